@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::{Formula, Model, Node, Symbol, Term, Terms, World};
 
 use crate::budget::{Budget, Searched};
-use crate::print::{print_formula, print_program};
 
 /// The claim fails in world 0. Atoms and actions that are not listed hold nowhere and lead nowhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

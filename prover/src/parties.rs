@@ -1,10 +1,9 @@
 //! Who takes part in a protocol, and which actions are messages between them.
 
+use anml_elaborate::Theory;
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Argument, Program, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::statechart::Statechart;
-use crate::theory::Theory;
 
 /// The members of a group that the rules treat alike, in that no rule names one of them.
 pub(crate) struct Role<'a> {

@@ -1,9 +1,7 @@
 //! Reads a theory again with more or fewer members in its groups.
 
+use anml_elaborate::{BadInput, Options, Origin, Theory, read_theory};
 use anml_syntax::Sources;
-
-use crate::elaborate::{BadInput, Options, Origin, read_theory};
-use crate::theory::Theory;
 
 /// A group whose size follows a `param`.
 #[derive(Clone, Debug)]
@@ -17,13 +15,6 @@ pub struct Resizer {
     origin: Origin,
     options: Options<'static>,
     groups: Vec<Resizable>,
-}
-
-impl Options<'_> {
-    /// For work that needs only the protocol. No claim has the empty name.
-    pub fn without_claims(self) -> Self {
-        Self { only: vec![String::new()], ..self }
-    }
 }
 
 impl Resizer {

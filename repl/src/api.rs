@@ -3,10 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use anml_prover::{BadInput, Claim, Limits, Options, Origin, Report, Theory, Warning, read_theory};
+use anml_elaborate::{BadInput, Claim, Options, Origin, Theory, Warning, read_theory};
+use anml_prover::{Limits, Report, SearchCache};
 use anml_syntax::{Diagnostic, Sources};
 
 use crate::commands::{status, unstated_inconsistency};
+use crate::files::Disk;
 use crate::library::THEORIES;
 use crate::report::text::formula_lines;
 use crate::status::Status;
@@ -52,8 +54,11 @@ impl std::error::Error for BadTheory {}
 pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory> {
     let (origin, mut sources): (Origin, Sources) =
         (Origin::Text { name: "theory".to_owned(), text: theory.to_owned() }, Sources::default());
-    let read: Result<Theory, BadInput> =
-        read_theory(&mut sources, &origin, &Options { library: THEORIES, ..Options::default() });
+    let read: Result<Theory, BadInput> = read_theory(
+        &mut sources,
+        &origin,
+        &Options { library: THEORIES, files: &Disk, ..Options::default() },
+    );
     let line =
         |error: &Diagnostic| format!("{}: {}; {}", sources.place(error.span), error.message, error.help);
     let theory: Theory = read.map_err(|bad| match bad {
@@ -63,8 +68,9 @@ pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory>
     // The memory of the process is mostly the caller's own.
     let limits: Limits = Limits { time: timeout, memory_mb: usize::MAX, ..Limits::default() };
     let clash: Option<Warning> = unstated_inconsistency(&theory, limits);
+    let cache = SearchCache::default();
     let checked = |claim: &Claim| {
-        let mut report: Report = theory.check(claim, limits);
+        let mut report: Report = anml_prover::check_with_cache(&theory, claim, limits, &cache);
         report.warnings.extend(clash.clone());
         let verdict: Verdict = match report.verdict {
             anml_prover::Verdict::Proved(..) => Verdict::Proved,

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use anml_prover::{Limits, Options};
+use anml_elaborate::Options;
+use anml_prover::Limits;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::commands;
+use crate::files::Disk;
 use crate::library::THEORIES;
 
 const STATUSES: &str =
@@ -104,6 +106,7 @@ impl Reading {
     pub fn options(&self) -> Options<'static> {
         Options {
             library: THEORIES,
+            files: &Disk,
             settings: self.settings.clone(),
             max_expansion: self.max_expansion,
             ..Options::default()

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anml_prover::{Claim, Origin, Report, Theory};
+use anml_elaborate::{Claim, Origin, Theory};
+use anml_prover::Report;
 
 use crate::files::write_whole;
 use crate::library;
@@ -37,7 +38,7 @@ impl Folder {
 
     /// Keeps the evidence for a claim of the theory called `name`. Reports why, if it cannot.
     pub fn save(&self, name: &str, theory: &Theory, claim: &Claim, report: &Report) -> Result<(), Status> {
-        let Some(text) = theory.certificate(claim, report) else { return Ok(()) };
+        let Some(text) = anml_prover::certificate::to_json(theory, claim, report) else { return Ok(()) };
         let folder: PathBuf = self.path.join(self.name_of_theory(Path::new(name)));
         let path: PathBuf = folder.join(file_name(claim));
         let written = std::fs::create_dir_all(&folder).and_then(|()| write_whole(&path, &text, true));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anml_prover::{Library, Origin};
+use anml_elaborate::{Library, Origin};
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => {

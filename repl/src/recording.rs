@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use anml_elaborate::{Options, Theory};
+use anml_prover::Resizer;
 use anml_prover::monitor::Monitor;
-use anml_prover::{Options, Resizer, Theory};
 use anml_syntax::log::{BadRecord, Field, Fields, Log, Message};
 use anml_syntax::normalise;
 use encoding_rs_io::DecodeReaderBytesBuilder;

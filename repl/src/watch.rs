@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use anml_prover::read_file;
 use anml_syntax::tree::{DeclarationKind, Tree};
 use anml_syntax::{Sources, parse_theory};
 
+use crate::files::read_file;
 use crate::status::Status;
 
 const POLL: Duration = Duration::from_millis(100);

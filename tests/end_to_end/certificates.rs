@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use anml_prover::{Limits, Options, Origin, Verdict, read_theory};
+use anml_elaborate::{Options, Origin, read_theory};
+use anml_prover::{Limits, SearchCache, Verdict};
 use anml_syntax::Sources;
 use fastrand::Rng;
 use serde_json::Value;
@@ -106,7 +107,8 @@ fn damaged_certificates_never_verify_a_false_claim() {
 }
 
 fn assert_damage_verifies_nothing_false(theory: &str, folder: &str) {
-    let origin = Origin::File(Path::new(env!("CARGO_MANIFEST_DIR")).join(theory));
+    let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(theory)).unwrap();
+    let origin = Origin::Text { name: theory.to_owned(), text };
     let options = Options { settings: vec![("n".to_owned(), 30)], ..Options::default() };
     let theory = read_theory(&mut Sources::default(), &origin, &options).unwrap();
     let limits =
@@ -123,7 +125,14 @@ fn assert_damage_verifies_nothing_false(theory: &str, folder: &str) {
                 .filter(|part| whole.get(part).is_some());
             (0..rng.u32(1..3)).for_each(|_| damage(&mut certificate[part.unwrap_or("verdict")], &mut rng));
             let claim = &theory.claims[if rng.bool() { own } else { rng.usize(..theory.claims.len()) }];
-            let verdict = theory.verify(claim, &certificate.to_string(), limits).verdict;
+            let verdict = anml_prover::certificate::verify(
+                &theory,
+                claim,
+                &certificate.to_string(),
+                limits,
+                &SearchCache::default(),
+            )
+            .verdict;
             let is_wrong = matches!(
                 (verdict, claim.is_theorem),
                 (Verdict::Proved(..), false) | (Verdict::Refuted(..), true)

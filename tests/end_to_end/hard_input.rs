@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anml_prover::{Limits, Logic, Options, Origin, Unknown, Verdict, read_theory, solve};
+use anml_elaborate::{Options, Origin, read_theory};
+use anml_prover::{Limits, Logic, Unknown, Verdict, solve};
 use anml_syntax::Sources;
 use anml_syntax::benchmark::parse_benchmark;
 use anml_syntax::log::{Fields, Log};
@@ -112,7 +113,10 @@ fn damaged_theories_and_scripts_never_panic() {
             )
             .ok()?;
             let is_rejected = |claim| {
-                matches!(theory.check(claim, brief()).verdict, Verdict::Unknown(Unknown::Rejected(_)))
+                matches!(
+                    anml_prover::check(&theory, claim, brief()).verdict,
+                    Verdict::Unknown(Unknown::Rejected(_))
+                )
             };
             Some(theory.claims.iter().any(is_rejected))
         };

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use anml_elaborate::Theory;
 use anml_kernel::{Happening, Scene};
 
 use super::narrator::{Narrator, Stride};
 use crate::check::Counterexample;
 use crate::protocol::RunStep;
 use crate::simulation::Simulation;
-use crate::theory::Theory;
 
 /// Each atom doubles the ways to start.
 const MAX_OPTIONS: usize = 1024;

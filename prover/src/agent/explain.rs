@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use anml_elaborate::print::print_formula;
 use anml_kernel::{
     Formula, Graph, Inquiry, Node, Program, ProgramNode, Rejection, Stage, Terms, World, deep,
 };
@@ -11,7 +12,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::narrator::{Narrator, Stride, Told};
 use super::tale::Tale;
 use crate::check::Counterexample;
-use crate::print::print_formula;
 use crate::tableau::as_box;
 
 /// A formula, and a world in which it fails.

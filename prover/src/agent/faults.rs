@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use anml_elaborate::print::print_formula;
+use anml_elaborate::statechart::Rule;
 use anml_kernel::{Fault, Formula, Graph, Happening, Passage, Scene, Signal, Stage, Terms, Trigger, World};
 use indexmap::IndexSet;
 
 use super::narrator::{Narrator, Stride, Told};
 use super::tale::Tale;
 use crate::check::Counterexample;
-use crate::print::print_formula;
-use crate::statechart::Rule;
 
 fn listed(items: impl IntoIterator<Item = String>, last_joint: &str) -> String {
     let items: Vec<String> = items.into_iter().collect::<IndexSet<String>>().into_iter().collect();

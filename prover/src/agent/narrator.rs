@@ -1,17 +1,17 @@
 //! Names the states and steps of a system.
 
+use anml_elaborate::Theory;
+use anml_elaborate::cast::Kind;
+use anml_elaborate::print::{print_formula, print_program};
+use anml_elaborate::statechart::State;
 use anml_kernel::{
     Formula, Graph, Happening, Interrupt, Node, Overflow, Passage, Rejection, Scene, Stage, Standing, System,
     Terms, World,
 };
 
-use super::Kind;
 use super::account::RangeError;
 use super::tale::Tale;
-use crate::print::{print_formula, print_program};
 use crate::protocol::RunStep;
-use crate::statechart::State;
-use crate::theory::Theory;
 
 pub(super) type Told<T> = Result<T, Rejection>;
 

@@ -1,69 +1,65 @@
 //! An agent's response space: its replies to each input, whatever the guards.
 
+use anml_elaborate::Theory;
+use anml_elaborate::print::print_program;
 use anml_kernel::{Command, Program, Society, Symbol, Terms, Trigger};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::print::print_program;
-use crate::theory::Theory;
+/// The agents that have a block.
+pub fn agents_with_blocks(theory: &Theory) -> Vec<&str> {
+    let blocks = theory.kernel.system().into_iter().flat_map(|system| &system.society().blocks);
+    blocks.map(|block| theory.kernel.terms().name(block.agent)).collect()
+}
 
-impl Theory {
-    /// The agents that have a block.
-    pub fn agents_with_blocks(&self) -> Vec<&str> {
-        let blocks = self.kernel.system().into_iter().flat_map(|system| &system.society().blocks);
-        blocks.map(|block| self.kernel.terms().name(block.agent)).collect()
-    }
-
-    /// As `reply` rules, with a comment for each command that no such rule can express.
-    pub fn response_space(&self, agent: &str) -> Option<Vec<String>> {
-        let block: usize = self.agents_with_blocks().iter().position(|&name| name == agent)?;
-        let (system, terms): (&anml_kernel::System, &Terms) = (self.kernel.system()?, self.kernel.terms());
-        let society: &Society = system.society();
-        let own: Symbol = society.blocks[block].agent;
-        let commands = || society.commands.iter().enumerate().filter(|command| command.1.block == block);
-        let is_own = |deed: usize| {
-            terms.as_action(society.deeds[deed].action).is_some_and(|action| action.performer == Some(own))
-        };
-        let may_open: bool = self
-            .kernel
-            .protocol()
-            .is_some_and(|protocol| system.offered(&protocol.start()).into_iter().any(is_own));
-        let has_start: bool = may_open || commands().any(|command| command.1.trigger == Trigger::Start);
-        let received =
-            society.deeds.iter().filter(|deed| deed.receivers.contains(&own)).map(|deed| deed.action);
-        let awaited = commands().filter_map(|command| {
-            if let Trigger::Message(action) = command.1.trigger { Some(action) } else { None }
-        });
-        let inputs = has_start.then_some(None).into_iter().chain(received.chain(awaited).map(Some));
-        let mut rules: IndexMap<Option<Program>, IndexSet<String>> =
-            inputs.map(|input| (input, IndexSet::new())).collect();
-        let mut comments: IndexSet<String> = IndexSet::new();
-        for (at, &Command { trigger, deed, .. }) in commands() {
-            let Some(deed) = deed.map(|deed| &society.deeds[deed]) else { continue };
-            let fires = |input: Option<Program>| match (trigger, input) {
-                (Trigger::Start, None) => true,
-                (Trigger::Message(action), Some(input)) => action == input,
-                (Trigger::Name(name), Some(input)) => {
-                    terms.as_action(input).is_some_and(|action| action.name == name)
-                }
-                _ => false,
-            };
-            let mut is_shown: bool = trigger == Trigger::When && deed.receivers.is_empty();
-            for (_, replies) in rules.iter_mut().filter(|rule| fires(*rule.0)) {
-                replies.insert(print_program(terms, deed.action));
-                is_shown = true;
+/// As `reply` rules, with a comment for each command that no such rule can express.
+pub fn response_space(theory: &Theory, agent: &str) -> Option<Vec<String>> {
+    let block: usize = agents_with_blocks(theory).iter().position(|&name| name == agent)?;
+    let (system, terms): (&anml_kernel::System, &Terms) = (theory.kernel.system()?, theory.kernel.terms());
+    let society: &Society = system.society();
+    let own: Symbol = society.blocks[block].agent;
+    let commands = || society.commands.iter().enumerate().filter(|command| command.1.block == block);
+    let is_own = |deed: usize| {
+        terms.as_action(society.deeds[deed].action).is_some_and(|action| action.performer == Some(own))
+    };
+    let may_open: bool = theory
+        .kernel
+        .protocol()
+        .is_some_and(|protocol| system.offered(&protocol.start()).into_iter().any(is_own));
+    let has_start: bool = may_open || commands().any(|command| command.1.trigger == Trigger::Start);
+    let received = society.deeds.iter().filter(|deed| deed.receivers.contains(&own)).map(|deed| deed.action);
+    let awaited = commands().filter_map(|command| {
+        if let Trigger::Message(action) = command.1.trigger { Some(action) } else { None }
+    });
+    let inputs = has_start.then_some(None).into_iter().chain(received.chain(awaited).map(Some));
+    let mut rules: IndexMap<Option<Program>, IndexSet<String>> =
+        inputs.map(|input| (input, IndexSet::new())).collect();
+    let mut comments: IndexSet<String> = IndexSet::new();
+    for (at, &Command { trigger, deed, .. }) in commands() {
+        let Some(deed) = deed.map(|deed| &society.deeds[deed]) else { continue };
+        let fires = |input: Option<Program>| match (trigger, input) {
+            (Trigger::Start, None) => true,
+            (Trigger::Message(action), Some(input)) => action == input,
+            (Trigger::Name(name), Some(input)) => {
+                terms.as_action(input).is_some_and(|action| action.name == name)
             }
-            comments.extend(
-                (!is_shown).then(|| format!("# also: {}", self.cast.sources[&self.cast.commands[at]].1)),
-            );
-        }
-        let rule = |(input, replies): (Option<Program>, IndexSet<String>)| {
-            let replies: String =
-                if replies.is_empty() { "false".to_owned() } else { Vec::from_iter(replies).join(" + ") };
-            format!(
-                "reply {} -> {replies}",
-                input.map_or("start".to_owned(), |input| print_program(terms, input))
-            )
+            _ => false,
         };
-        Some(rules.into_iter().map(rule).chain(comments).collect())
+        let mut is_shown: bool = trigger == Trigger::When && deed.receivers.is_empty();
+        for (_, replies) in rules.iter_mut().filter(|rule| fires(*rule.0)) {
+            replies.insert(print_program(terms, deed.action));
+            is_shown = true;
+        }
+        comments.extend(
+            (!is_shown).then(|| format!("# also: {}", theory.cast.sources[&theory.cast.commands[at]].1)),
+        );
     }
+    let rule = |(input, replies): (Option<Program>, IndexSet<String>)| {
+        let replies: String =
+            if replies.is_empty() { "false".to_owned() } else { Vec::from_iter(replies).join(" + ") };
+        format!(
+            "reply {} -> {replies}",
+            input.map_or("start".to_owned(), |input| print_program(terms, input))
+        )
+    };
+    Some(rules.into_iter().map(rule).chain(comments).collect())
 }

@@ -8,63 +8,63 @@ mod read;
 mod recheck;
 mod write;
 
+use anml_elaborate::{Claim, Theory};
 use anml_kernel::{Formula, Law, Node, Parameter, Rejection, Schema, Term, Terms};
 
 use crate::budget::{Budget, Limits, Unknown};
+use crate::cache::SearchCache;
 use crate::check::{Report, Verdict};
 use crate::evidence::Evidence;
-use crate::theory::{Claim, Theory};
 use format::{Certificate, FORMAT, Header, VERSION};
+use recheck::recheck;
 
-impl Theory {
-    /// The JSON text for the evidence of a `report` on `claim`, unless it has none.
-    pub fn certificate(&self, claim: &Claim, report: &Report) -> Option<Vec<u8>> {
-        let certificate: Certificate =
-            write::certificate(self, claim, &report.verdict, report.evidence.as_ref()?);
-        let mut text: Vec<u8> =
-            serde_json::to_vec(&certificate).expect("a certificate has only lists, numbers and strings");
-        text.push(b'\n');
-        Some(text)
-    }
+pub(crate) use recheck::replay_answers;
 
-    /// The kernel's verdict on `claim`, from the text of a certificate and with no search.
-    pub fn verify(&self, claim: &Claim, text: &str, limits: Limits) -> Report {
-        let budget: Budget = Budget::start(limits);
-        let verdict: Verdict = parse(text)
-            .and_then(|certificate| self.judge_certificate(claim, &certificate, &budget))
-            .unwrap_or_else(Verdict::Unknown);
-        Report { verdict, warnings: Vec::new(), time: budget.elapsed(), evidence: None }
-    }
+/// The JSON text for the evidence of a `report` on `claim`, unless it has none.
+pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8>> {
+    let certificate: Certificate =
+        write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?);
+    let mut text: Vec<u8> =
+        serde_json::to_vec(&certificate).expect("a certificate has only lists, numbers and strings");
+    text.push(b'\n');
+    Some(text)
+}
 
-    fn judge_certificate(
-        &self,
-        claim: &Claim,
-        certificate: &Certificate,
-        budget: &Budget,
-    ) -> Result<Verdict, Unknown> {
-        let misfit = |reason: &str| {
-            Unknown::Certificate(match certificate.statement == claim.statement {
-                true => format!("the certificate does not fit the theory: {reason}"),
-                false => format!("the certificate was made for another claim: {:?}", certificate.statement),
-            })
-        };
-        let evidence: Evidence = read::evidence(self, certificate).map_err(|fault| match fault {
-            read::Fault::Damaged(reason) => damaged(reason),
-            read::Fault::Outdated(reason) => misfit(&reason),
-        })?;
-        match self.recheck(claim, evidence, budget) {
-            Ok(verdict) if verdict.word() == certificate.verdict => Ok(verdict),
-            Ok(_) => Err(damaged("its evidence is for the opposite verdict")),
-            Err(Unknown::Rejected(Rejection::AxiomFails { axiom, world })) => {
-                let label: usize = self.labels.of_law[&Law::Axiom(axiom)];
-                Err(misfit(&format!(
-                    "axiom {} fails in world {world} of its model",
-                    self.labels.names[label]
-                )))
-            }
-            Err(Unknown::Rejected(rejection)) => Err(misfit(&rejection.to_string())),
-            Err(limit) => Err(limit),
+/// The kernel's verdict on `claim`, from the text of a certificate and with no search.
+pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache: &SearchCache) -> Report {
+    let budget: Budget = Budget::start(limits);
+    let verdict: Verdict = parse(text)
+        .and_then(|certificate| judge_certificate(theory, claim, &certificate, &budget, cache))
+        .unwrap_or_else(Verdict::Unknown);
+    Report { verdict, warnings: Vec::new(), time: budget.elapsed(), evidence: None }
+}
+
+fn judge_certificate(
+    theory: &Theory,
+    claim: &Claim,
+    certificate: &Certificate,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> Result<Verdict, Unknown> {
+    let misfit = |reason: &str| {
+        Unknown::Certificate(match certificate.statement == claim.statement {
+            true => format!("the certificate does not fit the theory: {reason}"),
+            false => format!("the certificate was made for another claim: {:?}", certificate.statement),
+        })
+    };
+    let evidence: Evidence = read::evidence(theory, certificate).map_err(|fault| match fault {
+        read::Fault::Damaged(reason) => damaged(reason),
+        read::Fault::Outdated(reason) => misfit(&reason),
+    })?;
+    match recheck(theory, claim, evidence, budget, cache) {
+        Ok(verdict) if verdict.word() == certificate.verdict => Ok(verdict),
+        Ok(_) => Err(damaged("its evidence is for the opposite verdict")),
+        Err(Unknown::Rejected(Rejection::AxiomFails { axiom, world })) => {
+            let label: usize = theory.labels.of_law[&Law::Axiom(axiom)];
+            Err(misfit(&format!("axiom {} fails in world {world} of its model", theory.labels.names[label])))
         }
+        Err(Unknown::Rejected(rejection)) => Err(misfit(&rejection.to_string())),
+        Err(limit) => Err(limit),
     }
 }
 

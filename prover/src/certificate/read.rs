@@ -1,5 +1,7 @@
 //! From a certificate to evidence in the terms of a theory.
 
+use anml_elaborate::Theory;
+use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::{
     Action, Argument, Formula, Lemma, Model, ModelWorld, Node, Program, ProgramNode, Question, Step, Symbol,
     Term, Terms,
@@ -9,8 +11,6 @@ use rustc_hash::FxHashMap;
 use super::format::{self, Certificate, Entry, Ref, Turn};
 use super::pattern;
 use crate::evidence::{Answered, Evidence, Witness};
-use crate::print::{print_formula, print_program};
-use crate::theory::Theory;
 
 pub(super) enum Fault {
     Damaged(&'static str),

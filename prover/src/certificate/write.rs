@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use anml_elaborate::{Claim, Theory};
 use anml_kernel::{
     Argument, Formula, Meaning, Model, ModelWorld, Node, Program, ProgramNode, Protocol, Question, Step,
     Symbol, Term, Terms, deep,
@@ -15,7 +16,6 @@ use super::pattern;
 use crate::check::Verdict;
 use crate::evidence::{Evidence, Witness};
 use crate::tableau::as_box;
-use crate::theory::{Claim, Theory};
 
 type Table = IndexSet<Entry, FxBuildHasher>;
 

@@ -1,5 +1,7 @@
 //! Reads each move as arrows: in each tree of states that it touches, from where and to where.
 
+use anml_elaborate::print::{print_formula, print_program};
+use anml_elaborate::statechart::{Form, Instance};
 use anml_kernel::{Formula, Node, Term, deep};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,8 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::folded::Forest;
 use super::written::{effect_besides, guard_besides};
 use super::{MAX_NODES, Subject, TooLarge};
-use crate::print::{print_formula, print_program};
-use crate::statechart::{Form, Instance};
 use crate::truth::truth;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

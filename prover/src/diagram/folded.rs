@@ -1,12 +1,12 @@
 //! The states of a protocol as a forest, in which the copies for the members of a role are one.
 
+use anml_elaborate::statechart::{NestingKind, State};
 use anml_kernel::Formula;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Subject, TooLarge};
 use crate::parties::words;
-use crate::statechart::{NestingKind, State};
 
 const MAX_DEPTH: usize = 50;
 

@@ -1,12 +1,12 @@
 //! Puts moves on the lanes of a sequence diagram.
 
+use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::{Argument, Program};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{Event, Subject};
 use crate::parties::Envelope;
-use crate::print::{print_formula, print_program};
 
 /// A lane for each agent that takes part, except that members of a role may share one.
 pub(super) struct Lanes<'a> {

@@ -12,14 +12,14 @@ mod rules;
 mod states;
 mod written;
 
+use anml_elaborate::Theory;
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Protocol, Terms};
+
+use crate::parties::Parties;
 
 pub use counterexample::model_graph;
 pub use net::{Net, Place, Transition};
-
-use crate::parties::Parties;
-use crate::statechart::Statechart;
-use crate::theory::Theory;
 
 /// Nobody can read a graph with more nodes than this, or with three times as many edges.
 pub const MAX_NODES: usize = 1000;

@@ -4,12 +4,12 @@
 //! holds; a net can do neither. So a move becomes a transition for each change that it really makes,
 //! which tests just enough places, or their complements, to fire nowhere else.
 
+use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::Formula;
 use indexmap::{IndexMap, IndexSet};
 
 use super::explore::Explored;
 use super::{Subject, TooLarge};
-use crate::print::{print_formula, print_program};
 
 /// No place ever holds more than one token.
 #[derive(Clone, Debug, Default)]
@@ -144,10 +144,10 @@ impl Subject<'_> {
 
 #[cfg(test)]
 mod tests {
+    use anml_elaborate::{Options, Origin, read_theory};
     use anml_syntax::Sources;
 
     use super::Subject;
-    use crate::{Options, Origin, read_theory};
 
     #[test]
     fn a_long_counter_needs_no_test_but_of_the_place_that_it_leaves() {

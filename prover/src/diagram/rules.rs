@@ -1,11 +1,11 @@
 //! A protocol as a sequence diagram: a frame for each rule, with its guard and its moves.
 
+use anml_elaborate::statechart::Form;
 use anml_kernel::Program;
 use indexmap::IndexMap;
 
 use super::lanes::Lanes;
 use super::{Event, Frame, MAX_NODES, Sequence, Subject, TooLarge};
-use crate::statechart::Form;
 
 impl Subject<'_> {
     pub fn sequence(&self) -> Result<Sequence, TooLarge> {

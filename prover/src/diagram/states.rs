@@ -1,5 +1,6 @@
 //! The graph of the reachable states, as one member of each role sees it.
 
+use anml_elaborate::statechart::State;
 use anml_kernel::Formula;
 use indexmap::IndexMap;
 
@@ -7,7 +8,6 @@ use super::explore::Explored;
 use super::folded::{Forest, split_name};
 use super::{Graph, Shape, Subject, TooLarge};
 use crate::parties::Envelope;
-use crate::statechart::State;
 use crate::truth::holds;
 
 impl Subject<'_> {

@@ -8,12 +8,12 @@ mod readings;
 mod sizes;
 mod table;
 
+use anml_elaborate::Theory;
 use anml_syntax::log::Message;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::resize::Resizer;
-use crate::theory::Theory;
 use conversation::Conversation;
 use sizes::Sizes;
 use table::{Word, plain};

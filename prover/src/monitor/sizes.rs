@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use anml_elaborate::Theory;
 use rustc_hash::FxHashMap;
 
 use super::table::{Table, Vocabulary};
 use crate::resize::Resizer;
-use crate::theory::Theory;
 
 /// By group that can be resized: its number of members.
 pub(super) type Size = Vec<usize>;

@@ -1,13 +1,13 @@
 //! A protocol's moves at one size of its groups, as messages to look up.
 
+use anml_elaborate::Theory;
+use anml_elaborate::print::print_program;
 use anml_kernel::{Formula, Program, Protocol};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::parties::{Envelope, Parties};
-use crate::print::print_program;
-use crate::theory::Theory;
 use crate::truth::holds;
 
 /// A position among the theory's agents.

@@ -1,12 +1,12 @@
 //! Says what is wrong at the end of a run: which rules it breaks, and who waits for what.
 
+use anml_elaborate::print::print_program;
+use anml_elaborate::statechart::{Condition, Form, Rule, State, Statechart};
 use anml_kernel::{Formula, Node, Protocol, Term, Terms, deep};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::machine::{Machine, Wire};
-use crate::print::print_program;
-use crate::statechart::{Condition, Form, Rule, State, Statechart};
 
 /// Past these a list is cut short.
 const MAX_NAMES: usize = 4;

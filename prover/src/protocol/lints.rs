@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use anml_elaborate::statechart::{Form, NestingKind, Statechart};
+use anml_elaborate::{Theory, Warning};
 use anml_kernel::{Formula, Move, Protocol, Terms};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,30 +14,26 @@ use super::machine::{Machine, Wire};
 use super::sweep::{End, Sweeper};
 use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::Derivation;
-use crate::statechart::{Form, NestingKind, Statechart};
-use crate::theory::{Theory, Warning};
 
 /// What has no answer by then gets no warning.
 const TIME: Duration = Duration::from_secs(2);
 const TIME_EACH: Duration = Duration::from_millis(500);
 
-impl Theory {
-    pub fn protocol_warnings(&self, limits: Limits) -> Vec<Warning> {
-        let budget: Budget = Budget::start(Limits { time: limits.time.min(TIME), ..limits });
-        let Some(engine) = Engine::new(self, &budget) else { return self.cast.warnings.clone() };
-        let derivation: Derivation = Derivation::new(self.kernel.terms().clone());
-        let mut linter: Linter<'_> = Linter {
-            protocol: engine.protocol,
-            statechart: engine.statechart,
-            engine,
-            derivation,
-            met: FxHashSet::default(),
-        };
-        // What was found before the time ran out still stands.
-        let mut warnings: Vec<Warning> = self.cast.warnings.clone();
-        let _: Searched<()> = linter.lint(&mut warnings);
-        warnings
-    }
+pub fn protocol_warnings(theory: &Theory, limits: Limits) -> Vec<Warning> {
+    let budget: Budget = Budget::start(Limits { time: limits.time.min(TIME), ..limits });
+    let Some(engine) = Engine::new(theory, &budget) else { return theory.cast.warnings.clone() };
+    let derivation: Derivation = Derivation::new(theory.kernel.terms().clone());
+    let mut linter: Linter<'_> = Linter {
+        protocol: engine.protocol,
+        statechart: engine.statechart,
+        engine,
+        derivation,
+        met: FxHashSet::default(),
+    };
+    // What was found before the time ran out still stands.
+    let mut warnings: Vec<Warning> = theory.cast.warnings.clone();
+    let _: Searched<()> = linter.lint(&mut warnings);
+    warnings
 }
 
 struct Linter<'a> {

@@ -1,17 +1,17 @@
 //! Answers a state space's questions about what meanings imply, each with a verdict of the theory.
 
+use anml_elaborate::Theory;
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{
     Answers, Formula, Meaning, Model, Node, Proved, Question, Refuted, Rejection, StateSpace, World,
 };
 use indexmap::IndexSet;
 
 use crate::budget::{Budget, Searched};
-use crate::check::Counterexample;
+use crate::check::{Counterexample, list_countermodel};
 use crate::evidence::Witness;
 use crate::search::Search;
-use crate::statechart::Statechart;
 use crate::tableau::Clash;
-use crate::theory::Theory;
 
 pub(super) struct Oracle<'a> {
     pub(super) search: Search<'a>,
@@ -117,7 +117,7 @@ impl Oracle<'_> {
                 let model: Model = self.search.shrink(&denial, model);
                 self.refute(&question, &model)?;
                 counterexample.model =
-                    Some(self.theory.countermodel(self.search.terms(), &model, &denial, self.budget)?);
+                    Some(list_countermodel(self.theory, self.search.terms(), &model, &denial, self.budget)?);
                 match (from_meanings, question.meanings.is_empty()) {
                     (false, _) => format!("The move alone does not imply {subject}."),
                     (true, true) => format!("No meaning is in force there, so nothing implies {subject}."),

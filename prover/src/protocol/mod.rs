@@ -21,6 +21,8 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::time::Duration;
 
+use anml_elaborate::Theory;
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{
     Answers, Formula, Interrupt, Lemma, Protocol, Proved, Refuted, Rejection, StateSpace, Step, Terms, World,
 };
@@ -30,13 +32,13 @@ use crate::check::Counterexample;
 use crate::derivation::Derivation;
 use crate::evidence::{Answered, Evidence, Witness};
 use crate::search::Search;
-use crate::statechart::Statechart;
-use crate::theory::Theory;
 use explain::Continuation;
 use meanings::Oracle;
 use reasoned::{Finding, Parts};
-pub use run::{Run, RunStep};
 use symbolic::Reasoner;
+
+pub use lints::protocol_warnings;
+pub use run::{Run, RunStep};
 
 /// What the first look at the states may cost, in words of memory at worst. It is a count and not a
 /// time, so that a small protocol has the same run on every machine.

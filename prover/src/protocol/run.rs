@@ -1,12 +1,12 @@
 //! A run as a user reads it: each move with its rule and the states that it changes.
 
+use anml_elaborate::print::print_program;
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Protocol, Terms};
 use rustc_hash::FxHashMap;
 
 use super::machine::{Machine, Wire};
 use super::{Failure, Transition, diagnosis};
-use crate::print::print_program;
-use crate::statechart::Statechart;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RunStep {

@@ -7,13 +7,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Protocol, Terms};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::machine::{Machine, Wire};
 use crate::budget::{Budget, Searched};
-use crate::statechart::Statechart;
 
 /// For one search at first, in the machine's units: some tens of milliseconds.
 const WORK: usize = 4_000_000;

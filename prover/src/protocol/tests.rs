@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use anml_elaborate::{Goal, Options, Origin, Theory, read_theory};
 use anml_kernel::{Formula, Node, Program, ProgramNode, Protocol, Terms};
 use anml_syntax::Sources;
 use fastrand::Rng;
 use indexmap::IndexSet;
 
 use super::Engine;
+use crate::Limits;
 use crate::budget::Budget;
 use crate::derivation::Derivation;
-use crate::theory::Goal;
-use crate::{Limits, Options, Origin, Theory, read_theory};
 
 const ACTIONS: [&str; 3] = ["a", "b", "c"];
 
@@ -199,7 +199,7 @@ fn the_symbolic_methods_agree_with_a_naive_explorer() {
             let Goal::Reachable(goal) = claim.goal else { continue };
             let text = format!("seed {seed}, {}, in\n{text}", claim.statement);
             let expected = naive.extension(!goal).is_empty();
-            let word = theory.check(claim, Limits::default()).verdict.word();
+            let word = crate::check(&theory, claim, Limits::default()).verdict.word();
             assert_eq!(word, if expected { "proved" } else { "refuted" }, "{text}");
             match by_reasoning(&theory, goal, &text) {
                 Some(verdict) => {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use anml_elaborate::Theory;
 use anml_kernel::{Clause, Formula, Law, Lemma, Node, ProgramNode, Step, Term, Terms};
 use rustc_hash::FxHashMap;
 
 use super::Reason;
-use crate::theory::Theory;
 
 /// A propositional step that rests on more lines than this gets a line of its own.
 const MAX_CITED: usize = 8;

@@ -1,12 +1,12 @@
 //! Writes the lines of a proof, with a short name for each long formula that recurs.
 
+use anml_elaborate::notation::{Abbreviation, Connective, Notation, Row};
+use anml_elaborate::print::{print_as_written, print_program};
 use anml_kernel::{Formula, Node, Term, Terms, deep};
 use rustc_hash::FxHashMap;
 
 use super::fold::Draft;
 use super::{Line, Proof, Reason, Shorthand};
-use crate::notation::{Abbreviation, Connective, Notation};
-use crate::print::{Row, print_as_written, print_program};
 use crate::rewrite::operands;
 
 /// In characters. A formula up to this length is repeated, and a conjunction stays on one line.

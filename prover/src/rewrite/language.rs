@@ -1,9 +1,8 @@
 //! The kernel's terms as egg sees them: an operator and its operands.
 
+use anml_elaborate::notation::as_iff;
 use anml_kernel::{Formula, Node, Program, ProgramNode, Symbol, Term, Terms};
 use egg::{Id, Language};
-
-use crate::notation::as_iff;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Operator {

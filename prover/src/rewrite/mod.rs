@@ -12,12 +12,12 @@ mod replay;
 #[cfg(test)]
 mod tests;
 
+use anml_elaborate::notation::as_iff;
 use anml_kernel::{Formula, Lemma, Term, Terms, deep};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, Searched};
 use crate::derivation::{Derivation, Fact};
-use crate::notation::as_iff;
 use congruence::Equal;
 use graph::{Effort, Graph};
 use language::{Operator, take_apart};

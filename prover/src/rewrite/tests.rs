@@ -1,3 +1,5 @@
+use anml_elaborate::print::print_formula;
+use anml_elaborate::{Goal, Options, Theory, read_formula};
 use anml_kernel::{Formula, Lemma, Step, Term, Terms};
 use anml_syntax::Sources;
 use egg::{ENodeOrVar, Language, PatternAst};
@@ -7,9 +9,6 @@ use super::language::{Enode, put_together};
 use super::{Equivalence, laws, replay, rewrite, simplify};
 use crate::budget::{Budget, Limits};
 use crate::derivation::{Derivation, Fact};
-use crate::print::print_formula;
-use crate::theory::Goal;
-use crate::{Options, Theory, read_formula};
 
 /// Reads `formula`, and takes `axiom` for a proved equivalence.
 struct Problem {

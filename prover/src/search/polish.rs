@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use anml_elaborate::Labels;
 use anml_kernel::{Formula, Model, ModelWorld, Proved, World};
 
 use super::{Round, Search};
 use crate::budget::{Budget, Searched};
 use crate::tableau::Clash;
-use crate::theory::Labels;
 
 /// Smaller models are tried up to this size.
 const SMALL: World = 4;

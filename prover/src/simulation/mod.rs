@@ -1,14 +1,14 @@
 //! Walks a protocol, or a system of agents, one move at a time, with the kernel's own moves.
 
+use anml_elaborate::Theory;
+use anml_elaborate::print::{print_as_written, print_program};
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Node, Protocol, deep};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::agent::Animation;
 use crate::check::Counterexample;
-use crate::print::{print_as_written, print_program};
 use crate::protocol::{Run, RunStep};
-use crate::statechart::Statechart;
-use crate::theory::Theory;
 
 /// Moves are named by numbers.
 pub trait Simulation {
@@ -35,15 +35,13 @@ pub trait Simulation {
     fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]>;
 }
 
-impl Theory {
-    /// At the start. `None` if there is neither an agent's block nor a protocol.
-    pub fn simulation(&self) -> Option<Box<dyn Simulation + '_>> {
-        Some(if self.has_agent_blocks() {
-            Box::new(Animation::new(self)?)
-        } else {
-            Box::new(Moves::new(self)?)
-        })
-    }
+/// At the start. `None` if there is neither an agent's block nor a protocol.
+pub fn start(theory: &Theory) -> Option<Box<dyn Simulation + '_>> {
+    Some(if theory.has_agent_blocks() {
+        Box::new(Animation::new(theory)?)
+    } else {
+        Box::new(Moves::new(theory)?)
+    })
 }
 
 /// A bit for each basic state.

@@ -8,7 +8,7 @@ use anml_kernel::{Formula, Lemma, Model, Proved, Rejection};
 use super::goal::{Goal, List, Scope};
 use super::tactician::{Refusal, Stop, Tactician, Tried};
 use crate::budget::{Searched, Unknown};
-use crate::check::Counterexample;
+use crate::check::{Counterexample, list_countermodel};
 use crate::countermodel::Countermodel;
 use crate::derivation::Fact;
 use crate::protocol::Fault;
@@ -112,8 +112,13 @@ impl Tactician<'_, '_> {
                 let model: Model = self.search.shrink(&denial, model);
                 let sequent: Formula = !self.terms().all(denial);
                 self.search.refute(sequent, model.clone())?;
-                let model: Option<Countermodel> =
-                    Some(self.theory.countermodel(self.search.terms(), &model, &[sequent], self.budget)?);
+                let model: Option<Countermodel> = Some(list_countermodel(
+                    self.theory,
+                    self.search.terms(),
+                    &model,
+                    &[sequent],
+                    self.budget,
+                )?);
                 Ok(Err(Box::new(Counterexample { model, ..Counterexample::default() })))
             }
         }

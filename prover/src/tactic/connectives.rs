@@ -1,9 +1,9 @@
 //! `intro`, `split`, `cases` and `have`.
 
+use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Node, ProgramNode};
 
 use super::goal::{Goal, Hypothesis};
-use super::script::Tactic;
 use super::tactician::{Tactician, Tried, misfit};
 
 impl Tactician<'_, '_> {

@@ -1,15 +1,15 @@
 //! `apply` and `use`: hypotheses, axioms, instances of schemas and earlier theorems.
 
+use anml_elaborate::Goal as Claimed;
+use anml_elaborate::script::{Citation, Cited, Tactic};
 use anml_kernel::{Formula, Law, Lemma, Node, Parameter, Schema, Step, Term};
 use anml_syntax::nearest;
 use rustc_hash::FxHashSet;
 
 use super::goal::{Goal, Hypothesis, Scope};
 use super::matching::Matcher;
-use super::script::{Citation, Cited, Tactic};
 use super::tactician::{Evident, Tactician, Tried, misfit, refuse};
 use crate::derivation::Fact;
-use crate::theory::Goal as Claimed;
 
 /// A fact is read as a rule only down to this many connectives.
 const MAX_DEPTH: usize = 32;

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
+use anml_elaborate::notation::Notation;
+use anml_elaborate::print::print_as_written;
 use anml_kernel::{Formula, Lemma, Terms};
 use rustc_hash::FxHashSet;
-
-use crate::notation::Notation;
-use crate::print::print_as_written;
 
 /// A persistent list: a copy costs nothing, and shares what later changes leave alone.
 pub type List<T> = im::Vector<T>;

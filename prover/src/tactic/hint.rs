@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use anml_elaborate::script::{Citation, Cited, Tactic};
 use anml_syntax::script::Verb;
 
 use super::auto::GLANCE;
 use super::goal::{Goal, Scope};
-use super::script::{Citation, Cited, Tactic};
 use super::tactician::{Stop, Tactician};
 use crate::budget::{Searched, Unknown};
 

@@ -1,10 +1,10 @@
 //! `induct`, for a star or for `halts`.
 
+use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Step};
 
 use super::auto::GLANCE;
 use super::goal::{Goal, Hypothesis};
-use super::script::Tactic;
 use super::tactician::{Evident, Refusal, Stop, Tactician, Tried, misfit};
 use crate::check::Counterexample;
 

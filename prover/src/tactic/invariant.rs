@@ -1,13 +1,13 @@
 //! `invariant`: what holds at the start, and is kept by every move, holds in every reachable state.
 
+use anml_elaborate::print::print_program;
+use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Model, Program, ProgramNode, Protocol, Regression, Step};
 
 use super::auto::GLANCE;
 use super::goal::{Goal, Scope};
-use super::script::Tactic;
 use super::tactician::{Refusal, Stop, Tactician, Tried, misfit, refuse};
 use crate::budget::Searched;
-use crate::print::print_program;
 use crate::rewrite::Equivalence;
 
 /// Past this many, the states that hold are only counted.

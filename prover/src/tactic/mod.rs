@@ -16,7 +16,6 @@ mod modal;
 mod notebook;
 mod replay;
 mod rewriting;
-pub(crate) mod script;
 mod tactician;
 #[cfg(test)]
 mod tests;
@@ -24,5 +23,6 @@ mod unfold;
 
 pub use goal::List;
 pub use notebook::{Notebook, Progress, ProofState};
+pub use replay::goals_at;
 pub(crate) use replay::{prove_reachable, prove_valid};
 pub use tactician::{Refusal, Stop};

@@ -1,13 +1,13 @@
 //! `step`, into a box, a belief or the meanings of states, and `congruence` for intentions.
 
+use anml_elaborate::notation::as_iff;
+use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Meaning, Node, Program, Step, Symbol, Term};
 use rustc_hash::FxHashSet;
 
 use super::goal::{Goal, Hypothesis, Scope};
-use super::script::Tactic;
 use super::tactician::{Tactician, Tried, misfit};
 use crate::derivation::Fact;
-use crate::notation::as_iff;
 use crate::rewrite::Equivalence;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,18 +3,18 @@
 //! A session reads its theory anew for each tactic, so the states of a proof are kept in terms of
 //! their own, which only grow. They have no lemmas: a finished script is replayed for its verdict.
 
+use anml_elaborate::notation::Notation;
+use anml_elaborate::script::Tactic;
+use anml_elaborate::{Claim, Theory};
 use anml_kernel::{Action, Argument, Formula, Lemma, Node, Program, ProgramNode, Symbol, Term, Terms, deep};
 use anml_syntax::script::Verb;
 use rustc_hash::FxHashMap;
 
 use super::goal::{Goal, Hypothesis, List, show};
-use super::replay::first_goal;
-use super::script::Tactic;
+use super::replay::{first_goal, interact};
 use super::tactician::{Stop, Tactician, Tried, refuse};
 use crate::budget::Limits;
 use crate::check::Counterexample;
-use crate::notation::Notation;
-use crate::theory::{Claim, Theory};
 
 /// The open goals. A copy costs nothing, and stays good for as long as its notebook.
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ impl Notebook {
             return refuse("there is no tactic", "`help tactics` lists them");
         };
         let count: usize = if tactic.verb == Verb::Auto { state.0.len() } else { state.0.len().min(1) };
-        theory.interact(limits, |tactician| {
+        interact(theory, limits, |tactician| {
             let unproved: Lemma = tactician.derivation().promise();
             let mut copier: Copier<'_> = Copier::new(&self.terms, tactician.terms());
             let goals: List<Goal> =

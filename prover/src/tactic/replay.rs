@@ -1,15 +1,15 @@
 //! Runs a whole script.
 
+use anml_elaborate::script::{Script, Site, Tactic};
+use anml_elaborate::{Claim, Goal as Claimed, Theory};
 use anml_kernel::{Formula, Lemma, Proved, deep};
 
 use super::goal::{Goal, List, Scope, show};
-use super::script::{Script, Site, Tactic};
 use super::tactician::{Refusal, Stop, Tactician, Tried, refuse};
 use crate::budget::{Budget, Limits, ScriptFailure, Searched, Unknown};
 use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
-use crate::theory::{Claim, Goal as Claimed, Theory};
 
 /// The kernel's verdict on the proof that a script makes.
 pub(crate) fn prove_valid<'a>(
@@ -51,29 +51,31 @@ pub(super) fn first_goal(claim: &Claim) -> Goal {
     }
 }
 
-impl Theory {
-    /// Runs `work` with lemmas that are thrown away.
-    pub(super) fn interact<T>(&self, limits: Limits, work: impl FnOnce(&mut Tactician<'_, '_>) -> T) -> T {
-        let budget: Budget = Budget::start(limits);
-        let mut search: Search<'_> = Search::new(&self.kernel, &budget);
-        let mut engine: Option<Engine<'_>> = Engine::new(self, &budget);
-        let mut tactician: Tactician<'_, '_> = Tactician::new(self, &budget, &mut search, engine.as_mut());
-        tactician.is_interactive = true;
-        work(&mut tactician)
-    }
+/// Runs `work` with lemmas that are thrown away.
+pub(super) fn interact<T>(
+    theory: &Theory,
+    limits: Limits,
+    work: impl FnOnce(&mut Tactician<'_, '_>) -> T,
+) -> T {
+    let budget: Budget = Budget::start(limits);
+    let mut search: Search<'_> = Search::new(&theory.kernel, &budget);
+    let mut engine: Option<Engine<'_>> = Engine::new(theory, &budget);
+    let mut tactician: Tactician<'_, '_> = Tactician::new(theory, &budget, &mut search, engine.as_mut());
+    tactician.is_interactive = true;
+    work(&mut tactician)
+}
 
-    /// The goals at a byte `offset` in a claim's script, as lines: those that the tactic there works
-    /// on. `None` outside the script, or if an earlier tactic fails.
-    pub fn goals_at(&self, claim: &Claim, offset: usize, limits: Limits) -> Option<Vec<String>> {
-        let script: &Script = claim.script.as_ref().filter(|script| script.span.range().contains(&offset))?;
-        self.interact(limits, |tactician| {
-            let mut goals: List<Goal> = List::unit(tactician.open(first_goal(claim)));
-            for tactic in script.tactics.iter().take_while(|tactic| tactic.site.span.range().end <= offset) {
-                goals = tactician.advance(&goals, tactic, false).ok()?;
-            }
-            Some(tactician.show(&goals))
-        })
-    }
+/// The goals at a byte `offset` in a claim's script, as lines: those that the tactic there works
+/// on. `None` outside the script, or if an earlier tactic fails.
+pub fn goals_at(theory: &Theory, claim: &Claim, offset: usize, limits: Limits) -> Option<Vec<String>> {
+    let script: &Script = claim.script.as_ref().filter(|script| script.span.range().contains(&offset))?;
+    interact(theory, limits, |tactician| {
+        let mut goals: List<Goal> = List::unit(tactician.open(first_goal(claim)));
+        for tactic in script.tactics.iter().take_while(|tactic| tactic.site.span.range().end <= offset) {
+            goals = tactician.advance(&goals, tactic, false).ok()?;
+        }
+        Some(tactician.show(&goals))
+    })
 }
 
 impl Tactician<'_, '_> {

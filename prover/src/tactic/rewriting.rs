@@ -1,15 +1,15 @@
 //! `simp` and `rewrite`.
 
+use anml_elaborate::notation::as_iff;
+use anml_elaborate::script::{Citation, Tactic};
 use anml_kernel::{Formula, Lemma, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Source, no_fit};
 use super::goal::{Goal, Hypothesis, Scope};
 use super::matching::Matcher;
-use super::script::{Citation, Tactic};
 use super::tactician::{Stop, Tactician, Tried, misfit, refuse};
 use crate::derivation::Fact;
-use crate::notation::as_iff;
 use crate::rewrite::{self, Equivalence};
 
 impl<'a> Tactician<'_, 'a> {
@@ -207,7 +207,7 @@ impl<'a> Tactician<'_, 'a> {
                 let side: &str = if tactic.is_reversed { "right" } else { "left" };
                 let name: &str = &citation.name;
                 return match citation.cited {
-                    super::script::Cited::Schema(_) => {
+                    anml_elaborate::script::Cited::Schema(_) => {
                         no_fit(citation, &format!("has no instance whose {side} side stands here"))
                     }
                     _ => misfit(

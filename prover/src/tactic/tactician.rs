@@ -1,19 +1,19 @@
 //! What every tactic works with, and the choice among them.
 
+use anml_elaborate::Theory;
+use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Model, Node, Terms};
 use anml_syntax::script::Verb;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::goal::{Goal, Hypothesis, List, Scope};
-use super::script::Tactic;
 use crate::budget::{Budget, Searched, Unknown};
 use crate::check::Counterexample;
 use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
 use crate::tableau::Tableau;
-use crate::theory::Theory;
 
 /// How many premises a tactic that needs a modal goal moves out of its way.
 const MAX_IMPLICIT_INTROS: usize = 16;

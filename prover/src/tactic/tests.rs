@@ -1,15 +1,16 @@
 use std::time::Duration;
 
+use anml_elaborate::{Options, Origin, read_theory};
 use anml_kernel::Formula;
 use anml_syntax::Sources;
 
 use super::goal::{Goal, Scope};
-use crate::{Limits, Options, Origin, Report, Unknown, Verdict, read_theory};
+use crate::{Limits, Report, Unknown, Verdict};
 
 fn check(text: &str, limits: Limits) -> Report {
     let origin = Origin::Text { name: "t".to_owned(), text: text.to_owned() };
     let theory = read_theory(&mut Sources::default(), &origin, &Options::default()).unwrap();
-    theory.check(&theory.claims[0], limits)
+    crate::check(&theory, &theory.claims[0], limits)
 }
 
 #[test]

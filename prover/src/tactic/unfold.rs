@@ -6,12 +6,12 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use anml_elaborate::print::print_as_written;
+use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Node, Regression, Step, Term};
 
 use super::goal::{Goal, Hypothesis, Scope};
-use super::script::Tactic;
 use super::tactician::{Stop, Tactician, Tried, misfit};
-use crate::print::print_as_written;
 use crate::rewrite::{self, Equivalence};
 
 impl Tactician<'_, '_> {

@@ -5,7 +5,8 @@ mod naive;
 
 use std::time::Duration;
 
-use anml_prover::{Limits, Options, Origin, Unknown, Verdict, read_theory};
+use anml_elaborate::{Options, Origin, read_theory};
+use anml_prover::{Limits, Unknown, Verdict};
 use anml_syntax::Sources;
 
 use formula::{Extra, Generator};
@@ -32,7 +33,7 @@ fn case(seed: u64, preamble: &str, extra: Option<Extra>, limits: Limits) -> Case
     let theory = read_theory(&mut Sources::default(), &origin, &Options::default())
         .unwrap_or_else(|bad| panic!("{bad:?}\n{text}"));
     Case {
-        verdict: theory.check(&theory.claims[0], limits).verdict,
+        verdict: anml_prover::check(&theory, &theory.claims[0], limits).verdict,
         naive: naive::is_valid(&claim, &axioms),
         text,
     }

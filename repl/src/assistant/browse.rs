@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use anml_elaborate::{Claim, Origin, Theory, Warning};
 use anml_prover::readable::Proof;
-use anml_prover::{Claim, Origin, Report, Theory, Warning};
+use anml_prover::{Report, SearchCache};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{FileId, Sources, normalise, parse_theory};
 
@@ -94,7 +95,7 @@ impl Assistant {
             _ => name.to_owned(),
         };
         let (theory, claim): (Theory, Claim) = self.find_claim(&name)?;
-        let mut report: Report = theory.check(&claim, self.limits);
+        let mut report: Report = anml_prover::check(&theory, &claim, self.limits);
         let steps: Option<Proof> = proof::explain(&theory, &claim, &mut report, self.limits);
         say(if is_latex { latex::lines } else { proof::lines }(&claim, &report, steps.as_ref()))?;
         require(status(&claim, &report))
@@ -127,8 +128,9 @@ impl Assistant {
             worst = worst.max(if clash.is_some() { Status::Failed } else { Status::AsStated });
             printer
                 .file(out, &Heading { name: &name, clash: clash.as_ref(), is_unstated: clash.is_some() })?;
+            let cache = SearchCache::default();
             for claim in &theory.claims {
-                let report: Report = theory.check(claim, self.limits);
+                let report: Report = anml_prover::check_with_cache(&theory, claim, self.limits, &cache);
                 worst = worst.max(status(claim, &report));
                 printer.claim(out, claim, &report)?;
             }

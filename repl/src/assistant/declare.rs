@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use anml_prover::{Claim, Files, Origin, Report, Theory, Verdict, is_selected};
+use anml_elaborate::{Claim, Origin, Theory, is_selected};
+use anml_prover::{Report, SearchCache, Verdict};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{Parsed, parse_formula, parse_theory};
 
@@ -12,6 +13,7 @@ use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::args::setting;
 use crate::commands::{check_alone, require_parameters, status};
+use crate::files::Snapshot;
 use crate::library;
 use crate::report::errors::refuse;
 use crate::report::text::{details, formula_lines, judgement};
@@ -119,7 +121,7 @@ impl Assistant {
     }
 
     pub(super) fn load(&mut self, path: &Path) -> Answered {
-        let before: Files = self.session.files.clone();
+        let before: Snapshot = self.session.files.clone();
         let loaded: Answered = self.import(path);
         if loaded.is_err() {
             self.session.files = before;
@@ -140,7 +142,7 @@ impl Assistant {
 
     /// If the files no longer read, the session goes on with them as they were.
     pub(super) fn reload(&mut self) -> Answered {
-        let before: Files = std::mem::take(&mut self.session.files);
+        let before: Snapshot = std::mem::take(&mut self.session.files);
         if let Err(refusal) = self.session.read_kept() {
             self.session.files = before;
             return Err(refusal.into());
@@ -170,8 +172,9 @@ impl Assistant {
         let mut worst: Status = Status::AsStated;
         if !names.is_empty() {
             let Read { theory, .. } = self.session.read(&origin(self.session.text()), &names)?;
+            let cache = SearchCache::default();
             for claim in theory.claims.iter().filter(|claim| is_selected(&claim.name, &names)) {
-                let report: Report = theory.check(claim, self.limits);
+                let report: Report = anml_prover::check_with_cache(&theory, claim, self.limits, &cache);
                 worst = worst.max(status(claim, &report));
                 let is_broken: bool = status(claim, &report) != Status::AsStated;
                 say(is_broken.then(|| format!("{} is now {}", claim.name, judgement(claim, &report))))?;

@@ -12,7 +12,8 @@ mod typed;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anml_prover::{Limits, Options};
+use anml_elaborate::Options;
+use anml_prover::Limits;
 use anml_syntax::script::Verb;
 use anml_syntax::typing::{code, is_continuation, is_unfinished, keywords, leading_word};
 use anml_syntax::{nearest, normalise};

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use anml_elaborate::{Claim, Theory};
 use anml_prover::tactic::{Notebook, Progress, ProofState, Refusal, Stop};
-use anml_prover::{Claim, Report, Theory, Verdict};
+use anml_prover::{Report, Verdict};
 use anml_syntax::script::{Tactic, parse_tactics};
 use anml_syntax::tree::Tree;
 use anml_syntax::typing::{code, label, on_one_line};

@@ -3,12 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anml_prover::{Files, Inferred, Origin, read_file, read_session};
+use anml_elaborate::{Inferred, Options, Origin, read_session};
 use anml_syntax::Sources;
 
 use super::session::{DEFAULT_THEORY, Entry, Read, declarations};
 use super::{Answered, Assistant, Halt, misuse, say};
-use crate::files::{is_same_file, write_whole};
+use crate::files::{Snapshot, is_same_file, read_file, write_whole};
 use crate::report::errors::refuse_input;
 
 impl Assistant {
@@ -97,12 +97,11 @@ impl Assistant {
     /// What reads after an import of a file may not read inside it: a label may come twice, or the
     /// imports form a cycle.
     fn require_readable(&self, path: &Path, text: &str) -> Answered {
-        let (mut sources, mut files): (Sources, Files) = Default::default();
+        let (mut sources, mut files): (Sources, Snapshot) = Default::default();
         files.insert(path, text.as_bytes());
         let origin: Origin = Origin::File(path.to_owned());
-        let Err(bad) =
-            read_session(&mut sources, &origin, &mut files, &self.session.options.clone().without_claims())
-        else {
+        let options = Options { files: &files, ..self.session.options.clone().without_claims() };
+        let Err(bad) = read_session(&mut sources, &origin, &options) else {
             return Ok(());
         };
         refuse_input(&sources, &bad);

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anml_prover::{BadInput, Files, Inferred, Options, Origin, Theory, read_session};
+use anml_elaborate::{BadInput, Inferred, Options, Origin, Theory, read_session};
 use anml_syntax::Sources;
 
 use super::typed::Draft;
+use crate::files::Snapshot;
 use crate::report::errors::refuse_input;
 use crate::status::Status;
 
@@ -25,7 +26,7 @@ pub struct Session {
     pub entries: Vec<Entry>,
     /// The default theory is in force, since no other has been asked for.
     pub has_default: bool,
-    pub files: Files,
+    pub files: Snapshot,
     pub options: Options<'static>,
     /// For completion.
     pub names: BTreeSet<String>,
@@ -58,9 +59,9 @@ impl Session {
     /// Expands the claims in `only`, or else all of them.
     pub fn try_read(&mut self, origin: &Origin, only: &[String]) -> (Result<Theory, BadInput>, Sources) {
         let options: Options<'_> =
-            Options { only: only.to_vec(), keeps_notation: true, ..self.options.clone() };
+            Options { only: only.to_vec(), keeps_notation: true, files: &self.files, ..self.options.clone() };
         let mut sources: Sources = Sources::default();
-        (read_session(&mut sources, origin, &mut self.files, &options), sources)
+        (read_session(&mut sources, origin, &options), sources)
     }
 
     /// Reports the errors.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use anml_prover::BadInput;
+use anml_elaborate::BadInput;
 use anml_syntax::{Diagnostic, FileId, Sources, Span};
 
 use crate::report::errors::{refuse_at, refuse_input};

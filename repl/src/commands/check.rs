@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anml_prover::{Claim, Limits, Options, Report, Theory, Warning, is_selected};
+use anml_elaborate::{Claim, Options, Theory, Warning, is_selected};
+use anml_prover::{Limits, Report, SearchCache};
 use anml_syntax::normalise;
 use walkdir::WalkDir;
 
@@ -51,6 +52,7 @@ pub struct Args {
 struct File {
     name: String,
     theory: Theory,
+    cache: SearchCache,
     inconsistency: OnceLock<Option<Warning>>,
 }
 
@@ -116,12 +118,13 @@ fn check_all<'a>(
         let Some(claim) = claim else {
             file.inconsistency(limits);
             return Outcome::File(if args.only.is_empty() {
-                file.theory.protocol_warnings(limits)
+                anml_prover::protocol_warnings(&file.theory, limits)
             } else {
                 Vec::new()
             });
         };
-        let report: Report = progress.during(&claim.name, || file.theory.check(claim, limits));
+        let report: Report = progress
+            .during(&claim.name, || anml_prover::check_with_cache(&file.theory, claim, limits, &file.cache));
         let unsaved: Option<Status> =
             folder.as_ref().and_then(|folder| folder.save(&file.name, &file.theory, claim, &report).err());
         // Evidence is large, and reports may wait for their turn.
@@ -146,7 +149,7 @@ fn check_all<'a>(
             Outcome::File(warnings) => {
                 is_range_told = false;
                 let clash: Option<&Warning> = file.inconsistency(limits);
-                let is_unstated: bool = clash.is_some() && !file.theory.claims.iter().any(Claim::says_false);
+                let is_unstated: bool = clash.is_some() && !file.theory.states_inconsistency;
                 worst = worst.max(if is_unstated { Status::Failed } else { Status::AsStated });
                 reporter.file(&mut out, &Heading { name: &file.name, clash, is_unstated })?;
                 reporter.warnings(&mut out, &warnings)
@@ -172,7 +175,12 @@ fn read_all(args: &Args, options: &Options<'_>, reporter: &mut dyn Reporter) -> 
     {
         let name: String = found.as_ref().unwrap_or(given).to_string_lossy().into_owned();
         match found.and_then(|path| read(&path, options)) {
-            Ok(theory) => files.push(File { name, theory, inconsistency: OnceLock::new() }),
+            Ok(theory) => files.push(File {
+                name,
+                theory,
+                cache: SearchCache::default(),
+                inconsistency: OnceLock::new(),
+            }),
             Err(refusal) => {
                 reporter.unreadable(&name);
                 worst = refusal;

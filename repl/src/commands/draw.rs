@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use anml_elaborate::{Claim, Options, Theory};
 use anml_prover::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph};
-use anml_prover::{Claim, Counterexample, Options, Resizer, Theory, Unknown, Verdict};
+use anml_prover::{Counterexample, Resizer, Unknown, Verdict};
 use anml_syntax::normalise;
 use clap::ValueEnum;
 
@@ -209,8 +210,7 @@ fn protocol(
         && (args.kind == Some(Kind::States) || args.kind.is_none() && Subject::new(theory, false).is_none())
     {
         let unknown = |reason: Unknown| refuse_unknown("the system's states cannot be listed", &reason);
-        return theory
-            .system_graph(args.limits.get())
+        return anml_prover::system_graph(theory, args.limits.get())
             .map_err(unknown)?
             .map(Picture::Graph)
             .map_err(refuse_size);
@@ -241,7 +241,7 @@ fn protocol(
 
 fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     let (theory, claim): &(Theory, Claim) = &read_claim(&args.theory, name, &args.reading)?;
-    let found: Box<Counterexample> = match theory.check(claim, args.limits.get()).verdict {
+    let found: Box<Counterexample> = match anml_prover::check(&theory, claim, args.limits.get()).verdict {
         Verdict::Refuted(_, found) => found,
         Verdict::Proved(..) => {
             let message: String = format!("`{}` is proved, so it has no counterexample", claim.name);
@@ -253,7 +253,7 @@ fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     };
     match (args.kind, &found.run, &found.model) {
         (None | Some(Kind::Sequence), Some(run), _) => Ok(Picture::Sequence(match &found.account {
-            Some(account) => theory.system_run(run, account),
+            Some(account) => anml_prover::system_run(&theory, run, account),
             None => subject(args, theory)?.run(run, found.remark.as_deref()),
         })),
         (None | Some(Kind::States), _, Some(model)) => {

@@ -17,9 +17,8 @@ pub mod why;
 use std::path::Path;
 use std::time::Duration;
 
-use anml_prover::{
-    Claim, Limits, Options, Report, Theory, Unknown, Verdict, Warning, is_selected, read_theory,
-};
+use anml_elaborate::{Claim, Options, Theory, Warning, is_selected, read_theory};
+use anml_prover::{Limits, Report, Unknown, Verdict};
 use anml_syntax::{Sources, nearest, normalise};
 
 use crate::args::Reading;
@@ -65,7 +64,8 @@ fn require_claims<'a>(only: &[String], theories: impl Iterator<Item = &'a Theory
 /// A warning if the kernel proves that the theory's axioms contradict each other.
 fn inconsistency(theory: &Theory, limits: Limits) -> Option<Warning> {
     let clashing: Vec<String> =
-        theory.clashing_axioms(Limits { time: limits.time.min(CONSISTENCY_TIME), ..limits }).ok()??;
+        anml_prover::clashing_axioms(theory, Limits { time: limits.time.min(CONSISTENCY_TIME), ..limits })
+            .ok()??;
     let message: String =
         format!("the axioms are inconsistent, so everything follows; these clash: {}", clashing.join(", "));
     Some(Warning { code: "inconsistent-axioms", message })
@@ -73,13 +73,13 @@ fn inconsistency(theory: &Theory, limits: Limits) -> Option<Warning> {
 
 /// The same, unless a claim says `false`. This is a failure.
 pub fn unstated_inconsistency(theory: &Theory, limits: Limits) -> Option<Warning> {
-    if theory.claims.iter().any(Claim::says_false) { None } else { inconsistency(theory, limits) }
+    if theory.states_inconsistency { None } else { inconsistency(theory, limits) }
 }
 
 /// For a claim whose theory gets no heading: a proof from axioms that clash is warned of here, and
 /// comes with `true`.
 pub fn check_alone(theory: &Theory, claim: &Claim, limits: Limits) -> (Report, bool) {
-    let mut report: Report = theory.check(claim, limits);
+    let mut report: Report = anml_prover::check(theory, claim, limits);
     refuse_range(&report);
     let is_suspect: bool =
         matches!(&report.verdict, Verdict::Proved(_, uses) if !uses.is_empty()) && !claim.says_false();

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_prover::{Claim, Origin, Report, Theory, Warning, read_formula};
+use anml_elaborate::{Claim, Origin, Theory, Warning, read_formula};
+use anml_prover::Report;
 use anml_syntax::Sources;
 
 use super::{check_alone, require_parameters, status};

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anml_prover::{Limits, Options};
+use anml_elaborate::Options;
+use anml_prover::Limits;
 
 use crate::args::{LimitArgs, Reading};
 use crate::assistant::{Assistant, Outcome};

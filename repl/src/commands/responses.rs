@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_prover::Theory;
+use anml_elaborate::Theory;
 use anml_syntax::normalise;
 
 use super::{read_with, require_known};
@@ -32,6 +32,6 @@ pub fn run(args: &Args) -> io::Result<Status> {
 fn rules(args: &Args) -> Result<Vec<String>, Status> {
     let theory: Theory = read_with(&args.theory, &args.reading.options().without_claims())?;
     let agent: String = normalise(&args.agent);
-    require_known([&*agent].into_iter(), &theory.agents_with_blocks(), "agent with a block")?;
-    Ok(theory.response_space(&agent).unwrap_or_default())
+    require_known([&*agent].into_iter(), &anml_prover::agents_with_blocks(&theory), "agent with a block")?;
+    Ok(anml_prover::response_space(&theory, &agent).unwrap_or_default())
 }

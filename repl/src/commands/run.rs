@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_prover::{Report, Theory, Verdict, read_target};
+use anml_elaborate::{Theory, read_target};
+use anml_prover::{Report, Verdict};
 use anml_syntax::Sources;
 
 use super::{refuse_range, require_parameters};
@@ -32,7 +33,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(theory) => theory,
         Err(refusal) => return Ok(refusal),
     };
-    let report: Report = theory.check(&theory.claims[0], args.limits.get());
+    let report: Report = anml_prover::check(&theory, &theory.claims[0], args.limits.get());
     if let Some(refusal) = refuse_range(&report) {
         return Ok(refusal);
     }

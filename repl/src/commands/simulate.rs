@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_prover::{Claim, Counterexample, Limits, Options, Report, Theory, Verdict};
+use anml_elaborate::{Claim, Options, Theory};
+use anml_prover::{Counterexample, Limits, Report, Verdict};
 
 use super::{read_claim, read_with, status_without_verdict};
 use crate::args::{LimitArgs, Reading};
@@ -36,7 +37,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 /// Answers lines until `quit` or their end, and returns the worst that any piped one came to.
 pub fn walk(theory: &Theory, run: Option<&Counterexample>, prompt: &mut Prompt) -> io::Result<Status> {
-    let Some(simulation) = theory.simulation() else {
+    let Some(simulation) = anml_prover::simulation::start(theory) else {
         return Ok(refuse(
             "this theory has no protocol to walk",
             "declare `states` and `rule`s or `agent` blocks, or try `anml simulate cnp`",
@@ -82,7 +83,7 @@ fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
 
 /// The run that refutes a claim. Reports why, if there is none.
 pub fn run_of(theory: &Theory, claim: &Claim, limits: Limits) -> Result<Counterexample, Status> {
-    let report: Report = theory.check(claim, limits);
+    let report: Report = anml_prover::check(theory, claim, limits);
     if let Verdict::Refuted(_, counterexample) = &report.verdict
         && counterexample.run.is_some()
     {

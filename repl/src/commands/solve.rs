@@ -4,11 +4,12 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anml_prover::{Limits, Logic, Satisfiability, read_file, solve};
+use anml_prover::{Limits, Logic, Satisfiability, solve};
 use anml_syntax::Sources;
 use anml_syntax::benchmark::{Benchmark, Entry, parse_benchmark};
 
 use crate::args::LimitArgs;
+use crate::files::read_file;
 use crate::parallel;
 use crate::report::errors::{refuse, refuse_at};
 use crate::status::Status;

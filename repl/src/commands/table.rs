@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anml_prover::{Claim, Limits, Report, Theory};
+use anml_elaborate::{Claim, Theory};
+use anml_prover::{Limits, Report, SearchCache};
 
 use super::{read_with, status, unstated_inconsistency};
 use crate::args::{LimitArgs, Reading, TableFormat};
@@ -33,11 +34,12 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Err(refusal) => return Ok(refusal),
     };
     let limits: Limits = args.limits.get();
+    let cache = SearchCache::default();
     let mut rows: Vec<(&Claim, Report)> = Vec::new();
     parallel::in_order(
         &theory.claims,
         args.jobs,
-        |claim| theory.check(claim, limits),
+        |claim| anml_prover::check_with_cache(&theory, claim, limits, &cache),
         |claim, report| {
             rows.push((claim, report));
             Ok(())

@@ -5,12 +5,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anml_prover::{Claim, Limits, Options, Report, Theory, Unknown, Verdict, is_selected, read_file};
+use anml_elaborate::{Claim, Options, Theory, is_selected};
+use anml_prover::{Limits, Report, SearchCache, Unknown, Verdict};
 use anml_syntax::{Sources, normalise};
 
 use super::{read_with, require_claims, status};
 use crate::args::{Format, LimitArgs, Reading};
 use crate::certificates::{Folder, file_name};
+use crate::files::read_file;
 use crate::parallel;
 use crate::report::errors::refuse;
 use crate::report::{Heading, Reporter, reporter};
@@ -67,7 +69,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
     reporter
         .file(&mut out, &Heading { name: &args.theory.to_string_lossy(), clash: None, is_unstated: false })?;
     let mut worst: Status = Status::AsStated;
-    let work = |claim: &&Claim| verify(&theory, claim, &places, args.limits.get());
+    let cache = SearchCache::default();
+    let work = |claim: &&Claim| verify(&theory, claim, &places, args.limits.get(), &cache);
     parallel::in_order(&claims, args.jobs, work, |claim, report: Report| {
         worst = worst.max(status(claim, &report));
         reporter.claim(&mut out, claim, &report)
@@ -77,11 +80,11 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 /// Any certificate that the kernel accepts will do, wherever it comes from.
-fn verify(theory: &Theory, claim: &Claim, places: &[PathBuf], limits: Limits) -> Report {
+fn verify(theory: &Theory, claim: &Claim, places: &[PathBuf], limits: Limits, cache: &SearchCache) -> Report {
     let mut report: Report =
         unverified("the certificate is missing; write it with `anml check --certificates`".to_owned());
     for path in places.iter().map(|place| place.join(file_name(claim))).filter(|path| path.is_file()) {
-        report = verify_file(theory, claim, &path, limits);
+        report = verify_file(theory, claim, &path, limits, cache);
         if !matches!(report.verdict, Verdict::Unknown(_)) {
             break;
         }
@@ -89,10 +92,12 @@ fn verify(theory: &Theory, claim: &Claim, places: &[PathBuf], limits: Limits) ->
     report
 }
 
-fn verify_file(theory: &Theory, claim: &Claim, path: &Path, limits: Limits) -> Report {
+fn verify_file(theory: &Theory, claim: &Claim, path: &Path, limits: Limits, cache: &SearchCache) -> Report {
     let mut sources: Sources = Sources::default();
     match read_file(path).map(|bytes| sources.add("certificate", &bytes)) {
-        Ok(Ok(file)) => theory.verify(claim, &sources.get(file).text, limits),
+        Ok(Ok(file)) => {
+            anml_prover::certificate::verify(theory, claim, &sources.get(file).text, limits, cache)
+        }
         Ok(Err(error)) => unverified(format!("the certificate is damaged: {}", error.message)),
         Err(error) => unverified(format!("the certificate cannot be read: {error}")),
     }

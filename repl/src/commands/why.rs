@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use anml_elaborate::{Claim, Theory};
+use anml_prover::Report;
 use anml_prover::readable::Proof;
-use anml_prover::{Claim, Report, Theory};
 use clap::ValueEnum;
 
 use super::{check_alone, read_claim, status};

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use anml_prover::{Limits, Options, Report, Theory, Warning};
+use anml_elaborate::{Options, Theory, Warning};
+use anml_prover::{Limits, Report, SearchCache};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement};
 use gen_lsp_types::{
     Diagnostic, DiagnosticSeverity as Severity, Position, PublishDiagnosticsParams, Range, Uri,
@@ -158,9 +159,10 @@ impl Checker {
         // A long search must not leave the errors of an older text on show.
         self.if_current(|shared| shared.publish(uri, Vec::new()));
         let mut published: Instant = Instant::now();
+        let cache = SearchCache::default();
         for claim in &theory.claims {
             let place: Option<Range> = places.next();
-            let report: Report = theory.check(claim, self.limits);
+            let report: Report = anml_prover::check_with_cache(theory, claim, self.limits, &cache);
             let lines: Vec<String> = verdict_lines(claim, &report, place.is_none());
             found.extend(verdict_diagnostics(
                 reading,
@@ -182,8 +184,7 @@ impl Checker {
         let clash: Option<Warning> = unstated_inconsistency(theory, self.limits);
         found.extend(clash.map(|clash| diagnostic(whole_file, Severity::Error, clash.message)));
         found.extend(
-            theory
-                .protocol_warnings(self.limits)
+            anml_prover::protocol_warnings(theory, self.limits)
                 .iter()
                 .map(|warning| diagnostic(whole_file, Severity::Warning, warning_line(warning))),
         );

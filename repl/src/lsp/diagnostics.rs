@@ -1,6 +1,7 @@
 //! Verdicts and errors in the form that editors show.
 
-use anml_prover::{BadInput, Claim, Report, Unknown, Verdict};
+use anml_elaborate::{BadInput, Claim};
+use anml_prover::{Report, Unknown, Verdict};
 use anml_syntax::tree::{Declaration, DeclarationKind};
 use anml_syntax::{FileId, Span};
 use gen_lsp_types::{Diagnostic, DiagnosticSeverity as Severity, Range};

@@ -4,7 +4,8 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anml_prover::{Limits, Options, built_in_names};
+use anml_elaborate::{Options, built_in_names};
+use anml_prover::Limits;
 use anml_syntax::script::Verb;
 use anml_syntax::tree::{Declaration, DeclarationKind, Name, Statement};
 use anml_syntax::typing::{keywords, name_at};
@@ -103,7 +104,7 @@ impl Navigator {
             .read(&place.text_document.uri, Options { only: vec![name], ..Options::default() })?
             .theory
             .ok()?;
-        theory.claims.iter().find_map(|claim| theory.goals_at(claim, at, self.limits))
+        theory.claims.iter().find_map(|claim| anml_prover::tactic::goals_at(&theory, claim, at, self.limits))
     }
 
     pub fn definition(&self, workspace: &Workspace, place: &Place) -> Option<Location> {

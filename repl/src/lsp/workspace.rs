@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anml_prover::{BadInput, Files, Options, Origin, Theory, read_edited};
+use anml_elaborate::{BadInput, Options, Origin, Theory, read_theory};
 use anml_syntax::tree::{Declaration, DeclarationKind, Tree};
 use anml_syntax::{FileId, Sources, parse_theory};
 use gen_lsp_types::Uri;
 use indexmap::IndexMap;
 
-use crate::files::is_same_file;
+use crate::files::{Snapshot, is_same_file};
 use crate::library::THEORIES;
 
 #[derive(Clone)]
@@ -36,13 +36,13 @@ impl Workspace {
         let text: String = self.documents.get(uri)?.text.to_string();
         let origin: Origin =
             uri.to_file_path().map_or(Origin::Text { name: uri.to_string(), text }, Origin::File);
-        let mut files: Files = Files::default();
+        let mut files: Snapshot = Snapshot::default();
         for (uri, document) in &self.documents {
             uri.to_file_path().into_iter().for_each(|path| files.insert(&path, document.text.as_bytes()));
         }
         let mut sources: Sources = Sources::default();
         let theory: Result<Theory, BadInput> =
-            read_edited(&mut sources, &origin, &mut files, &Options { library: THEORIES, ..options });
+            read_theory(&mut sources, &origin, &Options { library: THEORIES, files: &files, ..options });
         Some(Reading { theory, main: sources.files().next()?, sources })
     }
 }

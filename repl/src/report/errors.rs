@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::ops::Range;
 
-use anml_prover::BadInput;
+use anml_elaborate::BadInput;
 use anml_syntax::{Diagnostic, Source, Sources};
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 

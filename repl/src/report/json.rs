@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use anml_prover::{Claim, Counterexample, Report, RunStep, Verdict, Warning};
+use anml_elaborate::{Claim, Warning};
+use anml_prover::{Counterexample, Report, RunStep, Verdict};
 use serde_json::{Value, json};
 
 use super::{Heading, Reporter};

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use anml_prover::{Claim, Report, Warning};
+use anml_elaborate::{Claim, Warning};
+use anml_prover::Report;
 
 use super::markup::xml;
 use super::{Heading, Reporter, text};

@@ -1,7 +1,8 @@
 //! Proofs and counterexamples as LaTeX that needs no package.
 
+use anml_elaborate::Claim;
+use anml_prover::Report;
 use anml_prover::readable::Proof;
-use anml_prover::{Claim, Report};
 use anml_syntax::{Token, lex};
 
 use super::proof::reason;

@@ -14,7 +14,8 @@ pub mod text;
 
 use std::io::{self, Write};
 
-use anml_prover::{Claim, Report, Warning};
+use anml_elaborate::{Claim, Warning};
+use anml_prover::Report;
 
 use crate::args::Format;
 

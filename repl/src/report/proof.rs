@@ -1,7 +1,8 @@
 //! Proofs as text.
 
+use anml_elaborate::{Claim, Theory};
 use anml_prover::readable::{Line, Proof};
-use anml_prover::{Claim, Limits, Report, Theory, Verdict};
+use anml_prover::{Limits, Report, Verdict};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{details, judgement};
@@ -12,7 +13,9 @@ const COLUMN: usize = 72;
 /// `None` unless the claim is proved. If a limit is met, the report becomes unknown and says so.
 pub fn explain(theory: &Theory, claim: &Claim, report: &mut Report, limits: Limits) -> Option<Proof> {
     let evidence = report.evidence.as_ref().filter(|_| matches!(report.verdict, Verdict::Proved(..)))?;
-    theory.explain(claim, evidence, limits).map_err(|limit| report.verdict = Verdict::Unknown(limit)).ok()
+    anml_prover::readable::explain(theory, claim, evidence, limits)
+        .map_err(|limit| report.verdict = Verdict::Unknown(limit))
+        .ok()
 }
 
 /// The claim and its verdict, and then its proof or its counterexample.

@@ -1,6 +1,7 @@
 //! A theory's acts and claims as tables.
 
-use anml_prover::{Act, Claim, Report, Verdict};
+use anml_elaborate::{Act, Claim};
+use anml_prover::{Report, Verdict};
 
 use super::columns::aligned;
 use super::markup::{markdown_code, markdown_text};

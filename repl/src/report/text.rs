@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use anml_prover::{Claim, Report, Unknown, Verdict, Warning};
+use anml_elaborate::{Claim, Warning};
+use anml_prover::{Report, Unknown, Verdict};
 
 use super::{Heading, Reporter, counterexample};
 use crate::commands::status;

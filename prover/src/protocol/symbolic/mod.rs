@@ -15,16 +15,16 @@ mod ranking;
 mod reach;
 mod region;
 
+use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Lemma, Program, ProgramNode, Protocol, Regression, Rejection, Step, Terms};
+use layout::Layout;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sweep::Sweeper;
 use crate::budget::{Budget, Searched, Unknown};
 use crate::derivation::Derivation;
-use crate::statechart::Statechart;
 use cases::{Cases, Scope};
 use cubes::{Cube, Cubes};
-use layout::Layout;
 use plan::Plan;
 use region::Effort;
 

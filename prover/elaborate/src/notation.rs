@@ -3,11 +3,22 @@
 use anml_kernel::{Formula, Node, Term, Terms};
 use rustc_hash::FxHashMap;
 
-use crate::print::Row;
+/// The rows of the grammar, loosest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Row {
+    Iff,
+    Implies,
+    Or,
+    And,
+    Prefix,
+    Choice,
+    Sequence,
+    Postfix,
+}
 
 /// The kernel has one node for all of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Connective {
+pub enum Connective {
     Not,
     Or,
     Implies,
@@ -15,36 +26,36 @@ pub(crate) enum Connective {
 
 /// A definition with its arguments, a derived state, a quantified formula, or the like.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Abbreviation {
+pub struct Abbreviation {
     /// The name that it starts with, if any.
-    pub(crate) head: Box<str>,
-    pub(crate) text: Box<str>,
-    pub(crate) row: Row,
+    pub head: Box<str>,
+    pub text: Box<str>,
+    pub row: Row,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Notation {
+pub struct Notation {
     connectives: FxHashMap<Formula, Connective>,
     /// Each stands for the one before it.
     abbreviations: FxHashMap<Term, Vec<Abbreviation>>,
 }
 
 impl Notation {
-    pub(crate) fn connective(&self, formula: Formula) -> Option<Connective> {
+    pub fn connective(&self, formula: Formula) -> Option<Connective> {
         self.connectives.get(&formula).copied()
     }
 
-    pub(crate) fn abbreviations(&self, term: impl Into<Term>) -> &[Abbreviation] {
+    pub fn abbreviations(&self, term: impl Into<Term>) -> &[Abbreviation] {
         self.abbreviations.get(&term.into()).map_or(&[], Vec::as_slice)
     }
 
     /// The first way in which a formula is written stays.
-    pub(crate) fn note_connective(&mut self, formula: Formula, connective: Connective) {
+    pub fn note_connective(&mut self, formula: Formula, connective: Connective) {
         self.connectives.entry(formula).or_insert(connective);
     }
 
     /// A term keeps one abbreviation for each head.
-    pub(crate) fn abbreviate(&mut self, term: Term, abbreviation: Abbreviation) {
+    pub fn abbreviate(&mut self, term: Term, abbreviation: Abbreviation) {
         let known: &mut Vec<Abbreviation> = self.abbreviations.entry(term).or_default();
         if known.iter().all(|other| other.head != abbreviation.head) {
             known.push(abbreviation);
@@ -52,7 +63,7 @@ impl Notation {
     }
 
     /// Writes `to` as `source` writes `from`, and likewise their negations.
-    pub(crate) fn copy(&mut self, source: &Self, from: Term, to: Term) {
+    pub fn copy(&mut self, source: &Self, from: Term, to: Term) {
         let negations = from.formula().zip(to.formula()).map(|(from, to)| ((!from).into(), (!to).into()));
         for (from, to) in negations.into_iter().chain([(from, to)]) {
             source.abbreviations(from).iter().for_each(|known| self.abbreviate(to, known.clone()));
@@ -64,7 +75,7 @@ impl Notation {
 }
 
 /// The sides of an equivalence, which is kept as two implications.
-pub(crate) fn as_iff(terms: &Terms, formula: Formula) -> Option<(Formula, Formula)> {
+pub fn as_iff(terms: &Terms, formula: Formula) -> Option<(Formula, Formula)> {
     let pair = |formula: Formula| match terms.node(formula) {
         Node::And(operands) if !formula.is_negated() => <[Formula; 2]>::try_from(&**operands).ok(),
         _ => None,

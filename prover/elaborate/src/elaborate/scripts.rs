@@ -16,7 +16,7 @@ use super::expand::{Binding, Closure, Env};
 use super::formula::Mentions;
 use super::names::Position;
 use super::{Elaborated, Elaborator, fail};
-use crate::tactic::script::{Citation, Cited, Operand, Script, Site, Tactic};
+use crate::script::{Citation, Cited, Operand, Script, Site, Tactic};
 use crate::theory::{Claim, Goal};
 
 /// How many of the latest theorems `simp` and `hint` draw on unasked.

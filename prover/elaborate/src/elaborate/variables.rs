@@ -10,7 +10,7 @@ use super::data::{Data, Member};
 use super::expand::{Call, Callee, Closure, Env, Head};
 use super::names::{Family, Meaning, Thing};
 use super::{Elaborated, Elaborator, fail};
-use crate::agent::{Kind, NamedVariable};
+use crate::cast::{Kind, NamedVariable};
 use crate::print::print_formula;
 
 const POSITIVE: [bool; 3] = [false, false, true];

@@ -5,17 +5,17 @@ use anml_syntax::Span;
 use anml_syntax::script::Verb;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Script {
-    pub(crate) tactics: Vec<Tactic>,
+pub struct Script {
+    pub tactics: Vec<Tactic>,
     /// From `by` to the closing brace.
-    pub(crate) span: Span,
+    pub span: Span,
     /// The closing brace.
-    pub(crate) end: Site,
+    pub end: Site,
 }
 
 impl Script {
     /// Of the tactic that has this span, or else of the end.
-    pub(super) fn place_of(&self, span: Span) -> &str {
+    pub fn place_of(&self, span: Span) -> &str {
         &self
             .tactics
             .iter()
@@ -28,45 +28,45 @@ impl Script {
 
 /// A span, with how to name it to a user.
 #[derive(Clone, Debug)]
-pub(crate) struct Site {
-    pub(crate) span: Span,
+pub struct Site {
+    pub span: Span,
     /// As `file:line:column`.
-    pub(crate) place: String,
-    pub(crate) text: String,
+    pub place: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Tactic {
-    pub(crate) site: Site,
-    pub(crate) verb: Verb,
+pub struct Tactic {
+    pub site: Site,
+    pub verb: Verb,
     /// The operand, if it is a bare name. That may be a hypothesis, which hides a declared name.
-    pub(crate) word: Option<String>,
-    pub(crate) formula: Option<Operand>,
-    pub(crate) citations: Vec<Citation>,
+    pub word: Option<String>,
+    pub formula: Option<Operand>,
+    pub citations: Vec<Citation>,
     /// The earlier theorems of the file that it may draw on unasked.
-    pub(crate) at_hand: Vec<Citation>,
+    pub at_hand: Vec<Citation>,
     /// The hypothesis that it works on.
-    pub(crate) place: Option<String>,
+    pub place: Option<String>,
     /// For the hypotheses that it makes.
-    pub(crate) names: Vec<String>,
-    pub(crate) is_reversed: bool,
+    pub names: Vec<String>,
+    pub is_reversed: bool,
 }
 
 /// A formula as a goal about the theory reads it, and as one about the protocol does.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Operand {
-    pub(crate) in_theory: Option<Formula>,
-    pub(crate) in_protocol: Option<Formula>,
+pub struct Operand {
+    pub in_theory: Option<Formula>,
+    pub in_protocol: Option<Formula>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Citation {
-    pub(crate) name: String,
-    pub(crate) cited: Cited,
+pub struct Citation {
+    pub name: String,
+    pub cited: Cited,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Cited {
+pub enum Cited {
     /// The axioms and schemas with this label, if there are any.
     Laws,
     /// A schema without arguments, with how it is written with them.

@@ -1,71 +1,15 @@
 //! Reads a theory and its imports into one list of declarations.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use anml_syntax::tree::{Declaration, DeclarationKind, Name, Statement, Tree};
-use anml_syntax::{Diagnostic, FileId, MAX_FILE_BYTES, Parsed, Sources, nearest, parse_theory};
+use anml_syntax::{Diagnostic, FileId, Parsed, Sources, nearest, parse_theory};
 use rustc_hash::FxHashMap;
 
+use crate::input::{FileSource, Library, Options, Origin};
+
 const MAX_IMPORT_DEPTH: usize = 64;
-
-/// The standard theories: each name with its text.
-pub type Library<'a> = &'a [(&'a str, &'a str)];
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Origin {
-    File(PathBuf),
-    Standard(String),
-    /// Text that is in no file, with the name to report it under.
-    Text {
-        name: String,
-        text: String,
-    },
-}
-
-/// Reads a file, unless it is past the limit on size.
-pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let file: File = File::open(path)?;
-    let mut bytes: Vec<u8> = Vec::new();
-    // A pipe or a device has no length, so the read is bounded too.
-    if file.metadata()?.len() > MAX_FILE_BYTES
-        || file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES
-    {
-        return Err(io::Error::other(format!(
-            "it passes the file size limit of {} MB",
-            MAX_FILE_BYTES >> 20
-        )));
-    }
-    Ok(bytes)
-}
-
-/// Texts that stand in for files: what a session has read, or what an editor has not saved.
-#[derive(Clone, Debug, Default)]
-pub struct Files(FxHashMap<PathBuf, Rc<[u8]>>);
-
-/// A pipe has no canonical path, and a missing file is reported when it is read.
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-impl Files {
-    pub fn insert(&mut self, path: &Path, bytes: &[u8]) {
-        self.0.insert(identity(path), bytes.into());
-    }
-
-    pub fn forget(&mut self, path: &Path) {
-        self.0.remove(&identity(path));
-    }
-
-    fn read(&mut self, path: &Path) -> io::Result<Rc<[u8]>> {
-        if !self.0.contains_key(&identity(path)) {
-            self.insert(path, &read_file(path)?);
-        }
-        Ok(Rc::clone(&self.0[&identity(path)]))
-    }
-}
 
 pub(super) enum Item {
     Declaration(Declaration),
@@ -81,8 +25,7 @@ pub(super) struct Loader<'a> {
     pub(super) items: Vec<Item>,
     pub(super) imported_claims: Vec<Declaration>,
     pub(super) is_session: bool,
-    /// What files are read through, if anything.
-    pub(super) files: Option<&'a mut Files>,
+    files: &'a dyn FileSource,
     pub(super) errors: Vec<Diagnostic>,
     /// Some declaration of names could not be read.
     pub(super) lost_names: bool,
@@ -92,16 +35,16 @@ pub(super) struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub(super) fn new(sources: &'a mut Sources, library: Library<'a>) -> Self {
+    pub(super) fn new(sources: &'a mut Sources, options: &Options<'a>) -> Self {
         let (items, errors, open) = Default::default();
         Self {
-            library,
+            library: options.library,
             sources,
             tree: Tree::default(),
             items,
             imported_claims: Vec::new(),
             is_session: false,
-            files: None,
+            files: options.files,
             errors,
             lost_names: false,
             loaded: FxHashMap::default(),
@@ -116,7 +59,7 @@ impl<'a> Loader<'a> {
             (format!("cannot read `{}`: {error}", path.display()), "check the path".to_owned())
         };
         let identity: Origin = match origin {
-            Origin::File(path) => Origin::File(identity(path)),
+            Origin::File(path) => Origin::File(self.files.identity(path)),
             other => other.clone(),
         };
         if let Some(&file) = self.loaded.get(&identity) {
@@ -124,12 +67,8 @@ impl<'a> Loader<'a> {
         }
         let added: Result<FileId, Diagnostic> = match origin {
             Origin::File(path) => {
-                let mut add = |bytes: &[u8]| self.sources.add(&path.to_string_lossy(), bytes);
-                match &mut self.files {
-                    Some(files) => files.read(path).map(|bytes| add(&bytes)),
-                    None => read_file(path).map(|bytes| add(&bytes)),
-                }
-                .map_err(|error| unreadable(path, error))?
+                let bytes = self.files.read(path).map_err(|error| unreadable(path, error))?;
+                self.sources.add(&path.to_string_lossy(), &bytes)
             }
             Origin::Standard(name) => self.sources.add(name, self.standard(name)?.as_bytes()),
             Origin::Text { name, text } => self.sources.add(name, text.as_bytes()),

@@ -4,20 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anml_kernel::{Formula, Law, Proved, Symbol};
 
-use crate::agent::Cast;
-use crate::elaborate::Inferred;
+use crate::cast::Cast;
 use crate::notation::Notation;
+use crate::script::Script;
 use crate::statechart::Statechart;
-use crate::tactic::script::Script;
 
 #[derive(Debug)]
 pub struct Theory {
-    pub(crate) kernel: anml_kernel::Theory,
-    pub(crate) labels: Labels,
+    pub kernel: anml_kernel::Theory,
+    pub labels: Labels,
     /// The agents that schemas speak of, whose beliefs every countermodel lists.
-    pub(crate) believers: Vec<Symbol>,
-    pub(crate) statechart: Option<Statechart>,
-    pub(crate) cast: Cast,
+    pub believers: Vec<Symbol>,
+    pub statechart: Option<Statechart>,
+    pub cast: Cast,
     pub agents: Vec<String>,
     pub groups: Vec<Group>,
     /// Those that were selected.
@@ -28,10 +27,18 @@ pub struct Theory {
     /// The names of its `param`s.
     pub parameters: Vec<String>,
     /// Empty unless a script, a session or the options asked for it.
-    pub(crate) notation: Notation,
+    pub notation: Notation,
     /// The theorems that scripts cite.
-    pub(crate) lemmas: Vec<Claim>,
+    pub lemmas: Vec<Claim>,
     pub session: SessionNames,
+    /// Some theorem is the word `false`, by which a file says that its axioms clash.
+    pub states_inconsistency: bool,
+}
+
+impl Theory {
+    pub fn has_agent_blocks(&self) -> bool {
+        self.kernel.system().is_some_and(|system| !system.society().blocks.is_empty())
+    }
 }
 
 /// What only a session is told of its theory.
@@ -42,20 +49,31 @@ pub struct SessionNames {
     pub visible: BTreeSet<String>,
 }
 
+/// A declaration that a session's text lacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inferred {
+    /// Where the declaration that first needs it starts.
+    pub offset: usize,
+    pub keyword: &'static str,
+    pub name: String,
+    /// For a family, its domains in parentheses.
+    pub domains: String,
+}
+
 /// The labels of axioms and schemas. One written schema is many of the kernel's.
 #[derive(Debug, Default)]
-pub(crate) struct Labels {
+pub struct Labels {
     /// In the order of the text.
-    pub(crate) names: Vec<String>,
-    pub(crate) of_law: BTreeMap<Law, usize>,
+    pub names: Vec<String>,
+    pub of_law: BTreeMap<Law, usize>,
 }
 
 impl Labels {
-    pub(crate) fn cited(&self, proved: &Proved) -> BTreeSet<usize> {
+    pub fn cited(&self, proved: &Proved) -> BTreeSet<usize> {
         proved.laws().iter().map(|law| self.of_law[law]).collect()
     }
 
-    pub(crate) fn names_cited(&self, proved: &Proved) -> Vec<String> {
+    pub fn names_cited(&self, proved: &Proved) -> Vec<String> {
         self.cited(proved).into_iter().map(|label| self.names[label].clone()).collect()
     }
 }
@@ -82,13 +100,15 @@ pub struct Claim {
     pub statement: String,
     /// Otherwise it is a `nontheorem`.
     pub is_theorem: bool,
-    pub(crate) goal: Goal,
-    pub(crate) cautions: Vec<Caution>,
-    pub(crate) script: Option<Script>,
+    pub goal: Goal,
+    /// A goal that must hold before this claim about meanings may pass.
+    pub coherence: Option<Goal>,
+    pub cautions: Vec<Caution>,
+    pub script: Option<Script>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Goal {
+pub enum Goal {
     /// It holds in every world of every model of the theory.
     Valid(Formula),
     /// It holds in every reachable state of the protocol.
@@ -98,7 +118,7 @@ pub(crate) enum Goal {
 }
 
 impl Goal {
-    pub(crate) fn formula(&self) -> Formula {
+    pub fn formula(&self) -> Formula {
         let (Self::Valid(formula) | Self::Reachable(formula) | Self::System(formula)) = *self;
         formula
     }
@@ -112,17 +132,25 @@ pub struct Warning {
 
 /// A warning that depends on whether a formula can hold.
 #[derive(Clone, Debug)]
-pub(crate) struct Caution {
-    pub(crate) formula: Formula,
+pub struct Caution {
+    pub formula: Formula,
     /// Otherwise it warns if the claim is proved and the formula can never hold.
-    pub(crate) warns_if_possible: bool,
-    pub(crate) warning: Warning,
+    pub warns_if_possible: bool,
+    pub warning: Warning,
 }
 
 impl Claim {
     /// One that a file is checked for unasked.
-    pub(crate) fn built_in(name: String, goal: Goal) -> Self {
-        Self { statement: name.clone(), name, is_theorem: true, goal, cautions: Vec::new(), script: None }
+    pub fn built_in(name: String, goal: Goal) -> Self {
+        Self {
+            statement: name.clone(),
+            name,
+            is_theorem: true,
+            goal,
+            coherence: None,
+            cautions: Vec::new(),
+            script: None,
+        }
     }
 
     /// The kernel evaluates such a claim, and takes no proof of it.

@@ -5,20 +5,9 @@ use std::collections::BTreeSet;
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement};
 use anml_syntax::{FileId, Sources};
 
-use super::load::{Files, Loader};
+use super::load::Loader;
 use super::{BadInput, Elaborator, Options, Origin, read_main};
-use crate::theory::{SessionNames, Theory};
-
-/// A declaration that a session's text lacks.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Inferred {
-    /// Where the declaration that first needs it starts.
-    pub offset: usize,
-    pub keyword: &'static str,
-    pub name: String,
-    /// For a family, its domains in parentheses.
-    pub domains: String,
-}
+use crate::theory::{Inferred, SessionNames, Theory};
 
 #[derive(Default)]
 pub(super) struct Session {
@@ -35,23 +24,10 @@ pub(super) struct Session {
 pub fn read_session(
     sources: &mut Sources,
     origin: &Origin,
-    files: &mut Files,
     options: &Options<'_>,
 ) -> Result<Theory, BadInput> {
-    let mut loader: Loader<'_> = Loader::new(sources, options.library);
-    (loader.files, loader.is_session) = (Some(files), true);
-    read_main(loader, origin, options)
-}
-
-/// Reads a theory as [`read_theory`](super::read_theory) does, through `files`.
-pub fn read_edited(
-    sources: &mut Sources,
-    origin: &Origin,
-    files: &mut Files,
-    options: &Options<'_>,
-) -> Result<Theory, BadInput> {
-    let mut loader: Loader<'_> = Loader::new(sources, options.library);
-    loader.files = Some(files);
+    let mut loader: Loader<'_> = Loader::new(sources, options);
+    loader.is_session = true;
     read_main(loader, origin, options)
 }
 

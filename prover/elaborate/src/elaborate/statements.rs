@@ -12,7 +12,7 @@ use super::formula::Mentions;
 use super::load::Item;
 use super::names::{BUILTINS, Builtin, Position};
 use super::{Elaborated, Elaborator, Lone, fail};
-use crate::agent::Cast;
+use crate::cast::Cast;
 use crate::notation::Notation;
 use crate::theory::{Claim, Goal, Labels, Theory, is_selected};
 
@@ -68,6 +68,7 @@ impl<'t> Elaborator<'t> {
             kernel = kernel.with_society(society).map_err(refuse).ok()?;
         }
         Some(Theory {
+            states_inconsistency: claims.iter().any(Claim::says_false),
             cast: cast.unwrap_or_default(),
             acts,
             notation,
@@ -256,6 +257,7 @@ impl<'t> Elaborator<'t> {
             statement: self.sources.one_line(self.tree.span(body)),
             is_theorem,
             goal: goal?,
+            coherence: None,
             cautions,
             script: None,
         })

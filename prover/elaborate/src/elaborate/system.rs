@@ -12,7 +12,7 @@ use super::load::Item;
 use super::names::{Builtin, Thing};
 use super::temporal::{Coming, Operator};
 use super::{Elaborated, Elaborator, Fault, fail};
-use crate::agent::{Cast, Kind};
+use crate::cast::{Cast, Kind};
 use crate::theory::{Claim, Goal};
 
 #[derive(Default)]

@@ -2,48 +2,30 @@
 
 use anml_kernel::{Argument, Formula, Node, Program, ProgramNode, Symbol, Term, Terms, deep};
 
-use crate::notation::{Abbreviation, Connective, Notation, as_iff};
+use crate::notation::{Abbreviation, Connective, Notation, Row, as_iff};
 
 /// Shared terms can be exponentially longer as text.
 const MAX_LENGTH: usize = 100_000;
 
-pub(crate) fn print_formula(terms: &Terms, formula: Formula) -> String {
+pub fn print_formula(terms: &Terms, formula: Formula) -> String {
     print_as_written(terms, &Notation::default(), formula, &|_, _| true)
 }
 
 /// Writes a formula in the user's notation, with those abbreviations that `is_kept`.
-pub(crate) fn print_as_written(
-    terms: &Terms,
-    notation: &Notation,
-    formula: Formula,
-    is_kept: Filter<'_>,
-) -> String {
+pub fn print_as_written(terms: &Terms, notation: &Notation, formula: Formula, is_kept: Filter<'_>) -> String {
     let mut printer: Printer<'_> = Printer { terms, notation, is_kept, text: String::new() };
     printer.formula(formula, Row::Iff);
     printer.text
 }
 
-pub(crate) fn print_program(terms: &Terms, program: Program) -> String {
+pub fn print_program(terms: &Terms, program: Program) -> String {
     let mut printer: Printer<'_> =
         Printer { terms, notation: &Notation::default(), is_kept: &|_, _| true, text: String::new() };
     printer.program(program, Row::Iff);
     printer.text
 }
 
-type Filter<'a> = &'a dyn Fn(Term, &Abbreviation) -> bool;
-
-/// The rows of the grammar, loosest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Row {
-    Iff,
-    Implies,
-    Or,
-    And,
-    Prefix,
-    Choice,
-    Sequence,
-    Postfix,
-}
+pub type Filter<'a> = &'a dyn Fn(Term, &Abbreviation) -> bool;
 
 struct Printer<'a> {
     terms: &'a Terms,
@@ -258,7 +240,8 @@ mod tests {
     use fastrand::Rng;
 
     use super::{MAX_LENGTH, print_as_written, print_formula};
-    use crate::elaborate::{Options, Origin, read_theory};
+    use crate::elaborate::read_theory;
+    use crate::input::{Options, Origin};
     use crate::theory::Theory;
 
     fn formula(rng: &mut Rng, depth: u32) -> String {

@@ -33,7 +33,6 @@ mod variables;
 mod words;
 
 use std::collections::BTreeSet;
-use std::sync::atomic::AtomicBool;
 
 use anml_kernel::{Formula, Symbol, Terms};
 use anml_syntax::tree::{ExprId, Tree};
@@ -41,14 +40,13 @@ use anml_syntax::{Diagnostic, FileId, Sources, Span, parse_formula};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::input::{BadInput, Options, Origin};
 use crate::theory::{Caution, Theory};
 use acts::Signature;
 use data::{Data, Member};
 use expand::Frame;
 use formula::Mentions;
-pub use load::{Files, Library, Origin, read_file};
 use load::{Item, Loader};
-pub use names::built_in_names;
 use names::{Family, Names};
 use notation::Notes;
 use rules::Rules;
@@ -56,44 +54,11 @@ use schemas::Placeholders;
 use scope::Reference;
 use scripts::Citable;
 use session::Session;
-pub use session::{Inferred, read_edited, read_session};
 use statechart::Compiled;
 use system::System;
 
-#[derive(Clone, Debug)]
-pub struct Options<'a> {
-    pub library: Library<'a>,
-    /// Values for `param`s, in place of those in the files.
-    pub settings: Vec<(String, i64)>,
-    pub max_expansion: u64,
-    /// The claims to expand, by label or line. If empty, all of them.
-    pub only: Vec<String>,
-    /// Whether to note how each formula was written, to print proofs that way.
-    pub keeps_notation: bool,
-    /// Ends the reading, with an error, while it is set.
-    pub stop: Option<&'static AtomicBool>,
-}
-
-impl Default for Options<'_> {
-    fn default() -> Self {
-        Self {
-            library: &[],
-            settings: Vec::new(),
-            max_expansion: 50_000_000,
-            only: Vec::new(),
-            keeps_notation: false,
-            stop: None,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub enum BadInput {
-    /// A theory that was asked for by name could not be read at all.
-    Unreadable { message: String, help: String },
-    /// In the order of the text.
-    Errors(Vec<Diagnostic>),
-}
+pub use names::built_in_names;
+pub use session::read_session;
 
 /// Reads a theory with its imports. Its own claims are kept, and theirs are not.
 pub fn read_theory(
@@ -101,7 +66,7 @@ pub fn read_theory(
     origin: &Origin,
     options: &Options<'_>,
 ) -> Result<Theory, BadInput> {
-    read_main(Loader::new(sources, options.library), origin, options)
+    read_main(Loader::new(sources, options), origin, options)
 }
 
 fn read_main(mut loader: Loader<'_>, origin: &Origin, options: &Options<'_>) -> Result<Theory, BadInput> {
@@ -118,7 +83,7 @@ pub fn read_formula(
     options: &Options<'_>,
 ) -> Result<Theory, BadInput> {
     let refuse = |error: Diagnostic| BadInput::Errors(vec![error]);
-    let mut loader: Loader<'_> = Loader::new(sources, options.library);
+    let mut loader: Loader<'_> = Loader::new(sources, options);
     let main: FileId = loader.sources.add("formula", text.as_bytes()).map_err(refuse)?;
     for import in imports {
         let file: FileId =
@@ -136,7 +101,7 @@ pub fn read_target(
     target: &str,
     options: &Options<'_>,
 ) -> Result<Theory, BadInput> {
-    let mut loader: Loader<'_> = Loader::new(sources, options.library);
+    let mut loader: Loader<'_> = Loader::new(sources, options);
     let file: FileId =
         loader.load(origin, true).map_err(|(message, help)| BadInput::Unreadable { message, help })?;
     let main: FileId = loader.sources.add_text("--to", target.to_owned());

@@ -9,8 +9,8 @@ use super::data::Data;
 use super::expand::{Binding, Closure, Env};
 use super::names::{Builtin, Meaning};
 use super::scope::Reference;
-use crate::notation::{Abbreviation, Connective, Notation};
-use crate::print::{Row, print_formula, print_program};
+use crate::notation::{Abbreviation, Connective, Notation, Row};
+use crate::print::{print_formula, print_program};
 
 /// A longer text is no abbreviation.
 const MAX_BYTES: usize = 160;

@@ -1,0 +1,89 @@
+//! What the elaborator is handed: where texts come from, and how to read them.
+
+use std::fmt::Debug;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use anml_syntax::Diagnostic;
+
+/// The standard theories: each name with its text.
+pub type Library<'a> = &'a [(&'a str, &'a str)];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    File(PathBuf),
+    Standard(String),
+    /// Text that is in no file, with the name to report it under.
+    Text {
+        name: String,
+        text: String,
+    },
+}
+
+/// Supplies the files that a theory names, since this crate does no I/O.
+pub trait FileSource: Debug + Sync {
+    /// Returns one and the same path for all paths that lead to one file.
+    fn identity(&self, path: &Path) -> PathBuf;
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+}
+
+/// A source that has no files, for theories that import only from the library.
+#[derive(Debug)]
+pub struct NoFiles;
+
+impl FileSource for NoFiles {
+    fn identity(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    fn read(&self, _: &Path) -> io::Result<Vec<u8>> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "no files can be read here"))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Options<'a> {
+    pub library: Library<'a>,
+    /// Where the files that a theory names come from. By default there are none.
+    pub files: &'a dyn FileSource,
+    /// Values for `param`s, in place of those in the files.
+    pub settings: Vec<(String, i64)>,
+    pub max_expansion: u64,
+    /// The claims to expand, by label or line. If empty, all of them.
+    pub only: Vec<String>,
+    /// Whether to note how each formula was written, to print proofs that way.
+    pub keeps_notation: bool,
+    /// Ends the reading, with an error, while it is set.
+    pub stop: Option<&'static AtomicBool>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            library: &[],
+            files: &NoFiles,
+            settings: Vec::new(),
+            max_expansion: 50_000_000,
+            only: Vec::new(),
+            keeps_notation: false,
+            stop: None,
+        }
+    }
+}
+
+impl Options<'_> {
+    /// For work that needs only the protocol. No claim has the empty name.
+    pub fn without_claims(self) -> Self {
+        Self { only: vec![String::new()], ..self }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum BadInput {
+    /// A theory that was asked for by name could not be read at all.
+    Unreadable { message: String, help: String },
+    /// In the order of the text.
+    Errors(Vec<Diagnostic>),
+}
