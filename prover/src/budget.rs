@@ -85,10 +85,10 @@ impl fmt::Display for Unknown {
     }
 }
 
-pub(crate) type Searched<T> = Result<T, Unknown>;
+pub type Searched<T> = Result<T, Unknown>;
 
 #[derive(Clone)]
-pub(crate) struct Budget {
+pub struct Budget {
     pub(crate) tuning: Tuning,
     /// Set when another search has the answer.
     is_answered: Option<Arc<AtomicBool>>,
@@ -101,7 +101,7 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    pub(crate) fn start(limits: Limits) -> Self {
+    pub fn start(limits: Limits) -> Self {
         Self {
             tuning: Tuning::ALL[0],
             is_answered: None,
@@ -185,7 +185,7 @@ impl Budget {
     }
 
     /// The kernel's answer, with an interruption put down to the limit that caused it.
-    pub(crate) fn explained<T>(&self, answer: Result<T, Rejection>) -> Searched<T> {
+    pub fn explained<T>(&self, answer: Result<T, Rejection>) -> Searched<T> {
         answer.map_err(|rejection| match (&rejection, self.check()) {
             (Rejection::Interrupted, Err(limit)) => limit,
             _ => Unknown::Rejected(rejection),

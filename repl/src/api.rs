@@ -6,12 +6,12 @@ use std::time::Duration;
 use anml_elaborate::{BadInput, Claim, Options, Origin, Theory, Warning, read_theory};
 use anml_prover::{Limits, Report, SearchCache};
 use anml_syntax::{Diagnostic, Sources};
+use anml_workbench::library::THEORIES;
+use anml_workbench::report::text::formula_lines;
+use anml_workbench::status::{Status, status};
 
-use crate::commands::{status, unstated_inconsistency};
+use crate::commands::unstated_inconsistency;
 use crate::files::Disk;
-use crate::library::THEORIES;
-use crate::report::text::formula_lines;
-use crate::status::Status;
 
 /// What the kernel says of a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Claim, Origin, Theory};
 use anml_prover::Report;
+use anml_workbench::status::Status;
 
+use crate::errors::refuse;
 use crate::files::write_whole;
-use crate::library;
-use crate::report::errors::refuse;
-use crate::status::Status;
+use crate::reading::locate;
 
 /// In bytes, of the readable part of a name.
 const MAX_NAME: usize = 64;
@@ -67,7 +67,7 @@ impl Folder {
 
     /// A file is told from its namesakes by the way to it from here, so both can move together.
     fn name_of_theory(&self, theory: &Path) -> String {
-        let file: PathBuf = match library::origin(theory) {
+        let file: PathBuf = match locate(theory) {
             Origin::Standard(name) => return slug(&name),
             _ => theory.canonicalize().unwrap_or_else(|_| theory.to_owned()),
         };

@@ -3,12 +3,79 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use anml_workbench::status::Status;
+use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::args::{Args, Command};
-use crate::status::Status;
-use crate::{commands, lsp, report};
+use crate::args::LimitArgs;
+use crate::{commands, lsp};
+
+const STATUSES: &str =
+    "Exit status: 0 all is as stated, 1 something fails, 2 bad input, 3 something is unknown.";
+
+/// A theorem prover for agent protocols, and for dynamic logic with belief and intention
+#[derive(Parser)]
+#[command(name = "anml", version, after_help = STATUSES)]
+struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check every claim of some theories
+    #[command(after_help = "Example: anml check cnp --set n=4 --only termination")]
+    Check(commands::check::Args),
+    /// Prove or refute one formula, whose names need no declarations
+    #[command(after_help = "Example: anml prove 'p & [a*](p -> [a]p) -> [a*]p'")]
+    Prove(commands::prove::Args),
+    /// Print a theory's speech acts, and its claims with their verdicts and axioms
+    #[command(after_help = "Example: anml table acl --format markdown")]
+    Table(commands::table::Args),
+    /// Decide a benchmark file in LWB, InToHyLo or KSP syntax
+    #[command(after_help = "Example: anml solve s4_grz_p.txt --logic S4 --entry 9")]
+    Solve(commands::solve::Args),
+    /// Explore a theory, and prove theorems step by step; also what bare `anml` does
+    #[command(after_help = "Example: anml repl cnp")]
+    Repl(commands::repl::Args),
+    /// Print the proof of a theorem as numbered steps
+    #[command(after_help = "Example: anml why intention a6")]
+    Why(commands::why::Args),
+    /// Check saved certificates against a theory, with the kernel alone
+    #[command(after_help = "Example: anml verify cnp certificates")]
+    Verify(commands::verify::Args),
+    /// Walk a protocol move by move
+    #[command(after_help = "Example: anml simulate cnp --set n=2")]
+    Simulate(commands::simulate::Args),
+    /// Print a shortest run to a state, with what each step changes
+    #[command(after_help = "Example: anml run cnp --to 'completed & informed'")]
+    Run(commands::run::Args),
+    /// Print the replies that an agent can give, whatever its guards
+    #[command(after_help = "Example: anml responses negotiators B")]
+    Responses(commands::responses::Args),
+    /// Draw a protocol, a counterexample or a recorded conversation
+    #[command(after_help = "Example: anml draw cnp --as statechart -o cnp.svg")]
+    Draw(commands::draw::Args),
+    /// Check recorded conversations against a protocol
+    #[command(after_help = "Example: anml monitor fipa-request messages.acl")]
+    Monitor(commands::monitor::Args),
+    /// Name the standard theories
+    List,
+    /// Print a standard theory, to read or to start from
+    #[command(after_help = "Example: anml show fipa-request > mine.anml")]
+    Show { name: String },
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp {
+        /// Some editors pass this; it changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+        #[command(flatten)]
+        limits: LimitArgs,
+    },
+    /// Print a script that lets a shell complete these commands
+    #[command(after_help = "Example: source <(anml completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
 
 pub fn run_command_line() -> ExitCode {
     let finished: io::Result<Status> = match Args::parse()
@@ -38,11 +105,11 @@ pub fn run_command_line() -> ExitCode {
         // The reader has gone, so what was left unchecked stays unknown.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Status::Unknown.into(),
         Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-            report::errors::refuse(&format!("cannot read the input: {error}"), "check where it comes from")
+            crate::errors::refuse(&format!("cannot read the input: {error}"), "check where it comes from")
                 .into()
         }
         Err(error) => {
-            report::errors::refuse(&format!("cannot write the output: {error}"), "check where it is sent")
+            crate::errors::refuse(&format!("cannot write the output: {error}"), "check where it is sent")
                 .into()
         }
     }

@@ -133,7 +133,10 @@ impl Completer for Completions {
         {
             let (start, mut found): (usize, Vec<Pair>) = self.files.complete_path(line, cursor)?;
             if !opening.starts_with("save") {
-                found.extend(starting(start, &mut crate::library::THEORIES.iter().map(|theory| theory.0)));
+                found.extend(starting(
+                    start,
+                    &mut anml_workbench::library::THEORIES.iter().map(|theory| theory.0),
+                ));
             }
             return Ok((start, found));
         }

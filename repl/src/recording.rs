@@ -5,18 +5,17 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anml_elaborate::{Options, Theory};
-use anml_prover::Resizer;
-use anml_prover::monitor::Monitor;
 use anml_syntax::log::{BadRecord, Field, Fields, Log, Message};
 use anml_syntax::normalise;
+use anml_workbench::Resizer;
+use anml_workbench::monitor::Monitor;
+use anml_workbench::report::conversations::printable;
+use anml_workbench::status::Status;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::args::Reading;
-use crate::commands::{read_with, require_known};
-use crate::library;
-use crate::report::conversations::printable;
-use crate::report::errors::refuse;
-use crate::status::Status;
+use crate::errors::{refuse, require_known};
+use crate::reading::{locate, read_with};
 
 /// Past this many, the records that cannot be read are only counted.
 const MAX_SHOWN: usize = 50;
@@ -80,8 +79,7 @@ impl<'a> Recording<'a> {
         let options: Options<'static> = reading.options().without_claims();
         let given: Theory = read_with(theory, &options)?;
         let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
-        let resizer: Resizer =
-            Resizer::new(library::origin(theory), options, given.parameters.iter().filter(is_free));
+        let resizer: Resizer = Resizer::new(locate(theory), options, given.parameters.iter().filter(is_free));
         let mut monitor: Monitor = Monitor::new(given, resizer).ok_or_else(|| {
             refuse(
                 &format!("`{}` has no protocol", theory.display()),

@@ -1,12 +1,11 @@
 //! The dialogue of `simulate`. It does no I/O, so a terminal, a pipe or the REPL can drive it.
 
-use anml_prover::simulation::Simulation;
 use anml_prover::{Counterexample, RunStep};
 use anml_syntax::{nearest, normalise};
-
-use crate::report::columns::aligned;
-use crate::report::counterexample::{changes, listed};
-use crate::status::Status;
+use anml_workbench::report::columns::aligned;
+use anml_workbench::report::counterexample::{changes, listed};
+use anml_workbench::simulation::Simulation;
+use anml_workbench::status::Status;
 
 /// After a move, no more options than this are shown.
 const MAX_SHOWN: usize = 20;

@@ -8,9 +8,9 @@ use std::time::{Duration, SystemTime};
 
 use anml_syntax::tree::{DeclarationKind, Tree};
 use anml_syntax::{Sources, parse_theory};
+use anml_workbench::status::Status;
 
 use crate::files::read_file;
-use crate::status::Status;
 
 const POLL: Duration = Duration::from_millis(100);
 const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";

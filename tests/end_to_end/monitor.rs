@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::Path;
 
 use anml_elaborate::{Options, Origin, read_theory};
-use anml_prover::simulation::Simulation;
 use anml_syntax::Sources;
+use anml_workbench::simulation::Simulation;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -176,7 +176,7 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
             .collect();
         let (mut log, mut wanted) = (Vec::new(), Vec::new());
         for id in 0..60 {
-            let mut walk = anml_prover::simulation::start(&theory).unwrap();
+            let mut walk = anml_workbench::simulation::start(&theory).unwrap();
             let mut messages = Vec::new();
             while let Some(made) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
                 messages.extend(Some(walk.take(made).action).filter(|action| !silent.contains(&&**action)));
@@ -205,7 +205,7 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
             let extra = extra.filter(|extra| !is_in_a_call(extra));
             let is_spoilt = extra.is_some()
                 && !is_legal(
-                    &mut *anml_prover::simulation::start(&theory).unwrap(),
+                    &mut *anml_workbench::simulation::start(&theory).unwrap(),
                     &[&messages[..], extra.as_slice()].concat(),
                     &silent,
                     &mut BTreeSet::new(),

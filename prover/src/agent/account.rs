@@ -21,9 +21,9 @@ pub struct Account {
     /// What holds where the claim fails.
     pub end: Vec<String>,
     /// The run from its start, and the loop that may follow. Empty unless all the agents take part.
-    pub(super) strides: [Vec<Stride>; 2],
+    pub strides: [Vec<Stride>; 2],
     /// The deed of each step of the run, what follows and the loop.
-    pub(super) deeds: Vec<usize>,
+    pub deeds: Vec<usize>,
 }
 
 /// A variable leaves its range.

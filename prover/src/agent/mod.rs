@@ -2,12 +2,9 @@
 //! in the user's terms.
 
 mod account;
-mod animation;
 mod explain;
 mod faults;
 mod narrator;
-mod pictures;
-mod responses;
 mod tale;
 
 use anml_elaborate::{Caution, Theory, Warning};
@@ -18,13 +15,9 @@ use crate::cache::SearchCache;
 use crate::check::{Checked, Counterexample, Verdict, proved_verdict, warnings};
 use crate::evidence::{Answered, Evidence, Witness};
 use crate::search::{Decision, Search};
-use narrator::Narrator;
-
-pub use pictures::{system_graph, system_run};
-pub use responses::{agents_with_blocks, response_space};
+pub use narrator::{ILLEGAL, Narrator, Stride};
 
 pub use account::{Account, Line, RangeError};
-pub(crate) use animation::Animation;
 
 /// An inquiry, with the theory's search to answer what it asks of the meanings of states.
 struct Hearing<'a> {
@@ -87,7 +80,7 @@ pub(crate) fn inquire<'a>(
     theory.kernel.inquire(terms, goal, budget).map_err(|unjudged| explain_unjudged(theory, unjudged, budget))
 }
 
-fn explain_unjudged(theory: &Theory, unjudged: Unjudged, budget: &Budget) -> Unknown {
+pub fn explain_unjudged(theory: &Theory, unjudged: Unjudged, budget: &Budget) -> Unknown {
     let limit =
         |rejection: Rejection| budget.explained::<()>(Err(rejection)).expect_err("it was given an error");
     match unjudged {

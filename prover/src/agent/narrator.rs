@@ -13,20 +13,20 @@ use super::account::RangeError;
 use super::tale::Tale;
 use crate::protocol::RunStep;
 
-pub(super) type Told<T> = Result<T, Rejection>;
+pub type Told<T> = Result<T, Rejection>;
 
-pub(super) const ILLEGAL: &str = "is illegal";
+pub const ILLEGAL: &str = "is illegal";
 
 const LOST: Rejection = Rejection::Malformed("no step of the system joins two states of a run");
 
 /// A happening and the state that it leads to. A run is these, from a start.
-pub(super) type Stride = (Happening, Box<[u64]>);
+pub type Stride = (Happening, Box<[u64]>);
 
 type Reader<'a> = Box<dyn Fn(&[u64]) -> Vec<bool> + 'a>;
 
-pub(super) struct Narrator<'a> {
+pub struct Narrator<'a> {
     pub(super) theory: &'a Theory,
-    pub(super) system: &'a System,
+    pub system: &'a System,
     interrupt: &'a dyn Interrupt,
     states: &'a [State],
     /// Which of those hold.
@@ -34,7 +34,7 @@ pub(super) struct Narrator<'a> {
 }
 
 impl<'a> Narrator<'a> {
-    pub(super) fn new(theory: &'a Theory, interrupt: &'a dyn Interrupt) -> Told<Self> {
+    pub fn new(theory: &'a Theory, interrupt: &'a dyn Interrupt) -> Told<Self> {
         let system: &System = theory.kernel.system().ok_or(LOST)?;
         let states: &[State] = theory.statechart.as_ref().map_or(&[], |chart| &chart.states);
         let formulas: Vec<Formula> = states.iter().map(|state| state.formula).collect();
@@ -55,7 +55,7 @@ impl<'a> Narrator<'a> {
         self.terms().name(self.system.society().blocks[block].agent)
     }
 
-    pub(super) fn action(&self, deed: usize) -> String {
+    pub fn action(&self, deed: usize) -> String {
         print_program(self.terms(), self.system.society().deeds[deed].action)
     }
 
@@ -81,7 +81,7 @@ impl<'a> Narrator<'a> {
         )
     }
 
-    pub(super) fn atoms(&self, state: &[u64]) -> Vec<String> {
+    pub fn atoms(&self, state: &[u64]) -> Vec<String> {
         let is_free = |atom: &Formula| matches!(self.terms().node(*atom), Node::Atom(_));
         self.system.true_atoms(state).filter(is_free).map(|atom| print_formula(self.terms(), atom)).collect()
     }
@@ -96,7 +96,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// The states, the variables and the due replies, of the blocks in the scene.
-    pub(super) fn holdings(&self, scene: Scene, state: &[u64]) -> Vec<String> {
+    pub fn holdings(&self, scene: Scene, state: &[u64]) -> Vec<String> {
         let mut holdings: Vec<String> = self.protocol_states(state);
         for (at, variable) in self.system.society().variables.iter().enumerate() {
             let (name, value): (String, String) = self.setting(at, state);
@@ -113,7 +113,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// The start has no state `before` it.
-    pub(super) fn event(&self, before: Option<&[u64]>, (happening, after): &Stride) -> RunStep {
+    pub fn event(&self, before: Option<&[u64]>, (happening, after): &Stride) -> RunStep {
         let blank: Vec<u64> = vec![0; after.len()];
         let before: &[u64] = before.unwrap_or(&blank);
         let [old, new]: [Vec<String>; 2] = [before, after].map(|state| self.protocol_states(state));
@@ -158,7 +158,7 @@ impl<'a> Narrator<'a> {
         }
     }
 
-    pub(super) fn is_closed(&self, state: &[u64]) -> bool {
+    pub fn is_closed(&self, state: &[u64]) -> bool {
         let closed: Vec<Formula> = self.system.society().closed.into_iter().collect();
         self.system.reader(self.terms(), &closed).is_ok_and(|read| read(state) == [true])
     }
@@ -180,7 +180,7 @@ impl<'a> Narrator<'a> {
         found.ok_or(LOST)
     }
 
-    pub(super) fn stage(&self, scene: Scene) -> Told<Stage<'a>> {
+    pub fn stage(&self, scene: Scene) -> Told<Stage<'a>> {
         self.theory.kernel.stage(scene).ok_or(LOST)
     }
 

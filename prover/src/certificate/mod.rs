@@ -18,7 +18,7 @@ use crate::evidence::Evidence;
 use format::{Certificate, FORMAT, Header, VERSION};
 use recheck::recheck;
 
-pub(crate) use recheck::replay_answers;
+pub use recheck::replay_answers;
 
 /// The JSON text for the evidence of a `report` on `claim`, unless it has none.
 pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8>> {

@@ -59,7 +59,7 @@ fn rejudge_system(
 }
 
 /// The kernel's verdicts on what meanings imply.
-pub(crate) fn replay_answers(theory: &Theory, answered: &Answered, budget: &Budget) -> Searched<Answers> {
+pub fn replay_answers(theory: &Theory, answered: &Answered, budget: &Budget) -> Searched<Answers> {
     let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
     let (mut terms, mut answers): (Terms, Answers) = (answered.terms.clone(), Answers::new(&theory.kernel));
     for (question, witness) in &answered.questions {

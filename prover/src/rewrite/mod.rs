@@ -58,7 +58,7 @@ impl Equivalence {
 }
 
 /// The parts of a term as it is written, outside `done` and the arguments of actions.
-pub(crate) fn operands(terms: &Terms, term: Term) -> Vec<Term> {
+pub fn operands(terms: &Terms, term: Term) -> Vec<Term> {
     take_apart(terms, term).1
 }
 

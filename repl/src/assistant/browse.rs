@@ -4,19 +4,20 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anml_elaborate::{Claim, Origin, Theory, Warning};
-use anml_prover::readable::Proof;
 use anml_prover::{Report, SearchCache};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{FileId, Sources, normalise, parse_theory};
+use anml_workbench::readable::Proof;
+use anml_workbench::report::{Heading, Reporter, latex, proof, text};
+use anml_workbench::status::{Status, status};
 
 use super::declare::claim_of;
 use super::session::{Read, origin};
 use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::commands::simulate::{run_of, walk};
-use crate::commands::{check_alone, require_known, status, unstated_inconsistency};
-use crate::library;
-use crate::report::{Heading, Reporter, latex, proof, text};
-use crate::status::Status;
+use crate::commands::{check_alone, unstated_inconsistency};
+use crate::errors::require_known;
+use crate::reading::locate;
 
 /// The session's own declarations come first.
 fn declarations(sources: &Sources) -> Vec<Declaration> {
@@ -37,7 +38,7 @@ impl Assistant {
         if sources.files().next() == Some(file) {
             origin(self.session.text())
         } else {
-            library::origin(Path::new(&sources.get(file).name))
+            locate(Path::new(&sources.get(file).name))
         }
     }
 
@@ -114,7 +115,7 @@ impl Assistant {
         let imports = self.session.entries.iter().filter_map(|entry| entry.text.strip_prefix("import"));
         let mut theories: Vec<(String, Origin)> = imports
             .map(|name| name.trim().trim_matches('"'))
-            .map(|name| (name.to_owned(), library::origin(Path::new(name))))
+            .map(|name| (name.to_owned(), locate(Path::new(name))))
             .collect();
         let own: Vec<String> = self.session.read_kept()?.theory.skipped;
         if !own.is_empty() || theories.len() < self.session.entries.len() || theories.is_empty() {

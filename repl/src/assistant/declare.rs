@@ -7,21 +7,21 @@ use anml_elaborate::{Claim, Origin, Theory, is_selected};
 use anml_prover::{Report, SearchCache, Verdict};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{Parsed, parse_formula, parse_theory};
+use anml_workbench::report::text::{details, formula_lines, judgement};
+use anml_workbench::status::{Status, status};
 
 use super::session::{DEFAULT_THEORY, Entry, Read, Session, origin};
 use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::args::setting;
-use crate::commands::{check_alone, require_parameters, status};
+use crate::commands::check_alone;
+use crate::errors::{refuse, require_parameters};
 use crate::files::Snapshot;
-use crate::library;
-use crate::report::errors::refuse;
-use crate::report::text::{details, formula_lines, judgement};
-use crate::status::Status;
+use crate::reading::locate;
 
 /// The entry that imports a file or a standard theory, which is known to be readable.
 pub(super) fn import_of(session: &mut Session, path: &Path) -> Result<Entry, Status> {
-    let origin: Origin = library::origin(path);
+    let origin: Origin = locate(path);
     session.files.forget(path);
     session.read(&origin, &[String::new()])?;
     match (origin, path.to_str().filter(|name| !name.contains(['"', '\n', '\r']))) {

@@ -2,10 +2,10 @@
 
 use anml_syntax::script::Verb;
 use anml_syntax::typing::keywords;
+use anml_workbench::report::columns::aligned;
 
 use super::{Answered, say};
-use crate::commands::require_known;
-use crate::report::columns::aligned;
+use crate::errors::require_known;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Command {

@@ -17,11 +17,10 @@ use anml_prover::Limits;
 use anml_syntax::script::Verb;
 use anml_syntax::typing::{code, is_continuation, is_unfinished, keywords, leading_word};
 use anml_syntax::{nearest, normalise};
+use anml_workbench::status::Status;
 
-use crate::commands::require_parameters;
+use crate::errors::{refuse, require_parameters};
 use crate::prompt::{Answer, Prompt};
-use crate::report::errors::refuse;
-use crate::status::Status;
 use help::Command;
 use proof::Proof;
 use session::{Entry, Session};

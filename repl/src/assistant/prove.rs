@@ -8,18 +8,18 @@ use anml_prover::{Report, Verdict};
 use anml_syntax::script::{Tactic, parse_tactics};
 use anml_syntax::tree::Tree;
 use anml_syntax::typing::{code, label, on_one_line};
+use anml_workbench::report::columns::aligned;
+use anml_workbench::report::counterexample;
+use anml_workbench::report::text::{details, judgement};
+use anml_workbench::status::{Status, status};
 
 use super::declare::{cites_laws, claim_of};
 use super::proof::{Point, Proof};
 use super::session::{Entry, Read, origin};
 use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
-use crate::commands::{check_alone, require_known, status};
-use crate::report::columns::aligned;
-use crate::report::counterexample;
-use crate::report::errors::refuse;
-use crate::report::text::{details, judgement};
-use crate::status::Status;
+use crate::commands::check_alone;
+use crate::errors::{refuse, require_known};
 
 impl Assistant {
     /// What follows `prove` starts at `offset`.

@@ -8,8 +8,8 @@ use anml_syntax::Sources;
 
 use super::session::{DEFAULT_THEORY, Entry, Read, declarations};
 use super::{Answered, Assistant, Halt, misuse, say};
+use crate::errors::refuse_input;
 use crate::files::{Snapshot, is_same_file, read_file, write_whole};
-use crate::report::errors::refuse_input;
 
 impl Assistant {
     /// The session as the text of the file `target`: with every name declared, and without an import

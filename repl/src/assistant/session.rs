@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anml_elaborate::{BadInput, Inferred, Options, Origin, Theory, read_session};
 use anml_syntax::Sources;
+use anml_workbench::status::Status;
 
 use super::typed::Draft;
+use crate::errors::refuse_input;
 use crate::files::Snapshot;
-use crate::report::errors::refuse_input;
-use crate::status::Status;
 
 pub const DEFAULT_THEORY: &str = "pdl-bi";
 

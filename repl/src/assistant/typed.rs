@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use anml_elaborate::BadInput;
 use anml_syntax::{Diagnostic, FileId, Sources, Span};
+use anml_workbench::status::Status;
 
-use crate::report::errors::{refuse_at, refuse_input};
-use crate::status::Status;
+use crate::errors::{refuse_at, refuse_input};
 
 /// One entry, of one line or more.
 pub struct Typed {

@@ -9,15 +9,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anml_elaborate::{Claim, Options, Theory, Warning, is_selected};
 use anml_prover::{Limits, Report, SearchCache};
 use anml_syntax::normalise;
+use anml_workbench::report::{Heading, Reporter};
+use anml_workbench::status::{Status, status};
 use walkdir::WalkDir;
 
-use super::{inconsistency, read, refuse_range, require_claims, require_parameters, status};
-use crate::args::{Format, LimitArgs, Reading};
+use super::{inconsistency, refuse_range, require_claims};
+use crate::args::{Format, LimitArgs, Reading, reporter};
 use crate::certificates::Folder;
+use crate::errors::{refuse, require_parameters};
 use crate::progress::Progress;
-use crate::report::errors::refuse;
-use crate::report::{Heading, Reporter, reporter};
-use crate::status::Status;
+use crate::reading::read;
 use crate::{parallel, watch};
 
 #[derive(clap::Args)]

@@ -4,19 +4,20 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Claim, Options, Theory};
-use anml_prover::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph};
-use anml_prover::{Counterexample, Resizer, Unknown, Verdict};
+use anml_prover::{Counterexample, Unknown, Verdict};
 use anml_syntax::normalise;
+use anml_workbench::Resizer;
+use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph};
+use anml_workbench::picture::{dot, graph_svg, mermaid, pnml, sequence_svg};
+use anml_workbench::status::{Status, status_without_verdict};
 use clap::ValueEnum;
 
-use super::{read_claim, read_with, status_without_verdict};
+use super::{draw_log, read_claim};
 use crate::args::{LimitArgs, Reading};
+use crate::errors::refuse;
 use crate::files::is_same_file;
-use crate::library;
-use crate::picture::{conversation, dot, graph_svg, mermaid, pnml, sequence_svg};
+use crate::reading::{locate, read_with};
 use crate::recording::{LogArgs, Recording};
-use crate::report::errors::refuse;
-use crate::status::Status;
 
 /// If a protocol has too many states to list, its groups get this many members.
 const FEW_MEMBERS: usize = 3;
@@ -114,7 +115,7 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
             let mut recording: Recording<'_> =
                 Recording::open(&args.theory, log, &args.reading, &args.recording)?;
             let (id, sequence): (String, Sequence) =
-                conversation::sequence(&mut recording, args.conversation.as_deref().map(normalise))?;
+                draw_log::sequence(&mut recording, args.conversation.as_deref().map(normalise))?;
             let status: Status = if recording.unread > 0 { Status::BadInput } else { Status::AsStated };
             (format!("{name}: {id}"), Picture::Sequence(sequence), status)
         }
@@ -210,7 +211,7 @@ fn protocol(
         && (args.kind == Some(Kind::States) || args.kind.is_none() && Subject::new(theory, false).is_none())
     {
         let unknown = |reason: Unknown| refuse_unknown("the system's states cannot be listed", &reason);
-        return anml_prover::system_graph(theory, args.limits.get())
+        return anml_workbench::diagram::system_graph(theory, args.limits.get())
             .map_err(unknown)?
             .map(Picture::Graph)
             .map_err(refuse_size);
@@ -223,8 +224,7 @@ fn protocol(
         (Some(Kind::Petri), _) => whole.petri().map(Picture::Graph),
         (Some(Kind::States), _) => match whole.states() {
             Err(too_large @ TooLarge::States(limit)) if !args.unfold => {
-                let resizer: Resizer =
-                    Resizer::new(library::origin(&args.theory), options, theory.parameters.iter());
+                let resizer: Resizer = Resizer::new(locate(&args.theory), options, theory.parameters.iter());
                 let smaller: Theory = resizer.read(|_| FEW_MEMBERS).map_err(|_| refuse_size(too_large))?;
                 subject(args, &smaller)?.states().map(|mut graph| {
                     graph
@@ -253,7 +253,7 @@ fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     };
     match (args.kind, &found.run, &found.model) {
         (None | Some(Kind::Sequence), Some(run), _) => Ok(Picture::Sequence(match &found.account {
-            Some(account) => anml_prover::system_run(&theory, run, account),
+            Some(account) => anml_workbench::diagram::system_run(&theory, run, account),
             None => subject(args, theory)?.run(run, found.remark.as_deref()),
         })),
         (None | Some(Kind::States), _, Some(model)) => {

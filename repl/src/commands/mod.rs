@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod draw;
+mod draw_log;
 pub mod monitor;
 pub mod prove;
 pub mod repl;
@@ -17,30 +18,18 @@ pub mod why;
 use std::path::Path;
 use std::time::Duration;
 
-use anml_elaborate::{Claim, Options, Theory, Warning, is_selected, read_theory};
+use anml_elaborate::{Claim, Options, Theory, Warning, is_selected};
 use anml_prover::{Limits, Report, Unknown, Verdict};
-use anml_syntax::{Sources, nearest, normalise};
+use anml_syntax::normalise;
+use anml_workbench::report::counterexample::account_lines;
+use anml_workbench::status::Status;
 
 use crate::args::Reading;
-use crate::library;
-use crate::report::counterexample::account_lines;
-use crate::report::errors::{refuse, refuse_input};
-use crate::status::Status;
+use crate::errors::{refuse, require_known};
+use crate::reading::read_with;
 
 /// Consistency is a side question, and gets no more than this.
 const CONSISTENCY_TIME: Duration = Duration::from_secs(5);
-
-/// Reads a file or a standard theory, and reports its errors.
-fn read(path: &Path, options: &Options<'_>) -> Result<Theory, Status> {
-    let mut sources: Sources = Sources::default();
-    read_theory(&mut sources, &library::origin(path), options).map_err(|bad| refuse_input(&sources, &bad))
-}
-
-/// The same, for the only theory of a command.
-pub fn read_with(path: &Path, options: &Options<'_>) -> Result<Theory, Status> {
-    let theory: Theory = read(path, options)?;
-    require_parameters(&options.settings, [&theory].into_iter()).map(|()| theory)
-}
 
 /// A theory with its notation, and the claim that has this label or is on this line.
 fn read_claim(path: &Path, name: &str, reading: &Reading) -> Result<(Theory, Claim), Status> {
@@ -94,50 +83,4 @@ fn refuse_range(report: &Report) -> Option<Status> {
     let Verdict::Unknown(Unknown::OutOfRange(error)) = &report.verdict else { return None };
     let run: String = account_lines(&error.lines).iter().map(|line| format!("\n  {line}")).collect();
     Some(refuse(&format!("{}{run}", error.message), &error.help))
-}
-
-pub fn status(claim: &Claim, report: &Report) -> Status {
-    match (&report.verdict, claim.is_theorem) {
-        (Verdict::Unknown(reason), _) => status_without_verdict(reason),
-        (Verdict::Proved(..), true) | (Verdict::Refuted(..), false) => Status::AsStated,
-        _ => Status::Failed,
-    }
-}
-
-fn status_without_verdict(reason: &Unknown) -> Status {
-    match reason {
-        Unknown::Script(_) | Unknown::Certificate(_) => Status::Failed,
-        Unknown::OutOfRange(_) => Status::BadInput,
-        _ => Status::Unknown,
-    }
-}
-
-/// Refuses the first of `wanted` that is not `known`.
-pub fn require_known<'a>(
-    mut wanted: impl Iterator<Item = &'a str>,
-    known: &[&str],
-    kind: &str,
-) -> Result<(), Status> {
-    let Some(missing) = wanted.find(|name| !known.contains(name)) else { return Ok(()) };
-    let help: String = match (nearest(missing, known.iter().copied()), known) {
-        (Some(other), _) => format!("did you mean `{other}`?"),
-        (None, []) => format!("there is no {kind} at all"),
-        (None, _) => format!(
-            "choose among {}{}",
-            known[..known.len().min(12)].join(", "),
-            if known.len() > 12 { ", …" } else { "" }
-        ),
-    };
-    Err(refuse(&format!("no {kind} is named `{missing}`"), &help))
-}
-
-/// Refuses a `--set` that would change nothing.
-pub fn require_parameters<'a>(
-    settings: &[(String, i64)],
-    theories: impl Iterator<Item = &'a Theory>,
-) -> Result<(), Status> {
-    let mut known: Vec<&str> = theories.flat_map(|theory| &theory.parameters).map(String::as_str).collect();
-    known.sort_unstable();
-    known.dedup();
-    require_known(settings.iter().map(|setting| setting.0.as_str()), &known, "`param`")
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anml_prover::monitor::{Judged, Summary};
 use anml_syntax::log::Message;
 use anml_syntax::nearest;
+use anml_workbench::monitor::{Judged, Summary};
+use anml_workbench::report::conversations::{self as report, Violation};
+use anml_workbench::status::Status;
 use clap::ValueEnum;
 
 use crate::args::Reading;
 use crate::recording::{LogArgs, Recording};
-use crate::report::conversations::{self as report, Violation};
-use crate::status::Status;
 
 /// Of each conversation. Text reports them all as they come, and keeps only the first.
 const MAX_VIOLATIONS_IN_JSON: usize = 20;

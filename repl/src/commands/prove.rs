@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anml_elaborate::{Claim, Origin, Theory, Warning, read_formula};
 use anml_prover::Report;
 use anml_syntax::Sources;
+use anml_workbench::report::{Heading, Reporter, text};
+use anml_workbench::status::{Status, status};
 
-use super::{check_alone, require_parameters, status};
-use crate::args::{Format, LimitArgs, Reading};
-use crate::library;
-use crate::report::errors::refuse_input;
-use crate::report::{Heading, Reporter, reporter, text};
-use crate::status::Status;
+use super::check_alone;
+use crate::args::{Format, LimitArgs, Reading, reporter};
+use crate::errors::{refuse_input, require_parameters};
+use crate::reading::locate;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn read(args: &Args) -> Result<Theory, Status> {
-    let imports: Vec<Origin> = args.imports.iter().map(|path| library::origin(path)).collect();
+    let imports: Vec<Origin> = args.imports.iter().map(|path| locate(path)).collect();
     let mut sources: Sources = Sources::default();
     let theory: Theory = read_formula(&mut sources, &args.formula, &imports, &args.reading.options())
         .map_err(|bad| refuse_input(&sources, &bad))?;

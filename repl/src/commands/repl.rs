@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anml_elaborate::Options;
 use anml_prover::Limits;
+use anml_workbench::status::Status;
 
 use crate::args::{LimitArgs, Reading};
 use crate::assistant::{Assistant, Outcome};
 use crate::prompt::Prompt;
-use crate::status::Status;
 
 /// What a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use anml_elaborate::Theory;
 use anml_syntax::normalise;
+use anml_workbench::status::Status;
 
-use super::{read_with, require_known};
 use crate::args::Reading;
-use crate::status::Status;
+use crate::errors::require_known;
+use crate::reading::read_with;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +33,10 @@ pub fn run(args: &Args) -> io::Result<Status> {
 fn rules(args: &Args) -> Result<Vec<String>, Status> {
     let theory: Theory = read_with(&args.theory, &args.reading.options().without_claims())?;
     let agent: String = normalise(&args.agent);
-    require_known([&*agent].into_iter(), &anml_prover::agents_with_blocks(&theory), "agent with a block")?;
-    Ok(anml_prover::response_space(&theory, &agent).unwrap_or_default())
+    require_known(
+        [&*agent].into_iter(),
+        &anml_workbench::responses::agents_with_blocks(&theory),
+        "agent with a block",
+    )?;
+    Ok(anml_workbench::responses::response_space(&theory, &agent).unwrap_or_default())
 }

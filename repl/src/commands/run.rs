@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anml_elaborate::{Theory, read_target};
 use anml_prover::{Report, Verdict};
 use anml_syntax::Sources;
+use anml_workbench::report::counterexample::run_to_target;
+use anml_workbench::status::Status;
 
-use super::{refuse_range, require_parameters};
+use super::refuse_range;
 use crate::args::{LimitArgs, Reading};
-use crate::library;
-use crate::report::counterexample::run_to_target;
-use crate::report::errors::refuse_input;
-use crate::status::Status;
+use crate::errors::{refuse_input, require_parameters};
+use crate::reading::locate;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,8 +50,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 fn read(args: &Args) -> Result<Theory, Status> {
     let mut sources: Sources = Sources::default();
-    let theory: Theory =
-        read_target(&mut sources, &library::origin(&args.theory), &args.to, &args.reading.options())
-            .map_err(|bad| refuse_input(&sources, &bad))?;
+    let theory: Theory = read_target(&mut sources, &locate(&args.theory), &args.to, &args.reading.options())
+        .map_err(|bad| refuse_input(&sources, &bad))?;
     require_parameters(&args.reading.settings, [&theory].into_iter()).map(|()| theory)
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use anml_elaborate::{Claim, Options, Theory};
 use anml_prover::{Counterexample, Limits, Report, Verdict};
+use anml_workbench::report::text::judgement;
+use anml_workbench::status::{Status, status_without_verdict};
 
-use super::{read_claim, read_with, status_without_verdict};
+use super::read_claim;
 use crate::args::{LimitArgs, Reading};
+use crate::errors::refuse;
 use crate::prompt::{Answer, Prompt};
-use crate::report::errors::refuse;
-use crate::report::text::judgement;
-use crate::status::Status;
+use crate::reading::read_with;
 use crate::walk::{Reply, Walk};
 
 #[derive(clap::Args)]
@@ -37,7 +38,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 /// Answers lines until `quit` or their end, and returns the worst that any piped one came to.
 pub fn walk(theory: &Theory, run: Option<&Counterexample>, prompt: &mut Prompt) -> io::Result<Status> {
-    let Some(simulation) = anml_prover::simulation::start(theory) else {
+    let Some(simulation) = anml_workbench::simulation::start(theory) else {
         return Ok(refuse(
             "this theory has no protocol to walk",
             "declare `states` and `rule`s or `agent` blocks, or try `anml simulate cnp`",

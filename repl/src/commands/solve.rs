@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use anml_prover::{Limits, Logic, Satisfiability, solve};
 use anml_syntax::Sources;
 use anml_syntax::benchmark::{Benchmark, Entry, parse_benchmark};
+use anml_workbench::status::Status;
 
 use crate::args::LimitArgs;
+use crate::errors::{refuse, refuse_at};
 use crate::files::read_file;
 use crate::parallel;
-use crate::report::errors::{refuse, refuse_at};
-use crate::status::Status;
 
 #[derive(clap::Args)]
 pub struct Args {

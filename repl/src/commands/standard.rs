@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::require_known;
-use crate::library::THEORIES;
-use crate::report::columns::aligned;
-use crate::status::Status;
+use anml_workbench::library::THEORIES;
+use anml_workbench::report::columns::aligned;
+use anml_workbench::status::Status;
+
+use crate::errors::require_known;
 
 pub fn list() -> io::Result<Status> {
     let rows: Vec<Vec<String>> =

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use anml_elaborate::{Claim, Theory};
 use anml_prover::{Limits, Report, SearchCache};
+use anml_workbench::report::table;
+use anml_workbench::status::{Status, status};
 
-use super::{read_with, status, unstated_inconsistency};
+use super::unstated_inconsistency;
 use crate::args::{LimitArgs, Reading, TableFormat};
 use crate::parallel;
-use crate::report::table;
-use crate::status::Status;
+use crate::reading::read_with;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,8 +52,9 @@ pub fn run(args: &Args) -> io::Result<Status> {
         worst = worst.max(Status::Failed);
     }
     let mut tables: Vec<String> = Vec::new();
-    tables.extend((!theory.acts.is_empty()).then(|| table::acts(args.format, &theory.acts).join("\n")));
-    tables.extend((!rows.is_empty()).then(|| table::claims(args.format, &rows).join("\n")));
+    tables
+        .extend((!theory.acts.is_empty()).then(|| table::acts(args.format.into(), &theory.acts).join("\n")));
+    tables.extend((!rows.is_empty()).then(|| table::claims(args.format.into(), &rows).join("\n")));
     writeln!(
         io::stdout(),
         "{}",

@@ -8,15 +8,16 @@ use std::time::Duration;
 use anml_elaborate::{Claim, Options, Theory, is_selected};
 use anml_prover::{Limits, Report, SearchCache, Unknown, Verdict};
 use anml_syntax::{Sources, normalise};
+use anml_workbench::report::{Heading, Reporter};
+use anml_workbench::status::{Status, status};
 
-use super::{read_with, require_claims, status};
-use crate::args::{Format, LimitArgs, Reading};
+use super::require_claims;
+use crate::args::{Format, LimitArgs, Reading, reporter};
 use crate::certificates::{Folder, file_name};
+use crate::errors::refuse;
 use crate::files::read_file;
 use crate::parallel;
-use crate::report::errors::refuse;
-use crate::report::{Heading, Reporter, reporter};
-use crate::status::Status;
+use crate::reading::read_with;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anml_elaborate::{Claim, Theory};
 use anml_prover::Report;
-use anml_prover::readable::Proof;
+use anml_workbench::readable::Proof;
+use anml_workbench::report::{latex, proof};
+use anml_workbench::status::{Status, status};
 use clap::ValueEnum;
 
-use super::{check_alone, read_claim, status};
+use super::{check_alone, read_claim};
 use crate::args::{LimitArgs, Reading};
-use crate::report::{latex, proof};
-use crate::status::Status;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {

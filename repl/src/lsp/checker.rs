@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anml_elaborate::{Options, Theory, Warning};
 use anml_prover::{Limits, Report, SearchCache};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement};
+use anml_workbench::report::text::warning_line;
 use gen_lsp_types::{
     Diagnostic, DiagnosticSeverity as Severity, Position, PublishDiagnosticsParams, Range, Uri,
 };
@@ -18,7 +19,6 @@ use super::diagnostics::{diagnostic, errors, verdict_diagnostics, verdict_lines}
 use super::places::range;
 use super::workspace::{Reading, Workspace};
 use crate::commands::unstated_inconsistency;
-use crate::report::text::warning_line;
 
 /// Each publication repeats the earlier ones, so past this many, verdicts are published in batches.
 const UNBATCHED: usize = 100;

@@ -4,14 +4,13 @@ use anml_elaborate::{BadInput, Claim};
 use anml_prover::{Report, Unknown, Verdict};
 use anml_syntax::tree::{Declaration, DeclarationKind};
 use anml_syntax::{FileId, Span};
+use anml_workbench::report::counterexample::account_lines;
+use anml_workbench::report::text::{details, judgement, warning_line};
+use anml_workbench::status::{Status, status};
 use gen_lsp_types::{Diagnostic, DiagnosticSeverity as Severity, Range};
 
 use super::places::range;
 use super::workspace::Reading;
-use crate::commands::status;
-use crate::report::counterexample::account_lines;
-use crate::report::text::{details, judgement, warning_line};
-use crate::status::Status;
 
 pub fn diagnostic(range: Range, severity: Severity, message: String) -> Diagnostic {
     Diagnostic {

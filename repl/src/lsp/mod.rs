@@ -10,15 +10,15 @@ use std::io;
 use std::sync::Arc;
 
 use anml_prover::Limits;
-use gen_lsp_types::{DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams};
+use anml_workbench::status::Status;
 use gen_lsp_types::{
-    DocumentSymbolParams, TextDocumentContentChangeEvent as Change, TextDocumentPositionParams, Uri,
+    DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams, DocumentSymbolParams,
+    TextDocumentContentChangeEvent as Change, TextDocumentPositionParams, Uri,
 };
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, from_value, json};
 
-use crate::report::errors::refuse;
-use crate::status::Status;
+use crate::errors::refuse;
 use checker::Checker;
 use navigation::Navigator;
 use workspace::{Document, Workspace};

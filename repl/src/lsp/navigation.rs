@@ -10,6 +10,7 @@ use anml_syntax::script::Verb;
 use anml_syntax::tree::{Declaration, DeclarationKind, Name, Statement};
 use anml_syntax::typing::{keywords, name_at};
 use anml_syntax::{Source, Span};
+use anml_workbench::library::THEORIES;
 use gen_lsp_types::{
     CompletionItem, Contents, DocumentSymbol, Hover, Location, MarkupContent, MarkupKind, SymbolKind,
     TextDocumentPositionParams as Place, Uri,
@@ -20,7 +21,6 @@ use tempfile::TempDir;
 use super::checker::Checker;
 use super::places::{offset, range};
 use super::workspace::{Reading, Workspace};
-use crate::library::THEORIES;
 
 /// The editor waits for the goal at a tactic.
 const HOVER_TIME: Duration = Duration::from_secs(2);

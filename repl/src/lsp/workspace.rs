@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anml_elaborate::{BadInput, Options, Origin, Theory, read_theory};
 use anml_syntax::tree::{Declaration, DeclarationKind, Tree};
 use anml_syntax::{FileId, Sources, parse_theory};
+use anml_workbench::library::THEORIES;
 use gen_lsp_types::Uri;
 use indexmap::IndexMap;
 
 use crate::files::{Snapshot, is_same_file};
-use crate::library::THEORIES;
 
 #[derive(Clone)]
 pub struct Document {

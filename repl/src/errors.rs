@@ -1,0 +1,61 @@
+//! Refuses bad input, on standard error.
+
+use std::io::{self, IsTerminal, Write};
+
+use anml_elaborate::{BadInput, Theory};
+use anml_syntax::{Diagnostic, Sources, nearest};
+use anml_workbench::report::errors::{render, render_input, render_unplaced};
+use anml_workbench::status::Status;
+
+fn emit(text: &str) -> Status {
+    // If standard error is closed, the exit status is all that is left to say.
+    io::stderr().write_all(text.as_bytes()).ok();
+    Status::BadInput
+}
+
+fn is_coloured() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+}
+
+/// Reports an error that has no place in a text.
+pub fn refuse(message: &str, help: &str) -> Status {
+    emit(&render_unplaced(message, help))
+}
+
+pub fn refuse_input(sources: &Sources, bad: &BadInput) -> Status {
+    emit(&render_input(sources, bad, is_coloured()))
+}
+
+pub fn refuse_at(sources: &Sources, error: &Diagnostic) -> Status {
+    emit(&render(sources, error, is_coloured()))
+}
+
+/// Refuses the first of `wanted` that is not `known`.
+pub fn require_known<'a>(
+    mut wanted: impl Iterator<Item = &'a str>,
+    known: &[&str],
+    kind: &str,
+) -> Result<(), Status> {
+    let Some(missing) = wanted.find(|name| !known.contains(name)) else { return Ok(()) };
+    let help: String = match (nearest(missing, known.iter().copied()), known) {
+        (Some(other), _) => format!("did you mean `{other}`?"),
+        (None, []) => format!("there is no {kind} at all"),
+        (None, _) => format!(
+            "choose among {}{}",
+            known[..known.len().min(12)].join(", "),
+            if known.len() > 12 { ", …" } else { "" }
+        ),
+    };
+    Err(refuse(&format!("no {kind} is named `{missing}`"), &help))
+}
+
+/// Refuses a `--set` that would change nothing.
+pub fn require_parameters<'a>(
+    settings: &[(String, i64)],
+    theories: impl Iterator<Item = &'a Theory>,
+) -> Result<(), Status> {
+    let mut known: Vec<&str> = theories.flat_map(|theory| &theory.parameters).map(String::as_str).collect();
+    known.sort_unstable();
+    known.dedup();
+    require_known(settings.iter().map(|setting| setting.0.as_str()), &known, "`param`")
+}

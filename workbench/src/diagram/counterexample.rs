@@ -1,0 +1,98 @@
+//! Why a claim fails: a run as a sequence diagram, or a model as a graph.
+
+use anml_prover::{Countermodel, Run, RunStep};
+use rustc_hash::FxHashSet;
+
+use super::lanes::Lanes;
+use super::{Event, Frame, Graph, MAX_NODES, Sequence, Shape, Subject, TooLarge};
+
+/// The other members of a role share a lane.
+const MAX_MEMBERS: usize = 4;
+
+pub fn model_graph(model: &Countermodel) -> Result<Graph, TooLarge> {
+    if model.worlds > MAX_NODES {
+        return Err(TooLarge::Graph);
+    }
+    let mut graph: Graph = Graph::default();
+    for world in 0..model.worlds {
+        graph.add(vec![format!("world {world}")], if world == 0 { Shape::Fault } else { Shape::State }, None);
+    }
+    for (atom, worlds) in &model.atoms {
+        worlds.iter().for_each(|&world| graph.nodes[world as usize].lines.push(atom.clone()));
+    }
+    for (agent, (world, set)) in
+        model.intentions.iter().flat_map(|(agent, all)| all.iter().map(move |it| (agent, it)))
+    {
+        let set: Vec<String> = set.iter().map(u32::to_string).collect();
+        graph.nodes[*world as usize].lines.push(format!("I_{agent} {{{}}}", set.join(", ")));
+    }
+    let actions = model.actions.iter().map(|(action, pairs)| (action.clone(), pairs, false));
+    let beliefs = model.beliefs.iter().map(|(agent, pairs)| (format!("B_{agent}"), pairs, true));
+    for (label, pairs, is_dashed) in actions.chain(beliefs) {
+        pairs
+            .iter()
+            .for_each(|&(from, to)| graph.link(from as usize, to as usize, vec![label.clone()], is_dashed));
+    }
+    graph
+        .notes
+        .push("The claim fails in world 0. An atom that a world does not list is false there.".to_owned());
+    graph.finished()
+}
+
+impl Subject<'_> {
+    /// `remark` says what is wrong at the end.
+    pub fn run(&self, run: &Run, remark: Option<&str>) -> Sequence {
+        let steps = run.steps.iter().chain(&run.then).chain(&run.repeats);
+        let actions = steps.map(|step| self.protocol.moves()[step.made as usize].action);
+        let lanes: Lanes<'_> = Lanes::new(self, actions, MAX_MEMBERS);
+        let fault = |lines: Vec<String>| Event::Note { lane: None, lines, is_fault: true };
+        let mut events: Vec<Event> = self.events(&lanes, &run.steps);
+        if !run.steps.is_empty() && run.then.len() + run.repeats.len() > 0 {
+            events.push(fault(vec!["The claim fails here, since this can follow:".to_owned()]));
+        }
+        events.extend(self.events(&lanes, &run.then));
+        if run.repeats.is_empty() {
+            let basic = self.statechart.states.iter().filter(|state| state.formula == state.atom);
+            let basic: FxHashSet<&String> = basic.map(|state| &state.name).collect();
+            let states: Vec<&String> = run.last_states.iter().filter(|name| basic.contains(name)).collect();
+            let states: String = if states.is_empty() { "start".to_owned() } else { abridged(&states) };
+            let verb: &str = if run.then.is_empty() { "The claim fails in" } else { "It ends in" };
+            let mut lines: Vec<String> = vec![format!("{verb}: {states}")];
+            lines.extend(run.is_stuck.then(|| "No move is possible.".to_owned()));
+            lines.extend(remark.map(str::to_owned));
+            events.push(fault(lines));
+        } else {
+            events.push(Event::Begin(Frame::Loop, "for ever".to_owned()));
+            events.extend(self.events(&lanes, &run.repeats));
+            events.push(Event::End);
+        }
+        Sequence { lanes: lanes.names, events }
+    }
+
+    /// Moves in a row that look alike, by members who share a lane, are one event.
+    fn events(&self, lanes: &Lanes<'_>, steps: &[RunStep]) -> Vec<Event> {
+        let action = |step: &RunStep| self.protocol.moves()[step.made as usize].action;
+        let look = |step: &RunStep| {
+            let envelope = self.parties.envelope(action(step));
+            lanes.hides_parties(&envelope).then(|| lanes.event(&envelope, vec![self.caption(action(step))]))
+        };
+        let event = |alike: &[RunStep]| {
+            let (first, envelope) = (action(&alike[0]), self.parties.envelope(action(&alike[0])));
+            let text: String = match alike.len() {
+                1 if lanes.hides_parties(&envelope) => self.spell(first),
+                1 => self.caption(first),
+                count => format!("{} × {count}", self.caption(first)),
+            };
+            lanes.event(&envelope, vec![text])
+        };
+        steps.chunk_by(|one, next| look(one).is_some() && look(one) == look(next)).map(event).collect()
+    }
+}
+
+/// The first few of `names`, and how many more there are.
+fn abridged(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 6;
+    let shown: usize = if names.len() > SHOWN + 1 { SHOWN } else { names.len() };
+    let first: String = names[..shown].iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(", ");
+    if shown < names.len() { format!("{first} and {} more", names.len() - shown) } else { first }
+}

@@ -1,0 +1,161 @@
+//! What a picture shows: graphs and sequences with their labels, but no geometry and no format.
+
+mod arrows;
+mod chart;
+mod counterexample;
+mod explore;
+mod folded;
+mod lanes;
+mod net;
+mod petri;
+mod rules;
+mod states;
+mod system;
+mod written;
+
+use anml_elaborate::Theory;
+use anml_elaborate::statechart::Statechart;
+use anml_kernel::{Protocol, Terms};
+
+use crate::parties::Parties;
+
+pub use counterexample::model_graph;
+pub use net::{Net, Place, Transition};
+pub use system::{system_graph, system_run};
+
+/// Nobody can read a graph with more nodes than this, or with three times as many edges.
+pub const MAX_NODES: usize = 1000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    /// Lines to read with it.
+    pub notes: Vec<String>,
+}
+
+/// A node that is the parent of others is a frame around them.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub lines: Vec<String>,
+    pub shape: Shape,
+    pub parent: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    State,
+    /// A state where a run may properly stop.
+    Closed,
+    /// Where something goes wrong.
+    Fault,
+    Initial,
+    /// Every edge into it goes on along every edge out of it.
+    Junction,
+    /// It stands for any state.
+    Anywhere,
+    Place,
+    Transition,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    pub lines: Vec<String>,
+    pub is_dashed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sequence {
+    pub lanes: Vec<String>,
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Message {
+        from: usize,
+        to: Vec<usize>,
+        lines: Vec<String>,
+        is_fault: bool,
+    },
+    /// On one lane, or across them all.
+    Note {
+        lane: Option<usize>,
+        lines: Vec<String>,
+        is_fault: bool,
+    },
+    /// Opens a frame, with its condition.
+    Begin(Frame, String),
+    /// Parts two alternatives.
+    Or,
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frame {
+    Optional,
+    Alternatives,
+    Loop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TooLarge {
+    /// The graph passes [`MAX_NODES`].
+    Graph,
+    /// The protocol has more than this many reachable states.
+    States(usize),
+    /// States lie more than this many deep in each other.
+    Nesting(usize),
+}
+
+/// A protocol, ready to be drawn.
+pub struct Subject<'a> {
+    theory: &'a Theory,
+    terms: &'a Terms,
+    protocol: &'a Protocol,
+    statechart: &'a Statechart,
+    parties: Parties<'a>,
+    is_unfolded: bool,
+}
+
+impl<'a> Subject<'a> {
+    /// `None` if the theory has no protocol. Unless `is_unfolded`, a role is drawn once.
+    pub fn new(theory: &'a Theory, is_unfolded: bool) -> Option<Self> {
+        let statechart: &Statechart = theory.statechart.as_ref()?;
+        Some(Self {
+            theory,
+            terms: theory.kernel.terms(),
+            protocol: theory.kernel.protocol()?,
+            statechart,
+            parties: Parties::new(theory, statechart, if is_unfolded { usize::MAX } else { 2 }),
+            is_unfolded,
+        })
+    }
+}
+
+impl Graph {
+    pub(crate) fn add(&mut self, lines: Vec<String>, shape: Shape, parent: Option<usize>) -> usize {
+        self.nodes.push(Node { lines, shape, parent });
+        self.nodes.len() - 1
+    }
+
+    pub(crate) fn link(&mut self, from: usize, to: usize, lines: Vec<String>, is_dashed: bool) {
+        self.edges.push(Edge { from, to, lines, is_dashed });
+    }
+
+    /// Makes parallel edges one, with the labels of all, and refuses what is too large.
+    pub(crate) fn finished(mut self) -> Result<Self, TooLarge> {
+        let mut parallel: indexmap::IndexMap<(usize, usize, bool), indexmap::IndexSet<Vec<String>>> =
+            indexmap::IndexMap::new();
+        for Edge { from, to, lines, is_dashed } in std::mem::take(&mut self.edges) {
+            parallel.entry((from, to, is_dashed)).or_default().insert(lines);
+        }
+        for ((from, to, is_dashed), labels) in parallel {
+            self.link(from, to, labels.into_iter().flatten().collect(), is_dashed);
+        }
+        let fits: bool = self.nodes.len() <= MAX_NODES && self.edges.len() <= 3 * MAX_NODES;
+        if fits { Ok(self) } else { Err(TooLarge::Graph) }
+    }
+}

@@ -1,0 +1,19 @@
+//! What people do with theories and verdicts: explain, simulate, monitor, draw and report them.
+//!
+//! No verdict is made here. Files, the clock and the terminal belong to the caller. This crate is a part
+//! of `anml` and has no stable interface of its own.
+
+pub mod diagram;
+pub mod library;
+pub mod monitor;
+mod parties;
+pub mod picture;
+pub mod readable;
+pub mod report;
+mod resize;
+pub mod responses;
+pub mod simulation;
+pub mod status;
+mod truth;
+
+pub use resize::Resizer;

@@ -1,0 +1,43 @@
+//! The standard theories, embedded in the binary.
+
+use anml_elaborate::Library;
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!(env!("THEORIES_FOLDER"), "/", $name, ".anml")))),*]
+    };
+}
+
+pub const THEORIES: Library<'static> = embed![
+    "intention",
+    "planning",
+    "sincerity",
+    "trust",
+    "cooperation",
+    "communication",
+    "intended-messages",
+    "acl",
+    "pdl-bi",
+    "table-5",
+    "cnp",
+    "cnp-semantics",
+    "iterated-cnp",
+    "request",
+    "fipa-request",
+    "fipa-query",
+    "fipa-request-when",
+    "fipa-propose",
+    "fipa-subscribe",
+    "fipa-contract-net",
+    "fipa-iterated-contract-net",
+    "fipa-english-auction",
+    "fipa-dutch-auction",
+    "fipa-brokering",
+    "fipa-recruiting",
+    "a2a-task",
+    "mcp-task",
+    "two-phase-commit",
+    "negotiation",
+    "negotiators",
+    "grounded-acl"
+];

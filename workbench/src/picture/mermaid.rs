@@ -1,0 +1,115 @@
+//! Graphs and sequences in Mermaid, which many Markdown viewers draw.
+
+use super::canvas::{FAULT, GREEN};
+use super::sequence_svg::keyword;
+use super::{LABEL_COLUMNS, NOTE_COLUMNS, children, wrapped};
+use crate::diagram::{Edge, Event, Graph, Node, Sequence, Shape};
+
+/// Whatever might be Mermaid's syntax, HTML or Markdown becomes a character's number.
+fn escaped(lines: &[String], columns: usize) -> String {
+    let escape = |line: &String| {
+        let is_plain = |c: char| c.is_alphanumeric() || " .,()-!/@".contains(c);
+        let text: String = line
+            .chars()
+            .map(|c| if is_plain(c) { c.to_string() } else { format!("#{};", c as u32) })
+            .collect();
+        // A state diagram takes `direction LR` for a command wherever it stands.
+        text.replace("direction ", "direction#32;")
+    };
+    wrapped(lines, columns).iter().map(escape).collect::<Vec<String>>().join("<br/>")
+}
+
+fn label(lines: &[String]) -> String {
+    escaped(lines, LABEL_COLUMNS)
+}
+
+pub fn graph(graph: &Graph) -> String {
+    let is_net: bool = graph.nodes.iter().any(|node| matches!(node.shape, Shape::Place | Shape::Transition));
+    let mut lines: Vec<String> = if is_net { flowchart(graph) } else { state_diagram(graph) };
+    for (shape, name, (fill, line)) in [(Shape::Closed, "closed", GREEN), (Shape::Fault, "fault", FAULT)] {
+        let nodes = graph.nodes.iter().enumerate().filter(|node| node.1.shape == shape);
+        let nodes: Vec<String> = nodes.map(|node| format!("n{}", node.0)).collect();
+        if !nodes.is_empty() {
+            lines.push(format!("  classDef {name} fill:{fill},stroke:{line},color:#000"));
+            lines.push(format!("  class {} {name}", nodes.join(",")));
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+fn flowchart(graph: &Graph) -> Vec<String> {
+    let mut lines: Vec<String> = vec!["flowchart TB".to_owned()];
+    for (at, node) in graph.nodes.iter().enumerate() {
+        let (open, close): (&str, &str) = if node.shape == Shape::Place { ("([", "])") } else { ("[", "]") };
+        lines.push(format!("  n{at}{open}\"{}\"{close}", label(&node.lines)));
+    }
+    lines.extend(graph.edges.iter().map(|edge| format!("  n{} --> n{}", edge.from, edge.to)));
+    lines.extend(
+        (!graph.notes.is_empty()).then(|| format!("  notes>\"{}\"]", escaped(&graph.notes, NOTE_COLUMNS))),
+    );
+    lines
+}
+
+fn state_diagram(graph: &Graph) -> Vec<String> {
+    let mut lines: Vec<String> = vec!["stateDiagram-v2".to_owned()];
+    states(graph, &children(graph), graph.nodes.len(), "  ", &mut lines);
+    let edges = graph.edges.iter().filter(|edge| graph.nodes[edge.from].shape != Shape::Initial);
+    lines.extend(edges.map(|edge| transition(&format!("  n{}", edge.from), edge)));
+    lines.extend(
+        (!graph.notes.is_empty())
+            .then(|| format!("  state \"{}\" as notes", escaped(&graph.notes, NOTE_COLUMNS))),
+    );
+    lines
+}
+
+fn transition(from: &str, edge: &Edge) -> String {
+    let colon: &str = if edge.lines.is_empty() { "" } else { ": " };
+    format!("{from} --> n{}{colon}{}", edge.to, label(&edge.lines))
+}
+
+/// `[*]` is the initial state of the frame that it stands in. A state belongs to the last frame
+/// that names it, so the frames inside come after.
+fn states(graph: &Graph, children: &[Vec<usize>], frame: usize, indent: &str, lines: &mut Vec<String>) {
+    let (initial, others): (Vec<usize>, Vec<usize>) =
+        children[frame].iter().partition(|&&at| graph.nodes[at].shape == Shape::Initial);
+    let openings = graph.edges.iter().filter(|edge| initial.contains(&edge.from));
+    lines.extend(openings.map(|edge| transition(&format!("{indent}[*]"), edge)));
+    for at in others {
+        let Node { lines: text, shape, .. } = &graph.nodes[at];
+        if *shape == Shape::Junction {
+            lines.push(format!("{indent}state n{at} <<choice>>"));
+        } else if children[at].is_empty() {
+            lines.push(format!("{indent}state \"{}\" as n{at}", label(text)));
+        } else {
+            lines.push(format!("{indent}state \"{}\" as n{at} {{", escaped(&[text.join(" ")], usize::MAX)));
+            states(graph, children, at, &format!("{indent}  "), lines);
+            lines.push(format!("{indent}}}"));
+        }
+    }
+}
+
+pub fn sequence(sequence: &Sequence) -> String {
+    let mut lines: Vec<String> = vec!["sequenceDiagram".to_owned()];
+    for (at, name) in sequence.lanes.iter().enumerate() {
+        lines.push(format!("  participant a{at} as {}", label(std::slice::from_ref(name))));
+    }
+    for event in &sequence.events {
+        match *event {
+            Event::Message { from, ref to, lines: ref text, is_fault } => {
+                let arrow: &str = if is_fault { "-x" } else { "->>" };
+                lines.extend(to.iter().map(|to| format!("  a{from}{arrow}a{to}: {}", label(text))));
+            }
+            Event::Note { lane, lines: ref text, .. } => {
+                let over: String =
+                    lane.map_or(format!("a0,a{}", sequence.lanes.len() - 1), |lane| format!("a{lane}"));
+                lines.push(format!("  Note over {over}: {}", label(text)));
+            }
+            Event::Begin(frame, ref condition) => {
+                lines.push(format!("  {} {}", keyword(frame), label(std::slice::from_ref(condition))))
+            }
+            Event::Or => lines.push("  else".to_owned()),
+            Event::End => lines.push("  end".to_owned()),
+        }
+    }
+    lines.join("\n") + "\n"
+}

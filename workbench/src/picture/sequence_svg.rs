@@ -1,0 +1,146 @@
+//! A sequence diagram as SVG.
+
+use super::canvas::{Area, BLUE, Canvas, FAULT, GREY, INK, LINE, Paint, Point, RED, YELLOW, measure};
+use super::{LABEL_COLUMNS, NOTE_COLUMNS, wrapped};
+use crate::diagram::{Event, Frame, Sequence};
+
+/// Around a text.
+const ROOM: f64 = 10.0;
+const LOOP_WIDTH: f64 = 24.0;
+
+pub fn keyword(frame: Frame) -> &'static str {
+    match frame {
+        Frame::Optional => "opt",
+        Frame::Alternatives => "alt",
+        Frame::Loop => "loop",
+    }
+}
+
+/// The text of an event, as it is drawn.
+fn lines(event: &Event) -> Vec<String> {
+    match event {
+        Event::Note { lane: None, lines, .. } => wrapped(lines, NOTE_COLUMNS * 3 / 4),
+        Event::Message { lines, .. } | Event::Note { lines, .. } => wrapped(lines, LABEL_COLUMNS),
+        Event::Begin(frame, condition) => {
+            wrapped(&[format!("{} [{condition}]", keyword(*frame))], NOTE_COLUMNS)
+        }
+        Event::Or | Event::End => Vec::new(),
+    }
+}
+
+/// The gap that a message's label is in: gap `k` is to the left of lane `k`.
+fn gap_of(from: usize, to: &[usize]) -> usize {
+    if to.iter().all(|&lane| lane < from) { from } else { from + 1 }
+}
+
+/// Where each lane is, and then the right edge.
+fn positions(sequence: &Sequence) -> Vec<f64> {
+    let mut gaps: Vec<f64> = vec![ROOM; sequence.lanes.len() + 1];
+    for (lane, name) in sequence.lanes.iter().enumerate() {
+        let half: f64 = measure(std::slice::from_ref(name)).0.max(40.0) / 2.0 + ROOM;
+        gaps[lane..=lane + 1].iter_mut().for_each(|gap| *gap += half);
+    }
+    let mut least: f64 = 0.0;
+    for event in &sequence.events {
+        let width: f64 = measure(&lines(event)).0 + 3.0 * ROOM;
+        match *event {
+            Event::Message { from, ref to, .. } => gaps[gap_of(from, to)] = gaps[gap_of(from, to)].max(width),
+            Event::Note { lane: Some(lane), .. } => {
+                gaps[lane..=lane + 1].iter_mut().for_each(|gap| *gap = gap.max(width / 2.0 + 2.0))
+            }
+            _ => least = least.max(width),
+        }
+    }
+    let extra: f64 = (least - gaps.iter().sum::<f64>()).max(0.0) / gaps.len() as f64;
+    let mut x: f64 = 0.0;
+    let next = |gap: f64| {
+        x += gap + extra;
+        x
+    };
+    gaps.into_iter().map(next).collect()
+}
+
+struct Page {
+    canvas: Canvas,
+    lanes: Vec<f64>,
+    width: f64,
+    y: f64,
+    /// The top of the frame that is open.
+    frame: f64,
+}
+
+pub fn write(title: &str, sequence: &Sequence) -> String {
+    let mut lanes: Vec<f64> = positions(sequence);
+    let width: f64 = lanes.pop().unwrap_or_default();
+    let header: f64 = LINE + ROOM;
+    let mut page: Page = Page { canvas: Canvas::default(), lanes, width, y: header + ROOM, frame: 0.0 };
+    sequence.events.iter().for_each(|event| page.event(event));
+    let mut canvas: Canvas = Canvas::default();
+    for (name, &x) in sequence.lanes.iter().zip(&page.lanes) {
+        let name: &[String] = std::slice::from_ref(name);
+        let width: f64 = measure(name).0.max(40.0) + ROOM + 4.0;
+        let area: Area = Area { left: x - width / 2.0, top: 0.0, width, height: header };
+        canvas.line(&format!("M{x:.1} {header}V{:.1}", page.y), "#afb8c1", false);
+        canvas.rectangle(area, 4.0, BLUE);
+        canvas.centred(name, area);
+    }
+    canvas.append(&page.canvas);
+    canvas.finish(title, (width, page.y), &[])
+}
+
+impl Page {
+    fn event(&mut self, event: &Event) {
+        let lines: Vec<String> = lines(event);
+        let (width, height): Point = measure(&lines);
+        match *event {
+            Event::Message { from, ref to, is_fault, .. } => {
+                let colour: &str = if is_fault { RED } else { INK };
+                let left: f64 = self.lanes[from] + if gap_of(from, to) > from { ROOM } else { -ROOM - width };
+                self.canvas.text(&lines, (left, self.y), colour);
+                self.y += height + 3.0;
+                self.arrows(from, to, colour);
+            }
+            Event::Note { lane, is_fault, .. } => {
+                let (left, width): (f64, f64) = match lane {
+                    Some(lane) => (self.lanes[lane] - width / 2.0 - ROOM, width + 2.0 * ROOM),
+                    None => (ROOM / 2.0, self.width - ROOM),
+                };
+                let (area, paint): (Area, Paint) = (
+                    Area { left, top: self.y, width, height: height + 8.0 },
+                    if is_fault { FAULT } else { YELLOW },
+                );
+                self.canvas.rectangle(area, 2.0, paint);
+                self.canvas.centred(&lines, area);
+                self.y += area.height;
+            }
+            Event::Begin(..) => {
+                self.frame = self.y;
+                let area: Area = Area { left: 0.0, top: self.y, width: self.width, height: height + 6.0 };
+                self.canvas.rectangle(area, 0.0, ("#f6f8fa", "none"));
+                self.canvas.text(&lines, (6.0, self.y + 3.0), INK);
+                self.y += height + 2.0;
+            }
+            Event::Or => self.canvas.line(&format!("M0 {:.1}h{:.1}", self.y, self.width), "#8c959f", true),
+            Event::End => {
+                let area: Area =
+                    Area { left: 0.0, top: self.frame, width: self.width, height: self.y - self.frame };
+                self.canvas.rectangle(area, 0.0, ("none", GREY));
+            }
+        }
+        self.y += ROOM;
+    }
+
+    /// One line, with a head at each receiver.
+    fn arrows(&mut self, from: usize, to: &[usize], colour: &str) {
+        let (start, y): (f64, f64) = (self.lanes[from], self.y);
+        for end in to.iter().filter(|&&lane| lane != from).map(|&lane| self.lanes[lane]) {
+            self.canvas.line(&format!("M{start:.1} {y:.1}H{end:.1}"), colour, false);
+            self.canvas.head((end, y), ((end - start).signum(), 0.0), colour);
+        }
+        if to.contains(&from) {
+            self.canvas.line(&format!("M{start:.1} {y:.1}h{LOOP_WIDTH}v12h-{LOOP_WIDTH}"), colour, false);
+            self.y += 12.0;
+            self.canvas.head((start, self.y), (-1.0, 0.0), colour);
+        }
+    }
+}

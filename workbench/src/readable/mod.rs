@@ -1,0 +1,109 @@
+//! A proof as numbered steps in the user's notation. No verdict depends on it.
+
+mod fold;
+mod spell;
+
+use anml_elaborate::{Claim, Theory};
+use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step, Terms};
+use anml_prover::certificate::replay_answers;
+use anml_prover::{Answered, Budget, Evidence, Limits, Searched, Unknown};
+
+use fold::{Draft, Folder};
+use spell::Speller;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Proof {
+    /// Names for the long formulas that recur. Each uses only those before it.
+    pub shorthands: Vec<Shorthand>,
+    /// The last is the claim.
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shorthand {
+    pub name: String,
+    /// The formula, cut before each `&` at its top.
+    pub pieces: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    pub formula: String,
+    /// The earlier lines that it follows from, counted from 1.
+    pub from: Vec<usize>,
+    pub reason: Reason<String>,
+}
+
+/// Some words, and the terms that end the phrase. Without words, it is propositional logic.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reason<T> {
+    pub words: String,
+    pub terms: Vec<T>,
+}
+
+/// The `evidence` by which `claim` was proved. The kernel replays it, to say what each step gives.
+pub fn explain(
+    theory: &Theory,
+    claim: &Claim,
+    evidence: &Evidence,
+    limits: Limits,
+) -> Result<Proof, Unknown> {
+    let budget: Budget = Budget::start(limits);
+    let mut proof: Proof = Proof::default();
+    if claim.is_about_system() {
+        let reason: Reason<String> =
+            Reason { words: "by evaluation in the system of agents".to_owned(), terms: Vec::new() };
+        proof.lines.push(Line { formula: claim.statement.clone(), from: Vec::new(), reason });
+        return Ok(proof);
+    }
+    let answers: Option<Answers> =
+        evidence.answered.as_ref().map(|answered| replay_answers(theory, answered, &budget)).transpose()?;
+    let mut folder: Folder<'_> = Folder::new(theory);
+    if let Some(answered) = &evidence.answered {
+        explain_meanings(theory, answered, &mut folder, &mut proof, &budget)?;
+    }
+    let goal: Formula = claim.goal.formula();
+    let (mut terms, steps): (Terms, &[Step]) = (evidence.terms.clone(), &evidence.witness.proof);
+    let lemmas: Vec<Clause> =
+        budget.explained(theory.kernel.lemmas(&mut terms, steps, answers.as_ref(), &budget))?;
+    let mut drafts: Vec<Draft> = folder.fold(&mut terms, steps, &lemmas, goal);
+    // The claim is shown as it was written, so its expansion needs no shorthands.
+    drafts.last_mut().into_iter().for_each(|last| last.sides = (Vec::new(), Formula::TRUE));
+    Speller::new(&mut terms, &theory.notation).append(drafts, &mut proof);
+    proof.lines.last_mut().into_iter().for_each(|last| last.formula.clone_from(&claim.statement));
+    Ok(proof)
+}
+
+/// Adds the proof of each thing that meanings imply, for the steps about the protocol to cite.
+fn explain_meanings(
+    theory: &Theory,
+    answered: &Answered,
+    folder: &mut Folder<'_>,
+    proof: &mut Proof,
+    budget: &Budget,
+) -> Searched<()> {
+    let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
+    let mut terms: Terms = answered.terms.clone();
+    let mut drafts: Vec<Draft> = Vec::new();
+    let mut implied: Vec<usize> = Vec::new();
+    for (question, witness) in answered.questions.iter().filter(|answer| answer.1.model.is_none()) {
+        let lemmas: Vec<Clause> =
+            budget.explained(theory.kernel.lemmas(&mut terms, &witness.proof, None, budget))?;
+        drafts.extend(folder.fold_answer(
+            &mut terms,
+            &witness.proof,
+            &lemmas,
+            (states_of(question, meanings), question.conclusion),
+        ));
+        implied.push(drafts.len());
+    }
+    folder.turn_to_protocol(implied, answered.questions.len());
+    Speller::new(&mut terms, &theory.notation).append(drafts, proof);
+    Ok(())
+}
+
+fn states_of(question: &Question, meanings: &[Meaning]) -> Vec<Formula> {
+    let mut states: Vec<Formula> = question.meanings.iter().map(|&at| meanings[at].state).collect();
+    states.dedup();
+    states
+}

@@ -1,0 +1,198 @@
+//! Walks a protocol, or a system of agents, one move at a time, with the kernel's own moves.
+
+mod system;
+
+use anml_elaborate::Theory;
+use anml_elaborate::print::{print_as_written, print_program};
+use anml_elaborate::statechart::Statechart;
+use anml_kernel::{Formula, Node, Protocol, deep};
+use anml_prover::{Counterexample, Run, RunStep};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use system::Animation;
+
+/// Moves are named by numbers.
+pub trait Simulation {
+    /// The possible moves, but for those that do just what an earlier one does.
+    fn options(&self) -> Vec<u32>;
+    /// Possible or not.
+    fn all_moves(&self) -> std::ops::Range<u32>;
+    fn action(&self, made: u32) -> String;
+    /// What a move that is not possible waits for: the parts of its guard that are false, or else a reason.
+    fn obstacles(&self, made: u32) -> Result<Vec<String>, &'static str>;
+    /// What one of the options would do.
+    fn preview(&self, made: u32) -> RunStep;
+    /// Makes one of the options.
+    fn take(&mut self, made: u32) -> RunStep;
+    /// Takes back the last move, if there is one.
+    fn undo(&mut self);
+    /// What holds.
+    fn states(&self) -> Vec<String>;
+    /// Whether a run may properly stop here.
+    fn is_closed(&self) -> bool;
+    /// The invariants and other conditions that fail here, as they were written.
+    fn broken(&self) -> Vec<String>;
+    /// The moves from the start to a counterexample's fault, and those of its loop, if it is a run of this.
+    fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]>;
+}
+
+/// At the start. `None` if there is neither an agent's block nor a protocol.
+pub fn start(theory: &Theory) -> Option<Box<dyn Simulation + '_>> {
+    Some(if theory.has_agent_blocks() {
+        Box::new(Animation::new(theory)?)
+    } else {
+        Box::new(Moves::new(theory)?)
+    })
+}
+
+/// A bit for each basic state.
+type State = Box<[u64]>;
+
+/// A move is named by its position among the protocol's moves.
+struct Moves<'a> {
+    theory: &'a Theory,
+    protocol: &'a Protocol,
+    statechart: &'a Statechart,
+    present: State,
+    earlier: Vec<State>,
+}
+
+impl<'a> Moves<'a> {
+    fn new(theory: &'a Theory) -> Option<Self> {
+        let (protocol, statechart): (&Protocol, &Statechart) =
+            theory.kernel.protocol().zip(theory.statechart.as_ref())?;
+        Some(Self { theory, protocol, statechart, present: protocol.start(), earlier: Vec::new() })
+    }
+
+    fn after(&self, made: u32) -> State {
+        self.protocol.after(&self.present, &self.protocol.moves()[made as usize])
+    }
+
+    fn named(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<String> {
+        let wanted = self.statechart.states.iter().enumerate().filter(|state| is_wanted(state.0));
+        wanted.map(|state| state.1.name.clone()).collect()
+    }
+
+    /// By declared state.
+    fn holding(&self, state: &[u64]) -> Vec<bool> {
+        let mut values: FxHashMap<Formula, bool> = FxHashMap::default();
+        self.statechart
+            .states
+            .iter()
+            .map(|declared| self.holds(declared.formula, state, &mut values))
+            .collect()
+    }
+
+    fn holds(&self, formula: Formula, state: &[u64], values: &mut FxHashMap<Formula, bool>) -> bool {
+        let unsigned: Formula = formula.unsigned();
+        let value: bool = match (self.theory.kernel.terms().node(unsigned), values.get(&unsigned)) {
+            (Node::True, _) => true,
+            (_, Some(&known)) => known,
+            (Node::And(operands), None) => {
+                let value: bool = operands.iter().all(|&operand| deep(|| self.holds(operand, state, values)));
+                *values.entry(unsigned).or_insert(value)
+            }
+            _ => self.protocol.holds(unsigned, state) == Ok(true),
+        };
+        value != formula.is_negated()
+    }
+}
+
+impl Simulation for Moves<'_> {
+    fn options(&self) -> Vec<u32> {
+        let mut seen = FxHashSet::default();
+        let is_new =
+            |&made: &u32| seen.insert((self.protocol.moves()[made as usize].action, self.after(made)));
+        self.protocol
+            .possible_moves(&self.present)
+            .into_iter()
+            .map(|made| made as u32)
+            .filter(is_new)
+            .collect()
+    }
+
+    fn all_moves(&self) -> std::ops::Range<u32> {
+        0..self.protocol.moves().len() as u32
+    }
+
+    fn action(&self, made: u32) -> String {
+        print_program(self.theory.kernel.terms(), self.protocol.moves()[made as usize].action)
+    }
+
+    fn obstacles(&self, made: u32) -> Result<Vec<String>, &'static str> {
+        let mut values: FxHashMap<Formula, bool> = FxHashMap::default();
+        let mut pending: Vec<Formula> = vec![self.protocol.moves()[made as usize].guard];
+        let mut obstacles: Vec<String> = Vec::new();
+        let terms = self.theory.kernel.terms();
+        while let Some(part) = pending.pop() {
+            let is_named = |formula: Formula| !self.theory.notation.abbreviations(formula).is_empty();
+            match terms.node(part) {
+                _ if self.holds(part, &self.present, &mut values) => {}
+                Node::And(operands) if !part.is_negated() && !is_named(part) && !is_named(!part) => {
+                    pending.extend(operands.iter().rev());
+                }
+                _ => obstacles.push(print_as_written(terms, &self.theory.notation, part, &|_, _| true)),
+            }
+        }
+        // The states between the parts of a sequence have no name that a user could know.
+        obstacles.retain(|obstacle| !obstacle.contains("(midway "));
+        if obstacles.is_empty() {
+            Err("the parts of a sequence come in their order, with nothing between them")
+        } else {
+            Ok(obstacles)
+        }
+    }
+
+    fn preview(&self, made: u32) -> RunStep {
+        let (before, after): (Vec<bool>, Vec<bool>) =
+            (self.holding(&self.present), self.holding(&self.after(made)));
+        RunStep {
+            made,
+            action: self.action(made),
+            source: self.statechart.rule_of(made).place(),
+            notes: Vec::new(),
+            entered: self.named(|at| after[at] && !before[at]),
+            left: self.named(|at| before[at] && !after[at]),
+        }
+    }
+
+    fn take(&mut self, made: u32) -> RunStep {
+        let (step, next): (RunStep, State) = (self.preview(made), self.after(made));
+        self.earlier.push(std::mem::replace(&mut self.present, next));
+        step
+    }
+
+    fn undo(&mut self) {
+        if let Some(before) = self.earlier.pop() {
+            self.present = before;
+        }
+    }
+
+    fn states(&self) -> Vec<String> {
+        let holding: Vec<bool> = self.holding(&self.present);
+        self.named(|at| holding[at])
+    }
+
+    fn is_closed(&self) -> bool {
+        self.statechart
+            .closed
+            .is_some_and(|closed| self.holds(closed, &self.present, &mut FxHashMap::default()))
+    }
+
+    fn broken(&self) -> Vec<String> {
+        let mut values: FxHashMap<Formula, bool> = FxHashMap::default();
+        let conditions = self.statechart.conditions.iter();
+        let mut broken: Vec<String> = conditions
+            .filter(|condition| !self.holds(condition.formula, &self.present, &mut values))
+            .map(|condition| self.statechart.rules[condition.rule].text.clone())
+            .collect();
+        broken.dedup();
+        broken
+    }
+
+    fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]> {
+        let run: &Run = counterexample.run.as_ref().filter(|_| counterexample.account.is_none())?;
+        let steps = run.steps.iter().chain(&run.then);
+        Some([steps.map(|step| step.made).collect(), run.repeats.iter().map(|step| step.made).collect()])
+    }
+}

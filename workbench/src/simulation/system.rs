@@ -1,0 +1,142 @@
+//! Walks a system step by step.
+
+use std::ops::Range;
+
+use anml_elaborate::Theory;
+use anml_kernel::{Happening, Scene};
+use anml_prover::agent::{Narrator, Stride};
+use anml_prover::{Counterexample, RunStep};
+
+use super::Simulation;
+
+/// Each atom doubles the ways to start.
+const MAX_OPTIONS: usize = 1024;
+
+/// Each receiver with two enabled commands doubles the ways of a step, even if they all end alike.
+const MAX_TRIES: usize = 100_000;
+
+/// The first numbers are the system's actions, which stand for themselves. Each later one is a step
+/// that has been offered.
+pub(crate) struct Animation<'a> {
+    narrator: Narrator<'a>,
+    offered: Vec<Stride>,
+    /// The states so far. Before the first, the options are the ways to start.
+    states: Vec<Box<[u64]>>,
+    /// If there is only one way to start, it is taken at once, and never back.
+    fixed: usize,
+    options: Vec<u32>,
+}
+
+impl<'a> Animation<'a> {
+    pub(crate) fn new(theory: &'a Theory) -> Option<Self> {
+        let narrator: Narrator<'a> = Narrator::new(theory, &|| false).ok()?;
+        let mut animation: Self =
+            Self { narrator, offered: Vec::new(), states: Vec::new(), fixed: 0, options: Vec::new() };
+        animation.look_ahead();
+        if let [only] = animation.options[..] {
+            animation.take(only);
+            animation.fixed = 1;
+        }
+        Some(animation)
+    }
+
+    fn deeds(&self) -> usize {
+        self.narrator.system.society().deeds.len()
+    }
+
+    fn offer(&mut self, stride: Stride) -> u32 {
+        self.offered.push(stride);
+        (self.deeds() + self.offered.len() - 1) as u32
+    }
+
+    fn present(&self) -> Option<&[u64]> {
+        self.states.last().map(|state| &state[..])
+    }
+
+    fn look_ahead(&mut self) {
+        let (mut found, mut tries): (Vec<Stride>, usize) = (Vec::new(), 0);
+        let mut visit = |happening: &Happening, next: &[u64]| {
+            let is_new: bool = found.iter().all(|known| known.0.deed != happening.deed || *known.1 != *next);
+            found.extend(is_new.then(|| (happening.clone(), next.into())));
+            tries += 1;
+            Ok(found.len() >= MAX_OPTIONS || tries >= MAX_TRIES)
+        };
+        let listed = self
+            .narrator
+            .stage(Scene::Whole)
+            .and_then(|mut stage| stage.happenings(self.present(), &|| false, &mut visit));
+        listed.expect("nothing interrupts this");
+        self.options = found.into_iter().map(|stride| self.offer(stride)).collect();
+    }
+}
+
+impl Simulation for Animation<'_> {
+    fn options(&self) -> Vec<u32> {
+        self.options.clone()
+    }
+
+    fn all_moves(&self) -> Range<u32> {
+        0..(self.deeds() + self.offered.len()) as u32
+    }
+
+    fn action(&self, made: u32) -> String {
+        match (made as usize).checked_sub(self.deeds()).map(|at| &self.offered[at]) {
+            None => self.narrator.action(made as usize),
+            Some((Happening { deed: Some(deed), .. }, _)) => self.narrator.action(*deed),
+            Some((_, start)) => match self.narrator.atoms(start).join(", ") {
+                atoms if atoms.is_empty() => "start".to_owned(),
+                atoms => format!("start with {atoms}"),
+            },
+        }
+    }
+
+    fn obstacles(&self, _: u32) -> Result<Vec<String>, &'static str> {
+        Err("a step is a due reply, an enabled `when` command, or a legal move of an agent without a block")
+    }
+
+    fn preview(&self, made: u32) -> RunStep {
+        let step: RunStep = self.narrator.event(self.present(), &self.offered[made as usize - self.deeds()]);
+        RunStep { made, action: self.action(made), ..step }
+    }
+
+    fn take(&mut self, made: u32) -> RunStep {
+        let step: RunStep = self.preview(made);
+        self.states.push(self.offered[made as usize - self.deeds()].1.clone());
+        self.look_ahead();
+        step
+    }
+
+    fn undo(&mut self) {
+        self.states.truncate(self.states.len().saturating_sub(1).max(self.fixed));
+        self.look_ahead();
+    }
+
+    fn states(&self) -> Vec<String> {
+        self.present().map_or(Vec::new(), |state| {
+            [self.narrator.atoms(state), self.narrator.holdings(Scene::Whole, state)].concat()
+        })
+    }
+
+    fn is_closed(&self) -> bool {
+        let has_protocol: bool = self.narrator.system.society().closed.is_some();
+        self.present().is_some_and(|state| {
+            if has_protocol { self.narrator.is_closed(state) } else { self.options.is_empty() }
+        })
+    }
+
+    fn broken(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]> {
+        let [run, repeats] = counterexample
+            .account
+            .as_ref()
+            .map(|account| &account.strides)
+            .filter(|strides| !strides[0].is_empty())?;
+        Some(
+            [&run[self.fixed..], repeats]
+                .map(|strides| strides.iter().map(|stride| self.offer(stride.clone())).collect()),
+        )
+    }
+}
