@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anml_kernel::{Interrupt, Rejection};
 use anml_syntax::Span;
@@ -15,8 +15,18 @@ use crate::portfolio::Tuning;
 /// Asking the system for the memory in use costs a few microseconds.
 const MEMORY_POLL: Duration = Duration::from_millis(10);
 
+/// The caller's ways to measure time and memory, which differ from one platform to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Gauges {
+    /// Returns the time since some fixed moment. It never goes back.
+    pub now: fn() -> Duration,
+    /// Returns the bytes of memory that the whole process uses.
+    pub memory_used: fn() -> usize,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    pub gauges: Gauges,
     /// For each claim.
     pub time: Duration,
     /// For the whole process.
@@ -27,9 +37,28 @@ pub struct Limits {
     pub threads: usize,
 }
 
+impl Limits {
+    pub const DEFAULT_MEMORY_MB: usize = 4096;
+
+    /// Returns the default limits, measured by `gauges`.
+    pub fn new(gauges: Gauges) -> Self {
+        Self {
+            gauges,
+            time: Duration::from_secs(60),
+            memory_mb: Self::DEFAULT_MEMORY_MB,
+            stop: None,
+            threads: 1,
+        }
+    }
+}
+
+/// The tests of this crate get a real clock, and no limit on memory.
+#[cfg(test)]
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(60), memory_mb: 4096, stop: None, threads: 1 }
+        static START: std::sync::LazyLock<std::time::Instant> =
+            std::sync::LazyLock::new(std::time::Instant::now);
+        Self::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
     }
 }
 
@@ -93,7 +122,7 @@ pub struct Budget {
     /// Set when another search has the answer.
     is_answered: Option<Arc<AtomicBool>>,
     limits: Limits,
-    started: Instant,
+    started: Duration,
     /// When the present piece of work must end; at the latest, the limit.
     deadline: Cell<Duration>,
     next_poll: Cell<Duration>,
@@ -106,7 +135,7 @@ impl Budget {
             tuning: Tuning::ALL[0],
             is_answered: None,
             limits,
-            started: Instant::now(),
+            started: (limits.gauges.now)(),
             deadline: Cell::new(limits.time),
             next_poll: Cell::new(MEMORY_POLL),
             out_of_memory: Cell::new(false),
@@ -132,7 +161,7 @@ impl Budget {
     }
 
     pub(crate) fn elapsed(&self) -> Duration {
-        self.started.elapsed()
+        (self.limits.gauges.now)().saturating_sub(self.started)
     }
 
     /// Gives `work` at most `time`. `None` if that ran out, though there is more.
@@ -161,8 +190,7 @@ impl Budget {
         let elapsed: Duration = self.elapsed();
         if elapsed >= self.next_poll.get() && !self.out_of_memory.get() {
             self.next_poll.set(elapsed + MEMORY_POLL);
-            let used: usize = memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem);
-            self.out_of_memory.set(used >> 20 >= self.limits.memory_mb);
+            self.out_of_memory.set((self.limits.gauges.memory_used)() >> 20 >= self.limits.memory_mb);
         }
         if [self.limits.stop, self.is_answered.as_deref()]
             .into_iter()
@@ -181,7 +209,7 @@ impl Budget {
 
     /// Whether work that is only one of several tries should give its memory back.
     pub(crate) fn is_half_full(&self) -> bool {
-        memory_stats::memory_stats().is_some_and(|usage| usage.physical_mem >> 19 >= self.limits.memory_mb)
+        (2 * (self.limits.gauges.memory_used)() as u64) >> 20 >= self.limits.memory_mb as u64
     }
 
     /// The kernel's answer, with an interruption put down to the limit that caused it.
@@ -201,12 +229,29 @@ impl Interrupt for Budget {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::AtomicU64;
+
     use super::*;
+
+    #[test]
+    fn the_callers_gauges_decide_when_a_limit_is_met() {
+        static SECONDS: AtomicU64 = AtomicU64::new(1000);
+        let now = || Duration::from_secs(SECONDS.load(Ordering::Relaxed));
+        let limits = Limits::new(Gauges { now, memory_used: || 100 << 20 });
+        let roomy = Budget::start(limits);
+        let cramped = Budget::start(Limits { memory_mb: 100, ..limits });
+        SECONDS.store(1059, Ordering::Relaxed);
+        assert_eq!(roomy.check(), Ok(()));
+        assert_eq!(cramped.check(), Err(Unknown::Memory(100)));
+        SECONDS.store(1060, Ordering::Relaxed);
+        assert_eq!(roomy.check(), Err(Unknown::Time(limits.time)));
+    }
 
     #[test]
     fn limits_that_were_met_can_be_renewed_but_a_stop_cannot() {
         static STOP: AtomicBool = AtomicBool::new(false);
-        let limits = Limits { time: Duration::ZERO, memory_mb: usize::MAX, stop: Some(&STOP), threads: 1 };
+        let limits =
+            Limits { time: Duration::ZERO, memory_mb: usize::MAX, stop: Some(&STOP), ..Limits::default() };
         let spent = Budget::start(limits);
         assert_eq!(spent.check(), Err(Unknown::Time(Duration::ZERO)));
         spent.out_of_memory.set(true);

@@ -22,7 +22,7 @@ pub mod tactic;
 
 pub use agent::{Account, Line, RangeError};
 pub use benchmark::*;
-pub use budget::{Budget, Limits, ScriptFailure, Searched, Unknown};
+pub use budget::{Budget, Gauges, Limits, ScriptFailure, Searched, Unknown};
 pub use cache::SearchCache;
 pub use check::{Counterexample, Report, Verdict, check, check_with_cache, clashing_axioms};
 pub use countermodel::Countermodel;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, ScopedJoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::budget::{Budget, Searched};
 
@@ -55,9 +55,9 @@ pub(crate) fn first_answer<T: Send>(
         is_answered.store(true, Ordering::Relaxed);
         Ok(())
     };
-    let started: Instant = Instant::now();
+    let rivals_start: Duration = budget.elapsed() + HEAD_START;
     let rival = |budget: Budget| {
-        while started.elapsed() < HEAD_START && budget.check().is_ok() {
+        while budget.elapsed() < rivals_start && budget.check().is_ok() {
             thread::park_timeout(HEAD_START);
         }
         budget.check().and_then(|()| attempt(budget))

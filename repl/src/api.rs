@@ -10,8 +10,9 @@ use anml_workbench::library::THEORIES;
 use anml_workbench::report::text::formula_lines;
 use anml_workbench::status::{Status, status};
 
-use crate::commands::unstated_inconsistency;
+use crate::checking::unstated_inconsistency;
 use crate::files::Disk;
+use crate::gauges::GAUGES;
 
 /// What the kernel says of a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +67,7 @@ pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory>
         BadInput::Errors(errors) => BadTheory(Vec::from_iter(errors.iter().map(line)).join("\n")),
     })?;
     // The memory of the process is mostly the caller's own.
-    let limits: Limits = Limits { time: timeout, memory_mb: usize::MAX, ..Limits::default() };
+    let limits: Limits = Limits { time: timeout, memory_mb: usize::MAX, ..Limits::new(GAUGES) };
     let clash: Option<Warning> = unstated_inconsistency(&theory, limits);
     let cache = SearchCache::default();
     let checked = |claim: &Claim| {

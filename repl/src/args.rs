@@ -9,6 +9,7 @@ use anml_workbench::report::{Reporter, json, junit, table, text};
 use clap::ValueEnum;
 
 use crate::files::Disk;
+use crate::gauges::GAUGES;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -70,13 +71,13 @@ pub struct LimitArgs {
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
     /// The memory for the whole run
-    #[arg(long, value_name = "MB", default_value_t = Limits::default().memory_mb, value_parser = megabytes)]
+    #[arg(long, value_name = "MB", default_value_t = Limits::DEFAULT_MEMORY_MB, value_parser = megabytes)]
     memory: usize,
 }
 
 impl LimitArgs {
     pub fn get(&self) -> Limits {
-        Limits { time: self.timeout, memory_mb: self.memory, ..Limits::default() }
+        Limits { time: self.timeout, memory_mb: self.memory, ..Limits::new(GAUGES) }
     }
 }
 

@@ -8,7 +8,7 @@ use anml_syntax::Sources;
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::harness::{assert_has, folder_with, run, run_in};
+use crate::harness::{assert_has, default_limits, folder_with, run, run_in};
 
 const SAMPLE: &str = "tests/cases/certificates/sample.anml";
 /// Theories with their certificates in version 1 of the format, which must never be written anew.
@@ -111,8 +111,7 @@ fn assert_damage_verifies_nothing_false(theory: &str, folder: &str) {
     let origin = Origin::Text { name: theory.to_owned(), text };
     let options = Options { settings: vec![("n".to_owned(), 30)], ..Options::default() };
     let theory = read_theory(&mut Sources::default(), &origin, &options).unwrap();
-    let limits =
-        Limits { time: std::time::Duration::from_secs(1), memory_mb: usize::MAX, ..Limits::default() };
+    let limits = Limits { time: std::time::Duration::from_secs(1), ..default_limits() };
     let stored = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
     let mut rng = Rng::with_seed(9);
     for path in stored {

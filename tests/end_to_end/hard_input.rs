@@ -11,7 +11,8 @@ use anml_syntax::log::{Fields, Log};
 use fastrand::Rng;
 
 use crate::harness::{
-    anml, assert_has, assert_refused, feed, feed_in, folder_with, read_until, run_in, run_with, spawn,
+    anml, assert_has, assert_refused, default_limits, feed, feed_in, folder_with, read_until, run_in,
+    run_with, spawn,
 };
 
 const PIECES: [&str; 40] = [
@@ -83,7 +84,7 @@ fn sample(path: &str) -> String {
 }
 
 fn brief() -> Limits {
-    Limits { time: Duration::from_millis(20), memory_mb: usize::MAX, ..Limits::default() }
+    Limits { time: Duration::from_millis(20), ..default_limits() }
 }
 
 #[test]

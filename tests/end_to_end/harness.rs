@@ -1,7 +1,10 @@
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::time::Instant;
 
+use anml_prover::{Gauges, Limits};
 use serde_json::Value;
 
 #[derive(Debug)]
@@ -15,6 +18,12 @@ impl Output {
     pub fn objects(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).expect(line)).collect()
     }
+}
+
+/// Returns the default limits, with a real clock and no gauge of memory.
+pub fn default_limits() -> Limits {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    Limits::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
 }
 
 pub fn anml(folder: &Path, args: &[&str]) -> Command {

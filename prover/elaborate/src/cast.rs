@@ -4,7 +4,7 @@ use anml_kernel::Formula;
 use anml_syntax::Span;
 use rustc_hash::FxHashMap;
 
-use crate::theory::Warning;
+use crate::warning::Warning;
 
 /// The names and places of what the kernel knows by position.
 #[derive(Debug, Default)]

@@ -12,9 +12,9 @@ pub mod print;
 pub mod script;
 pub mod statechart;
 mod theory;
+mod warning;
 
 pub use elaborate::{built_in_names, read_formula, read_session, read_target, read_theory};
 pub use input::{BadInput, FileSource, Library, NoFiles, Options, Origin};
-pub use theory::{
-    Act, Caution, Claim, Goal, Group, Inferred, Labels, SessionNames, Theory, Warning, is_selected,
-};
+pub use theory::{Act, Caution, Claim, Goal, Group, Inferred, Labels, SessionNames, Theory, is_selected};
+pub use warning::Warning;

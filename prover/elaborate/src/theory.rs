@@ -8,6 +8,7 @@ use crate::cast::Cast;
 use crate::notation::Notation;
 use crate::script::Script;
 use crate::statechart::Statechart;
+use crate::warning::Warning;
 
 #[derive(Debug)]
 pub struct Theory {
@@ -122,12 +123,6 @@ impl Goal {
         let (Self::Valid(formula) | Self::Reachable(formula) | Self::System(formula)) = *self;
         formula
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Warning {
-    pub code: &'static str,
-    pub message: String,
 }
 
 /// A warning that depends on whether a formula can hold.

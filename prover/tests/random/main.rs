@@ -3,10 +3,11 @@
 mod formula;
 mod naive;
 
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use anml_elaborate::{Options, Origin, read_theory};
-use anml_prover::{Limits, Unknown, Verdict};
+use anml_prover::{Gauges, Limits, Unknown, Verdict};
 use anml_syntax::Sources;
 
 use formula::{Extra, Generator};
@@ -19,6 +20,12 @@ struct Case {
     text: String,
     verdict: Verdict,
     naive: Option<bool>,
+}
+
+/// Returns the default limits, with a real clock and no gauge of memory.
+fn default_limits() -> Limits {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    Limits::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
 }
 
 fn case(seed: u64, preamble: &str, extra: Option<Extra>, limits: Limits) -> Case {
@@ -43,7 +50,7 @@ fn case(seed: u64, preamble: &str, extra: Option<Extra>, limits: Limits) -> Case
 fn pdl_with_belief_and_axioms_is_decided_as_the_naive_decider_decides_it() {
     let (mut proved, mut compared) = (0, 0);
     for seed in 0..cases() {
-        let Case { text, verdict, naive } = case(seed, "", None, Limits::default());
+        let Case { text, verdict, naive } = case(seed, "", None, default_limits());
         assert!(!matches!(verdict, Verdict::Unknown(_)), "{verdict:?}\n{text}");
         let is_proved = matches!(verdict, Verdict::Proved(..));
         assert!(naive.is_none_or(|is_valid| is_valid == is_proved), "{verdict:?}\n{text}");
@@ -59,7 +66,7 @@ fn gives_no_rejected_evidence(preamble: &str, extra: Extra) {
     let (mut proved, mut unknown) = (0, 0);
     for seed in 0..cases() / 2 {
         let Case { text, verdict, .. } =
-            case(seed, preamble, Some(extra), Limits { time: Duration::from_secs(3), ..Limits::default() });
+            case(seed, preamble, Some(extra), Limits { time: Duration::from_secs(3), ..default_limits() });
         match verdict {
             Verdict::Unknown(Unknown::Rejected(rejection)) => panic!("{rejection}\n{text}"),
             Verdict::Unknown(reason) => {

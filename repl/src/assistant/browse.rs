@@ -14,10 +14,10 @@ use anml_workbench::status::{Status, status};
 use super::declare::claim_of;
 use super::session::{Read, origin};
 use super::{Answered, Assistant, Halt, misuse, require, say};
-use crate::commands::simulate::{run_of, walk};
-use crate::commands::{check_alone, unstated_inconsistency};
+use crate::checking::{check_alone, unstated_inconsistency};
 use crate::errors::require_known;
 use crate::reading::locate;
+use crate::stepping::{run_of, walk};
 
 /// The session's own declarations come first.
 fn declarations(sources: &Sources) -> Vec<Declaration> {

@@ -14,7 +14,7 @@ use super::session::{DEFAULT_THEORY, Entry, Read, Session, origin};
 use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::args::setting;
-use crate::commands::check_alone;
+use crate::checking::check_alone;
 use crate::errors::{refuse, require_parameters};
 use crate::files::Snapshot;
 use crate::reading::locate;

@@ -18,7 +18,7 @@ use super::proof::{Point, Proof};
 use super::session::{Entry, Read, origin};
 use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
-use crate::commands::check_alone;
+use crate::checking::check_alone;
 use crate::errors::{refuse, require_known};
 
 impl Assistant {

@@ -13,9 +13,10 @@ use anml_workbench::report::{Heading, Reporter};
 use anml_workbench::status::{Status, status};
 use walkdir::WalkDir;
 
-use super::{inconsistency, refuse_range, require_claims};
+use super::require_claims;
 use crate::args::{Format, LimitArgs, Reading, reporter};
 use crate::certificates::Folder;
+use crate::checking::{inconsistency, refuse_range};
 use crate::errors::{refuse, require_parameters};
 use crate::progress::Progress;
 use crate::reading::read;

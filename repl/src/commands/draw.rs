@@ -241,7 +241,7 @@ fn protocol(
 
 fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     let (theory, claim): &(Theory, Claim) = &read_claim(&args.theory, name, &args.reading)?;
-    let found: Box<Counterexample> = match anml_prover::check(&theory, claim, args.limits.get()).verdict {
+    let found: Box<Counterexample> = match anml_prover::check(theory, claim, args.limits.get()).verdict {
         Verdict::Refuted(_, found) => found,
         Verdict::Proved(..) => {
             let message: String = format!("`{}` is proved, so it has no counterexample", claim.name);
@@ -253,7 +253,7 @@ fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     };
     match (args.kind, &found.run, &found.model) {
         (None | Some(Kind::Sequence), Some(run), _) => Ok(Picture::Sequence(match &found.account {
-            Some(account) => anml_workbench::diagram::system_run(&theory, run, account),
+            Some(account) => anml_workbench::diagram::system_run(theory, run, account),
             None => subject(args, theory)?.run(run, found.remark.as_deref()),
         })),
         (None | Some(Kind::States), _, Some(model)) => {

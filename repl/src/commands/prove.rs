@@ -9,8 +9,8 @@ use anml_syntax::Sources;
 use anml_workbench::report::{Heading, Reporter, text};
 use anml_workbench::status::{Status, status};
 
-use super::check_alone;
 use crate::args::{Format, LimitArgs, Reading, reporter};
+use crate::checking::check_alone;
 use crate::errors::{refuse_input, require_parameters};
 use crate::reading::locate;
 

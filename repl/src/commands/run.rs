@@ -9,8 +9,8 @@ use anml_syntax::Sources;
 use anml_workbench::report::counterexample::run_to_target;
 use anml_workbench::status::Status;
 
-use super::refuse_range;
 use crate::args::{LimitArgs, Reading};
+use crate::checking::refuse_range;
 use crate::errors::{refuse_input, require_parameters};
 use crate::reading::locate;
 

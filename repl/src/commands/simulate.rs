@@ -1,19 +1,17 @@
 //! `anml simulate`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use anml_elaborate::{Claim, Options, Theory};
-use anml_prover::{Counterexample, Limits, Report, Verdict};
-use anml_workbench::report::text::judgement;
-use anml_workbench::status::{Status, status_without_verdict};
+use anml_prover::Counterexample;
+use anml_workbench::status::Status;
 
 use super::read_claim;
 use crate::args::{LimitArgs, Reading};
-use crate::errors::refuse;
-use crate::prompt::{Answer, Prompt};
+use crate::prompt::Prompt;
 use crate::reading::read_with;
-use crate::walk::{Reply, Walk};
+use crate::stepping::{run_of, walk};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,40 +34,6 @@ pub fn run(args: &Args) -> io::Result<Status> {
     walk(&theory, run.as_ref(), &mut Prompt::open(false)?)
 }
 
-/// Answers lines until `quit` or their end, and returns the worst that any piped one came to.
-pub fn walk(theory: &Theory, run: Option<&Counterexample>, prompt: &mut Prompt) -> io::Result<Status> {
-    let Some(simulation) = anml_workbench::simulation::start(theory) else {
-        return Ok(refuse(
-            "this theory has no protocol to walk",
-            "declare `states` and `rule`s or `agent` blocks, or try `anml simulate cnp`",
-        ));
-    };
-    let Some(mut walk) = Walk::new(simulation, run) else {
-        return Ok(refuse("that counterexample is no run of the whole system", "`anml check` prints it"));
-    };
-    let print = |lines: Vec<String>| lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}"));
-    let mut worst: Status = Status::AsStated;
-    print(walk.view())?;
-    loop {
-        prompt.offer(|| walk.completions());
-        let line: String = match prompt.ask("move> ")? {
-            Answer::Line(line) => line,
-            Answer::Cancelled => continue,
-            Answer::End => break,
-        };
-        match walk.answer(&line) {
-            Reply::Lines(lines) => print(lines)?,
-            Reply::Error(refusal) => {
-                refuse(&refusal.message, &refusal.help);
-                worst = worst.max(refusal.status);
-            }
-            Reply::Quit => break,
-        }
-    }
-    // A slip at the prompt is put right at the prompt.
-    Ok(if prompt.is_terminal() { Status::AsStated } else { worst })
-}
-
 fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
     let Some(name) = &args.claim else {
         let options: Options<'_> =
@@ -80,19 +44,4 @@ fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
     let (theory, claim): (Theory, Claim) = read_claim(&args.theory, name, &args.reading)?;
     let run: Counterexample = run_of(&theory, &claim, args.limits.get())?;
     Ok((theory, Some(run)))
-}
-
-/// The run that refutes a claim. Reports why, if there is none.
-pub fn run_of(theory: &Theory, claim: &Claim, limits: Limits) -> Result<Counterexample, Status> {
-    let report: Report = anml_prover::check(theory, claim, limits);
-    if let Verdict::Refuted(_, counterexample) = &report.verdict
-        && counterexample.run.is_some()
-    {
-        return Ok(*counterexample.clone());
-    }
-    let refusal: Status = refuse(
-        &format!("`{}` has no run to start from; it is {}", claim.name, judgement(claim, &report)),
-        "name a refuted claim about the protocol, or none",
-    );
-    Err(if let Verdict::Unknown(reason) = &report.verdict { status_without_verdict(reason) } else { refusal })
 }

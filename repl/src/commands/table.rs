@@ -9,8 +9,8 @@ use anml_prover::{Limits, Report, SearchCache};
 use anml_workbench::report::table;
 use anml_workbench::status::{Status, status};
 
-use super::unstated_inconsistency;
 use crate::args::{LimitArgs, Reading, TableFormat};
+use crate::checking::unstated_inconsistency;
 use crate::parallel;
 use crate::reading::read_with;
 

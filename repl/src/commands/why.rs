@@ -10,8 +10,9 @@ use anml_workbench::report::{latex, proof};
 use anml_workbench::status::{Status, status};
 use clap::ValueEnum;
 
-use super::{check_alone, read_claim};
+use super::read_claim;
 use crate::args::{LimitArgs, Reading};
+use crate::checking::check_alone;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {

@@ -18,7 +18,7 @@ use lsp_server::{Message, Notification};
 use super::diagnostics::{diagnostic, errors, verdict_diagnostics, verdict_lines};
 use super::places::range;
 use super::workspace::{Reading, Workspace};
-use crate::commands::unstated_inconsistency;
+use crate::checking::unstated_inconsistency;
 
 /// Each publication repeats the earlier ones, so past this many, verdicts are published in batches.
 const UNBATCHED: usize = 100;

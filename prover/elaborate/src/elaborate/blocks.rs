@@ -21,7 +21,7 @@ use super::words::Word;
 use super::{Elaborated, Elaborator, Fault, fail};
 use crate::print::{print_formula, print_program};
 use crate::statechart::short_place;
-use crate::theory::Warning;
+use crate::warning::Warning;
 
 /// A guard or an assigned value, and the block that reads it.
 type Reading = (usize, Formula, Span);

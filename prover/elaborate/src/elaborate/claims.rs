@@ -10,7 +10,8 @@ use super::formula::Mentions;
 use super::names::Builtin;
 use super::{Elaborated, Elaborator, fail};
 use crate::notation::Connective;
-use crate::theory::{Caution, Goal, Warning};
+use crate::theory::{Caution, Goal};
+use crate::warning::Warning;
 
 /// One conjunct of a claim, as `premise -> conclusion`.
 struct Part {

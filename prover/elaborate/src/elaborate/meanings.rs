@@ -14,7 +14,8 @@ use super::names::{Builtin, Meaning, Position, Thing};
 use super::scope::Reference;
 use super::{Elaborated, Elaborator, Fault, fail};
 use crate::print::print_program;
-use crate::theory::{Caution, Warning};
+use crate::theory::Caution;
+use crate::warning::Warning;
 
 impl<'t> Elaborator<'t> {
     /// An argument of the state is a variable, unless it names an agent, a group or a number, or a

@@ -1,0 +1,7 @@
+//! What a user is told beside a verdict.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub code: &'static str,
+    pub message: String,
+}
