@@ -80,7 +80,7 @@ fn listed(list: &Path, suites: &Path) -> io::Result<Vec<Case>> {
 fn read(case: &Case) -> io::Result<Formula> {
     let mut sources: Sources = Sources::default();
     let parsed =
-        sources.add("", &std::fs::read(&case.file)?).and_then(|file| parse_benchmark(&sources, file));
+        sources.add("", &std::fs::read(&case.file)?).and_then(|file| parse_benchmark(&sources, file, None));
     let unreadable = |reason: &str| io::Error::other(format!("{}: {reason}", case.file.display()));
     let benchmark: Benchmark = parsed.map_err(|error| unreadable(&error.message))?;
     let entry = benchmark.entries.iter().find(|entry| case.entry.is_none() || entry.number == case.entry);

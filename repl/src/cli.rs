@@ -33,7 +33,7 @@ enum Command {
     #[command(after_help = "Example: anml table acl --format markdown")]
     Table(commands::table::Args),
     /// Decide a benchmark file in LWB, InToHyLo or KSP syntax
-    #[command(after_help = "Example: anml solve s4_grz_p.txt --logic S4 --entry 9")]
+    #[command(after_help = "Example: anml solve s4_grz_p.txt --entry 9")]
     Solve(commands::solve::Args),
     /// Explore a theory, and prove theorems step by step; also what bare `anml` does
     #[command(after_help = "Example: anml repl cnp")]

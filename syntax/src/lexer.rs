@@ -4,17 +4,19 @@ use std::ops::Range;
 
 use logos::Logos;
 
+use crate::lines::is_line_end;
 use crate::tree::Attitude;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
 #[logos(skip r"[\s\u{200B}\u{FEFF}]+")]
-#[logos(skip(r"#[^\r\n]*", allow_greedy = true))]
+// A comment, like a quoted text, stops at each character for which `is_line_end` holds.
+#[logos(skip(r"#[^\n-\r\u{85}\u{2028}\u{2029}]*", allow_greedy = true))]
 pub enum Token {
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*(-[\p{XID_Continue}--_]\p{XID_Continue}*)*")]
     Name,
     #[regex("[0-9]+")]
     Number,
-    #[regex(r#""[^"\r\n]*""#)]
+    #[regex(r#""[^"\n-\r\u{85}\u{2028}\u{2029}]*""#)]
     Text,
     #[regex("[!~¬]")]
     Not,
@@ -187,7 +189,7 @@ pub(crate) const KEYWORDS: [(&str, Keyword); 20] = [
 ];
 
 impl Keyword {
-    /// Whether later declarations may depend on one of this kind.
+    /// Tells whether later declarations may depend on one of this kind.
     pub(crate) fn declares_names(self) -> bool {
         !matches!(
             self,
@@ -222,7 +224,7 @@ pub fn lex(text: &str) -> Vec<Lexeme> {
 }
 
 fn word(text: &str) -> Token {
-    let attitude: Attitude = match text.as_bytes() {
+    let attitude = match text.as_bytes() {
         b"true" => return Token::True,
         b"false" => return Token::False,
         b"forall" => return Token::Forall,
@@ -246,4 +248,36 @@ fn word(text: &str) -> Token {
         }
     };
     if text.len() == 2 { Token::Attitude(attitude) } else { Token::Subscripted(attitude) }
+}
+
+/// Tells how a token changes the depth of brackets.
+pub(crate) fn nesting(token: Token) -> i64 {
+    match token {
+        Token::LeftParen | Token::LeftBracket | Token::LeftBrace => 1,
+        Token::RightParen | Token::RightBracket | Token::RightBrace => -1,
+        _ => 0,
+    }
+}
+
+/// Tells whether a token can name a hypothesis or a statement.
+pub(crate) fn is_label(token: Token) -> bool {
+    matches!(token, Token::Name | Token::Number | Token::Keyword(_) | Token::Requires | Token::Ensures)
+}
+
+/// Tells whether an expression can end with this token.
+pub(crate) fn ends_operand(token: Token) -> bool {
+    is_label(token)
+        || nesting(token) < 0
+        || matches!(
+            token,
+            Token::True | Token::False | Token::EmptySet | Token::Star | Token::AtLeastOnce | Token::Question
+        )
+}
+
+pub(crate) fn starts_line(text: &str, lexemes: &[Lexeme], at: usize) -> bool {
+    at == 0 || text[lexemes[at - 1].range.end..lexemes[at].range.start].contains(is_line_end)
+}
+
+pub(crate) fn opens_line_with_keyword(text: &str, lexemes: &[Lexeme], at: usize) -> bool {
+    matches!(lexemes[at].token, Token::Keyword(_)) && starts_line(text, lexemes, at)
 }

@@ -4,41 +4,28 @@
 //! own.
 
 pub mod benchmark;
+mod builder;
+mod expression;
 mod lexer;
+pub mod lines;
 pub mod log;
-mod parse;
+mod names;
 pub mod script;
-mod slips;
 mod source;
+mod syntax_error;
+mod theory;
 pub mod tree;
 pub mod typing;
+mod verb;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]
     grammar
 );
 
+pub use expression::parse_formula;
 pub use lexer::{Lexeme, Token, lex};
-pub use parse::{Parsed, parse_formula, parse_theory};
-pub use slips::swallowed_keyword;
+pub use names::{nearest, normalise};
 pub use source::{Diagnostic, FileId, MAX_FILE_BYTES, MAX_NESTING, Source, Sources, Span};
-
-/// The candidate that `word` is most likely a slip for, if any is close.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let allowed: usize = (word.chars().count() / 3).min(4);
-    let lower: String = word.to_lowercase();
-    let scored = candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 4 * allowed && candidate.len() < 256)
-        .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate));
-    scored.min().filter(|best| best.0 <= allowed).map(|best| best.1)
-}
-
-/// The form in which names are compared.
-pub fn normalise(name: &str) -> String {
-    if name.is_ascii() {
-        name.to_owned()
-    } else {
-        unicode_normalization::UnicodeNormalization::nfc(name).collect()
-    }
-}
+pub use syntax_error::swallowed_keyword;
+pub use theory::{Parsed, parse_theory};

@@ -1,6 +1,9 @@
 //! Source texts, places in them, and diagnostics as values.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::lines::{LineIndex, is_line_end, on_one_line};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub const MAX_NESTING: u32 = 100_000;
@@ -30,7 +33,7 @@ impl Span {
     }
 }
 
-/// What is wrong, where, and what to try.
+/// An error, which says what is wrong, where, and what to try.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub span: Span,
@@ -56,19 +59,29 @@ impl Diagnostic {
 pub struct Source {
     pub name: String,
     pub text: String,
-    line_starts: Vec<u32>,
+    /// Lines are indexed on demand, since a large benchmark file needs them only if it has an error.
+    lines: OnceLock<LineIndex>,
+    editor_lines: OnceLock<LineIndex>,
 }
 
 impl Source {
-    /// The line of a byte offset, counted from 1.
-    pub fn line(&self, offset: usize) -> usize {
-        self.line_starts.partition_point(|&start| start as usize <= offset)
+    fn lines(&self) -> &LineIndex {
+        self.lines.get_or_init(|| LineIndex::new(&self.text, is_line_end))
     }
 
-    /// The bytes of a line counted from 1, with its line end.
+    /// Counts lines as the Language Server Protocol does, where only LF, CR and CRLF end one.
+    pub fn editor_lines(&self) -> &LineIndex {
+        self.editor_lines.get_or_init(|| LineIndex::new(&self.text, |c| matches!(c, '\n' | '\r')))
+    }
+
+    /// Finds the line of a byte offset, counted from 1.
+    pub fn line(&self, offset: usize) -> usize {
+        self.lines().line(offset)
+    }
+
+    /// Finds the bytes of a line counted from 1, with its line end.
     pub fn line_range(&self, line: usize) -> Range<usize> {
-        let end: usize = self.line_starts.get(line).map_or(self.text.len(), |&start| start as usize);
-        self.line_starts[line - 1] as usize..end
+        self.lines().range(line)
     }
 }
 
@@ -79,8 +92,8 @@ impl Sources {
     /// Adds a file that is UTF-8, or what its byte-order mark says.
     pub fn add(&mut self, name: &str, bytes: &[u8]) -> Result<FileId, Diagnostic> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let damage: Option<usize> = text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed);
-        let file: FileId = self.add_text(name, text.into_owned());
+        let damage = text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed);
+        let file = self.add_text(name, text.into_owned());
         match damage {
             None => Ok(file),
             Some(at) => Err(Diagnostic::new(
@@ -92,18 +105,16 @@ impl Sources {
     }
 
     pub fn add_text(&mut self, name: &str, text: String) -> FileId {
-        let ends_line = |&(at, byte): &(usize, u8)| {
-            byte == b'\n' || byte == b'\r' && text.as_bytes().get(at + 1) != Some(&b'\n')
-        };
-        let line_starts: Vec<u32> = [0]
-            .into_iter()
-            .chain(text.bytes().enumerate().filter(ends_line).map(|(at, _)| at as u32 + 1))
-            .collect();
-        self.0.push(Source { name: name.to_owned(), text, line_starts });
+        self.0.push(Source {
+            name: name.to_owned(),
+            text,
+            lines: OnceLock::new(),
+            editor_lines: OnceLock::new(),
+        });
         FileId(self.0.len() as u32 - 1)
     }
 
-    /// In the order in which they were added.
+    /// Lists the files in the order in which they were added.
     pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
         (0..self.0.len() as u32).map(FileId)
     }
@@ -116,16 +127,16 @@ impl Sources {
         &self.get(span.file).text[span.range()]
     }
 
-    /// Theory text on one line, without its comments.
+    /// Puts theory text on one line, without its comments.
     pub fn one_line(&self, span: Span) -> String {
-        crate::typing::on_one_line(self.text(span))
+        on_one_line(self.text(span))
     }
 
     pub fn line(&self, span: Span) -> usize {
         self.get(span.file).line(span.range().start)
     }
 
-    /// A place as `file:line`.
+    /// Writes a place as `file:line`.
     pub fn place(&self, span: Span) -> String {
         format!("{}:{}", self.get(span.file).name, self.line(span))
     }

@@ -1,7 +1,7 @@
 //! Syntax trees. Expressions live in an arena, so dropping a deep one does not recurse.
 
-use crate::script::Script;
 use crate::source::{Diagnostic, MAX_NESTING, Span};
+use crate::verb::Verb;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ExprId(u32);
@@ -97,7 +97,7 @@ pub struct Binder {
 #[derive(Clone, Debug)]
 pub struct Declaration {
     pub span: Span,
-    /// A file that imports this one does not get it.
+    /// A local declaration is hidden from the files that import this one.
     pub is_local: bool,
     pub kind: DeclarationKind,
     /// The proof of a theorem, which stands after `span`.
@@ -109,7 +109,7 @@ pub enum DeclarationKind {
     ImportStandard(Name),
     ImportFile(Name),
     Param(Name, ExprId),
-    /// Each an agent, or a group with its members.
+    /// Each item is an agent, or a group with its members.
     Agents(Vec<(Name, Option<ExprId>)>),
     Atoms(Vec<Family>),
     States(Vec<Family>),
@@ -174,7 +174,7 @@ impl Declaration {
         self.script.as_ref().map_or(self.span, |script| self.span.to(script.span))
     }
 
-    /// The names and labels that it brings in.
+    /// Lists the names and labels that the declaration introduces.
     pub fn names(&self) -> Vec<&Name> {
         match &self.kind {
             DeclarationKind::Param(name, _)
@@ -195,10 +195,37 @@ impl Declaration {
     }
 }
 
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub tactics: Vec<Tactic>,
+    /// It reaches from `by` to the closing brace.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tactic {
+    pub span: Span,
+    pub verb: Verb,
+    pub formula: Option<ExprId>,
+    pub citations: Vec<Citation>,
+    /// The tactic works on the hypothesis of this name.
+    pub place: Option<Name>,
+    /// The hypotheses that the tactic makes get these names.
+    pub names: Vec<Name>,
+    pub is_reversed: bool,
+}
+
+/// A hypothesis, a law, a theorem or a definition; a schema may have arguments.
+#[derive(Clone, Debug)]
+pub struct Citation {
+    pub name: Name,
+    pub arguments: Vec<ExprId>,
+}
+
 /// An `agent` block.
 #[derive(Clone, Debug)]
 pub struct Block {
-    /// The `e` of `agent e in G`.
+    /// This is the `e` of `agent e in G`.
     pub member: Option<Name>,
     pub agents: ExprId,
     pub is_enforced: bool,
@@ -207,7 +234,7 @@ pub struct Block {
     pub commands: Vec<Command>,
 }
 
-/// Without a range it is true or false.
+/// A variable of an agent. One that has no range is Boolean.
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub family: Family,
@@ -218,7 +245,7 @@ pub struct Variable {
 pub struct Command {
     pub span: Span,
     pub binders: Vec<Binder>,
-    /// A `when` command has none.
+    /// A `when` command has no trigger.
     pub trigger: Option<ExprId>,
     pub guard: Option<ExprId>,
     pub action: Option<ExprId>,
@@ -241,7 +268,7 @@ impl Block {
         is_enforced: bool,
         entries: Vec<BlockEntry>,
     ) -> Self {
-        let mut block: Self = Self {
+        let mut block = Self {
             member,
             agents,
             is_enforced,
@@ -261,7 +288,7 @@ impl Block {
 }
 
 impl Expr {
-    /// These lean to the left, and a flat chain of them is not nesting.
+    /// Tells whether the operator groups to the left, so that a flat chain of it is not nesting.
     pub fn is_chain(&self) -> bool {
         matches!(
             self,
@@ -269,7 +296,7 @@ impl Expr {
         )
     }
 
-    /// The operands, in the order of the text.
+    /// Lists the operands, in the order of the text.
     pub fn children(&self) -> impl Iterator<Item = ExprId> {
         let (binders, first, rest): (&[Binder], Option<ExprId>, &[ExprId]) = match self {
             Self::Truth(_) | Self::Number(_) => (&[], None, &[]),
@@ -314,7 +341,7 @@ impl Tree {
 
     pub(crate) fn add(&mut self, expr: Expr, span: Span) -> Result<ExprId, Diagnostic> {
         let nesting = |id: ExprId| self.0[id.0 as usize].nesting;
-        let nesting: u32 = match expr {
+        let nesting = match expr {
             Expr::Binary(_, left, right) if expr.is_chain() => nesting(left).max(nesting(right) + 1),
             _ => expr.children().map(|child| nesting(child) + 1).max().unwrap_or(0),
         };

@@ -1,18 +1,19 @@
 //! What a prompt needs to know of a text before it is parsed.
 
-use crate::lexer::{BlockWord, KEYWORDS, Lexeme, Token, lex};
-use crate::script::{ends_operand, nesting};
+use crate::lexer::{BlockWord, KEYWORDS, Lexeme, Token, ends_operand, lex, nesting};
+pub use crate::lines::on_one_line;
+use crate::names::normalise;
 
-/// The words that start a declaration.
+/// Lists the words that start a declaration.
 pub fn keywords() -> impl Iterator<Item = &'static str> + Clone {
     KEYWORDS.iter().map(|keyword| keyword.0)
 }
 
-/// Whether a bracket is open, or the text ends in an operator.
+/// Tells whether a bracket is open, or the text ends in an operator.
 pub fn is_unfinished(text: &str) -> bool {
-    let lexemes: Vec<Lexeme> = lex(text);
+    let lexemes = lex(text);
     let awaits_operand = |last: &Lexeme| {
-        let is_hopeless: bool =
+        let is_hopeless =
             matches!(last.token, Token::Stray | Token::Reserved | Token::Dot | Token::Semicolon);
         matches!(last.token, Token::Requires | Token::Ensures)
             || !ends_operand(last.token) && last.token != Token::Text && !is_hopeless
@@ -21,7 +22,7 @@ pub fn is_unfinished(text: &str) -> bool {
         || lexemes.last().is_some_and(awaits_operand)
 }
 
-/// Whether a line can only be the rest of the one before it.
+/// Tells whether a line can only be the rest of the one before it.
 pub fn is_continuation(line: &str) -> bool {
     match &lex(line)[..] {
         [first, second, ..] if &line[first.range.clone()] == "by" => second.token == Token::LeftBrace,
@@ -42,42 +43,35 @@ pub fn is_continuation(line: &str) -> bool {
     }
 }
 
-/// The first word of a text and the rest, unless an operator makes that word the start of a formula.
+/// Splits a text after its first word, unless an operator makes that word the start of a formula.
 pub fn leading_word(text: &str) -> Option<(&str, &str)> {
-    let lexemes: Vec<Lexeme> = lex(text);
-    let first: &Lexeme =
-        lexemes.first().filter(|first| matches!(first.token, Token::Name | Token::Keyword(_)))?;
-    let is_operand: bool = lexemes.get(1).is_some_and(|next| {
+    let lexemes = lex(text);
+    let first = lexemes.first().filter(|first| matches!(first.token, Token::Name | Token::Keyword(_)))?;
+    let is_operand = lexemes.get(1).is_some_and(|next| {
         matches!(next.token, Token::And | Token::Or | Token::Implies | Token::Iff | Token::Included)
     });
     (!is_operand).then(|| (&text[first.range.clone()], &text[first.range.end..]))
 }
 
-/// A text without its comments, if it has anything else.
+/// Trims the comments and white space around a text, if it has anything else.
 pub fn code(text: &str) -> Option<&str> {
-    let lexemes: Vec<Lexeme> = lex(text);
+    let lexemes = lex(text);
     Some(&text[lexemes.first()?.range.start..lexemes.last()?.range.end])
 }
 
-/// Theory text on one line, without its comments.
-pub fn on_one_line(text: &str) -> String {
-    let code = text.split(['\n', '\r']).flat_map(|line| line.split('#').next());
-    code.flat_map(str::split_whitespace).collect::<Vec<&str>>().join(" ")
-}
-
-/// The `NAME` of a text that starts `NAME:`.
+/// Finds the `NAME` of a text that starts `NAME:`.
 pub fn label(text: &str) -> Option<String> {
     match &lex(text)[..] {
-        [name, colon, ..] if colon.token == Token::Colon => Some(crate::normalise(&text[name.range.clone()])),
+        [name, colon, ..] if colon.token == Token::Colon => Some(normalise(&text[name.range.clone()])),
         _ => None,
     }
 }
 
-/// The name that a cursor at byte `offset` is in, or just after.
+/// Finds the name that a cursor at byte `offset` is in, or just after.
 pub fn name_at(text: &str, offset: usize) -> Option<String> {
     let is_under = |lexeme: &&Lexeme| {
         matches!(lexeme.token, Token::Name | Token::Number | Token::Keyword(_))
             && (lexeme.range.start..=lexeme.range.end).contains(&offset)
     };
-    lex(text).iter().rfind(is_under).map(|lexeme| crate::normalise(&text[lexeme.range.clone()]))
+    lex(text).iter().rfind(is_under).map(|lexeme| normalise(&text[lexeme.range.clone()]))
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use anml_elaborate::{Options, Origin, read_theory};
-use anml_prover::{Limits, Logic, Unknown, Verdict, solve};
+use anml_prover::{Limits, Satisfiability, Unknown, Verdict, solve};
 use anml_syntax::Sources;
-use anml_syntax::benchmark::parse_benchmark;
+use anml_syntax::benchmark::{Logic, parse_benchmark};
 use anml_syntax::log::{Fields, Log};
 use fastrand::Rng;
 
@@ -129,26 +129,35 @@ fn damaged_theories_and_scripts_never_panic() {
 }
 
 #[test]
-fn damaged_benchmark_files_never_panic() {
+fn damaged_benchmark_files_are_decided_or_refused_at_a_place() {
     let samples = [
         "title\nbegin\n1: (box (p0 v dia ~p1)) -> (p1 <-> true)\n2: box p0 & false\nend\n",
         "begin\n[r1] (p1 | <r2> ~p2) & (p1 -> false)\nend\n",
         "sos(formulas).\n[] (p | <2> ~q) & <> true.\nend_of_list.\n",
+        "{ hybrid }\nbegin\nboxp1vdia -p2 --> p3; <r1>p1 ^ !p1\nend\n",
+        "set(global). set(box a, ref). /* c */ sos(clauses).\nstart => P.\np => dia a -q.\nend_of_list.\n",
     ];
     let (mut rng, mut readable) = (Rng::with_seed(2), 0);
     for round in 0..10 * rounds() {
         let mut sources = Sources::default();
-        let file = sources.add_text("b", damaged(samples[round % 3], &mut rng));
-        match parse_benchmark(&sources, file) {
+        let file = sources.add_text("b", damaged(samples[round % samples.len()], &mut rng));
+        let text = &sources.get(file).text;
+        match parse_benchmark(&sources, file, Some(Logic::S4)) {
             Ok(benchmark) => {
                 for &entry in &benchmark.entries {
-                    solve(&benchmark, entry, Logic::S4, brief());
+                    let (answer, _) = solve(&benchmark, entry, default_limits());
+                    assert!(!matches!(answer, Satisfiability::Unknown(_)), "{text}: {answer:?}");
                     readable += 1;
                 }
             }
-            Err(error) => assert!(
-                sources.text(error.span).len() <= sources.get(file).text.len() && !error.help.is_empty()
-            ),
+            Err(error) => {
+                let place = text.get(error.span.range());
+                assert!(
+                    place.is_some_and(|place| !place.is_empty() || text.trim().is_empty()),
+                    "{text}: {error:?}"
+                );
+                assert!(!error.help.is_empty(), "{text}: {error:?}");
+            }
         }
     }
     assert!(readable > rounds() / 10, "{readable}");

@@ -40,18 +40,152 @@ fn each_logic_has_just_its_axioms() {
 }
 
 #[test]
-fn intohylo_and_ksp() {
-    for (text, expected) in [
-        ("begin <r1>v1 & [r1]~v1 end", "u"),
-        ("begin <r1>v1 & [r2]~v1 end", "s"),
-        ("begin true | p & false end", "s"),
-        ("begin false -> p -> false end", "s"),
-        ("begin false -> false <-> false end", "u"),
-        ("sos(formulas).\n<>p.\n[1]~p.\nend_of_list.", "u"),
-        ("sos(formulas). <2>p & []~p. end_of_list.", "s"),
+fn an_lwb_title_gives_the_logic_unless_the_flag_does() {
+    let titled = |title: &str| AXIOMS.replace("the axioms K, D, T, 4 and 5", title);
+    for (title, expected) in [
+        ("benchmark formulas k_d4_p.txt", "ussss"),
+        ("benchmark formulas kt_45_n.txt", "uuuss"),
+        ("benchmark formulas s4_s5_p.txt", "uuuus"),
+        ("my_suite/KD45_all", "uusuu"),
+        ("set of key_formulas", "ussss"),
     ] {
-        assert_eq!(answers(text, &[]), expected, "{text}");
+        assert_eq!(answers(&titled(title), &[]), expected, "{title}");
     }
+    assert_refused(&solve(&titled("formulas s5_a.txt"), &[]), &["f.txt:1:1", "the logic S5", "--logic"]);
+    for title in ["s4_a.txt", "s5_a.txt"] {
+        assert_eq!(answers(&titled(title), &["--logic", "kd"]), "uusss");
+    }
+}
+
+fn intohylo(formula: &str) -> String {
+    format!("begin {formula} end")
+}
+
+fn ksp(formula: &str) -> String {
+    format!("sos(formulas).\n{formula}.\nend_of_list.")
+}
+
+/// Each pair is a formula, and its meaning in spellings that every format reads alike.
+fn assert_equivalent(frame: fn(&str) -> String, pairs: &[(&str, &str)]) {
+    for (formula, meaning) in pairs {
+        assert_eq!(answers(&frame(&format!("~(({formula}) <-> ({meaning}))")), &[]), "u", "{formula}");
+    }
+}
+
+#[test]
+fn intohylo_spellings() {
+    assert_equivalent(
+        intohylo,
+        &[
+            ("-p1 ^ !p2 v --p3", "(~p1 & ~p2) | p3"),
+            ("p1 --> p2 -> p3", "p1 -> (p2 -> p3)"),
+            ("p1 -> p2 <--> p3", "(p1 -> p2) <-> p3"),
+            ("box p1 & dia p2", "[]p1 & <>p2"),
+            ("p1vp2vboxdiatrue", "p1 | p2 | []<>true"),
+            ("p1 { & false\n} & [ r1 ] p2 % & false\n", "p1 & [r1]p2"),
+        ],
+    );
+    for (formula, expected) in [
+        ("<r1>v1 & [r1]~v1", "u"),
+        ("<r1>v1 & [r2]~v1", "s"),
+        ("dia p1 & [r1]~p1", "s"),
+        ("p1 & ~P1", "s"),
+        ("p1; p2; ~p1;", "u"),
+        ("A & up & ~down & n & n1x & ~A", "u"),
+    ] {
+        assert_eq!(answers(&intohylo(formula), &[]), expected, "{formula}");
+    }
+    assert_eq!(answers("{ a\ncomment } begin false end { another }", &[]), "u");
+}
+
+#[test]
+fn hybrid_logic_is_refused_by_name() {
+    for (formula, place, name) in [
+        ("<r1>(n1 & p1) & <r1>(n1 & ~p1)", "1:12", "`n1` is a nominal"),
+        ("p1vN2", "1:10", "`N2` is a nominal"),
+        ("n1:p1", "1:7", "a nominal"),
+        ("A p1 & <r1>~p1", "1:7", "`A` is the universal box"),
+        ("Ap1 & <r1>~p1", "1:7", "`A` is the universal box"),
+        ("p1 & A -p1", "1:12", "the universal box"),
+        ("E(p1)", "1:7", "the universal diamond"),
+        ("D true", "1:7", "the difference diamond"),
+        ("B[r1]p1", "1:7", "the difference box"),
+        ("@n1 p1", "1:7", "the satisfaction operator"),
+        ("down x1 . <r1>x1", "1:7", "the down-arrow binder"),
+        ("[-r1]p1", "1:7", "a converse modality"),
+        ("<-r1>p1", "1:7", "a converse modality"),
+    ] {
+        assert_refused(
+            &solve(&intohylo(formula), &[]),
+            &[&format!("f.txt:{place}"), name, "does not decide"],
+        );
+    }
+    assert_refused(&solve("signature { automatic }\ntheory { p1 }", &[]), &["f.txt:1:1", "`signature`"]);
+}
+
+#[test]
+fn ksp_spellings() {
+    assert_equivalent(
+        ksp,
+        &[
+            ("P & Café & [A]TRUE & <A>q", "p & CAFÉ & <a>q"),
+            ("p -> q -> r", "(p -> q) -> r"),
+            ("p->q=>r imp s imply t implies u", "((((p -> q) -> r) -> s) -> t) -> u"),
+            ("p <- q <= r onlyif s", "s -> (r -> (q -> p))"),
+            ("p -> q <- r | s", "p -> ((r | s) -> q)"),
+            ("p <=> q -> r iff s", "(p <-> (q -> r)) <-> s"),
+            ("-p ^ !q AND not r and neg s", "~p & ~q & ~r & ~s"),
+            ("p + q v r or s V t & u", "p | q | r | s | (t & u)"),
+            ("{p | q} & $true", "p | q"),
+            ("box p & dia q | diamond 1 r", "([1]p & <1>q) | <>r"),
+            ("box a p & dia 2 q & BOX b -r & box c (s)", "[a]p & <2>q & [b]~r & [c]s"),
+            ("L p & nec q & necessary 2 r", "~M ~p & ~pos ~q & ~possible 2 ~r"),
+            ("p /* & false\n */ & q // & false\n & r % & false\n", "p & q & r"),
+        ],
+    );
+    for formula in ["<2>p & []~p", "L p & dia ~p", "l & m", "p+ & ~p", "n1 & end"] {
+        assert_eq!(answers(&ksp(formula), &[]), "s", "{formula}");
+    }
+    assert_eq!(answers(&ksp("false -> p -> false"), &[]), "u");
+    assert_eq!(
+        answers("/* a */ SOS(Formulas). p. END_OF_LIST. . usable(clauses). ~p. end_of_list.", &[]),
+        "u"
+    );
+    assert_eq!(answers("sos(formulas). . end_of_list.", &[]), "s");
+}
+
+#[test]
+fn ksp_settings_choose_the_logic_and_where_a_list_holds() {
+    let clauses = "sos(clauses). start => t. t => dia p. true => ~p | ~q. q. end_of_list.";
+    for (settings, list, expected) in [
+        ("set(snf++). set(maxproof, 1). set(order, p, q).", &*ksp("[]p & ~p"), "s"),
+        ("set(box, ref).", &ksp("[]p & ~p"), "u"),
+        ("set(box, ref).", &ksp("[2]p & ~p"), "s"),
+        ("set(box a, ref). set([2], SER).", &ksp("([a]p & ~p) | [2]false"), "u"),
+        ("set(box, trans).", &ksp("[]p & <><>~p"), "u"),
+        ("set(box, trans).", &ksp("[]p & ~p"), "s"),
+        ("set(box, trans). set(box, ref).", &ksp("[]p & (~p | <><>~p)"), "u"),
+        ("set(box, four1, euc1, euc2, ser).", &ksp("<>p & <>[]~p"), "u"),
+        ("set(global).", &ksp("p & <>~p"), "u"),
+        ("set(global).", &ksp("(p -> <>~p) & (~p -> <>p)"), "s"),
+        ("set(global). set(local).", &ksp("p & <>~p"), "s"),
+        ("set(global). set(ires).", &ksp("p & <>~p"), "s"),
+        ("", clauses, "s"),
+        ("set(global). set(ires).", clauses, "u"),
+        ("set(global).", "sos(clauses). start => t. t => dia ~t. end_of_list.", "s"),
+    ] {
+        assert_eq!(answers(&format!("{settings} {list}"), &[]), expected, "{settings} {list}");
+    }
+    assert_eq!(answers(&format!("set(box, ref, sym). {}", ksp("[]p & ~p")), &["--logic", "K"]), "s");
+    for (settings, parts) in [
+        ("set(box, ref, sym).", ["f.txt:1:15", "the logic KTB"]),
+        ("set(box, mck).", ["f.txt:1:10", "`mck` is a frame condition"]),
+        ("set(globl).", ["f.txt:1:5", "settings of KSP"]),
+    ] {
+        assert_refused(&solve(&format!("{settings} {}", ksp("p")), &[]), &parts);
+    }
+    assert_refused(&solve(&ksp("<>start"), &[]), &["f.txt:2:3", "`start` is a nominal"]);
+    assert_refused(&solve("set(global).", &[]), &["expected a list"]);
 }
 
 #[test]
@@ -67,9 +201,13 @@ fn deep_formulas() {
 fn bad_files_are_refused() {
     assert_refused(&solve("begin\n(p & q\nend", &[]), &["f.txt:3:1", "`(` on line 2"]);
     assert_refused(&solve("begin p & end", &[]), &["f.txt:1:11", "expected a formula"]);
+    assert_refused(&solve("begin p ∧ q end", &[]), &["f.txt:1:9", "unexpected `∧`"]);
     assert_refused(&solve("begin p", &[]), &["ends too early"]);
     assert_refused(&solve("", &[]), &["a benchmark file has"]);
     assert_refused(&solve(&format!("begin {}p end", "~".repeat(100_001)), &[]), &["nesting limit"]);
+    assert_refused(&solve(&ksp(&"p -> ".repeat(100_002)), &[]), &["nesting limit"]);
+    assert_refused(&solve("begin p { end", &[]), &["f.txt:1:9", "never closed"]);
+    assert_refused(&solve(&ksp("p /* q"), &[]), &["f.txt:2:3", "never closed"]);
     assert_refused(&solve(AXIOMS, &["--entry", "6"]), &["from 1 to 5"]);
     assert_refused(&solve(AXIOMS, &["--logic", "S5"]), &["KD45"]);
 }

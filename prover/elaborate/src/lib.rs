@@ -4,6 +4,7 @@
 //! This crate is trusted for what a claim says, though not for whether it is true. It does no I/O and
 //! no search. It is a part of `anml` and has no stable interface of its own.
 
+pub mod benchmark;
 pub mod cast;
 mod elaborate;
 mod input;

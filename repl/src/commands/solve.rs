@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anml_prover::{Limits, Logic, Satisfiability, solve};
+use anml_prover::{Limits, Satisfiability, solve};
 use anml_syntax::Sources;
-use anml_syntax::benchmark::{Benchmark, Entry, parse_benchmark};
+use anml_syntax::benchmark::{Benchmark, Entry, Logic, parse_benchmark};
 use anml_workbench::status::Status;
 
 use crate::args::LimitArgs;
@@ -17,9 +17,9 @@ use crate::parallel;
 #[derive(clap::Args)]
 pub struct Args {
     file: PathBuf,
-    /// K, KD, KT, K4, S4 or KD45
-    #[arg(long, default_value = "K", value_parser = logic)]
-    logic: Logic,
+    /// K, KD, KT, K4, S4 or KD45 [default: what an LWB title or a KSP setting names, or else K]
+    #[arg(long, value_parser = logic)]
+    logic: Option<Logic>,
     /// Decide only the formula with this number in an LWB file
     #[arg(long, value_name = "N")]
     entry: Option<u64>,
@@ -34,28 +34,23 @@ pub struct Args {
     limits: LimitArgs,
 }
 
-fn logic(text: &str) -> Result<Logic, &'static str> {
-    let logics: [Logic; 6] = [Logic::K, Logic::KD, Logic::KT, Logic::K4, Logic::S4, Logic::KD45];
-    logics
-        .into_iter()
-        .find(|logic| format!("{logic:?}").eq_ignore_ascii_case(text))
-        .ok_or("expected K, KD, KT, K4, S4 or KD45")
+fn logic(text: &str) -> Result<Logic, String> {
+    Logic::named(text).ok_or_else(|| format!("expected {}", Logic::CHOICES))
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let benchmark: Benchmark = match read(args) {
+    let benchmark = match read(args) {
         Ok(benchmark) => benchmark,
         Err(refusal) => return Ok(refusal),
     };
-    let mut status: Status = Status::AsStated;
-    let limits: Limits =
-        Limits { threads: parallel::share(args.jobs, benchmark.entries.len()), ..args.limits.get() };
-    let work = |&entry: &Entry| solve(&benchmark, entry, args.logic, limits);
+    let mut status = Status::AsStated;
+    let limits = Limits { threads: parallel::share(args.jobs, benchmark.entries.len()), ..args.limits.get() };
+    let work = |&entry: &Entry| solve(&benchmark, entry, limits);
     parallel::in_order(&benchmark.entries, args.jobs, work, |entry, (answer, checking)| {
         if args.stats {
             writeln!(io::stderr(), "checking {:.4} s", checking.as_secs_f64())?;
         }
-        let subject: String =
+        let subject =
             entry.number.map_or(String::new(), |number| format!(" (the negation of formula {number})"));
         match answer {
             Satisfiability::Satisfiable(_) => writeln!(io::stdout(), "satisfiable{subject}"),
@@ -69,21 +64,21 @@ pub fn run(args: &Args) -> io::Result<Status> {
     Ok(status)
 }
 
-/// The benchmark, with just the entries that were asked for.
+/// Reads the benchmark, with just the entries that were asked for.
 fn read(args: &Args) -> Result<Benchmark, Status> {
-    let name: String = args.file.to_string_lossy().into_owned();
-    let bytes: Vec<u8> = read_file(&args.file)
+    let name = args.file.to_string_lossy().into_owned();
+    let bytes = read_file(&args.file)
         .map_err(|error| refuse(&format!("cannot read `{name}`: {error}"), "check the path"))?;
-    let mut sources: Sources = Sources::default();
-    let mut benchmark: Benchmark = sources
+    let mut sources = Sources::default();
+    let mut benchmark = sources
         .add(&name, &bytes)
-        .and_then(|file| parse_benchmark(&sources, file))
+        .and_then(|file| parse_benchmark(&sources, file, args.logic))
         .map_err(|error| refuse_at(&sources, &error))?;
     if let Some(wanted) = args.entry {
         let numbers: Vec<u64> = benchmark.entries.iter().filter_map(|entry| entry.number).collect();
         benchmark.entries.retain(|entry| entry.number.unwrap_or(1) == wanted);
         if benchmark.entries.is_empty() {
-            let help: String = match numbers.iter().min().zip(numbers.iter().max()) {
+            let help = match numbers.iter().min().zip(numbers.iter().max()) {
                 Some((first, last)) => format!("its formulas are numbered from {first} to {last}"),
                 None => "it holds one formula: leave out --entry".to_owned(),
             };

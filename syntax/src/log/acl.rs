@@ -4,7 +4,7 @@ use std::io::BufRead;
 use std::ops::Range;
 
 use super::window::Window;
-use super::{Complaint, Message};
+use super::{Message, RecordError};
 use crate::{MAX_FILE_BYTES, normalise};
 
 const AGENT: &str = "agent-identifier";
@@ -19,12 +19,12 @@ enum Token {
     Counted(Range<usize>),
 }
 
-fn complain<T>(message: impl Into<String>, help: &str) -> Result<T, Complaint> {
-    Err((message.into(), help.to_owned()))
+fn refuse<T>(message: impl Into<String>, help: &str) -> Result<T, RecordError> {
+    Err(RecordError::new(message, help))
 }
 
-fn unclosed<T>() -> Result<T, Complaint> {
-    complain("this message is never closed", "check its parentheses and quotation marks")
+fn unclosed<T>() -> Result<T, RecordError> {
+    refuse("this message is never closed", "check its parentheses and quotation marks")
 }
 
 struct Reader<'w, R> {
@@ -32,47 +32,47 @@ struct Reader<'w, R> {
     at: usize,
 }
 
-/// The message at the start of the window, and its length.
-pub(super) fn read<R: BufRead>(window: &mut Window<R>) -> Result<(Message, usize), Complaint> {
-    let mut reader: Reader<'_, R> = Reader { window, at: 1 };
-    let message: Message = reader.message()?;
+/// Reads the message at the start of the window, and returns it with its length.
+pub(super) fn read<R: BufRead>(window: &mut Window<R>) -> Result<(Message, usize), RecordError> {
+    let mut reader = Reader { window, at: 1 };
+    let message = reader.message()?;
     Ok((message, reader.at))
 }
 
-/// Whether `(`, a performative and a slot stand at `at`.
+/// Tells whether `(`, a performative and a slot stand at `at`.
 pub(super) fn starts_message<R: BufRead>(window: &mut Window<R>, at: usize) -> bool {
     if window.get(at) != Some(b'(') {
         return false;
     }
-    let mut reader: Reader<'_, R> = Reader { window, at: at + 1 };
+    let mut reader = Reader { window, at: at + 1 };
     reader.skip_blanks();
-    let head: Token = reader.word();
+    let head = reader.word();
     reader.skip_blanks();
     !reader.is(&head, AGENT) && !reader.is(&head, "") && reader.window.get(reader.at) == Some(b':')
 }
 
 impl<R: BufRead> Reader<'_, R> {
-    fn message(&mut self) -> Result<Message, Complaint> {
-        let head: Token = self.token()?;
+    fn message(&mut self) -> Result<Message, RecordError> {
+        let head = self.token()?;
         if !matches!(head, Token::Word(_)) || self.is_slot(&head) {
-            return complain("this message has no performative", "start it as `(inform :sender …`");
+            return refuse("this message has no performative", "start it as `(inform :sender …`");
         }
-        let mut message: Message = Message { performative: self.text(&head), ..Message::default() };
+        let mut message = Message { performative: self.text(&head), ..Message::default() };
         let mut senders: Vec<String> = Vec::new();
         loop {
-            let slot: Token = self.token()?;
+            let slot = self.token()?;
             match slot {
                 Token::Close => break,
                 _ if self.is(&slot, ":sender") => senders.extend(self.agents()?),
                 _ if self.is(&slot, ":receiver") => message.receivers.extend(self.agents()?),
-                _ if self.is(&slot, ":conversation-id") => message.conversation = self.spelt_value()?,
+                _ if self.is(&slot, ":conversation-id") => message.conversation = self.value_text()?,
                 _ if self.is_slot(&slot) => self.value(|_, _, _| {})?,
                 _ => {
                     let found: String =
                         self.text(&slot).chars().take(40).flat_map(char::escape_debug).collect();
-                    let help: &str =
+                    let help =
                         "a slot has one value; put text in quotation marks, and write a `\"` in it as `\\\"`";
-                    return complain(
+                    return refuse(
                         format!("this message has `{found}` where a slot such as `:content` belongs"),
                         help,
                     );
@@ -80,23 +80,23 @@ impl<R: BufRead> Reader<'_, R> {
             }
         }
         match (senders.pop(), senders.is_empty(), message.receivers.is_empty()) {
-            (None, ..) => complain("this message has no sender", "add `:sender (agent-identifier :name …)`"),
-            (_, false, _) => complain("this message has several senders", "keep one"),
+            (None, ..) => refuse("this message has no sender", "add `:sender (agent-identifier :name …)`"),
+            (_, false, _) => refuse("this message has several senders", "keep one"),
             (.., true) => {
-                complain("this message has no receiver", "add `:receiver (set (agent-identifier :name …))`")
+                refuse("this message has no receiver", "add `:receiver (set (agent-identifier :name …))`")
             }
             (Some(sender), ..) => Ok(Message { sender, ..message }),
         }
     }
 
-    /// Shows `visit` each token of one value, with the depth of the parentheses that it is in or is.
-    fn value(&mut self, mut visit: impl FnMut(&Self, &Token, usize)) -> Result<(), Complaint> {
+    /// Shows `visit` each token of one value, with its depth. A parenthesis counts as inside its pair.
+    fn value(&mut self, mut visit: impl FnMut(&Self, &Token, usize)) -> Result<(), RecordError> {
         let mut depth: usize = 0;
         loop {
-            let token: Token = self.token()?;
+            let token = self.token()?;
             depth += usize::from(token == Token::Open);
             if depth == 0 && (token == Token::Close || self.is_slot(&token)) {
-                return complain("a slot of this message has no value", "give it one, or leave it out");
+                return refuse("a slot of this message has no value", "give it one, or leave it out");
             }
             visit(self, &token, depth);
             depth -= usize::from(token == Token::Close);
@@ -106,18 +106,19 @@ impl<R: BufRead> Reader<'_, R> {
         }
     }
 
-    fn spelt_value(&mut self) -> Result<String, Complaint> {
+    fn value_text(&mut self) -> Result<String, RecordError> {
         let mut parts: Vec<String> = Vec::new();
         self.value(|reader, token, _| parts.push(reader.text(token)))?;
         Ok(if let [only] = &mut parts[..] { std::mem::take(only) } else { parts.join(" ") })
     }
 
-    /// The names of the outermost agent identifiers, and bare names as FIPA 97 had them.
-    fn agents(&mut self) -> Result<Vec<String>, Complaint> {
+    /// Reads the names of the outermost agent identifiers, and bare names as FIPA 97 had them.
+    fn agents(&mut self) -> Result<Vec<String>, RecordError> {
         let mut names: Vec<String> = Vec::new();
-        let (mut identifier, mut previous): (Option<usize>, Token) = (None, Token::Close);
+        let mut identifier: Option<usize> = None;
+        let mut previous = Token::Close;
         self.value(|reader, token, depth| {
-            let is_head: bool = previous == Token::Open;
+            let is_head = previous == Token::Open;
             match (token, identifier) {
                 (Token::Close, _) => identifier = identifier.filter(|&opened| opened < depth),
                 (Token::Open, _) => {}
@@ -156,10 +157,10 @@ impl<R: BufRead> Reader<'_, R> {
         }
     }
 
-    fn token(&mut self) -> Result<Token, Complaint> {
+    fn token(&mut self) -> Result<Token, RecordError> {
         self.skip_blanks();
-        let start: usize = self.at;
-        let starts_line: bool = matches!(self.window.get(start - 1), Some(b'\n' | b'\r'));
+        let start = self.at;
+        let starts_line = matches!(self.window.get(start - 1), Some(b'\n' | b'\r'));
         match self.window.get(start) {
             None => unclosed(),
             Some(b'(') if starts_line && starts_message(self.window, start) => unclosed(),
@@ -174,7 +175,7 @@ impl<R: BufRead> Reader<'_, R> {
     }
 
     fn word(&mut self) -> Token {
-        let start: usize = self.at;
+        let start = self.at;
         loop {
             self.at = self.window.find(self.at, |byte| matches!(byte, 0..=b' ' | b'(' | b')' | 0xC2));
             if self.window.get(self.at) != Some(0xC2) || self.window.blank(self.at) > 0 {
@@ -185,8 +186,8 @@ impl<R: BufRead> Reader<'_, R> {
     }
 
     /// The only escape is `\"`.
-    fn quoted(&mut self) -> Result<Token, Complaint> {
-        let start: usize = self.at + 1;
+    fn quoted(&mut self) -> Result<Token, RecordError> {
+        let start = self.at + 1;
         loop {
             self.at = self.window.find(self.at + 1, |byte| byte == b'"');
             if self.window.get(self.at).is_none() {
@@ -199,8 +200,8 @@ impl<R: BufRead> Reader<'_, R> {
         }
     }
 
-    fn counted(&mut self) -> Result<Token, Complaint> {
-        let mark: usize = self.window.find(self.at + 1, |byte| !byte.is_ascii_digit());
+    fn counted(&mut self) -> Result<Token, RecordError> {
+        let mark = self.window.find(self.at + 1, |byte| !byte.is_ascii_digit());
         if mark == self.at + 1 || self.window.get(mark) != Some(b'"') {
             return Ok(self.word());
         }
@@ -213,10 +214,9 @@ impl<R: BufRead> Reader<'_, R> {
                 self.at = mark + 1 + length;
                 Ok(Token::Counted(mark + 1..self.at))
             }
-            None => complain(
-                "a string of this message is shorter than its `#` says",
-                "the number counts its bytes",
-            ),
+            None => {
+                refuse("a string of this message is shorter than its `#` says", "the number counts its bytes")
+            }
         }
     }
 }

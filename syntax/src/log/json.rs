@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Complaint, Message};
+use super::{Message, RecordError};
 use crate::normalise;
 
 const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -26,9 +26,10 @@ impl Field {
 /// Where an object keeps the parts of a message.
 #[derive(Clone, Debug, Default)]
 pub struct Fields {
-    /// Keys joined by dots. The first that an object has counts; without any, the field's own name.
+    /// A path is keys joined by dots. The first that an object has counts. A field without a path is
+    /// looked up by its own name.
     pub paths: Vec<(Field, String)>,
-    /// For an object that has none of them.
+    /// These values stand in when an object has none of the paths.
     pub defaults: Vec<(Field, String)>,
 }
 
@@ -43,20 +44,20 @@ fn follow<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
 impl Fields {
     fn paths_of(&self, field: Field) -> impl Iterator<Item = &str> {
         let given = self.paths.iter().filter(move |path| path.0 == field).map(|path| &*path.1);
-        let own: Option<&str> = given.clone().next().is_none().then(|| field.name());
+        let own = given.clone().next().is_none().then(|| field.name());
         given.chain(own)
     }
 
     /// Only a receiver may be a list.
-    fn values(&self, object: &Value, field: Field) -> Result<Vec<String>, Complaint> {
+    fn values(&self, object: &Value, field: Field) -> Result<Vec<String>, RecordError> {
         let help =
             || format!("say where it is with `--field {0}=PATH`, or give `--default {0}=NAME`", field.name());
         let Some(found) = self.paths_of(field).find_map(|path| follow(object, path)) else {
             let paths: Vec<&str> = self.paths_of(field).collect();
             let default = self.defaults.iter().rfind(|default| default.0 == field);
-            return default
-                .map(|default| vec![normalise(&default.1)])
-                .ok_or_else(|| (format!("this record has no `{}`", paths.join("` or `")), help()));
+            return default.map(|default| vec![normalise(&default.1)]).ok_or_else(|| {
+                RecordError::new(format!("this record has no `{}`", paths.join("` or `")), help())
+            });
         };
         let text = |value: &Value| match value {
             Value::String(text) => Ok(normalise(text)),
@@ -64,13 +65,16 @@ impl Fields {
             Value::Number(number)
                 if number.is_f64() && number.as_f64().is_some_and(|size| size.abs() >= EXACT_BELOW) =>
             {
-                Err((
+                Err(RecordError::new(
                     format!("the {} of this record is too long a number to be read exactly", field.name()),
-                    "write it as a string".to_owned(),
+                    "write it as a string",
                 ))
             }
             Value::Number(number) => Ok(number.to_string()),
-            _ => Err((format!("the {} of this record is no string or number", field.name()), help())),
+            _ => Err(RecordError::new(
+                format!("the {} of this record is no string or number", field.name()),
+                help(),
+            )),
         };
         match found {
             Value::Array(list) if field == Field::Receiver && !list.is_empty() => {
@@ -81,12 +85,12 @@ impl Fields {
     }
 }
 
-pub(super) fn read(line: &[u8], fields: &Fields) -> Result<Message, Complaint> {
+pub(super) fn read(line: &[u8], fields: &Fields) -> Result<Message, RecordError> {
     // JSON has no non-breaking space, but text that was pasted does.
     let object: Value = serde_json::from_str(String::from_utf8_lossy(line).replace('\u{a0}', " ").trim_end())
         .map_err(|error| {
-            let reason: String = error.to_string().replace(" at line 1 column ", " at column ");
-            (format!("this is not JSON: {reason}"), "write one whole object on each line".to_owned())
+            let reason = error.to_string().replace(" at line 1 column ", " at column ");
+            RecordError::new(format!("this is not JSON: {reason}"), "write one whole object on each line")
         })?;
     let one = |field: Field| fields.values(&object, field).map(|mut values| values.swap_remove(0));
     Ok(Message {

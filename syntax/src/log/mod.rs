@@ -11,12 +11,12 @@ use window::Window;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Message {
-    /// Where its record starts, counted from 1.
+    /// Its record starts on this line, counted from 1.
     pub line: usize,
-    /// Empty if an ACL message has none.
+    /// This is empty if an ACL message names no conversation.
     pub conversation: String,
     pub sender: String,
-    /// At least one.
+    /// There is at least one receiver.
     pub receivers: Vec<String>,
     pub performative: String,
 }
@@ -29,8 +29,17 @@ pub struct BadRecord {
     pub help: String,
 }
 
-/// What is wrong, and what to try.
-type Complaint = (String, String);
+/// Why a record cannot be read, before its line is known.
+struct RecordError {
+    message: String,
+    help: String,
+}
+
+impl RecordError {
+    fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { message: message.into(), help: help.into() }
+    }
+}
 
 pub struct Log<R> {
     window: Window<R>,
@@ -44,20 +53,20 @@ impl<R: BufRead> Log<R> {
 
     fn record(&mut self) -> Option<Result<Message, BadRecord>> {
         self.window.advance_over_blanks();
-        let (line, first): (usize, u8) = (self.window.line(), self.window.get(0)?);
-        let read: Result<(Message, usize), Complaint> = match first {
+        let (line, first) = (self.window.line(), self.window.get(0)?);
+        let read = match first {
             b'(' => acl::read(&mut self.window),
             b'{' => {
-                let length: usize = self.window.line_length();
+                let length = self.window.line_length();
                 json::read(self.window.slice(0..length), &self.fields).map(|message| (message, length))
             }
-            b'[' => Err((
-                "this is a JSON array".to_owned(),
-                "write one object a line, as `jq -c '.[]'` does".to_owned(),
+            b'[' => Err(RecordError::new(
+                "this is a JSON array",
+                "write one object a line, as `jq -c '.[]'` does",
             )),
-            _ => Err((
-                "this is no message".to_owned(),
-                "a record is a FIPA ACL message in `( )`, or a JSON object on one line".to_owned(),
+            _ => Err(RecordError::new(
+                "this is no message",
+                "a record is a FIPA ACL message in `( )`, or a JSON object on one line",
             )),
         };
         Some(match read {
@@ -65,7 +74,7 @@ impl<R: BufRead> Log<R> {
                 self.window.advance(length);
                 Ok(Message { line, ..message })
             }
-            Err((message, help)) => {
+            Err(RecordError { message, help }) => {
                 self.skip_record(first);
                 Err(BadRecord { line, message, help })
             }
@@ -75,7 +84,7 @@ impl<R: BufRead> Log<R> {
     /// A broken ACL message has no end to trust, so it reaches to the next line that starts one.
     fn skip_record(&mut self, first: u8) {
         loop {
-            let length: usize = self.window.line_length();
+            let length = self.window.line_length();
             self.window.advance(length);
             if first != b'(' {
                 return;
@@ -92,7 +101,7 @@ impl<R: BufRead> Iterator for Log<R> {
     type Item = io::Result<Result<Message, BadRecord>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let record: Option<Result<Message, BadRecord>> = self.record();
+        let record = self.record();
         self.window.take_failure().map(Err).or(record.map(Ok))
     }
 }

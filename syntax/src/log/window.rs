@@ -45,7 +45,7 @@ impl<R: BufRead> Window<R> {
     fn fetch(&mut self, at: usize) -> Option<u8> {
         self.bytes.drain(..std::mem::take(&mut self.start));
         while at >= self.bytes.len() && !self.has_ended {
-            let fetched: io::Result<&[u8]> = match self.bytes.len() as u64 {
+            let fetched = match self.bytes.len() as u64 {
                 0..=MAX_FILE_BYTES => self.stream.fill_buf(),
                 _ => Err(io::Error::other(format!(
                     "the record on line {} passes the limit of {} MB",
@@ -55,26 +55,30 @@ impl<R: BufRead> Window<R> {
             };
             match fetched {
                 Ok(more) => {
-                    let length: usize = more.len();
+                    let length = more.len();
                     self.bytes.extend_from_slice(more);
                     self.stream.consume(length);
                     self.has_ended = length == 0;
                 }
-                Err(error) => (self.failure, self.has_ended, self.bytes) = (Some(error), true, Vec::new()),
+                Err(error) => {
+                    self.failure = Some(error);
+                    self.has_ended = true;
+                    self.bytes = Vec::new();
+                }
             }
         }
         self.bytes.get(at).copied()
     }
 
-    /// Of bytes that have been seen.
+    /// The range must lie within the bytes that have been fetched.
     pub(super) fn slice(&self, range: Range<usize>) -> &[u8] {
         self.bytes.get(self.start + range.start..self.start + range.end).unwrap_or_default()
     }
 
-    /// The first place from `at` on whose byte `is_end`, or else the end of the stream.
+    /// Finds the first place from `at` on whose byte `is_end`, or else the end of the stream.
     pub(super) fn find(&mut self, mut at: usize, is_end: impl Fn(u8) -> bool) -> usize {
         while self.get(at).is_some() {
-            let seen: &[u8] = &self.bytes[self.start + at..];
+            let seen = &self.bytes[self.start + at..];
             match seen.iter().position(|&byte| is_end(byte)) {
                 Some(found) => return at + found,
                 None => at += seen.len(),
@@ -87,7 +91,7 @@ impl<R: BufRead> Window<R> {
         self.find(0, |byte| matches!(byte, b'\n' | b'\r'))
     }
 
-    /// The length of the white space character at `at`, or 0. Logs that were joined have a
+    /// Measures the white space character at `at`, or gives 0. Logs that were joined have a
     /// byte-order mark between them.
     pub(super) fn blank(&mut self, at: usize) -> usize {
         match self.get(at) {

@@ -1,13 +1,15 @@
-//! Turns the token at which the parser stopped into the likely slip and its fix.
+//! Works out the likely mistake, and its fix, from the token at which the parser stopped.
 
 use std::ops::Range;
 
-use crate::lexer::{KEYWORDS, Lexeme, Token, lex};
-use crate::parse::{opens_line_with_keyword, starts_line};
+use lalrpop_util::ParseError;
+
+use crate::lexer::{KEYWORDS, Lexeme, Token, lex, opens_line_with_keyword, starts_line};
+use crate::names::nearest;
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::tree::Name;
 
-/// Operators of other languages, and ours for them.
+/// Each pair is an operator of another language, and ours for it.
 const FOREIGN_OPERATORS: [(&str, &str); 11] = [
     ("<=>", "<->"),
     ("==>", "->"),
@@ -22,29 +24,57 @@ const FOREIGN_OPERATORS: [(&str, &str); 11] = [
     (":=", "="),
 ];
 
-const BRACKETS: [(Token, Token, &str); 3] = [
-    (Token::LeftParen, Token::RightParen, ")"),
-    (Token::LeftBracket, Token::RightBracket, "]"),
-    (Token::LeftBrace, Token::RightBrace, "}"),
-];
-
-pub(crate) struct Stumble<'a> {
-    pub(crate) file: FileId,
-    pub(crate) text: &'a str,
-    /// From the start of the broken declaration.
-    pub(crate) lexemes: &'a [Lexeme],
-    /// The lexeme that the parser refused; one past the last at the end of the text.
-    pub(crate) at: usize,
-    pub(crate) expected: Vec<&'a str>,
-    pub(crate) in_theory: bool,
+struct Bracket {
+    open: Token,
+    close: Token,
+    closing_text: &'static str,
 }
 
-impl Stumble<'_> {
-    pub(crate) fn diagnose(&self) -> Diagnostic {
+const BRACKETS: [Bracket; 3] = [
+    Bracket { open: Token::LeftParen, close: Token::RightParen, closing_text: ")" },
+    Bracket { open: Token::LeftBracket, close: Token::RightBracket, closing_text: "]" },
+    Bracket { open: Token::LeftBrace, close: Token::RightBrace, closing_text: "}" },
+];
+
+type Failure = ParseError<usize, Token, Diagnostic>;
+
+/// Turns a failure of the grammar on `lexemes` into a diagnostic.
+pub(crate) fn diagnose(
+    failure: Failure,
+    file: FileId,
+    text: &str,
+    lexemes: &[Lexeme],
+    in_theory: bool,
+) -> Diagnostic {
+    let (offset, expected) = match failure {
+        ParseError::User { error } => return error,
+        ParseError::UnrecognizedToken { token, expected } => (token.0, expected),
+        ParseError::UnrecognizedEof { expected, .. } => (text.len(), expected),
+        ParseError::ExtraToken { token } => (token.0, Vec::new()),
+        ParseError::InvalidToken { location } => (location, Vec::new()),
+    };
+    let at = lexemes.partition_point(|lexeme| lexeme.range.start < offset);
+    let expected: Vec<&str> = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
+    SyntaxError { file, text, lexemes, at, expected, in_theory }.diagnostic()
+}
+
+struct SyntaxError<'a> {
+    file: FileId,
+    text: &'a str,
+    /// These begin at the start of the broken declaration.
+    lexemes: &'a [Lexeme],
+    /// The parser refused the lexeme at this position, which is past the last if the text ended.
+    at: usize,
+    expected: Vec<&'a str>,
+    in_theory: bool,
+}
+
+impl SyntaxError<'_> {
+    fn diagnostic(&self) -> Diagnostic {
         self.foreign_operator()
             .or_else(|| self.bad_token())
             .or_else(|| self.unfinished_declaration())
-            .or_else(|| self.program_slip())
+            .or_else(|| self.malformed_program())
             .or_else(|| self.unclosed_bracket())
             .or_else(|| self.no_keyword())
             .unwrap_or_else(|| self.unexpected())
@@ -54,7 +84,7 @@ impl Stumble<'_> {
         self.lexemes.get(at).map(|lexeme| lexeme.token)
     }
 
-    /// At the end of the text, the place of the last token.
+    /// The end of the text is reported at the last token.
     fn range(&self, at: usize) -> Range<usize> {
         self.lexemes.get(at).or(self.lexemes.last()).map_or(0..0, |lexeme| lexeme.range.clone())
     }
@@ -72,13 +102,13 @@ impl Stumble<'_> {
     }
 
     fn foreign_operator(&self) -> Option<Diagnostic> {
-        let refused: usize = self.lexemes.get(self.at)?.range.start;
+        let refused = self.lexemes.get(self.at)?.range.start;
         [self.at.saturating_sub(1), self.at].into_iter().find_map(|at| {
-            let start: usize = self.range(at).start;
+            let start = self.range(at).start;
             let covers =
                 |foreign: &str| self.text[start..].starts_with(foreign) && start + foreign.len() > refused;
             let (foreign, ours) = FOREIGN_OPERATORS.into_iter().find(|pair| covers(pair.0))?;
-            let span: Span = Span::new(self.file, start..start + foreign.len());
+            let span = Span::new(self.file, start..start + foreign.len());
             Some(Diagnostic::new(
                 span,
                 format!("`{foreign}` is not an operator here"),
@@ -88,10 +118,10 @@ impl Stumble<'_> {
     }
 
     fn bad_token(&self) -> Option<Diagnostic> {
-        let spelling: &str = self.spelling(self.at);
-        let help: &str = match (self.token(self.at)?, spelling) {
+        let spelling = self.spelling(self.at);
+        let help = match (self.token(self.at)?, spelling) {
             (Token::Reserved, _) => {
-                let message: String =
+                let message =
                     format!("names that start with `{}` are kept for modal operators", &spelling[..2]);
                 return Some(self.error(
                     self.at,
@@ -117,7 +147,7 @@ impl Stumble<'_> {
             (Token::Stray, _) => "remove it, or put it in a comment after `#`",
             _ => return None,
         };
-        let shown: String = spelling.escape_debug().to_string().replace("\\'", "'").replace("\\\\", "\\");
+        let shown = spelling.escape_debug().to_string().replace("\\'", "'").replace("\\\\", "\\");
         Some(self.error(self.at, format!("unexpected character `{shown}`"), help))
     }
 
@@ -125,15 +155,15 @@ impl Stumble<'_> {
     /// parser stops a little later. The fault is the mark's.
     fn unfinished_declaration(&self) -> Option<Diagnostic> {
         let swallowed = |&at: &usize| at > 0 && opens_line_with_keyword(self.text, self.lexemes, at);
-        let mark: usize = match (0..self.at).rev().find(swallowed) {
+        let mark = match (0..self.at).rev().find(swallowed) {
             Some(keyword) => keyword - 1,
             None if self.at == self.lexemes.len() => self.at.checked_sub(1)?,
             None if self.at + 1 == self.lexemes.len() || swallowed(&(self.at + 1)) => self.at,
             None => return None,
         };
-        let spelling: &str = self.spelling(mark);
+        let spelling = self.spelling(mark);
         if matches!(self.token(mark)?, Token::Semicolon | Token::Dot | Token::Comma) {
-            let help: &str = if self.in_theory {
+            let help = if self.in_theory {
                 "remove it: a declaration ends where the next one begins"
             } else {
                 "remove it"
@@ -149,8 +179,8 @@ impl Stumble<'_> {
         })
     }
 
-    fn program_slip(&self) -> Option<Diagnostic> {
-        let before: usize = self.at.checked_sub(1)?;
+    fn malformed_program(&self) -> Option<Diagnostic> {
+        let before = self.at.checked_sub(1)?;
         match (self.token(before)?, self.token(self.at)?) {
             (Token::Plus, Token::RightAngle | Token::RightBracket | Token::RightParen | Token::Semicolon) => {
                 Some(self.error(
@@ -179,23 +209,24 @@ impl Stumble<'_> {
         if self.at < self.lexemes.len() && !opens_line_with_keyword(self.text, self.lexemes, self.at) {
             return None;
         }
-        let (open, close, spelling) = BRACKETS.into_iter().find(|bracket| self.expects(bracket.2))?;
+        let Bracket { open, close, closing_text } =
+            BRACKETS.into_iter().find(|bracket| self.expects(bracket.closing_text))?;
         let mut closed: usize = 0;
-        let opener: usize = (0..self.at).rev().find(|&at| {
+        let opener = (0..self.at).rev().find(|&at| {
             closed += usize::from(self.token(at) == Some(close));
-            let unmatched: bool = self.token(at) == Some(open) && closed == 0;
+            let unmatched = self.token(at) == Some(open) && closed == 0;
             closed = closed.saturating_sub(usize::from(self.token(at) == Some(open)));
             unmatched
         })?;
         Some(self.error(
             opener,
             format!("this `{}` is never closed", self.spelling(opener)),
-            format!("add `{spelling}`"),
+            format!("add `{closing_text}`"),
         ))
     }
 
     fn no_keyword(&self) -> Option<Diagnostic> {
-        let could_start: bool = self.expects("theorem") && !self.expects("name") || self.at == 0;
+        let could_start = self.expects("theorem") && !self.expects("name") || self.at == 0;
         if !self.in_theory
             || !could_start
             || self.spelling(self.at) == "by"
@@ -204,9 +235,9 @@ impl Stumble<'_> {
         {
             return None;
         }
-        let word: &str = self.spelling(self.at);
+        let word = self.spelling(self.at);
         let keywords = KEYWORDS.into_iter().map(|entry| entry.0);
-        let help: String = match crate::nearest(word, keywords.clone()) {
+        let help = match nearest(word, keywords.clone()) {
             Some(keyword) => format!("did you mean `{keyword}`?"),
             None => {
                 format!("a declaration starts with one of: {}", keywords.collect::<Vec<&str>>().join(", "))
@@ -216,15 +247,15 @@ impl Stumble<'_> {
     }
 
     fn unexpected(&self) -> Diagnostic {
-        let found: String = match self.token(self.at) {
+        let found = match self.token(self.at) {
             Some(_) => format!("unexpected `{}`", self.spelling(self.at)),
             None => "the text ends too early".to_owned(),
         };
-        let is_reserved_word: bool = self
+        let is_reserved_word = self
             .token(self.at)
             .is_some_and(|token| token != Token::Name && !matches!(token, Token::Keyword(_)))
             && self.spelling(self.at).starts_with(|first: char| first.is_ascii_alphabetic());
-        let help: String = match self.spelling(self.at) {
+        let help = match self.spelling(self.at) {
             "and" => "write `&`".to_owned(),
             "or" => "write `|`".to_owned(),
             "by" => "a proof stands in braces: `by { intro, auto }`".to_owned(),
@@ -239,7 +270,7 @@ impl Stumble<'_> {
 
     fn expectation(&self) -> String {
         let mut options: Vec<String> = Vec::new();
-        let groups: [(bool, &str); 5] = [
+        let groups = [
             (self.expects("!"), "a formula"),
             (self.expects("number") && !self.expects("!"), "an operand"),
             (self.expects("name") && !self.expects("number"), "a name"),
@@ -265,14 +296,20 @@ impl Stumble<'_> {
     }
 }
 
-/// The real fault, if the undeclared `name` is the keyword of a declaration that was read as the
+/// Finds the real fault, if the undeclared `name` is the keyword of a declaration that was read as the
 /// end of the one before it.
 pub fn swallowed_keyword(sources: &Sources, name: &Name) -> Option<Diagnostic> {
     KEYWORDS.iter().find(|keyword| *keyword.0 == *name.text)?;
-    let text: &str = &sources.get(name.span.file).text[..name.span.range().end];
-    let lexemes: Vec<Lexeme> = lex(text);
-    let last_two: &[Lexeme] =
-        lexemes.last_chunk::<2>().filter(|pair| opens_line_with_keyword(text, *pair, 1))?;
-    Stumble { file: name.span.file, text, lexemes: last_two, at: 2, expected: Vec::new(), in_theory: true }
-        .unfinished_declaration()
+    let text = &sources.get(name.span.file).text[..name.span.range().end];
+    let lexemes = lex(text);
+    let last_two = lexemes.last_chunk::<2>().filter(|pair| opens_line_with_keyword(text, *pair, 1))?;
+    SyntaxError {
+        file: name.span.file,
+        text,
+        lexemes: last_two,
+        at: 2,
+        expected: Vec::new(),
+        in_theory: true,
+    }
+    .unfinished_declaration()
 }
