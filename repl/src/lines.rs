@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
 use anml_syntax::MAX_FILE_BYTES;
+use anml_syntax::lines::split_lines;
 use encoding_rs::{Decoder, UTF_8};
 
 const BUFFER_BYTES: usize = 1 << 20;
@@ -57,7 +58,7 @@ impl Lines {
         self.stream.consume(read);
         let last_end: Option<usize> = self.partial[known..].rfind('\n').map(|at| known + at + 1);
         let end: usize = if self.has_ended { self.partial.len() } else { last_end.unwrap_or(0) };
-        let lines = self.partial[..end].lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
+        let lines = self.partial[..end].lines().flat_map(|line| split_lines(line.trim_end_matches('\r')));
         self.whole.extend(lines.map(str::to_owned));
         self.partial.drain(..end);
         Ok(())

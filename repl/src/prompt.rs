@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use anml_syntax::lines::split_lines;
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -66,7 +67,7 @@ impl Prompt {
             match &mut self.source {
                 Source::Terminal(editor) => match editor.readline(prompt) {
                     Ok(text) => {
-                        self.waiting.extend(text.split(['\n', '\r']).map(str::to_owned));
+                        self.waiting.extend(split_lines(&text).map(str::to_owned));
                         // A history that cannot be written is no reason to stop.
                         history_path().map(|path| editor.append_history(&path));
                     }

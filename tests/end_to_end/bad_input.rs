@@ -166,11 +166,3 @@ fn definitions_and_differences_meet_the_limits() {
         assert_refused(&check(text, &["--max-expansion", "100000"]), &["expansion limit"]);
     }
 }
-
-#[test]
-fn an_open_parenthesis_in_a_benchmark_has_its_line_whatever_the_line_ends() {
-    for end in ["\n", "\r\n", "\r"] {
-        let file = ["begin", "p &", "(q", "end"].join(end);
-        assert_refused(&run_with(&[("f", file)], &["solve", "f"]), &["on line 3"]);
-    }
-}

@@ -87,6 +87,15 @@ impl Editor {
 }
 
 #[test]
+fn positions_count_only_the_line_ends_of_the_protocol() {
+    let folder = folder_with(&[("other.anml", "")]);
+    let mut editor = Editor::open(folder.path(), "# a\u{2028}atoms p\u{c}\raxiom\u{85}p & typo");
+    assert_eq!(editor.diagnostics(1)[0]["range"]["start"], json!({"line": 1, "character": 10}));
+    assert_eq!(editor.ask_at("definition", 1, 6)["range"]["start"], json!({"line": 0, "character": 10}));
+    editor.close();
+}
+
+#[test]
 fn errors_verdicts_goals_and_names() {
     let folder = folder_with(&[("base.anml", "# Shared.\natoms 𝐩é, 雨\n")]);
     let text = "import \"base.anml\"\r\nimport intention\r\ntheorem ok: 𝐩é ∧ 雨 → 雨 by { intro h, split h }\r\ntheorem bad: 𝐩é → 雨\r\n";

@@ -11,6 +11,7 @@ mod editor;
 mod hard_input;
 mod harness;
 mod language;
+mod line_ends;
 mod manual;
 mod monitor;
 mod probes;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anml_elaborate::{Claim, Origin, Theory, is_selected};
 use anml_prover::{Report, SearchCache, Verdict};
+use anml_syntax::lines::is_line_end;
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{Parsed, parse_formula, parse_theory};
 use anml_workbench::report::text::{details, formula_lines, judgement};
@@ -24,7 +25,7 @@ pub(super) fn import_of(session: &mut Session, path: &Path) -> Result<Entry, Sta
     let origin: Origin = locate(path);
     session.files.forget(path);
     session.read(&origin, &[String::new()])?;
-    match (origin, path.to_str().filter(|name| !name.contains(['"', '\n', '\r']))) {
+    match (origin, path.to_str().filter(|name| !name.contains('"') && !name.contains(is_line_end))) {
         (Origin::Standard(name), _) => Ok(Entry { text: format!("import {name}"), ..Entry::default() }),
         (_, Some(name)) => {
             Ok(Entry { text: format!("import \"{name}\""), file: Some(path.to_owned()), cites_laws: false })

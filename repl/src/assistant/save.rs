@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Inferred, Options, Origin, read_session};
 use anml_syntax::Sources;
+use anml_syntax::lines::split_lines;
 
 use super::session::{DEFAULT_THEORY, Entry, Read, declarations};
 use super::{Answered, Assistant, Halt, misuse, say};
@@ -37,7 +38,9 @@ impl Assistant {
             lines.push(format!("# This was proved with --set {name}={value}"));
         }
         for proof in &self.proofs {
-            lines.extend(format!("Unfinished:\n{}", proof.theorem()).lines().map(|line| format!("# {line}")));
+            lines.extend(
+                split_lines(&format!("Unfinished:\n{}", proof.theorem())).map(|line| format!("# {line}")),
+            );
         }
         Ok(lines.into_iter().map(|line| line + "\n").collect())
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anml_elaborate::{Options, built_in_names};
 use anml_prover::Limits;
+use anml_syntax::lines::split_lines;
 use anml_syntax::script::Verb;
 use anml_syntax::tree::{Declaration, DeclarationKind, Name, Statement};
 use anml_syntax::typing::{keywords, name_at};
@@ -74,11 +75,8 @@ impl Navigator {
                 Some(reading.sources.text(declared(&reading, at)?.1).lines().map(str::to_owned).collect())
             })?;
         // Nothing in an indented block is markup.
-        let value: String = lines
-            .iter()
-            .flat_map(|line| line.split(['\n', '\r']))
-            .map(|line| format!("    {line}\n"))
-            .collect();
+        let value: String =
+            lines.iter().flat_map(|line| split_lines(line)).map(|line| format!("    {line}\n")).collect();
         Some(Hover {
             contents: Contents::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value }),
             range: None,
@@ -186,7 +184,7 @@ pub fn outline(workspace: &Workspace, uri: &Uri) -> Option<Vec<DocumentSymbol>> 
         };
         let whole: Span = declaration.with_script();
         let mut names: Vec<Name> = declaration.names().into_iter().cloned().collect();
-        let first_line: &str = reading.sources.text(whole).lines().next().unwrap_or_default();
+        let first_line: &str = split_lines(reading.sources.text(whole)).next().unwrap_or_default();
         if names.is_empty() || matches!(declaration.kind, DeclarationKind::Agent(_)) {
             names = vec![Name {
                 text: first_line.chars().take(60).collect::<String>().into(),

@@ -4,8 +4,8 @@ use anml_syntax::{Source, Sources, Span};
 use gen_lsp_types::{Position, Range};
 
 fn position(source: &Source, offset: usize) -> Position {
-    let line: usize = source.line(offset);
-    let before: &str = &source.text[source.line_range(line).start..offset];
+    let line = source.editor_lines().line(offset);
+    let before = &source.text[source.editor_lines().range(line).start..offset];
     Position { line: line as u32 - 1, character: before.encode_utf16().count() as u32 }
 }
 
@@ -16,10 +16,10 @@ pub fn range(sources: &Sources, span: Span) -> Range {
 
 /// A position past the end of its line, or of the text, is at that end.
 pub fn offset(source: &Source, Position { line, character }: Position) -> usize {
-    if line as usize >= source.line(source.text.len()) {
+    if line as usize >= source.editor_lines().line(source.text.len()) {
         return source.text.len();
     }
-    let bytes: std::ops::Range<usize> = source.line_range(line as usize + 1);
+    let bytes = source.editor_lines().range(line as usize + 1);
     let (text, mut units): (&str, usize) = (source.text[bytes.clone()].trim_end_matches(['\r', '\n']), 0);
     let is_reached = |&(_, c): &(usize, char)| {
         units += c.len_utf16();

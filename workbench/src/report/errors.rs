@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anml_elaborate::BadInput;
+use anml_syntax::lines::is_line_end;
 use anml_syntax::{Diagnostic, Source, Sources};
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 
@@ -52,7 +53,7 @@ pub fn render(sources: &Sources, error: &Diagnostic, coloured: bool) -> String {
     let number: usize = sources.line(error.span);
     let (bytes, span): (Range<usize>, Range<usize>) = (source.line_range(number), error.span.range());
     let (shown, place): (String, Range<usize>) = excerpt(
-        source.text[bytes.clone()].trim_end_matches(['\r', '\n']),
+        source.text[bytes.clone()].trim_end_matches(is_line_end),
         span.start - bytes.start..span.end - bytes.start,
     );
     let column = |before: &str| before.chars().count() + 1;
