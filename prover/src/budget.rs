@@ -187,7 +187,7 @@ impl Budget {
     }
 
     pub(crate) fn check(&self) -> Searched<()> {
-        let elapsed: Duration = self.elapsed();
+        let elapsed = self.elapsed();
         if elapsed >= self.next_poll.get() && !self.out_of_memory.get() {
             self.next_poll.set(elapsed + MEMORY_POLL);
             self.out_of_memory.set((self.limits.gauges.memory_used)() >> 20 >= self.limits.memory_mb);

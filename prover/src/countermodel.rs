@@ -27,7 +27,7 @@ impl Countermodel {
         agents: &[Symbol],
         budget: &Budget,
     ) -> Searched<Self> {
-        let mut named: Self = Self { worlds: model.worlds.len(), ..Self::default() };
+        let mut named = Self { worlds: model.worlds.len(), ..Self::default() };
         let mut believers: Vec<Symbol> =
             model.worlds.iter().flat_map(|world| &world.beliefs).map(|belief| belief.0).collect();
         for term in terms.subterms(formulas) {

@@ -68,7 +68,7 @@ impl Derivation {
 
     /// That `formulas` never hold together, as one formula, from the `lemma` that says so.
     pub(crate) fn denial(&mut self, formulas: Vec<Formula>, lemma: Lemma) -> Fact {
-        let together: Formula = self.terms.and(formulas);
+        let together = self.terms.and(formulas);
         let mut premises: Vec<Lemma> = self.splits(together);
         premises.push(lemma);
         Fact { formula: !together, lemma: self.resolve([!together], premises) }

@@ -31,9 +31,11 @@ impl Tuning {
     ];
 
     pub(crate) fn follows_guide(&self, conflicts: u64) -> bool {
-        let (mut turn, mut rest): (u64, u64) = (self.first_turn, conflicts);
+        let mut turn: u64 = self.first_turn;
+        let mut rest: u64 = conflicts;
         while let Some(later) = rest.checked_sub(turn * (1 + self.activity_share)) {
-            (turn, rest) = (2 * turn, later);
+            turn = 2 * turn;
+            rest = later;
         }
         rest < turn
     }

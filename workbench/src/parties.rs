@@ -37,7 +37,7 @@ impl<'a> Parties<'a> {
     /// A role has at least `least` members.
     pub(crate) fn new(theory: &'a Theory, statechart: &Statechart, least: usize) -> Self {
         let named: FxHashSet<&str> = statechart.rules.iter().flat_map(|rule| words(&rule.text)).collect();
-        let mut parties: Self = Self {
+        let mut parties = Self {
             terms: theory.kernel.terms(),
             agents: theory.agents.iter().map(String::as_str).collect(),
             roles: Vec::new(),
@@ -61,7 +61,7 @@ impl<'a> Parties<'a> {
 
     /// For the action of a move.
     pub(crate) fn envelope(&self, action: Program) -> Envelope<'a> {
-        let terms: &'a Terms = self.terms;
+        let terms = self.terms;
         let action = terms.as_action(action).expect("a move has one action");
         let agents = |argument: &Argument| match *argument {
             Argument::Name(name) => {

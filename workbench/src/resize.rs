@@ -24,7 +24,7 @@ impl Resizer {
         options: Options<'static>,
         parameters: impl Iterator<Item = &'a String>,
     ) -> Self {
-        let mut resizer: Self = Self { origin, options, groups: Vec::new() };
+        let mut resizer = Self { origin, options, groups: Vec::new() };
         for parameter in parameters {
             let with = |value: i64| resizer.read_with([(parameter.clone(), value)]);
             let (Ok(smaller), Ok(larger)) = (with(3), with(4)) else { continue };
@@ -42,7 +42,7 @@ impl Resizer {
     }
 
     fn read_with(&self, settings: impl IntoIterator<Item = (String, i64)>) -> Result<Theory, BadInput> {
-        let mut options: Options<'_> = self.options.clone();
+        let mut options = self.options.clone();
         options.settings.extend(settings);
         read_theory(&mut Sources::default(), &self.origin, &options)
     }

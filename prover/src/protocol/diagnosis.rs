@@ -6,7 +6,7 @@ use anml_kernel::{Formula, Node, Protocol, Term, Terms, deep};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::machine::{Machine, Wire};
+use super::machine::Machine;
 
 /// Past these a list is cut short.
 const MAX_NAMES: usize = 4;
@@ -22,8 +22,7 @@ pub(super) fn lines(
 ) -> Vec<String> {
     let states: FxHashMap<Formula, &State> =
         statechart.states.iter().map(|state| (state.atom, state)).collect();
-    let mut last: LastState<'_> =
-        LastState { terms, protocol, statechart, machine, states, values: FxHashMap::default() };
+    let mut last = LastState { terms, protocol, statechart, machine, states, values: FxHashMap::default() };
     let mut lines: Vec<String> = last.broken_rules(goal);
     if is_stuck && !statechart.closed.is_some_and(|closed| last.lowered_holds(closed)) {
         lines.extend(last.waits());
@@ -55,7 +54,7 @@ struct LastState<'a> {
 
 impl<'a> LastState<'a> {
     fn lowered_holds(&mut self, formula: Formula) -> bool {
-        let wire: Wire = self.machine.wire(self.terms, formula);
+        let wire = self.machine.wire(self.terms, formula);
         self.machine.holds(wire)
     }
 
@@ -66,20 +65,20 @@ impl<'a> LastState<'a> {
     /// For a formula as written.
     fn holds(&mut self, formula: Formula) -> bool {
         let unsigned: Formula = formula.unsigned();
-        let value: bool =
-            match (self.values.get(&unsigned), self.states.get(&unsigned), self.terms.node(unsigned)) {
-                (Some(&value), ..) => value,
-                (_, Some(state), _) => self.lowered_holds(state.formula),
-                (_, _, Node::Atom(_)) => self.lowered_holds(self.protocol.initial()),
-                _ => self.operands(unsigned).iter().all(|&operand| deep(|| self.holds(operand))),
-            };
+        let value = match (self.values.get(&unsigned), self.states.get(&unsigned), self.terms.node(unsigned))
+        {
+            (Some(&value), ..) => value,
+            (_, Some(state), _) => self.lowered_holds(state.formula),
+            (_, _, Node::Atom(_)) => self.lowered_holds(self.protocol.initial()),
+            _ => self.operands(unsigned).iter().all(|&operand| deep(|| self.holds(operand))),
+        };
         self.values.insert(unsigned, value);
         value != formula.is_negated()
     }
 
     /// The states, each with its sign, that give `formula` its value.
     fn causes(&mut self, formula: Formula, seen: &mut FxHashSet<Formula>, into: &mut IndexSet<Formula>) {
-        let value: bool = self.holds(formula.unsigned());
+        let value = self.holds(formula.unsigned());
         if matches!(self.terms.node(formula), Node::Atom(_)) {
             into.insert(formula.unsigned().negated_if(!value));
         }
@@ -99,9 +98,8 @@ impl<'a> LastState<'a> {
         let name = |cause: &Formula| self.states.get(&cause.unsigned()).map_or("start", |state| &*state.name);
         let [held, lacking]: [Vec<&str>; 2] = [false, true]
             .map(|sign| causes.iter().filter(|cause| cause.is_negated() == sign).map(name).collect());
-        let holding: String = format!("{} {}", listed(&held), if held.len() == 1 { "holds" } else { "hold" });
-        let denied: String =
-            format!("{} {} not", listed(&lacking), if lacking.len() == 1 { "does" } else { "do" });
+        let holding = format!("{} {}", listed(&held), if held.len() == 1 { "holds" } else { "hold" });
+        let denied = format!("{} {} not", listed(&lacking), if lacking.len() == 1 { "does" } else { "do" });
         match (held.is_empty(), lacking.is_empty()) {
             (true, true) => "it is always false".to_owned(),
             (true, false) => format!("{denied} hold"),
@@ -139,8 +137,8 @@ impl<'a> LastState<'a> {
             let counts = self.operands(guard).iter().map(|&operand| deep(|| self.nearness(operand)));
             return counts.fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
         }
-        let is_absence: bool = guard.is_negated() && self.operands(guard).is_empty();
-        let holds: bool = self.holds(guard);
+        let is_absence = guard.is_negated() && self.operands(guard).is_empty();
+        let holds = self.holds(guard);
         (usize::from(holds && !is_absence), usize::from(!holds))
     }
 
@@ -168,7 +166,7 @@ impl<'a> LastState<'a> {
         for &(_, made, others) in waits.iter().take(MAX_WAITS) {
             let instance = self.statechart.instance_of(made);
             let Form { guard, .. } = &self.statechart.forms[instance.form];
-            let action: String = print_program(self.terms, self.protocol.moves()[made as usize].action);
+            let action = print_program(self.terms, self.protocol.moves()[made as usize].action);
             let others: String = if others == 0 { String::new() } else { format!(" (and {others} like it)") };
             let place: String = self.statechart.rule_of(made).place();
             lines.push(format!(

@@ -30,8 +30,9 @@ pub(super) fn continuation(
     mut formula: Formula,
     world: World,
 ) -> Result<Continuation, Rejection> {
-    let mut explainer: Explainer<'_, '_> = Explainer { space, protocol };
-    let (mut then, mut repeats): (Vec<Transition>, Vec<Transition>) = (Vec::new(), Vec::new());
+    let mut explainer = Explainer { space, protocol };
+    let mut then: Vec<Transition> = Vec::new();
+    let mut repeats: Vec<Transition> = Vec::new();
     loop {
         let here: Failure = (formula, end_of(&then, world));
         let part: Option<Formula> = match explainer.space.terms().node(formula).clone() {
@@ -84,14 +85,14 @@ impl Explainer<'_, '_> {
         &mut self,
         (formula, world): Failure,
     ) -> Result<Vec<(Failure, Option<Transition>)>, Rejection> {
-        let terms: &mut Terms = self.space.terms();
+        let terms = self.space.terms();
         let candidates: Vec<(Failure, Option<Transition>)> =
             match (terms.conjuncts(formula), as_box(terms, formula)) {
                 (Some(conjuncts), _) => {
                     conjuncts.into_iter().map(|conjunct| ((conjunct, world), None)).collect()
                 }
                 (None, Some((action, body))) if terms.is_primitive(action) => {
-                    let is_any: bool = *terms.program_node(action) == ProgramNode::Step;
+                    let is_any = *terms.program_node(action) == ProgramNode::Step;
                     let fits = |transition: &&Transition| {
                         is_any || self.protocol.moves()[transition.0 as usize].action == action
                     };

@@ -13,7 +13,7 @@ pub(super) fn find_failure(
     goal: Formula,
 ) -> Searched<Option<Failure>> {
     let Some(run) = shortest_run(space, oracle, !goal)? else { return Ok(None) };
-    let continuation: explain::Continuation =
+    let continuation =
         oracle.assist(space, |space| explain::continuation(space, protocol, goal, end_of(&run, 0)))?;
     Ok(Some(Failure { run, turns: Vec::new(), continuation }))
 }

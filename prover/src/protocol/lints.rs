@@ -20,10 +20,10 @@ const TIME: Duration = Duration::from_secs(2);
 const TIME_EACH: Duration = Duration::from_millis(500);
 
 pub fn protocol_warnings(theory: &Theory, limits: Limits) -> Vec<Warning> {
-    let budget: Budget = Budget::start(Limits { time: limits.time.min(TIME), ..limits });
+    let budget = Budget::start(Limits { time: limits.time.min(TIME), ..limits });
     let Some(engine) = Engine::new(theory, &budget) else { return theory.cast.warnings.clone() };
-    let derivation: Derivation = Derivation::new(theory.kernel.terms().clone());
-    let mut linter: Linter<'_> = Linter {
+    let derivation = Derivation::new(theory.kernel.terms().clone());
+    let mut linter = Linter {
         protocol: engine.protocol,
         statechart: engine.statechart,
         engine,
@@ -56,12 +56,12 @@ impl Linter<'_> {
     /// Nearly all that can happen does in a few sweeps, which leaves little to be searched for.
     fn sweep(&mut self) -> Searched<()> {
         let terms: &Terms = &self.derivation.terms;
-        let mut sweeper: Sweeper<'_> = Sweeper::new(self.protocol, self.statechart, self.engine.budget);
+        let mut sweeper = Sweeper::new(self.protocol, self.statechart, self.engine.budget);
         let states = self.statechart.states.iter().map(|state| state.formula);
         let mut unmet: FxHashMap<Wire, Formula> = FxHashMap::default();
-        let machine: &mut Machine = sweeper.machine(terms);
+        let machine = sweeper.machine(terms);
         for formula in states.chain(self.protocol.moves().iter().map(|made| made.guard)) {
-            let wire: Wire = machine.wire(terms, formula);
+            let wire = machine.wire(terms, formula);
             if machine.holds(wire) {
                 self.met.insert(formula);
             } else {
@@ -94,7 +94,7 @@ impl Linter<'_> {
             if members.iter().any(|member| self.met.contains(&member.1)) {
                 continue;
             }
-            let any: Formula = self.derivation.terms.any(members.iter().map(|member| member.1));
+            let any = self.derivation.terms.any(members.iter().map(|member| member.1));
             if self.is_reachable(any)? == Some(false) {
                 let name: &str = if let [only] = members[..] { only.0 } else { family };
                 warnings.push(Warning {
@@ -115,10 +115,10 @@ impl Linter<'_> {
             if guards.iter().any(|guard| self.met.contains(guard)) {
                 continue;
             }
-            let any: Formula = self.derivation.terms.any(guards);
+            let any = self.derivation.terms.any(guards);
             if self.is_reachable(any)? == Some(false) {
                 let place: String = self.statechart.rules[*rule].place();
-                let message: String =
+                let message =
                     format!("the move `{program}` ({place}) never fires, since `{guard}` never holds");
                 warnings.push(Warning { code: "dead-move", message });
             }
@@ -128,7 +128,7 @@ impl Linter<'_> {
 
     /// Where a rule `a -> p` switches `p` on, it was probably meant as a condition.
     fn implied_states(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
-        let chart: &Statechart = self.statechart;
+        let chart = self.statechart;
         let names: FxHashMap<Formula, &str> =
             chart.states.iter().map(|state| (state.atom, &*state.name)).collect();
         let mut settled: FxHashSet<usize> = FxHashSet::default();
@@ -141,19 +141,19 @@ impl Linter<'_> {
             for &(made, enters) in self.protocol.writers(nesting.parent).unwrap_or_default() {
                 let instance = chart.instance_of(made);
                 let Move { guard, enters: entered, .. } = &self.protocol.moves()[made as usize];
-                let program: String = format!("`{}`", chart.forms[instance.form].program);
+                let program = format!("`{}`", chart.forms[instance.form].program);
                 if enters
                     && !programs.contains(&program)
                     && !instance.effect.contains(&nesting.parent)
                     && below.iter().any(|state| instance.effect.contains(state) || entered.contains(state))
                 {
-                    let switching: Formula = self.derivation.terms.and([*guard, !nesting.parent]);
+                    let switching = self.derivation.terms.and([*guard, !nesting.parent]);
                     programs.extend((self.is_reachable(switching)? == Some(true)).then_some(program));
                 }
             }
             if !programs.is_empty() {
                 settled.insert(nesting.rule);
-                let message: String = format!(
+                let message = format!(
                     "{} can switch on `{}` only because of the rule at {}; if that is a mere condition, make it an `invariant`, and if not, name the state in the effect",
                     listed(&Vec::from_iter(programs)),
                     names[&nesting.parent],

@@ -38,8 +38,8 @@ pub(super) struct Machine {
 
 impl Machine {
     pub(super) fn new(terms: &Terms, protocol: &Protocol) -> Self {
-        let states: usize = protocol.states().len();
-        let mut machine: Self = Self {
+        let states = protocol.states().len();
+        let mut machine = Self {
             gates: vec![Gate::default(); states],
             gate_of: protocol.states().zip(0..).collect(),
             states,
@@ -51,7 +51,7 @@ impl Machine {
             work: 0,
         };
         for (position, made) in (0..).zip(protocol.moves()) {
-            let guard: Wire = machine.wire(terms, made.guard);
+            let guard = machine.wire(terms, made.guard);
             machine.gates[guard.0].moves.push(position);
             machine.guards.push(guard);
             let left = made.leaves.iter().map(|state| (machine.gate_of[state], false));
@@ -68,8 +68,8 @@ impl Machine {
         }
         let operands: &[Formula] = if let Node::And(operands) = terms.node(formula) { operands } else { &[] };
         let inputs: Vec<Wire> = operands.iter().map(|&operand| deep(|| self.wire(terms, operand))).collect();
-        let false_inputs: u32 = inputs.iter().filter(|&&input| !self.holds(input)).count() as u32;
-        let gate: usize = self.gates.len();
+        let false_inputs = inputs.iter().filter(|&&input| !self.holds(input)).count() as u32;
+        let gate = self.gates.len();
         inputs.into_iter().for_each(|(input, negated)| self.gates[input].readers.push((gate, negated)));
         self.gates.push(Gate { value: false_inputs == 0, false_inputs, ..Gate::default() });
         self.gate_of.insert(formula.unsigned(), gate);

@@ -45,7 +45,7 @@ impl Oracle<'_> {
                 .iter()
                 .copied()
                 .filter(|&at| clash.formulas.contains(&self.meanings[at].formula));
-            let narrowed: Question = Question { meanings: needed.collect(), conclusion: question.conclusion };
+            let narrowed = Question { meanings: needed.collect(), conclusion: question.conclusion };
             let formulas: Vec<Formula> = narrowed.denial(self.meanings);
             (narrowed, Clash { formulas, lemma: clash.lemma })
         }))
@@ -53,7 +53,7 @@ impl Oracle<'_> {
 
     /// The kernel's word that `model` answers the question with no.
     fn refute(&mut self, question: &Question, model: &Model) -> Searched<Refuted> {
-        let goal: Formula = !self.search.terms().and(question.denial(self.meanings));
+        let goal = !self.search.terms().and(question.denial(self.meanings));
         self.search.refute(goal, model.clone())
     }
 
@@ -63,8 +63,8 @@ impl Oracle<'_> {
             Ok(model) => {
                 let meanings: Vec<usize> =
                     self.search.true_at_root(self.meanings.iter().map(|meaning| meaning.formula), &model)?;
-                let question: Question = Question { meanings, ..question };
-                let refuted: Refuted = self.refute(&question, &model)?;
+                let question = Question { meanings, ..question };
+                let refuted = self.refute(&question, &model)?;
                 (question, Err(refuted))
             }
             Err((narrowed, clash)) => {
@@ -72,7 +72,7 @@ impl Oracle<'_> {
                 let check = |search: &mut Search<'_>, clash: Clash| {
                     search.prove_clash(Clash { formulas: formulas.clone(), ..clash })
                 };
-                let proved: Proved = check(&mut self.search, clash)?;
+                let proved = check(&mut self.search, clash)?;
                 (narrowed, Ok(self.search.minimise(&formulas, proved, &self.theory.labels, check)))
             }
         };
@@ -97,7 +97,7 @@ impl Oracle<'_> {
         counterexample: &mut Counterexample,
     ) -> Searched<()> {
         let Node::Follows { conclusion, from_meanings } = *space.terms().node(culprit) else { return Ok(()) };
-        let question: Question = Question {
+        let question = Question {
             meanings: if from_meanings { space.meanings_in_force(world) } else { Vec::new() },
             conclusion,
         };
@@ -114,7 +114,7 @@ impl Oracle<'_> {
             Err((narrowed, _)) => format!("The meanings of {} imply {subject}.", states(&narrowed)),
             Ok(model) => {
                 let denial: Vec<Formula> = question.denial(self.meanings);
-                let model: Model = self.search.shrink(&denial, model);
+                let model = self.search.shrink(&denial, model);
                 self.refute(&question, &model)?;
                 counterexample.model =
                     Some(list_countermodel(self.theory, self.search.terms(), &model, &denial, self.budget)?);

@@ -61,8 +61,7 @@ struct Failure {
 
 impl Failure {
     fn at_start(formula: Formula) -> Self {
-        let continuation: Continuation =
-            Continuation { then: Vec::new(), repeats: Vec::new(), culprit: (formula, 0) };
+        let continuation = Continuation { then: Vec::new(), repeats: Vec::new(), culprit: (formula, 0) };
         Self { run: Vec::new(), turns: Vec::new(), continuation }
     }
 
@@ -91,8 +90,8 @@ pub(crate) struct Engine<'a> {
 impl<'a> Engine<'a> {
     /// `None` if the theory has no protocol.
     pub(crate) fn new(theory: &'a Theory, budget: &'a Budget) -> Option<Self> {
-        let protocol: &Protocol = theory.kernel.protocol()?;
-        let oracle: Oracle<'a> = Oracle {
+        let protocol = theory.kernel.protocol()?;
+        let oracle = Oracle {
             search: Search::new(&theory.kernel, budget),
             theory,
             meanings: protocol.meanings(),
@@ -109,8 +108,8 @@ impl<'a> Engine<'a> {
         derivation: &mut Derivation,
         goal: Formula,
     ) -> Searched<Result<Lemma, Fault>> {
-        let mut counterexample: Counterexample = Counterexample::default();
-        let finding: Finding = self.find(derivation, goal, Some(&mut counterexample))?;
+        let mut counterexample = Counterexample::default();
+        let finding = self.find(derivation, goal, Some(&mut counterexample))?;
         Ok(self.conclude(derivation, goal, finding, counterexample))
     }
 
@@ -135,7 +134,7 @@ impl<'a> Engine<'a> {
                 )
             }
         };
-        let run: Run = run::describe(&derivation.terms, self.protocol, self.statechart, goal, &failure);
+        let run = run::describe(&derivation.terms, self.protocol, self.statechart, goal, &failure);
         Err(Fault { lemma, counterexample: Box::new(Counterexample { run: Some(run), ..counterexample }) })
     }
 
@@ -164,16 +163,16 @@ impl<'a> Engine<'a> {
         goal: Formula,
         mut blame: Option<&mut Counterexample>,
     ) -> Searched<Finding> {
-        let budget: &Budget = self.budget;
-        let moves: usize = self.protocol.moves().len();
+        let budget = self.budget;
+        let moves = self.protocol.moves().len();
         let polls: Cell<usize> =
             Cell::new(FIRST_LOOK / LOOKS_PER_POLL / (1 + moves * (8 + self.protocol.start().len())));
-        let is_small: bool = polls.get() > 0;
+        let is_small = polls.get() > 0;
         let is_spent = || polls.replace(polls.get().saturating_sub(1)) == 0 || budget.is_due();
         if is_small && let Some(finding) = self.look_at_states(derivation, goal, &is_spent, &mut blame)? {
             return Ok(finding);
         }
-        let mut parts: Parts<'_> = self.parts(derivation);
+        let mut parts = self.parts(derivation);
         let mut turn: Duration = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as u32;
         let is_greedy = || budget.is_due() || budget.is_half_full();
         loop {
@@ -205,8 +204,7 @@ impl<'a> Engine<'a> {
     ) -> Searched<Option<Finding>> {
         let always: Formula = derivation.terms.always(goal);
         let answers: Cow<'_, Answers> = Cow::Owned(self.oracle.answers.clone());
-        let mut space: StateSpace<'_> =
-            StateSpace::new(&mut derivation.terms, self.protocol, answers, interrupt);
+        let mut space = StateSpace::new(&mut derivation.terms, self.protocol, answers, interrupt);
         let failure: Option<Failure> =
             match explicit::find_failure(&mut space, &mut self.oracle, self.protocol, goal) {
                 Err(Unknown::Rejected(Rejection::Interrupted)) => return Ok(None),
@@ -241,7 +239,7 @@ impl<'a> Engine<'a> {
 
     /// For the last verdict, whose derivation had these terms.
     pub(crate) fn into_evidence(self, terms: Terms) -> Evidence {
-        let answered: Answered =
+        let answered =
             Answered { terms: self.oracle.search.derivation.terms, questions: self.oracle.witnesses };
         Evidence { terms, witness: Witness { proof: self.accepted, model: None }, answered: Some(answered) }
     }

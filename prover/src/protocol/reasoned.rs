@@ -77,8 +77,9 @@ impl Parts<'_> {
     fn sample(&mut self, formula: Formula) -> Searched<Option<Failure>> {
         let mut runs: VecDeque<Vec<u32>> =
             self.reasoner.sweeper.finished_runs(&self.reasoner.derivation.terms)?.into();
-        let (budget, mut time): (&Budget, Duration) = (self.budget, SAMPLE_TIME);
-        let mut random: Rng = Rng::with_seed(1);
+        let budget = self.budget;
+        let mut time: Duration = SAMPLE_TIME;
+        let mut random = Rng::with_seed(1);
         while let Some(run) = runs.pop_front() {
             let lengths = (0..=run.len()).rev();
             let look =
@@ -102,8 +103,7 @@ impl Parts<'_> {
         trace: impl FnOnce(&mut StateSpace<'_>, &Protocol) -> Result<Option<Failure>, Rejection>,
     ) -> Searched<Option<Failure>> {
         let terms: &mut Terms = &mut self.reasoner.derivation.terms;
-        let mut space: StateSpace<'_> =
-            StateSpace::new(terms, self.protocol, Cow::Borrowed(&self.answers), self.budget);
+        let mut space = StateSpace::new(terms, self.protocol, Cow::Borrowed(&self.answers), self.budget);
         trace(&mut space, self.protocol).or_else(|_| self.budget.check().map(|()| None))
     }
 
@@ -152,7 +152,7 @@ impl Parts<'_> {
     ) -> Searched<Option<Finding>> {
         Ok(match self.decide(avoided)? {
             Some(Finding::Holds(lemma)) => {
-                let step: Program = self.reasoner.derivation.terms.program(ProgramNode::Step);
+                let step = self.reasoner.derivation.terms.program(ProgramNode::Step);
                 let lemmas: Vec<Lemma> = vec![
                     self.reasoner.forever(step, avoided, lemma),
                     self.reasoner.derivation.join(!formula),

@@ -45,7 +45,7 @@ pub(super) fn describe(
     goal: Formula,
     failure: &Failure,
 ) -> Run {
-    let mut machine: Machine = Machine::new(terms, protocol);
+    let mut machine = Machine::new(terms, protocol);
     let wires: Vec<Wire> = statechart.states.iter().map(|state| machine.wire(terms, state.formula)).collect();
     let mut states_at: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
     wires.iter().enumerate().for_each(|(state, wire)| states_at.entry(wire.0).or_default().push(state));
@@ -70,7 +70,7 @@ pub(super) fn describe(
     let [steps, then, repeats]: [Vec<RunStep>; 3] =
         [&failure.run, &failure.continuation.then, &failure.continuation.repeats]
             .map(|part| part.iter().map(&mut step).collect());
-    let is_stuck: bool = machine.possible_moves().next().is_none();
+    let is_stuck = machine.possible_moves().next().is_none();
     Run {
         steps,
         then,

@@ -65,7 +65,8 @@ fn replay(
     if let End::Loop(seen) = end {
         seen.clear();
     }
-    let (mut run, mut moves) = (Vec::new(), moves.into_iter());
+    let mut run = Vec::new();
+    let mut moves = moves.into_iter();
     while !end.is_met(machine) {
         let Some(made) = moves.find(|&made| machine.is_possible(made)) else { return (run, false) };
         machine.make(made);
@@ -117,7 +118,7 @@ impl<'a> Sweeper<'a> {
         run: &[u32],
         formulas: &[Formula],
     ) -> Option<usize> {
-        let mut end: End<'_> = self.holding(terms, formulas);
+        let mut end = self.holding(terms, formulas);
         let (made, is_met): (Vec<u32>, bool) = replay(self.machine(terms), run.iter().copied(), &mut end);
         is_met.then_some(made.len())
     }
@@ -132,7 +133,7 @@ impl<'a> Sweeper<'a> {
         if hints.is_empty() {
             return Ok(None);
         }
-        let mut end: End<'_> = self.holding(terms, formulas);
+        let mut end = self.holding(terms, formulas);
         let by_form: Vec<Vec<u32>> = self.moves_by_form();
         let widen = |hint: &Vec<u32>| -> Vec<u32> {
             hint.iter()
@@ -150,7 +151,7 @@ impl<'a> Sweeper<'a> {
     }
 
     pub(super) fn find(&mut self, terms: &Terms, formulas: &[Formula]) -> Searched<Option<Vec<u32>>> {
-        let mut end: End<'_> = self.holding(terms, formulas);
+        let mut end = self.holding(terms, formulas);
         self.search(terms, &[], &[], &mut end)
     }
 
@@ -194,7 +195,7 @@ impl<'a> Sweeper<'a> {
         let allowance: usize = self.machine(terms).work + WORK * self.effort;
         let mut best: Option<Vec<u32>> = None;
         for round in 0..SWEEPS.end * self.effort {
-            let is_spent: bool = self.machine(terms).work > allowance;
+            let is_spent = self.machine(terms).work > allowance;
             if is_spent && (best.is_some() || round >= SWEEPS.start * self.effort) {
                 break;
             }
@@ -223,7 +224,7 @@ impl<'a> Sweeper<'a> {
         favoured.iter().for_each(|&made| priorities[made as usize].0 -= PRIORITIES);
         // Without ageing a run that does not end must repeat itself; with it, no loop holds a run up.
         let ageing: u32 = if matches!(end, End::Loop(_)) { 0 } else { self.random.u32(1..=2 * PRIORITIES) };
-        let machine: &mut Machine = self.machine(terms);
+        let machine = self.machine(terms);
         machine.work += priorities.len();
         let (mut run, mut is_met): (Vec<u32>, bool) = replay(machine, opening.iter().copied(), end);
         let mut queue: BinaryHeap<Reverse<((u32, u32), u32)>> =
@@ -247,10 +248,10 @@ impl<'a> Sweeper<'a> {
 
     /// Cuts out ever smaller stretches, and whatever becomes impossible without them.
     fn shorten(&mut self, terms: &Terms, mut run: Vec<u32>, end: &mut End<'_>) -> Searched<Vec<u32>> {
-        let budget: &Budget = self.budget;
-        let machine: &mut Machine = self.machine(terms);
+        let budget = self.budget;
+        let machine = self.machine(terms);
         let allowance: usize = machine.work + 4 * WORK;
-        let mut stretch: usize = run.len();
+        let mut stretch = run.len();
         while stretch > 1 {
             stretch = stretch.min(run.len()).div_ceil(2);
             let mut from: usize = 0;

@@ -40,7 +40,9 @@ impl Writer {
     }
 
     fn condition(&mut self, member: &str) -> String {
-        let (first, second, third) = (self.literal(member), self.literal(member), self.literal(member));
+        let first = self.literal(member);
+        let second = self.literal(member);
+        let third = self.literal(member);
         match self.random.u32(..6) {
             0 => first,
             1 => format!("({first} | {second})"),
@@ -84,7 +86,9 @@ impl Writer {
             text += "rule forall i in G: own(i) <-> one-of(x(i), y(i), z(i))\n";
         }
         for _ in 0..self.random.u32(2..8) {
-            let (from, to, action) = (self.state("i"), self.state("i"), self.pick(&ACTIONS));
+            let from = self.state("i");
+            let to = self.state("i");
+            let action = self.pick(&ACTIONS);
             let guard = if self.random.bool() { self.literal("i") } else { self.condition("i") };
             let undone =
                 if from == to || self.random.u32(..6) == 0 { String::new() } else { format!(" & !{from}") };
@@ -188,7 +192,8 @@ fn by_reasoning(theory: &Theory, goal: Formula, text: &str) -> Option<bool> {
 #[test]
 fn the_symbolic_methods_agree_with_a_naive_explorer() {
     let cases: u64 = std::env::var("ANML_RANDOM_CASES").map_or(120, |cases| cases.parse().unwrap());
-    let (mut verdicts, mut undecided) = ([0, 0], 0);
+    let mut verdicts = [0, 0];
+    let mut undecided = 0;
     for seed in 0..cases {
         let text =
             Writer { random: Rng::with_seed(seed), members: if seed % 2 == 0 { 2 } else { 12 } }.theory();

@@ -39,7 +39,7 @@ pub(super) fn fails_along(
         run.push((made, space.after(from, made)?));
         edges.entry(from).or_default().push(run[run.len() - 1]);
     }
-    let mut tracer: Tracer<'_, '_> = Tracer {
+    let mut tracer = Tracer {
         space,
         protocol,
         edges,
@@ -53,7 +53,7 @@ pub(super) fn fails_along(
         let repeats: Vec<Transition> =
             tracer.unhalted.get(&culprit).map_or(Vec::new(), |&start| tracer.then.split_off(start));
         run.truncate(length);
-        let continuation: Continuation = Continuation { then: tracer.then, repeats, culprit };
+        let continuation = Continuation { then: tracer.then, repeats, culprit };
         return Ok(Some(Failure { run, turns: tracer.turns, continuation }));
     }
     Ok(None)
@@ -87,7 +87,7 @@ impl Tracer<'_, '_> {
         if matches!(self.space.terms().node(formula), Node::Halts(_)) {
             self.unhalted.insert(here, self.then.len());
         }
-        let length: usize = self.then.len();
+        let length = self.then.len();
         for (turn, next, made) in turns {
             self.turns.push(turn);
             self.then.extend(made);
@@ -103,7 +103,7 @@ impl Tracer<'_, '_> {
 
     /// `None` if the formula is to be evaluated.
     fn turns_from(&mut self, formula: Formula, world: World) -> Result<Option<Vec<Turn>>, Rejection> {
-        let terms: &mut Terms = self.space.terms();
+        let terms = self.space.terms();
         if !has_path(terms, formula) {
             return Ok(None);
         }
@@ -125,9 +125,9 @@ impl Tracer<'_, '_> {
         let denied: Vec<Formula> = terms.conjuncts(!formula).unwrap_or_default();
         let Some(at) = followed_disjunct(terms, &denied) else { return Ok(None) };
         // A test that only a finished run passes is not worth the building of every successor.
-        let goes_on: bool = self.edges.contains_key(&world);
-        let step: Program = terms.program(ProgramNode::Step);
-        let finished: Formula = terms.boxed(step, Formula::FALSE);
+        let goes_on = self.edges.contains_key(&world);
+        let step = terms.program(ProgramNode::Step);
+        let finished = terms.boxed(step, Formula::FALSE);
         for &other in denied.iter().filter(|&&other| other != denied[at]) {
             if other == finished && goes_on || !self.space.holds(other, world)? {
                 return Ok(Some(Vec::new()));

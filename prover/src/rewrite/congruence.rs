@@ -66,7 +66,7 @@ fn fresh_variable(derivation: &mut Derivation, beside: [Term; 2]) -> (u32, Formu
 
 impl Equal {
     pub(super) fn same(derivation: &mut Derivation, term: Term) -> Self {
-        let lemma: Lemma = Entailment::between(derivation, term, term).conclude(derivation, Vec::new());
+        let lemma = Entailment::between(derivation, term, term).conclude(derivation, Vec::new());
         Self { from: term, to: term, forward: lemma, backward: lemma }
     }
 
@@ -81,7 +81,7 @@ impl Equal {
         }
         let [forward, backward]: [Lemma; 2] =
             [[self, next], [next.reversed(), self.reversed()]].map(|legs| {
-                let entailment: Entailment = Entailment::between(derivation, legs[0].from, legs[1].to);
+                let entailment = Entailment::between(derivation, legs[0].from, legs[1].to);
                 let premises: [Lemma; 2] = legs.map(|leg| leg.under(derivation, entailment.body));
                 entailment.conclude(derivation, premises.into())
             });
@@ -113,8 +113,8 @@ impl Equal {
             }
             (Operator::Iff, &[left, right]) => {
                 let ways: [Self; 2] = [(left, right), (right, left)].map(|(premise, conclusion)| {
-                    let denied: Self = Self::congruent(derivation, Operator::Not, &[conclusion]);
-                    let denial: Self = Self::congruent(derivation, Operator::And, &[premise, denied]);
+                    let denied = Self::congruent(derivation, Operator::Not, &[conclusion]);
+                    let denial = Self::congruent(derivation, Operator::And, &[premise, denied]);
                     Self::congruent(derivation, Operator::Not, &[denial])
                 });
                 Self::congruent(derivation, Operator::And, &ways)
@@ -122,7 +122,7 @@ impl Equal {
             _ => {
                 let [forward, backward]: [Lemma; 2] =
                     [(from, to, operands), (to, from, &reversed)].map(|(from, to, operands)| {
-                        let entailment: Entailment = Entailment::between(derivation, from, to);
+                        let entailment = Entailment::between(derivation, from, to);
                         let premises: Vec<Lemma> = carry(derivation, operator, operands, &entailment);
                         entailment.conclude(derivation, premises)
                     });
@@ -156,7 +156,7 @@ fn carry(
             vec![derivation.add(Step::Congruence { agent, from, to, premises: [forward, backward] })]
         }
         (Operator::Halts, &[run]) => {
-            let afterwards: Formula = derivation.terms.boxed(program(run.from), to);
+            let afterwards = derivation.terms.boxed(program(run.from), to);
             let premises: [Lemma; 2] = [run.under(derivation, to), derivation.join(to)];
             let premise: Lemma = derivation.resolve([!afterwards, to], premises);
             vec![derivation.add(Step::Halting { program: program(run.from), conclusion: to, premise })]
@@ -166,8 +166,8 @@ fn carry(
             [derivation.splits(!to), vec![test.backward, derivation.join(!from)]].concat()
         }
         (Operator::Sequence, &[first, second]) => {
-            let (rest, premise): (Formula, Lemma) =
-                (derivation.terms.boxed(program(second.to), body), second.under(derivation, body));
+            let rest = derivation.terms.boxed(program(second.to), body);
+            let premise: Lemma = second.under(derivation, body);
             vec![
                 derivation.split(from, 0),
                 derivation.boxed(program(first.from), rest, premise),
@@ -176,10 +176,10 @@ fn carry(
             ]
         }
         (Operator::Star, &[repeated]) => {
-            let kept: Formula = derivation.terms.boxed(program(repeated.to), from);
+            let kept = derivation.terms.boxed(program(repeated.to), from);
             let once: [Lemma; 2] = [derivation.split(from, 1), repeated.under(derivation, from)];
             let premises: [Lemma; 2] = [derivation.split(from, 0), derivation.resolve([!from, kept], once)];
-            let program: Program = program(repeated.to);
+            let program = program(repeated.to);
             vec![derivation.add(Step::Induction { invariant: from, program, conclusion: body, premises })]
         }
         // A conjunction or a choice.
@@ -202,7 +202,8 @@ fn carry_inclusion(
         derivation.add(Step::UseInclusion { part: program(part.from), whole: program(whole.from), body }),
         part.under(derivation, body),
     ];
-    let (part, whole): (Program, Program) = (program(part.to), program(whole.to));
+    let part: Program = program(part.to);
+    let whole: Program = program(whole.to);
     let clause: [Formula; 3] =
         [!from, !derivation.terms.boxed(whole, body), derivation.terms.boxed(part, body)];
     let premise: Lemma = derivation.resolve(clause, premises);

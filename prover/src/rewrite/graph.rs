@@ -49,7 +49,7 @@ impl Graph {
         let mut egraph: EGraph<Enode, ()> = EGraph::default().with_explanations_enabled();
         let truth: Id = egraph.add_uncanonical(Enode::new(Operator::TRUE, []));
         let falsity: Id = egraph.add_uncanonical(Enode::new(Operator::Not, [truth]));
-        let mut graph: Self = Self {
+        let mut graph = Self {
             egraph,
             truth,
             falsity,
@@ -85,7 +85,7 @@ impl Graph {
         if let Operator::Believes(agent) = operator {
             self.agents.insert(agent);
         }
-        let id: Id = self.egraph.add_uncanonical(Enode::new(operator, operands));
+        let id = self.egraph.add_uncanonical(Enode::new(operator, operands));
         self.entered.push(id);
         id
     }
@@ -96,7 +96,7 @@ impl Graph {
         let mut scheduler: BackoffScheduler = BackoffScheduler::default().with_ban_length(2);
         let limit: usize = 2 * self.egraph.nodes().len() + MAX_NEW_NODES;
         for round in 0..MAX_ROUNDS {
-            let mut has_changed: bool = self.tidy();
+            let mut has_changed = self.tidy();
             if [self.truth, self.falsity].iter().any(|&constant| self.are_equal(self.root, constant)) {
                 break;
             }
@@ -139,7 +139,7 @@ impl Graph {
                 _ => {}
             }
         }
-        let unions: usize =
+        let unions =
             equal.into_iter().filter(|&(left, right)| self.egraph.union_trusted(left, right, "tidy")).count();
         self.egraph.rebuild();
         self.prune();
@@ -151,7 +151,7 @@ impl Graph {
     fn prune(&mut self) {
         let constants: [Id; 2] = [self.truth, self.falsity].map(|constant| self.egraph.find(constant));
         for class in self.egraph.classes_mut() {
-            let id: Id = class.id;
+            let id = class.id;
             class.nodes.retain(|node| {
                 matches!(node.operator, Operator::Not | Operator::Formula(_))
                     || !constants.contains(&id) && !node.operands.contains(&id)
@@ -167,17 +167,19 @@ impl Graph {
     fn tidy_conjunction(&mut self, operands: &[Id]) -> Option<(Id, Id)> {
         let mut spelt: Vec<Id> = operands.to_vec();
         let mut kept: IndexSet<Id> = IndexSet::new();
-        let mut is_false: bool = false;
+        let mut is_false = false;
         for operand in &mut spelt {
             let complement: Option<Id> = self.egraph.lookup(Enode::new(Operator::Not, [*operand]));
             if self.are_equal(*operand, self.truth) {
                 *operand = self.truth;
             } else if self.are_equal(*operand, self.falsity) {
-                (*operand, is_false) = (self.falsity, true);
+                *operand = self.falsity;
+                is_false = true;
             } else if let Some(complement) = complement.filter(|complement| kept.contains(complement))
                 && self.egraph.lookup(Enode::new(Operator::Not, [complement])) == Some(*operand)
             {
-                (*operand, is_false) = (self.node(Operator::Not, [complement]), true);
+                *operand = self.node(Operator::Not, [complement]);
+                is_false = true;
             } else {
                 kept.insert(*operand);
             }
@@ -212,7 +214,8 @@ impl Graph {
     pub(super) fn explain_part_equal_to(mut self, wanted: Id) -> Option<TreeExplanation<Enode>> {
         let denied: Id = self.node(Operator::Not, [wanted]);
         let found = |class: Id| self.parts.iter().copied().rfind(|&part| self.are_equal(part, class));
-        let (part, denial): (Option<Id>, Option<Id>) = (found(wanted), found(denied));
+        let part: Option<Id> = found(wanted);
+        let denial: Option<Id> = found(denied);
         let part: Id = part.or_else(|| Some(self.node(Operator::Not, [denial?])))?;
         self.egraph.rebuild();
         self.are_equal(part, wanted)
@@ -244,7 +247,7 @@ impl CostFunction<Enode> for Simplicity {
 
     fn cost<C: FnMut(Id) -> Cost>(&mut self, node: &Enode, mut cost_of: C) -> Cost {
         node.fold([weight(node), usize::from(!self.written.contains(node)), 1], |sum, operand| {
-            let cost: Cost = cost_of(operand);
+            let cost = cost_of(operand);
             std::array::from_fn(|at| sum[at].saturating_add(cost[at]))
         })
     }

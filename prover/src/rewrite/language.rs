@@ -104,7 +104,8 @@ pub(super) fn take_apart(terms: &Terms, term: Term) -> (Operator, Vec<Term>) {
 }
 
 pub(super) fn put_together(terms: &mut Terms, operator: Operator, operands: &[Term]) -> Term {
-    let (formula_at, program_at) = (|at: usize| formula(operands[at]), |at: usize| program(operands[at]));
+    let formula_at = |at: usize| formula(operands[at]);
+    let program_at = |at: usize| program(operands[at]);
     match operator {
         Operator::Formula(formula) => formula.into(),
         Operator::Program(program) => program.into(),

@@ -149,7 +149,7 @@ pub(super) fn rules(agents: &[Symbol], reorders: bool) -> Vec<Rewrite<Enode, ()>
     let mut rules: Vec<Rewrite<Enode, ()>> = Vec::new();
     for (law, agent) in general.chain(personal).chain(reordering) {
         for [left, right] in ways(law, agent) {
-            let shrinks: bool = !reorders && right.len() < left.len() && !law.contains(" = ");
+            let shrinks = !reorders && right.len() < left.len() && !law.contains(" = ");
             for left in if shrinks { mirrored(left) } else { vec![left] } {
                 let rule: Result<Rewrite<Enode, ()>, String> =
                     Rewrite::new(rules.len().to_string(), Pattern::new(left), Pattern::new(right.clone()));

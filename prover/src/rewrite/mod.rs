@@ -38,7 +38,7 @@ impl Equivalence {
     pub(crate) fn of_fact(derivation: &mut Derivation, fact: Fact) -> Option<Self> {
         let (from, to): (Formula, Formula) = as_iff(&derivation.terms, fact.formula)?;
         let [forward, backward]: [Lemma; 2] = [(0, from, to), (1, to, from)].map(|(way, from, to)| {
-            let denial: Formula = derivation.terms.and([from, !to]);
+            let denial = derivation.terms.and([from, !to]);
             let premises: [Lemma; 3] =
                 [fact.lemma, derivation.split(fact.formula, way), derivation.join(denial)];
             derivation.resolve([!from, to], premises)
@@ -70,12 +70,12 @@ pub(crate) fn simplify(
     known: &[Equivalence],
     budget: &Budget,
 ) -> Searched<Equivalence> {
-    let mut so_far: Equal = Equal::same(derivation, formula.into());
+    let mut so_far = Equal::same(derivation, formula.into());
     for effort in [Effort::InPlace, Effort::Reordering] {
         if Equivalence::from(so_far).to.unsigned() == Formula::TRUE {
             break;
         }
-        let mut graph: Graph = Graph::new(&derivation.terms, so_far.to, known);
+        let mut graph = Graph::new(&derivation.terms, so_far.to, known);
         graph.saturate(effort, budget)?;
         if let Some(explanation) = graph.explain_smallest() {
             let step: Equal = replay::replay(derivation, &explanation, known, budget)?;
@@ -98,7 +98,7 @@ pub(crate) fn rewrite(
         return Ok(Some(rewritten));
     }
     for effort in [Effort::InPlace, Effort::Reordering] {
-        let mut graph: Graph = Graph::new(&derivation.terms, formula.into(), &[]);
+        let mut graph = Graph::new(&derivation.terms, formula.into(), &[]);
         let wanted: egg::Id = graph.add(&derivation.terms, rule.from.into());
         graph.saturate(effort, budget)?;
         if let Some(explanation) = graph.explain_part_equal_to(wanted) {
@@ -111,7 +111,7 @@ pub(crate) fn rewrite(
 }
 
 fn replace(derivation: &mut Derivation, formula: Formula, rule: Equal) -> Option<Equivalence> {
-    let negated: Equal = Equal::congruent(derivation, Operator::Not, &[rule]);
+    let negated = Equal::congruent(derivation, Operator::Not, &[rule]);
     let mut replaced: FxHashMap<Term, Option<Equal>> =
         [rule, negated].into_iter().map(|equal| (equal.from, Some(equal))).collect();
     replace_within(derivation, formula.into(), &mut replaced).map(Equivalence::from)

@@ -57,7 +57,7 @@ impl Replay<'_> {
         }
         let operands: Vec<Equal> =
             tree.child_proofs.iter().map(|operand| deep(|| self.chain(operand))).collect::<Searched<_>>()?;
-        let equal: Equal = Equal::congruent(self.derivation, tree.node.operator, &operands);
+        let equal = Equal::congruent(self.derivation, tree.node.operator, &operands);
         self.trees.insert(Rc::as_ptr(tree), equal);
         Ok(equal)
     }
@@ -66,7 +66,7 @@ impl Replay<'_> {
         if let Some(&known) = self.steps.get(&(from, to)) {
             return Ok(known);
         }
-        let equal: Equal = prove_law(self.derivation, from, to, self.budget)?;
+        let equal = prove_law(self.derivation, from, to, self.budget)?;
         self.steps.extend([((from, to), equal), ((to, from), equal.reversed())]);
         Ok(equal)
     }
@@ -78,13 +78,13 @@ pub(super) fn prove_law(
     to: Term,
     budget: &Budget,
 ) -> Searched<Equal> {
-    let (forward, backward): (Lemma, Lemma) =
-        (one_way(derivation, from, to, budget)?, one_way(derivation, to, from, budget)?);
+    let forward: Lemma = one_way(derivation, from, to, budget)?;
+    let backward: Lemma = one_way(derivation, to, from, budget)?;
     Ok(Equal { from, to, forward, backward })
 }
 
 fn one_way(derivation: &mut Derivation, from: Term, to: Term, budget: &Budget) -> Searched<Lemma> {
-    let entailment: Entailment = Entailment::between(derivation, from, to);
+    let entailment = Entailment::between(derivation, from, to);
     let refuted: Option<Lemma> = Tableau::new(derivation, &[], budget)
         .satisfy(&[entailment.from, !entailment.to])?
         .err()

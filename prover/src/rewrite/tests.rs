@@ -1,5 +1,5 @@
 use anml_elaborate::print::print_formula;
-use anml_elaborate::{Goal, Options, Theory, read_formula};
+use anml_elaborate::{Goal, Options, read_formula};
 use anml_kernel::{Formula, Lemma, Step, Term, Terms};
 use anml_syntax::Sources;
 use egg::{ENodeOrVar, Language, PatternAst};
@@ -21,10 +21,10 @@ struct Problem {
 impl Problem {
     fn new(formula: &str, axiom: &str) -> Self {
         // Under boxes, the two stay apart whatever they are.
-        let text: String = format!("[z]({formula}) & [y]({axiom})");
-        let theory: Theory = read_formula(&mut Sources::default(), &text, &[], &Options::default()).unwrap();
+        let text = format!("[z]({formula}) & [y]({axiom})");
+        let theory = read_formula(&mut Sources::default(), &text, &[], &Options::default()).unwrap();
         let Goal::Valid(both) = theory.claims[0].goal else { panic!("there is no protocol") };
-        let mut terms: Terms = theory.kernel.terms().clone();
+        let mut terms = theory.kernel.terms().clone();
         let boxes: Vec<Formula> = terms.conjuncts(both).unwrap();
         let [formula, axiom] = [0, 1].map(|at| crate::tableau::as_box(&terms, boxes[at]).unwrap().1);
         let kernel = anml_kernel::Theory::new(terms, vec![axiom], Vec::new()).unwrap();

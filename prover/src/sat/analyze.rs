@@ -57,12 +57,12 @@ impl Solver {
 
         clause.iter().for_each(|&literal| self.analysis.mark(literal, Mark::Seen));
         self.trace(conflict);
-        let lemma: Lemma = journal.derive(&clause, &self.analysis.premises);
+        let lemma = journal.derive(&clause, &self.analysis.premises);
 
         clause[1..].sort_unstable_by_key(|&literal| std::cmp::Reverse(self.trail.level_of(literal)));
         // All the assumptions count as one level, since they are made together.
         let level = |literal: &Lit| self.trail.level_of(*literal).max(self.assumptions.len() as u32);
-        let glue: u32 = clause.chunk_by(|one, other| level(one) == level(other)).count() as u32;
+        let glue = clause.chunk_by(|one, other| level(one) == level(other)).count() as u32;
         self.backtrack(clause.get(1).map_or(0, |&second| self.trail.level_of(second)));
         self.assert(&clause, lemma, Some(glue));
     }
@@ -109,7 +109,7 @@ impl Solver {
                 Mark::Seen | Mark::Redundant => true,
                 Mark::Needed => false,
                 Mark::Clear => {
-                    let redundant: bool = self.follows_from_rest(cause, levels, depth + 1);
+                    let redundant = self.follows_from_rest(cause, levels, depth + 1);
                     self.analysis.mark(cause, if redundant { Mark::Redundant } else { Mark::Needed });
                     redundant
                 }

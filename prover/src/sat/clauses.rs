@@ -41,7 +41,7 @@ impl Clauses {
 
     /// Watches the first two literals. A clause with a `glue` is learnt, and may be deleted.
     pub(super) fn add(&mut self, literals: &[Lit], lemma: Lemma, glue: Option<u32>) -> ClauseRef {
-        let start: u32 = self.arena.len() as u32;
+        let start = self.arena.len() as u32;
         let worth: u32 = glue.filter(|&glue| glue > KEPT_GLUE).map_or(0, |glue| 2 * glue + 1);
         self.arena.extend([Lit(lemma), Lit(worth), Lit(literals.len() as u32)]);
         self.arena.extend(literals);
@@ -85,9 +85,10 @@ impl Clauses {
     fn visit_watchers(&mut self, falsified: Lit, trail: &mut Trail) -> Option<ClauseRef> {
         let mut watchers: Vec<Watch> = std::mem::take(&mut self.watches[falsified.index()]);
         let mut conflict: Option<ClauseRef> = None;
-        let (mut read, mut kept): (usize, usize) = (0, 0);
+        let mut read: usize = 0;
+        let mut kept: usize = 0;
         while read < watchers.len() {
-            let watch: Watch = watchers[read];
+            let watch = watchers[read];
             watchers[kept] = watch;
             read += 1;
             kept += 1;
@@ -96,7 +97,7 @@ impl Clauses {
             }
             let mut forced: Lit = watch.blocker;
             if watch.clause & BINARY == 0 {
-                let start: usize = watch.clause as usize;
+                let start = watch.clause as usize;
                 let length: usize = self.arena[start + LENGTH].index();
                 let literals: &mut [Lit] = &mut self.arena[start + HEADER..][..length];
                 // The other watched literal, found without a branch.
@@ -118,7 +119,7 @@ impl Clauses {
                     continue;
                 }
             }
-            let clause: ClauseRef = ClauseRef(watch.clause & !BINARY);
+            let clause = ClauseRef(watch.clause & !BINARY);
             if trail.is_false(forced) {
                 conflict = Some(clause);
                 break;
@@ -147,7 +148,7 @@ impl Clauses {
         });
         let mut doomed: Vec<u32> = learnt[learnt.len() / 2..].iter().map(|clause| clause.0).collect();
         doomed.sort_unstable();
-        let old: Self = Self { arena: std::mem::take(&mut self.arena), watches: Vec::new() };
+        let old = Self { arena: std::mem::take(&mut self.arena), watches: Vec::new() };
         self.watches.iter_mut().for_each(Vec::clear);
         for clause in old.all().filter(|clause| doomed.binary_search(&clause.0).is_err()) {
             if !old.literals(clause).iter().any(|&literal| trail.is_true(literal)) {

@@ -177,13 +177,13 @@ impl Solver {
                 return Ok(Some(Core { assumptions: Vec::new(), lemma }));
             }
             let conflict: Option<ClauseRef> = self.clauses.propagate(&mut self.trail);
-            let level: usize = self.trail.level() as usize;
+            let level = self.trail.level() as usize;
             if level == 0 {
                 self.trail.justify_units(&self.clauses, journal);
             }
             match (conflict, assumptions.get(level)) {
                 (Some(conflict), _) if level <= assumptions.len() => {
-                    let core: Core = self.core_of_conflict(conflict, journal);
+                    let core = self.core_of_conflict(conflict, journal);
                     match level {
                         0 => self.contradiction = Some(core.lemma),
                         _ => self.backtrack(level as u32 - 1),
@@ -222,13 +222,15 @@ impl Solver {
     }
 
     fn assume(&mut self, assumptions: &[Lit]) {
-        let shared: usize =
-            self.assumptions.iter().zip(assumptions).take_while(|(old, new)| old == new).count();
+        let shared = self.assumptions.iter().zip(assumptions).take_while(|(old, new)| old == new).count();
         if shared < self.assumptions.len().max(assumptions.len()) {
             self.backtrack(shared as u32);
             self.assumptions.truncate(shared);
             self.assumptions.extend(&assumptions[shared..]);
-            (self.kept, self.conflicts, self.restarts, self.conflicts_since_restart) = (None, 0, 0, 0);
+            self.kept = None;
+            self.conflicts = 0;
+            self.restarts = 0;
+            self.conflicts_since_restart = 0;
         }
     }
 

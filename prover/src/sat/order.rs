@@ -52,7 +52,7 @@ impl Order {
 
     pub(super) fn most_active_open(&mut self, trail: &Trail) -> Option<usize> {
         loop {
-            let top: usize = *self.heap.first()? as usize;
+            let top = *self.heap.first()? as usize;
             if trail.is_open(Lit::positive(top)) {
                 return Some(top);
             }
@@ -84,8 +84,7 @@ impl Order {
     fn sift_down(&mut self, variable: u32) {
         let mut position: usize = 0;
         while let Some(&left) = self.heap.get(2 * position + 1) {
-            let right_wins: bool =
-                self.heap.get(2 * position + 2).is_some_and(|&right| self.outranks(right, left));
+            let right_wins = self.heap.get(2 * position + 2).is_some_and(|&right| self.outranks(right, left));
             let child: usize = 2 * position + 1 + usize::from(right_wins);
             if !self.outranks(self.heap[child], variable) {
                 break;

@@ -41,8 +41,10 @@ fn for_batsat(literals: &[Lit]) -> Vec<batsat::Lit> {
 /// Adds clauses in batches, and solves under fresh assumptions after each. Counts both answers.
 fn compare_with_batsat(seed: u64, variables: usize, widths: &[usize], answers: &mut [usize; 2]) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let (mut ours, mut theirs) = (Solver::default(), BasicSolver::default());
-    let (mut journal, mut guide) = (CheckingJournal::default(), Exhaustive::default());
+    let mut ours = Solver::default();
+    let mut theirs = BasicSolver::default();
+    let mut journal = CheckingJournal::default();
+    let mut guide = Exhaustive::default();
     let mut clauses = Vec::new();
     for _ in 0..variables {
         ours.new_variable();

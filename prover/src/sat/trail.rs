@@ -160,7 +160,7 @@ impl Trail {
     /// Gives each unit of level 0 a lemma of its own, so that its reason may be deleted.
     pub(super) fn justify_units(&mut self, clauses: &Clauses, journal: &mut impl Journal) {
         for unit in std::mem::take(&mut self.unjustified) {
-            let reason: ClauseRef = ClauseRef(self.causes[unit.variable()].reason);
+            let reason = ClauseRef(self.causes[unit.variable()].reason);
             let others = clauses.literals(reason).iter().filter(|&&other| other != unit);
             let premises: Vec<Lemma> =
                 others.map(|&other| self.unit_lemma(other)).chain([clauses.lemma(reason)]).collect();

@@ -26,7 +26,8 @@ impl Draft {
     }
 
     fn join(&mut self, mut other: Model) {
-        let (worlds, sets): (World, usize) = (self.model.worlds.len() as World, self.model.sets.len());
+        let worlds = self.model.worlds.len() as World;
+        let sets = self.model.sets.len();
         other.sets.iter_mut().flatten().for_each(|member| *member += worlds);
         for world in &mut other.worlds {
             world.edges.iter_mut().for_each(|edge| edge.1 += worlds);

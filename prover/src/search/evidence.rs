@@ -25,7 +25,7 @@ pub(super) struct Violation {
 impl Search<'_> {
     pub(crate) fn prove(&mut self, goal: Formula, last: Lemma) -> Searched<Proved> {
         let proof: Vec<Step> = self.derivation.proof_of(last);
-        let proved: Proved = self.budget.explained(self.theory.prove(
+        let proved = self.budget.explained(self.theory.prove(
             &mut self.derivation.terms,
             goal,
             &proof,
@@ -53,7 +53,7 @@ impl Search<'_> {
                     Err(clash) => self.derivation.proof_of(clash.lemma),
                 },
             };
-        let refuted: Refuted = self.budget.explained(self.theory.refute(
+        let refuted = self.budget.explained(self.theory.refute(
             &mut self.derivation.terms,
             goal,
             &model,
@@ -111,7 +111,7 @@ impl Search<'_> {
         let mut violations: Vec<Violation> = Vec::new();
         for Obligation { schema, values, formula, choices } in self.obligations(model)? {
             let terms: &mut Terms = &mut self.derivation.terms;
-            let mut circuit: Circuit = Circuit::default();
+            let mut circuit = Circuit::default();
             if self.is_citable[schema] && circuit.is_satisfiable(terms, &[!formula], self.budget)? {
                 let chosen: Vec<Choice> = choices
                     .into_iter()

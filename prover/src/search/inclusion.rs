@@ -146,12 +146,12 @@ impl Search<'_> {
     ) -> Searched<Round> {
         let variable: u32 = self.variables;
         self.variables += 1;
-        let set: Formula = self.derivation.terms.formula(Node::Variable(variable));
+        let set = self.derivation.terms.formula(Node::Variable(variable));
         let escape: [Formula; 2] =
             [self.derivation.terms.boxed(whole, set), !self.derivation.terms.boxed(part, set)];
         let asked: Vec<Formula> =
             commitments.iter().copied().filter(|&other| other != formula).chain(escape).collect();
-        let facts: usize = self.facts.len();
+        let facts = self.facts.len();
         let answer: Round = self.refine(&asked, depth + 1)?;
         // What was learnt about the set variable is of no further use.
         self.facts.truncate(facts);
@@ -163,7 +163,7 @@ impl Search<'_> {
                 .chain([&formula])
                 .map(|&literal| !literal)
                 .collect();
-            let lemma: Lemma =
+            let lemma =
                 self.derivation.add(Step::ProveInclusion { part, whole, variable, premise: clash.lemma });
             self.add_facts(vec![(clause, lemma)]);
         }

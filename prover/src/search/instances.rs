@@ -98,7 +98,7 @@ impl Search<'_> {
             .into_iter()
             .filter(|term| !known.contains(term));
         self.generations.extend(new.map(|term| (term, instance.generation.max(1))));
-        let step: Step = Step::Instance { schema: instance.schema, values: instance.values[..].into() };
+        let step = Step::Instance { schema: instance.schema, values: instance.values[..].into() };
         self.facts.push(Fact { formula: instance.formula, lemma: self.derivation.add(step) });
     }
 
@@ -118,7 +118,7 @@ impl Search<'_> {
         let mut instances: Vec<(Formula, Vec<Term>)> = Vec::new();
         for values in tuples(&ranges).take(MAX_TRIED) {
             self.budget.check()?;
-            let formula: Formula = schema.instance(terms, &values);
+            let formula = schema.instance(terms, &values);
             instances.extend(tried.insert(formula).then_some((formula, values)));
         }
         let sizes: Vec<usize> = self.evaluate(model, |evaluator| {

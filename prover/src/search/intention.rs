@@ -54,8 +54,8 @@ pub(super) fn settle(
     }
     loop {
         budget.check()?;
-        let classes: Classes = classify(&mut tableau.derivation.terms, draft, &intentions, budget)?;
-        let worlds: usize = draft.model.worlds.len();
+        let classes = classify(&mut tableau.derivation.terms, draft, &intentions, budget)?;
+        let worlds = draft.model.worlds.len();
         let mut congruences: Vec<(Vec<Formula>, Lemma)> = Vec::new();
         for class in classes.values() {
             let Some(intended) = class.iter().find(|member| !member.1.is_empty()) else { continue };
@@ -90,7 +90,7 @@ fn classify(
         })
         .collect();
     let mut committed: FxHashMap<Formula, Vec<World>> = FxHashMap::default();
-    let mut model: Model = draft.model.clone();
+    let mut model = draft.model.clone();
     for (world, formula) in draft.all_commitments() {
         if let Some(&atom) = as_atoms.get(&formula) {
             model.worlds[world as usize].atoms.push(atom);
@@ -101,7 +101,7 @@ fn classify(
     let bodies: Vec<Formula> =
         intentions.iter().map(|intention| terms.substitute(intention.body, &mut as_atoms)).collect();
     let mut evaluator: ModelEvaluator<'_> = budget.explained(ModelEvaluator::new(terms, &model, budget))?;
-    let mut classes: Classes = Classes::default();
+    let mut classes = Classes::default();
     for (&intention, body) in intentions.iter().zip(bodies) {
         let set: Rc<[World]> = budget.explained(evaluator.extension(body))?;
         classes
@@ -125,7 +125,7 @@ fn tell_apart(
     for (from, to, premises) in
         [(one, other, [forward.lemma, backward.lemma]), (other, one, [backward.lemma, forward.lemma])]
     {
-        let step: Step = Step::Congruence { agent: one.agent, from: from.body, to: to.body, premises };
+        let step = Step::Congruence { agent: one.agent, from: from.body, to: to.body, premises };
         congruences.push((vec![!from.formula, to.formula], tableau.derivation.add(step)));
     }
     Ok(false)

@@ -80,7 +80,7 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn new(theory: &'a Theory, budget: &'a Budget) -> Self {
-        let mut search: Self = Self {
+        let mut search = Self {
             theory,
             budget,
             derivation: Derivation::new(theory.terms().clone()),
@@ -130,7 +130,7 @@ impl<'a> Search<'a> {
 
     /// A model whose root holds all of `formulas`, or some of them that clash. Neither is checked.
     pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> Searched<Result<Model, Clash>> {
-        let started: Duration = self.budget.elapsed();
+        let started = self.budget.elapsed();
         let answer: Result<Model, Clash> = self.take_turns(formulas)?;
         self.last_search = self.budget.elapsed() - started;
         Ok(answer)
@@ -140,10 +140,10 @@ impl<'a> Search<'a> {
         self.facts.truncate(self.axioms);
         self.generations.clear();
         if !self.needs_refinement(formulas) {
-            let mut tableau: Tableau<'_> = Tableau::new(&mut self.derivation, &self.facts, self.budget);
+            let mut tableau = Tableau::new(&mut self.derivation, &self.facts, self.budget);
             return Ok(tableau.satisfy(formulas)?.map(|candidate| candidate.model));
         }
-        let budget: &Budget = self.budget;
+        let budget = self.budget;
         let mut sizes: Vec<World> = (self.lucky_size.unwrap_or(1)..=MAX_WORLDS).collect();
         let mut turn: Duration = FIRST_TURN;
         // One round always ends, and for most goals it is all that is needed.
@@ -227,11 +227,11 @@ impl<'a> Search<'a> {
 
     /// `depth` counts the inclusions whose proofs this round is a part of.
     fn round(&mut self, formulas: &[Formula], depth: usize) -> Searched<Round> {
-        let known: usize = self.facts.len();
+        let known = self.facts.len();
         let subterms: Vec<Term> = self.subterms(formulas);
         let subformulas: Vec<Formula> = subterms.iter().filter_map(|term| term.formula()).collect();
-        let mut tableau: Tableau<'_> = Tableau::new(&mut self.derivation, &self.facts, self.budget);
-        let mut draft: Draft = Draft::default();
+        let mut tableau = Tableau::new(&mut self.derivation, &self.facts, self.budget);
+        let mut draft = Draft::default();
         if let Err(clash) = draft.extend(&mut tableau, formulas)? {
             return Ok(Round::Clash(clash));
         }
@@ -261,10 +261,10 @@ impl<'a> Search<'a> {
 
     /// Makes facts of clauses with their lemmas, and says whether any is new.
     fn add_facts(&mut self, clauses: Vec<(Vec<Formula>, Lemma)>) -> bool {
-        let count: usize = self.facts.len();
+        let count = self.facts.len();
         let mut known: FxHashSet<Formula> = self.facts.iter().map(|fact| fact.formula).collect();
         for (clause, lemma) in clauses {
-            let fact: Fact = self.derivation.denial(clause.iter().map(|&literal| !literal).collect(), lemma);
+            let fact = self.derivation.denial(clause.iter().map(|&literal| !literal).collect(), lemma);
             self.facts.extend(known.insert(fact.formula).then_some(fact));
         }
         self.facts.len() > count

@@ -7,7 +7,7 @@ use anml_elaborate::Labels;
 use anml_kernel::{Formula, Model, ModelWorld, Proved, World};
 
 use super::{Round, Search};
-use crate::budget::{Budget, Searched};
+use crate::budget::Searched;
 use crate::tableau::Clash;
 
 /// Smaller models are tried up to this size.
@@ -34,7 +34,7 @@ impl Search<'_> {
         labels: &Labels,
         check: impl Fn(&mut Self, Clash) -> Searched<Proved>,
     ) -> Proved {
-        let budget: &Budget = self.budget;
+        let budget = self.budget;
         let retry: Duration = RETRY_TIME.max(2 * self.last_search);
         // If time runs out, the proof so far stands.
         let _ = budget.within(MINIMISING_TIME.max(self.last_search), || {
@@ -55,7 +55,7 @@ impl Search<'_> {
 
     /// The smallest model of `formulas` that a little time can make of this one.
     pub(crate) fn shrink(&mut self, formulas: &[Formula], mut model: Model) -> Model {
-        let budget: &Budget = self.budget;
+        let budget = self.budget;
         let mut sizes = 1..=SMALL.min(model.worlds.len() as World - 1);
         // A countermodel lists every agent's beliefs in every world, and that time is better spent here.
         let agents: usize = model.worlds.iter().map(|world| world.beliefs.len()).max().unwrap_or(0);

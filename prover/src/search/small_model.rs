@@ -72,8 +72,8 @@ impl Blank {
         {
             let mut differences: Vec<Formula> = Vec::new();
             for &atom in &atoms {
-                let (here, there): (Formula, Formula) =
-                    (self.bit(terms, inside, atom), self.bit(terms, outside, atom));
+                let here: Formula = self.bit(terms, inside, atom);
+                let there: Formula = self.bit(terms, outside, atom);
                 differences.extend([terms.and([here, !there]), terms.and([!here, there])]);
             }
             apart.push(terms.any(differences));
@@ -82,7 +82,7 @@ impl Blank {
     }
 
     fn bit(&mut self, terms: &mut Terms, world: World, bit: Bit) -> Formula {
-        let number: u32 = self.bits.len() as u32;
+        let number = self.bits.len() as u32;
         *self.bits.entry((world, bit)).or_insert_with(|| terms.formula(Node::Variable(number)))
     }
 
@@ -200,7 +200,7 @@ impl<'a> Finder<'a> {
         while let Some(law) = budget.check().map(|()| self.symbolic.interpretation.laws.pop())? {
             self.circuit.require(terms, &law);
         }
-        let is_satisfied: bool = self.circuit.is_satisfiable(terms, &assumed, budget)?;
+        let is_satisfied = self.circuit.is_satisfiable(terms, &assumed, budget)?;
         Ok(is_satisfied.then(|| self.symbolic.interpretation.model(|bit| self.circuit.is_true(bit))))
     }
 
@@ -241,7 +241,7 @@ impl<'a> Search<'a> {
     /// A model of the theory with `size` worlds, in the first of which `formulas` hold.
     pub(super) fn small_model(&mut self, formulas: &[Formula], size: World) -> Searched<Option<Model>> {
         let slot: usize = size as usize - 1;
-        let mut finder: Finder<'a> =
+        let mut finder =
             self.finders[slot].take().unwrap_or_else(|| Finder::new(size, self.theory.axioms(), self.budget));
         let found: Searched<Option<Model>> = self.run_finder(&mut finder, formulas);
         self.finders[slot] = Some(finder);

@@ -1,6 +1,6 @@
 //! Clusters: the worlds that an agent with given beliefs takes to be possible.
 
-use anml_kernel::{Formula, Lemma, Node, Step, Symbol};
+use anml_kernel::{Formula, Node, Step, Symbol};
 
 use super::context::{Context, ContextId};
 use super::world::{Witness, World, WorldId};
@@ -41,12 +41,12 @@ impl Tableau<'_> {
         agent: Symbol,
     ) -> Searched<Result<Witness, Clash>> {
         let id: ContextId = self.worlds[cluster].context;
-        let (context, beliefs): (&Context, &[Lit]) =
-            (&self.contexts[id as usize], &self.worlds[cluster].held);
+        let context: &Context = &self.contexts[id as usize];
+        let beliefs: &[Lit] = &self.worlds[cluster].held;
         let bodies = beliefs.iter().filter(|belief| !belief.is_negated()).chain([&demanded]);
         let asked: Vec<Lit> =
             beliefs.iter().copied().chain(bodies.map(|belief| context.images[belief.index()].body)).collect();
-        let count: usize = beliefs.len();
+        let count = beliefs.len();
         let clash: Clash = match self.find_world(id, &asked, Some((context.link(demanded), count)))? {
             Ok(world) => return Ok(Ok(Witness { world, through: None })),
             Err(clash) => clash,
@@ -55,10 +55,11 @@ impl Tableau<'_> {
         let mut own: Vec<Formula> = clash.formulas.clone();
         own.retain(|&formula| self.worlds[cluster].held.binary_search(&context.literal(formula)).is_ok());
         own.sort_unstable();
-        let clash: Clash = self.disentangle(clash, &own)?;
+        let clash = self.disentangle(clash, &own)?;
         let context: &Context = &self.contexts[id as usize];
-        let wanted: Formula = context.formula(context.images[demanded.index()].body);
-        let (mut believed, mut conclusion): (Vec<Formula>, Option<Formula>) = (Vec::new(), None);
+        let wanted = context.formula(context.images[demanded.index()].body);
+        let mut believed: Vec<Formula> = Vec::new();
+        let mut conclusion: Option<Formula> = None;
         let lift = |formula: Formula| {
             if own.binary_search(&formula).is_ok() {
                 formula
@@ -71,7 +72,7 @@ impl Tableau<'_> {
             }
         };
         let formulas: Vec<Formula> = clash.formulas.into_iter().map(lift).collect();
-        let lemma: Lemma = self.derivation.add(Step::Belief {
+        let lemma = self.derivation.add(Step::Belief {
             agent,
             believed: believed.into(),
             conclusion,

@@ -41,7 +41,7 @@ impl Cache {
 
     /// Returns the world's row.
     pub(super) fn insert(&mut self, world: WorldId, asked: &[Lit], holds: &[Lit]) -> u32 {
-        let row: usize = self.worlds.len();
+        let row = self.worlds.len();
         let set = |column: &mut Vec<u64>| {
             column.resize(row / 64 + 1, 0);
             column[row / 64] |= 1 << (row % 64);

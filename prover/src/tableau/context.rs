@@ -93,7 +93,7 @@ impl Context {
         roots: &[Formula],
         budget: &Budget,
     ) -> Searched<Self> {
-        let mut encoder: Encoder<'_> =
+        let mut encoder =
             Encoder { context: Self::default(), derivation, definitions, facts, pending: Vec::new() };
         for fact in facts {
             let literal: Lit = encoder.reach(fact.formula);
@@ -186,7 +186,7 @@ impl Context {
 
     /// `[a]false`. When the boxes alone are at odds, one lemma about it rules out every diamond.
     pub(super) fn dead_end(&mut self, derivation: &mut Derivation, link: u32, action: Program) -> Formula {
-        let formula: Formula = derivation.terms.boxed(action, Formula::FALSE);
+        let formula = derivation.terms.boxed(action, Formula::FALSE);
         if self.links[link as usize].dead_end.is_none() {
             let dead_end: Lit = self.literal(formula);
             self.links[link as usize].dead_end = Some(dead_end);
@@ -195,7 +195,7 @@ impl Context {
                 self.links[link as usize].members.clone().into_iter().filter(|member| member.is_negated())
             {
                 if let Node::Box(_, body) = *derivation.terms.node(self.formula(diamond)) {
-                    let lemma: Lemma = derivation.boxed(action, body, truth);
+                    let lemma = derivation.boxed(action, body, truth);
                     self.add_clause(derivation, vec![!dead_end, !diamond], lemma);
                 }
             }
@@ -215,7 +215,7 @@ impl Context {
         budget: &Budget,
     ) -> Searched<Option<Core>> {
         loop {
-            let mut recorder: Recorder<'_> = Recorder { derivation, formulas: &self.formulas };
+            let mut recorder = Recorder { derivation, formulas: &self.formulas };
             let core: Option<Core> = self.solver.solve(asked, &mut self.walk, &mut recorder, budget)?;
             let Some(trap) = self.walk.trap.take() else { return Ok(core) };
             let boxes: Vec<Formula> = trap.boxes.iter().map(|&denied| self.formula(!denied)).collect();
@@ -250,7 +250,7 @@ impl Encoder<'_> {
     }
 
     fn encode(&mut self, literal: Lit) {
-        let formula: Formula = self.context.formula(literal);
+        let formula = self.context.formula(literal);
         if let Some(obligations) = self.definitions.obligations(self.derivation, formula) {
             return self.encode_compound(literal, &obligations);
         }
@@ -264,9 +264,10 @@ impl Encoder<'_> {
     }
 
     fn encode_compound(&mut self, literal: Lit, obligations: &[Obligation]) {
-        let formula: Formula = self.context.formula(literal);
-        let needs_path: bool = self.definitions.is_starred(&self.derivation.terms, !formula);
-        let (mut implied, mut choices): (Vec<Lit>, Vec<Choice>) = (Vec::new(), Vec::new());
+        let formula = self.context.formula(literal);
+        let needs_path = self.definitions.is_starred(&self.derivation.terms, !formula);
+        let mut implied: Vec<Lit> = Vec::new();
+        let mut choices: Vec<Choice> = Vec::new();
         for obligation in obligations {
             let mut clause: Vec<Lit> = obligation.options.iter().map(|&option| self.reach(option)).collect();
             match clause[..] {
@@ -309,7 +310,7 @@ impl Encoder<'_> {
     /// An agent is right about its own beliefs, which saves a cluster for each level of them.
     fn encode_introspection(&mut self, literal: Lit, agent: Symbol, body: Formula) {
         let premise: Lemma = self.derivation.resolve([!body, body], []);
-        let lemma: Lemma = self.derivation.add(match literal.is_negated() {
+        let lemma = self.derivation.add(match literal.is_negated() {
             false => Step::Belief { agent, believed: [body].into(), conclusion: None, premise },
             true => Step::Belief { agent, believed: [].into(), conclusion: Some(body), premise },
         });

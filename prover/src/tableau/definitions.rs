@@ -60,7 +60,7 @@ impl Definitions {
         if let Some(&known) = self.starred.get(&formula) {
             return known;
         }
-        let starred: bool = terms.has_star(program) || deep(|| self.is_starred(terms, body));
+        let starred = terms.has_star(program) || deep(|| self.is_starred(terms, body));
         self.starred.insert(formula, starred);
         starred
     }
@@ -133,10 +133,10 @@ fn define(derivation: &mut Derivation, formula: Formula) -> Vec<Obligation> {
 
 /// `halts(P) ⊢ <P*>[P]false`. Unfolding alone would let a world that halts lie on a loop.
 fn reaches_a_dead_end(derivation: &mut Derivation, program: Program) -> Obligation {
-    let stuck: Formula = derivation.terms.boxed(program, Formula::FALSE);
-    let star: Program = derivation.terms.program(ProgramNode::Star(program));
-    let ends: Formula = derivation.terms.diamond(star, stuck);
-    let ends_next: Formula = derivation.terms.boxed(program, ends);
+    let stuck = derivation.terms.boxed(program, Formula::FALSE);
+    let star = derivation.terms.program(ProgramNode::Star(program));
+    let ends = derivation.terms.diamond(star, stuck);
+    let ends_next = derivation.terms.boxed(program, ends);
     let excluded_middle: Lemma = derivation.resolve([ends, !ends], []);
     let mut premises: Vec<Lemma> = derivation.splits(!ends);
     premises.push(derivation.boxed(program, Formula::FALSE, excluded_middle));
@@ -171,7 +171,7 @@ fn define_conjunction(derivation: &mut Derivation, formula: Formula) -> Vec<Obli
         let joined: Lemma = derivation.join(merger.body);
         let mut premises: Vec<Lemma> = merger.boxes.iter().map(|part| lemmas[part]).collect();
         premises.push(derivation.boxed(merger.program, merger.body, joined));
-        let lemma: Lemma = derivation.resolve([!formula, merger.merged], premises);
+        let lemma = derivation.resolve([!formula, merger.merged], premises);
         obligations.push(Obligation { options: [merger.merged].into(), lemma });
     }
     for part in parts {
@@ -190,7 +190,8 @@ fn disjunction(
     either: Formula,
     implied: Option<Lemma>,
 ) -> Obligation {
-    let (mut denied, mut joins): (Vec<Formula>, Vec<Lemma>) = (Vec::new(), Vec::new());
+    let mut denied: Vec<Formula> = Vec::new();
+    let mut joins: Vec<Lemma> = Vec::new();
     flatten(derivation, !either, &mut FxHashSet::default(), &mut denied, &mut joins);
     let mut premises: Vec<Lemma> = Vec::new();
     for merger in merge_boxes(&mut derivation.terms, &mut denied) {
@@ -255,8 +256,8 @@ fn merge_boxes(terms: &mut Terms, conjuncts: &mut Vec<Formula>) -> Vec<Merger> {
     boxes.sort_unstable();
     let mut mergers: Vec<Merger> = Vec::new();
     for group in boxes.chunk_by(|one, other| one.0 == other.0).filter(|group| group.len() > 1) {
-        let program: Program = group[0].0;
-        let body: Formula = terms.and(group.iter().map(|entry| entry.1).collect::<Vec<Formula>>());
+        let program = group[0].0;
+        let body = terms.and(group.iter().map(|entry| entry.1).collect::<Vec<Formula>>());
         let boxes: Vec<Formula> = group.iter().map(|entry| entry.2).collect();
         mergers.push(Merger { program, boxes, body, merged: terms.boxed(program, body) });
     }

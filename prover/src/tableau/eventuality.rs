@@ -78,7 +78,7 @@ impl Search {
     /// Records the outcome of a check that found no world.
     fn conclude(&mut self, node: usize, core: Vec<Formula>, grounds: Grounds) {
         let conjecture: &mut Conjecture = &mut self.conjectures[node];
-        let size: usize = conjecture.cube.len();
+        let size = conjecture.cube.len();
         conjecture.grounds = grounds;
         conjecture.cube.extend(core);
         conjecture.cube.sort_unstable();
@@ -94,7 +94,7 @@ impl Search {
 
     /// The node's assumptions, and last the denial of its formula.
     fn question(&self, node: usize, context: &mut Context) -> Vec<Lit> {
-        let denial: Formula = !self.conjectures[node].formula;
+        let denial = !self.conjectures[node].formula;
         self.nodes[node]
             .assumptions
             .iter()
@@ -112,7 +112,7 @@ impl Tableau<'_> {
         assumptions: Vec<Formula>,
         formula: Formula,
     ) -> Searched<Result<Witness, Clash>> {
-        let mut search: Search = Search::default();
+        let mut search = Search::default();
         search.visit(None, context, assumptions, formula, &[]);
         while let Some(node) = search.queue.pop_front() {
             self.budget.check()?;
@@ -133,7 +133,7 @@ impl Tableau<'_> {
     }
 
     fn check(&mut self, search: &mut Search, node: usize) -> Searched<Option<Witness>> {
-        let formula: Formula = search.conjectures[node].formula;
+        let formula = search.conjectures[node].formula;
         match as_box(&self.derivation.terms, formula) {
             _ if !self.definitions.is_starred(&self.derivation.terms, formula) => {
                 self.check_end(search, node)
@@ -162,7 +162,8 @@ impl Tableau<'_> {
     }
 
     fn check_edges(&mut self, search: &mut Search, node: usize) {
-        let (mut core, mut covers): (Vec<Formula>, Vec<Option<usize>>) = (Vec::new(), Vec::new());
+        let mut core: Vec<Formula> = Vec::new();
+        let mut covers: Vec<Option<usize>> = Vec::new();
         for edge in edges(&mut self.derivation.terms, search.conjectures[node].formula) {
             let assumptions: Vec<Formula> =
                 search.nodes[node].assumptions.iter().copied().chain(edge.guard).collect();
@@ -232,7 +233,8 @@ impl Tableau<'_> {
 
     /// Brings to life the worlds that led from the first node to `found`, each met by the next.
     fn lay_path(&mut self, search: &Search, found: usize, end: Witness) -> Witness {
-        let (mut node, mut next): (usize, Witness) = (found, end);
+        let mut node: usize = found;
+        let mut next: Witness = end;
         while let Some(creator) = search.nodes[node].creator {
             let remembered: &[Lit] = &search.nodes[node].remembered;
             if !remembered.is_empty() {

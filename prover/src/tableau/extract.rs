@@ -20,12 +20,12 @@ impl Tableau<'_> {
     pub(super) fn extract(&self, root: WorldId) -> Candidate {
         let mut sources: IndexSet<WorldId, FxBuildHasher> = IndexSet::from_iter([root]);
         let mut sets: FxHashMap<WorldId, usize> = FxHashMap::default();
-        let mut model: Model = Model::default();
+        let mut model = Model::default();
         while let Some(&source) = sources.get_index(model.worlds.len()) {
             let world: &World = &self.worlds[source];
             let context: &Context = &self.contexts[world.context as usize];
             let mut place = |world: WorldId| sources.insert_full(world).0 as ModelWorldId;
-            let mut copy: ModelWorld = ModelWorld::default();
+            let mut copy = ModelWorld::default();
             copy.atoms.extend(
                 world.atoms.iter().filter(|atom| !atom.is_negated()).map(|&atom| context.formula(atom)),
             );

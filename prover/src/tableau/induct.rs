@@ -59,7 +59,7 @@ impl Conjecture {
 
 /// A lemma for each conjecture.
 pub(super) fn induct(derivation: &mut Derivation, conjectures: &[Conjecture]) -> Vec<Lemma> {
-    let mut induction: Induction<'_> = Induction::new(derivation, conjectures);
+    let mut induction = Induction::new(derivation, conjectures);
     let prove = |(at, conjecture): (usize, &Conjecture)| match conjecture.grounds {
         Grounds::Lemma(lemma) => lemma,
         _ => {
@@ -104,7 +104,7 @@ impl<'a> Induction<'a> {
         for (formula, cases) in cases {
             let neither: Vec<Formula> =
                 [!formula].into_iter().chain(cases.iter().map(|case| !case.1)).collect();
-            let neither: Formula = derivation.terms.and(neither);
+            let neither = derivation.terms.and(neither);
             for (position, &(at, cube)) in cases.iter().enumerate() {
                 let premises: [Lemma; 2] = [derivation.join(cube), derivation.split(neither, position + 1)];
                 entries[at] = derivation.resolve(conjectures[at].implies(!neither), premises);
@@ -171,8 +171,9 @@ impl<'a> Induction<'a> {
     }
 
     fn derive_step(&mut self, formula: Formula, program: Program, body: Formula) -> Lemma {
-        let (before, after): (Formula, Formula) = (self.invariant(formula), self.invariant(body));
-        let goal: Formula = self.derivation.terms.boxed(program, after);
+        let before: Formula = self.invariant(formula);
+        let after: Formula = self.invariant(body);
+        let goal = self.derivation.terms.boxed(program, after);
         if self.derivation.terms.is_primitive(program) {
             return self.step_over_action(formula, program, body, goal);
         }
@@ -183,7 +184,7 @@ impl<'a> Induction<'a> {
         match *self.derivation.terms.program_node(program) {
             ProgramNode::Star(repeated) => {
                 let again: Lemma = self.step(edges[1].target);
-                let kept: Formula = self.derivation.terms.boxed(repeated, before);
+                let kept = self.derivation.terms.boxed(repeated, before);
                 let premises: [Lemma; 2] =
                     [along[0], self.derivation.resolve([!before, kept], [along[1], again])];
                 return self.derivation.add(Step::Induction {
@@ -194,8 +195,8 @@ impl<'a> Induction<'a> {
                 });
             }
             ProgramNode::Sequence(first, second) => {
-                let rest: Formula = self.derivation.terms.boxed(second, body);
-                let rest_goal: Formula = self.derivation.terms.boxed(second, after);
+                let rest = self.derivation.terms.boxed(second, body);
+                let rest_goal = self.derivation.terms.boxed(second, after);
                 let rest_step: Lemma = self.step(rest);
                 premises
                     .extend([self.step(edges[0].target), self.derivation.boxed(first, rest_goal, rest_step)]);

@@ -145,7 +145,7 @@ impl<'a> Tableau<'a> {
             return Ok(child);
         }
         let members: Vec<Lit> = context.links[link as usize].members.clone();
-        let is_belief: bool = matches!(context.links[link as usize].modality, Modality::Belief(_));
+        let is_belief = matches!(context.links[link as usize].modality, Modality::Belief(_));
         let formulas: Vec<Formula> = context.formulas(&members);
         let bodies: Vec<Formula> = formulas.iter().map(|&formula| self.successor_holds(formula)).collect();
         let roots: Vec<Formula> =
@@ -153,7 +153,7 @@ impl<'a> Tableau<'a> {
         let child: ContextId =
             if roots.iter().all(|&root| context.can_need(root)) { parent } else { self.context_for(roots)? };
         for ((member, formula), body) in members.into_iter().zip(formulas).zip(bodies) {
-            let is_eventuality: bool = self.definitions.is_starred(&self.derivation.terms, !formula);
+            let is_eventuality = self.definitions.is_starred(&self.derivation.terms, !formula);
             let target: &mut Context = &mut self.contexts[child as usize];
             let body: Lit = target.askable(body);
             let itself: Lit = if is_belief { target.askable(formula) } else { body };
@@ -209,8 +209,8 @@ impl<'a> Tableau<'a> {
             self.kill(id);
             return Ok(());
         }
-        let is_reversed: bool = self.is_reversed;
-        let count: u32 = world.demands.len() as u32;
+        let is_reversed = self.is_reversed;
+        let count = world.demands.len() as u32;
         let positions = (0..count).map(|at| if is_reversed { count - 1 - at } else { at });
         // A cluster has a demand for each belief that it denies, and few of them ever fail.
         let suspect: Option<u32> = self
@@ -285,13 +285,13 @@ impl<'a> Tableau<'a> {
         let parent: ContextId = self.worlds[owner].context;
         let context: &Context = &self.contexts[parent as usize];
         let link: u32 = context.link(diamond);
-        let image: Image = context.images[diamond.index()];
+        let image = context.images[diamond.index()];
         let mut asked: Vec<Lit> = self.worlds[owner]
             .held_on(context, link)
             .iter()
             .map(|held| context.images[held.index()].body)
             .collect();
-        let wanted: Formula = self.contexts[child as usize].formula(image.body);
+        let wanted = self.contexts[child as usize].formula(image.body);
         let found: Result<Witness, Clash> = if image.is_eventuality {
             self.fulfil(child, self.contexts[child as usize].formulas(&asked), !wanted)?
         } else {

@@ -55,13 +55,14 @@ impl Tableau<'_> {
         time: Duration,
         may_probe: bool,
     ) -> Searched<Option<Clash>> {
-        let mut alone: Tableau<'_> = Tableau::new(self.derivation, self.facts, self.budget);
+        let mut alone = Tableau::new(self.derivation, self.facts, self.budget);
         alone.probing.is_off = !may_probe;
         Ok(self.budget.within(time, || alone.satisfy(formulas))?.and_then(Result::err))
     }
 
     fn probe_each(&mut self, questions: impl IntoIterator<Item = Vec<Formula>>) -> Searched<Vec<Clash>> {
-        let (mut clashes, mut idle): (Vec<Clash>, usize) = (Vec::new(), 0);
+        let mut clashes: Vec<Clash> = Vec::new();
+        let mut idle: usize = 0;
         for question in questions {
             match self.clash_alone(&question, PROBE_TIME, false)? {
                 Some(clash) => {
@@ -103,7 +104,8 @@ impl Tableau<'_> {
     /// other links. A disjunction with a case for each agent would cost a whole world for each case.
     pub(super) fn probe_links(&mut self, id: WorldId, failed: Lit) -> Searched<()> {
         let world: &World = &self.worlds[id];
-        let (place, context): (ContextId, &Context) = (world.context, &self.contexts[world.context as usize]);
+        let place: ContextId = world.context;
+        let context: &Context = &self.contexts[world.context as usize];
         if self.probing.is_off || context.links.len() <= PROBE_AFTER {
             return Ok(());
         }
@@ -145,7 +147,7 @@ impl Tableau<'_> {
             .copied()
             .filter(|formula| beliefs.binary_search(formula).is_err())
             .collect();
-        let started: Duration = self.budget.elapsed();
+        let started = self.budget.elapsed();
         let general: Option<Clash> = self.clash_alone(&rest, 2 * (started - self.probing.origin), true)?;
         self.probing.origin += self.budget.elapsed() - started;
         Ok(general.unwrap_or(clash))

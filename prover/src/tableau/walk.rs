@@ -80,7 +80,7 @@ fn part<'a, T>(pool: &'a [T], range: &Range<u32>) -> &'a [T] {
 }
 
 fn append<T>(pool: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<u32> {
-    let start: u32 = pool.len() as u32;
+    let start = pool.len() as u32;
     pool.extend(items);
     start..pool.len() as u32
 }
@@ -116,7 +116,7 @@ impl Walk {
     }
 
     fn require(&mut self, literal: Lit) {
-        let mut next: usize = self.needed.len();
+        let mut next = self.needed.len();
         self.mark(literal);
         while let Some(&literal) = self.needed.get(next) {
             let Needs { implied, choices, .. } = self.needs[literal.index()].clone();
@@ -155,7 +155,7 @@ impl Walk {
 
     /// The exits from `start` to a literal that has none, with nothing false on the way.
     fn find_path(&mut self, start: Lit, trail: &Trail) -> Result<Vec<Exit>, Trap> {
-        let mut trap: Trap = Trap { boxes: vec![start], barriers: Vec::new() };
+        let mut trap = Trap { boxes: vec![start], barriers: Vec::new() };
         let mut path: Vec<Exit> = Vec::new();
         let mut untried: Vec<Range<u32>> = vec![self.needs[start.index()].exits.clone()];
         self.is_visited[start.index()] = true;
@@ -232,7 +232,8 @@ impl Guide for Walk {
             self.trap = Some(trap);
             None
         });
-        let (needed, agenda): (usize, usize) = (self.needed.len(), self.agenda.len());
+        let needed = self.needed.len();
+        let agenda = self.agenda.len();
         self.checkpoints.push(Checkpoint { level: trail.level(), needed, agenda, settled: self.settled });
         decision
     }

@@ -67,9 +67,10 @@ impl World {
         };
         let mut modal: Vec<(u32, Lit)> = needed.iter().filter_map(modal).collect();
         modal.sort_unstable();
-        let (mut held, mut demanded): (Vec<Lit>, Vec<Lit>) = (Vec::new(), Vec::new());
+        let mut held: Vec<Lit> = Vec::new();
+        let mut demanded: Vec<Lit> = Vec::new();
         for group in modal.chunk_by(|one, other| one.0 == other.0) {
-            let is_belief: bool = matches!(context.links[group[0].0 as usize].modality, Modality::Belief(_));
+            let is_belief = matches!(context.links[group[0].0 as usize].modality, Modality::Belief(_));
             demanded.extend(is_belief.then_some(group[0].1));
             for &(_, literal) in group {
                 if literal.is_negated() && !is_belief { demanded.push(literal) } else { held.push(literal) }
@@ -130,7 +131,7 @@ impl World {
             return false;
         }
         self.modal_literals().for_each(|literal| context.marks[literal.index()] = true);
-        let outdated: bool =
+        let outdated =
             unchecked.iter().rev().any(|nogood| nogood.iter().all(|literal| context.marks[literal.index()]));
         self.modal_literals().for_each(|literal| context.marks[literal.index()] = false);
         self.nogoods_avoided = context.nogoods.len();
@@ -196,10 +197,13 @@ impl Worlds {
     /// Unmeets the demands that `world` met, and every demand whose path ran through those.
     pub(super) fn kill(&mut self, world: WorldId) {
         let dead: &mut World = &mut self[world];
-        (dead.status, dead.atoms, dead.held, dead.demands) = (Status::Dead, [].into(), [].into(), [].into());
+        dead.status = Status::Dead;
+        dead.atoms = [].into();
+        dead.held = [].into();
+        dead.demands = [].into();
         let mut unmet: Vec<DemandId> = std::mem::take(&mut dead.users);
         unmet.retain(|&user| self.meets(world, user));
-        let first_pushed: usize = self.stack.len();
+        let first_pushed = self.stack.len();
         while let Some((owner, position)) = unmet.pop() {
             if self[owner].demands[position as usize].witness.take().is_none() {
                 continue;

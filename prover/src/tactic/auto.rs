@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use anml_kernel::{Formula, Lemma, Model, Proved, Rejection};
+use anml_kernel::{Formula, Lemma, Rejection};
 
 use super::goal::{Goal, List, Scope};
 use super::tactician::{Refusal, Stop, Tactician, Tried};
@@ -81,7 +81,7 @@ impl Tactician<'_, '_> {
                     ]
                     .concat()));
                 }
-                let denial: Formula = self.terms().all(goal.denial());
+                let denial = self.terms().all(goal.denial());
                 Ok(self
                     .decide_in_protocol(!denial)?
                     .map(|lemma| [self.definition(denial), vec![lemma]].concat()))
@@ -101,16 +101,16 @@ impl Tactician<'_, '_> {
             Err(clash) => {
                 let leanest: Cell<Lemma> = Cell::new(clash.lemma);
                 let check = |search: &mut Search<'_>, clash: Clash| {
-                    let lemma: Lemma = clash.lemma;
+                    let lemma = clash.lemma;
                     search.prove_clash(clash).inspect(|_| leanest.set(lemma))
                 };
-                let proved: Proved = check(self.search, clash)?;
+                let proved = check(self.search, clash)?;
                 self.search.minimise(&denial, proved, &self.theory.labels, check);
                 Ok(Ok(vec![leanest.get()]))
             }
             Ok(model) => {
-                let model: Model = self.search.shrink(&denial, model);
-                let sequent: Formula = !self.terms().all(denial);
+                let model = self.search.shrink(&denial, model);
+                let sequent = !self.terms().all(denial);
                 self.search.refute(sequent, model.clone())?;
                 let model: Option<Countermodel> = Some(list_countermodel(
                     self.theory,

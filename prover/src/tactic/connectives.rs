@@ -15,7 +15,8 @@ impl Tactician<'_, '_> {
         match self.node(target) {
             Node::True => None,
             Node::And(denied) if target.is_negated() => {
-                let (premise, rest): (Formula, Vec<Formula>) = (*denied.first()?, denied[1..].to_vec());
+                let premise: Formula = *denied.first()?;
+                let rest: Vec<Formula> = denied[1..].to_vec();
                 Some((premise, !self.terms().all(rest)))
             }
             // This is `!(p | q)`.
@@ -43,7 +44,7 @@ impl Tactician<'_, '_> {
 
     /// Each name takes a premise. If there are more names than that, they take the conjuncts of one.
     pub(super) fn intro(&mut self, goal: &Goal, names: &[String]) -> Tried<Goal> {
-        let mut goal: Goal = self.intro_one(goal, names.first().map(String::as_str))?;
+        let mut goal = self.intro_one(goal, names.first().map(String::as_str))?;
         let mut named: usize = 1;
         while named < names.len() {
             let last: Hypothesis = goal.hypotheses[goal.hypotheses.len() - 1].clone();
@@ -51,7 +52,7 @@ impl Tactician<'_, '_> {
                 self.operands(!rest)?;
                 Some(self.premise_and_rest(rest)?.1)
             });
-            let premises: usize = rests.take(names.len()).count() - 1;
+            let premises = rests.take(names.len()).count() - 1;
             match self.operands(last.formula) {
                 Some(parts) if premises < names.len() - named && parts.len() > 1 => {
                     goal = self.split_hypothesis(&goal, &last, &parts, &names[named - 1..]);
@@ -68,7 +69,7 @@ impl Tactician<'_, '_> {
         if !names.is_empty() {
             return self.intro(goal, names);
         }
-        let mut goal: Goal = goal.clone();
+        let mut goal = goal.clone();
         loop {
             self.budget.check()?;
             goal = self.intro_one(&goal, None)?;
@@ -140,7 +141,7 @@ impl Tactician<'_, '_> {
     }
 
     pub(super) fn cases(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
-        let formula: Formula = self.operand(goal, tactic)?.unwrap_or(Formula::TRUE);
+        let formula = self.operand(goal, tactic)?.unwrap_or(Formula::TRUE);
         let named: Option<&Hypothesis> = tactic.word.as_deref().and_then(|word| goal.hypothesis(word));
         if let Some(whole) = named.or_else(|| goal.hypotheses.iter().find(|known| known.formula == formula)) {
             return self.take_apart(goal, whole, &tactic.names);
@@ -156,7 +157,7 @@ impl Tactician<'_, '_> {
     }
 
     pub(super) fn have(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
-        let formula: Formula = self.operand(goal, tactic)?.unwrap_or(Formula::TRUE);
+        let formula = self.operand(goal, tactic)?.unwrap_or(Formula::TRUE);
         let afterwards: Goal = goal.clone().assuming(tactic.names.first().map(String::as_str), formula);
         Ok(self.reduce(goal, vec![goal.proving(formula), afterwards], Vec::new()))
     }

@@ -177,7 +177,8 @@ impl<'a> Tactician<'_, 'a> {
 
     /// The premises of a reading, innermost first, and the connectives that it passes.
     fn premises(&self, mut fact: Formula, path: &[usize]) -> (Vec<Formula>, Vec<Formula>) {
-        let (mut premises, mut passed): (Vec<Formula>, Vec<Formula>) = (Vec::new(), Vec::new());
+        let mut premises: Vec<Formula> = Vec::new();
+        let mut passed: Vec<Formula> = Vec::new();
         for &at in path {
             let mut operands: Vec<Formula> = self.operands(fact.unsigned()).unwrap_or_default();
             passed.push(fact);
@@ -228,7 +229,7 @@ impl<'a> Tactician<'_, 'a> {
                 }
                 let Some(values) = matcher.values() else { continue };
                 let instance: Formula = self.instance(source, &values);
-                let cost: usize = self.outstanding(&self.premises(instance, &path).0, evident).len();
+                let cost = self.outstanding(&self.premises(instance, &path).0, evident).len();
                 if best.as_ref().is_none_or(|best| cost < best.cost) {
                     best = Some(Fit { source: source.clone(), values, path, cost });
                 }
@@ -256,7 +257,7 @@ impl<'a> Tactician<'_, 'a> {
         if let Some(premise) = self.place(goal, tactic)? {
             return self.apply_forward(goal, citation, &sources, &premise, tactic.names.first());
         }
-        let evident: Evident = self.evident_formulas(goal);
+        let evident = self.evident_formulas(goal);
         let fit: Option<Fit<'a>> = self.fit(&evident, &sources, goal.target, false)?;
         let (premises, lemmas): (Vec<Formula>, Vec<Lemma>) = match (fit, &sources[..]) {
             (Some(fit), _) => self.follow(goal, &evident, &fit)?,
@@ -292,7 +293,7 @@ impl<'a> Tactician<'_, 'a> {
         premise: &Hypothesis,
         name: Option<&String>,
     ) -> Tried<Vec<Goal>> {
-        let evident: Evident = self.evident_formulas(goal);
+        let evident = self.evident_formulas(goal);
         for part in self.parts(premise.formula) {
             // What would be left to prove of the negation of the premise is the negation of what follows.
             let Some(fit) = self.fit(&evident, sources, !part, true)? else { continue };
@@ -303,7 +304,7 @@ impl<'a> Tactician<'_, 'a> {
             };
             let denied: Vec<Formula> =
                 self.premises(instance, &fit.path).0.into_iter().filter(is_left).collect();
-            let result: Formula = !self.terms().all(denied);
+            let result = !self.terms().all(denied);
             lemmas.extend(self.definition(result));
             return Ok(self.reduce(
                 goal,
@@ -336,7 +337,7 @@ impl<'a> Tactician<'_, 'a> {
         let mut instances: Vec<(Source<'a>, Formula)> =
             sources.iter().map(|source| (source.clone(), source.formula)).collect();
         if matches!(citation.cited, Cited::Schema(_)) {
-            let evident: Evident = self.evident_formulas(goal);
+            let evident = self.evident_formulas(goal);
             let mut best: Option<Fit<'a>> = self.fit(&evident, &sources, goal.target, false)?;
             for known in self.evident(goal).into_iter().rev().filter(|known| known.lemma.is_none()) {
                 best =

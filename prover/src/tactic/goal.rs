@@ -101,7 +101,8 @@ impl Goal {
     pub(super) fn replacing(&self, name: &str, formula: Formula) -> Self {
         let mut goal: Self = self.clone();
         for known in goal.hypotheses.iter_mut().filter(|known| *known.name == *name) {
-            (known.formula, known.lemma) = (formula, None);
+            known.formula = formula;
+            known.lemma = None;
         }
         goal
     }
@@ -117,7 +118,7 @@ impl Goal {
     }
 
     pub(super) fn print(&self, terms: &Terms, notation: &Notation, formula: Formula) -> String {
-        let mut text: String = print_as_written(terms, notation, formula, &|_, abbreviation| {
+        let mut text = print_as_written(terms, notation, formula, &|_, abbreviation| {
             self.unfolded.iter().all(|head| **head != *abbreviation.head)
         });
         if text.len() > MAX_SHOWN_BYTES {
@@ -131,7 +132,7 @@ impl Goal {
             let remark: &str = if known.lemma.is_some() { "   (everywhere)" } else { "" };
             format!("  {}: {}{remark}", known.name, self.print(terms, notation, known.formula))
         };
-        let target: String = format!("  ⊢ {}", self.print(terms, notation, self.target));
+        let target = format!("  ⊢ {}", self.print(terms, notation, self.target));
         self.hypotheses.iter().map(line).chain([target]).collect()
     }
 }

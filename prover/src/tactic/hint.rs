@@ -21,7 +21,7 @@ const MAX_SUBGOALS_TRIED: usize = 4;
 impl Tactician<'_, '_> {
     /// Each a tactic and what it would leave, the best first. None if the goal is false.
     pub(super) fn hints(&mut self, goal: &Goal, hint: &Tactic) -> Searched<Vec<(String, String)>> {
-        let is_true: bool = match self.glance(goal, GLANCE)? {
+        let is_true = match self.glance(goal, GLANCE)? {
             Some(Err(_)) => {
                 return Ok(vec![("counter".to_owned(), "shows why this goal is false".to_owned())]);
             }
@@ -103,7 +103,7 @@ impl Tactician<'_, '_> {
             Err(_) => return Ok(None),
         };
         for subgoal in left.iter().take(MAX_SUBGOALS_TRIED) {
-            let is_no_nearer: bool = subgoal.denial() == goal.denial() && subgoal.unfolded == goal.unfolded;
+            let is_no_nearer = subgoal.denial() == goal.denial() && subgoal.unfolded == goal.unfolded;
             if is_no_nearer || matches!(self.glance(subgoal, SUBGOAL_TIME)?, Some(Err(_))) {
                 return Ok(None);
             }

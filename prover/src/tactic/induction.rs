@@ -5,7 +5,7 @@ use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Step};
 
 use super::auto::GLANCE;
 use super::goal::{Goal, Hypothesis};
-use super::tactician::{Evident, Refusal, Stop, Tactician, Tried, misfit};
+use super::tactician::{Refusal, Stop, Tactician, Tried, misfit};
 use crate::check::Counterexample;
 
 /// What holds where a goal fails, and can be refuted by induction.
@@ -29,7 +29,7 @@ impl Tactician<'_, '_> {
     }
 
     pub(super) fn induct(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
-        let evident: Evident = self.evident_formulas(goal);
+        let evident = self.evident_formulas(goal);
         let mut given: Option<Formula> = self.operand(goal, tactic)?;
         let candidates: Vec<Formula> = match (self.place(goal, tactic)?, given) {
             (Some(place), _) => self.parts(place.formula),
@@ -52,7 +52,7 @@ impl Tactician<'_, '_> {
             );
         };
         // An invariant holds now and stays true. Its negation is what follows from a loop that ends.
-        let is_forward: bool = match given {
+        let is_forward = match given {
             Some(given) if evident.contains(&given) => true,
             Some(given) if evident.contains(&!given) => false,
             _ => subject == !goal.target,
@@ -112,7 +112,7 @@ impl Tactician<'_, '_> {
         };
         match kind {
             Loop::Star(program, conclusion) => {
-                let kept: Formula = self.terms().boxed(program, invariant);
+                let kept = self.terms().boxed(program, invariant);
                 let goals: [Goal; 2] = [conclusion, kept].map(|to| sequent(self, invariant, to));
                 let premises: [Lemma; 2] = goals.each_ref().map(|goal| goal.promise);
                 (
@@ -122,9 +122,9 @@ impl Tactician<'_, '_> {
                 )
             }
             Loop::Halts(program) => {
-                let goes_on: Formula = self.terms().diamond(program, invariant);
-                let goal: Goal = sequent(self, invariant, goes_on);
-                let lemma: Lemma = self.derivation().add(Step::Halting {
+                let goes_on = self.terms().diamond(program, invariant);
+                let goal = sequent(self, invariant, goes_on);
+                let lemma = self.derivation().add(Step::Halting {
                     program,
                     conclusion: !invariant,
                     premise: goal.promise,

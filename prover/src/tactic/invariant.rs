@@ -2,7 +2,7 @@
 
 use anml_elaborate::print::print_program;
 use anml_elaborate::script::Tactic;
-use anml_kernel::{Formula, Lemma, Model, Program, ProgramNode, Protocol, Regression, Step};
+use anml_kernel::{Formula, Lemma, Model, ProgramNode, Protocol, Regression, Step};
 
 use super::auto::GLANCE;
 use super::goal::{Goal, Scope};
@@ -18,7 +18,7 @@ impl<'a> Tactician<'_, 'a> {
         let Some(protocol) = self.theory.kernel.protocol().filter(|_| goal.scope == Scope::Protocol) else {
             return misfit("the goal is not about a protocol", "for `[P*]A`, use `induct J`");
         };
-        let denial: Formula = self.terms().all(goal.denial());
+        let denial = self.terms().all(goal.denial());
         let written: Formula = self.operand(goal, tactic)?.unwrap_or(!denial);
         let Some(Equivalence { to: invariant, backward, .. }) = self.flattening(written) else {
             return refuse(
@@ -46,7 +46,7 @@ impl<'a> Tactician<'_, 'a> {
                 )?)));
             }
         };
-        let program: Program = self.terms().program(ProgramNode::Step);
+        let program = self.terms().program(ProgramNode::Step);
         let same: Lemma = self.resolve(vec![!invariant, invariant], Vec::new());
         let induction: Lemma = self.derivation().add(Step::Induction {
             invariant,
@@ -57,7 +57,7 @@ impl<'a> Tactician<'_, 'a> {
         let always: Formula = self.terms().always(invariant);
         let premise: Lemma = self.resolve(vec![!protocol.initial(), always], vec![initially, induction]);
         let reached: Lemma = self.derivation().add(Step::Reach { formula: invariant, premise });
-        let lemma: Lemma = self.resolve(vec![written], vec![reached, backward]);
+        let lemma = self.resolve(vec![written], vec![reached, backward]);
         let target: Formula = if written == !denial { Formula::TRUE } else { goal.target };
         let subgoal: Goal =
             goal.proving(target).knowing(tactic.names.first().map(String::as_str), written, Some(lemma));
@@ -77,13 +77,13 @@ impl<'a> Tactician<'_, 'a> {
         protocol: &'a Protocol,
         invariant: Formula,
     ) -> Searched<Result<Lemma, Model>> {
-        let mut regression: Regression<'_> = Regression::new(protocol, self.budget);
+        let mut regression = Regression::new(protocol, self.budget);
         let clauses: Vec<Formula> = self.clauses(invariant);
         let each = clauses
             .iter()
             .map(|&clause| self.budget.explained(regression.upkeep(self.search.terms(), clause)));
         let each: Vec<Formula> = each.collect::<Searched<_>>()?;
-        let upkeep: Formula = self.terms().and(each);
+        let upkeep = self.terms().and(each);
         let everywhere: Goal = goal.elsewhere(Formula::TRUE);
         let mut denial: Vec<Formula> =
             self.about_states(everywhere.hypotheses.iter().map(|known| known.formula));
@@ -92,7 +92,7 @@ impl<'a> Tactician<'_, 'a> {
             Ok(model) => return Ok(Err(model)),
             Err(lemma) => vec![lemma],
         };
-        let step: Program = self.terms().program(ProgramNode::Step);
+        let step = self.terms().program(ProgramNode::Step);
         let parts: Vec<Lemma> = self.definitions_of_parts(invariant);
         let joined: Lemma =
             self.resolve(clauses.iter().map(|&clause| !clause).chain([invariant]).collect(), parts.clone());
@@ -100,7 +100,7 @@ impl<'a> Tactician<'_, 'a> {
         lemmas.extend([self.evidence(&everywhere), parts, self.definition(upkeep)].concat());
         lemmas.extend(clauses.into_iter().map(|clause| self.search.derivation.add(Step::Keep(clause))));
         lemmas.push(self.derivation().boxed(step, invariant, joined));
-        let kept: Formula = self.terms().boxed(step, invariant);
+        let kept = self.terms().boxed(step, invariant);
         Ok(Ok(self.resolve(vec![!invariant, kept], lemmas)))
     }
 
@@ -112,8 +112,8 @@ impl<'a> Tactician<'_, 'a> {
         [written, invariant]: [Formula; 2],
         model: &Model,
     ) -> Tried<Refusal> {
-        let mut regression: Regression<'_> = Regression::new(protocol, self.budget);
-        let mut refusal: Refusal = Refusal {
+        let mut regression = Regression::new(protocol, self.budget);
+        let mut refusal = Refusal {
             message: format!("`{}` is not inductive", self.print(goal, written)),
             ..Refusal::default()
         };

@@ -101,9 +101,9 @@ impl<'p> Matcher<'p> {
         if pattern.performer != action.performer {
             return false;
         }
-        let bare: Program = terms.program(ProgramNode::Action(Action { performer: None, ..pattern.clone() }));
+        let bare = terms.program(ProgramNode::Action(Action { performer: None, ..pattern.clone() }));
         if let Some(at) = self.position(bare.into()) {
-            let value: Program = terms.program(ProgramNode::Action(Action { performer: None, ..action }));
+            let value = terms.program(ProgramNode::Action(Action { performer: None, ..action }));
             return self.assign(terms, at, value.into());
         }
         pattern.name == action.name

@@ -69,7 +69,7 @@ impl Tactician<'_, '_> {
             );
         };
         let seen = |formula: Formula| {
-            let is_seen: bool = !formula.is_negated() || formula == entrance;
+            let is_seen = !formula.is_negated() || formula == entrance;
             self.modality(formula).filter(|found| found.0 == modality && is_seen).map(|found| found.1)
         };
         let bodies =
@@ -130,9 +130,9 @@ impl Tactician<'_, '_> {
             .protocol()
             .filter(|_| from_meanings)
             .map_or(&[], |protocol| protocol.meanings());
-        let mut subgoal: Goal =
-            Goal { unfolded: goal.unfolded.clone(), ..Goal::new(Scope::Theory, conclusion) };
-        let (mut denial, mut lemmas): (Vec<Formula>, Vec<Lemma>) = (Vec::new(), self.evidence(goal));
+        let mut subgoal = Goal { unfolded: goal.unfolded.clone(), ..Goal::new(Scope::Theory, conclusion) };
+        let mut denial: Vec<Formula> = Vec::new();
+        let mut lemmas: Vec<Lemma> = self.evidence(goal);
         for meaning in meanings {
             if let Err(lemma) = self.satisfy_freely(&[&known[..], &[!meaning.state]].concat())? {
                 subgoal = subgoal.assuming(None, meaning.formula);
@@ -141,14 +141,14 @@ impl Tactician<'_, '_> {
             }
         }
         denial.push(!goal.target);
-        let denial: Formula = self.terms().and(denial);
+        let denial = self.terms().and(denial);
         lemmas.push(self.derivation().join(denial));
         if !self.is_interactive {
             lemmas.extend(self.decide_in_protocol(!denial)?.ok());
         }
         self.close(goal, lemmas);
         let subgoal: Goal = self.open(subgoal);
-        let fact: Fact = self.derivation().denial(subgoal.denial(), subgoal.promise);
+        let fact = self.derivation().denial(subgoal.denial(), subgoal.promise);
         self.side_facts.push(fact);
         Ok(subgoal)
     }
@@ -186,9 +186,9 @@ impl Tactician<'_, '_> {
             );
         };
         let ways: [Formula; 2] = [[from, !to], [to, !from]].map(|denial| !self.terms().and(denial));
-        let equivalence: Formula = self.terms().and(ways);
+        let equivalence = self.terms().and(ways);
         let subgoal: Goal = self.open(goal.elsewhere(equivalence));
-        let fact: Fact = Fact { formula: equivalence, lemma: subgoal.promise };
+        let fact = Fact { formula: equivalence, lemma: subgoal.promise };
         let mut lemmas: Vec<Lemma> = [self.evidence(goal), self.definition(goal.target)].concat();
         for Equivalence { from, to, forward, backward } in Equivalence::of_fact(self.derivation(), fact)
             .into_iter()

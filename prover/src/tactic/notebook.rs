@@ -69,7 +69,7 @@ impl Notebook {
         let count: usize = if tactic.verb == Verb::Auto { state.0.len() } else { state.0.len().min(1) };
         interact(theory, limits, |tactician| {
             let unproved: Lemma = tactician.derivation().promise();
-            let mut copier: Copier<'_> = Copier::new(&self.terms, tactician.terms());
+            let mut copier = Copier::new(&self.terms, tactician.terms());
             let goals: List<Goal> =
                 state.0.iter().take(count).map(|goal| copier.goal(goal, unproved)).collect();
             if let Some(answer) =
@@ -85,7 +85,7 @@ impl Notebook {
     }
 
     fn keep(&mut self, theory: &Theory, terms: &Terms, goals: &List<Goal>) -> List<Goal> {
-        let mut copier: Copier<'_> = Copier::new(terms, &mut self.terms);
+        let mut copier = Copier::new(terms, &mut self.terms);
         let goals: List<Goal> = goals.iter().map(|goal| copier.goal(goal, 0)).collect();
         copier.copies.into_iter().for_each(|(from, to)| self.notation.copy(&theory.notation, from, to));
         goals
@@ -134,7 +134,7 @@ impl<'t> Copier<'t> {
         if let Some(&Term::Formula(copy)) = self.copies.get(&formula.unsigned().into()) {
             return copy.negated_if(formula.is_negated());
         }
-        let node: Node = deep(|| match *self.from.node(formula) {
+        let node = deep(|| match *self.from.node(formula) {
             Node::True => Node::True,
             Node::Variable(number) => Node::Variable(number),
             Node::Atom(name) => Node::Atom(self.symbol(name)),
@@ -151,7 +151,7 @@ impl<'t> Copier<'t> {
                 Node::Follows { conclusion: self.formula(conclusion), from_meanings }
             }
         });
-        let copy: Formula = self.to.formula(node);
+        let copy = self.to.formula(node);
         self.copies.insert(formula.unsigned().into(), copy.into());
         copy.negated_if(formula.is_negated())
     }
@@ -176,7 +176,7 @@ impl<'t> Copier<'t> {
             }
             ProgramNode::Star(repeated) => ProgramNode::Star(self.program(repeated)),
         });
-        let copy: Program = self.to.program(node);
+        let copy = self.to.program(node);
         self.copies.insert(program.into(), copy.into());
         copy
     }

@@ -19,7 +19,7 @@ pub(crate) fn prove_valid<'a>(
     search: &mut Search<'a>,
     budget: &'a Budget,
 ) -> Searched<Proved> {
-    let lemma: Lemma =
+    let lemma =
         Tactician::new(theory, budget, search, None).replay(script, Goal::new(Scope::Theory, goal))?;
     search.prove(goal, lemma)
 }
@@ -34,9 +34,9 @@ pub(crate) fn prove_reachable<'a>(
     derivation: &mut Derivation,
     budget: &'a Budget,
 ) -> Searched<Lemma> {
-    let mut search: Search<'a> = Search::new(&theory.kernel, budget);
-    let mut tactician: Tactician<'_, 'a> = Tactician::new(theory, budget, &mut search, Some(engine));
-    let lemma: Lemma = tactician.replay(script, Goal::new(Scope::Protocol, goal))?;
+    let mut search = Search::new(&theory.kernel, budget);
+    let mut tactician = Tactician::new(theory, budget, &mut search, Some(engine));
+    let lemma = tactician.replay(script, Goal::new(Scope::Protocol, goal))?;
     for Fact { formula, lemma } in tactician.side_facts {
         search.prove(formula, lemma)?;
     }
@@ -57,10 +57,10 @@ pub(super) fn interact<T>(
     limits: Limits,
     work: impl FnOnce(&mut Tactician<'_, '_>) -> T,
 ) -> T {
-    let budget: Budget = Budget::start(limits);
-    let mut search: Search<'_> = Search::new(&theory.kernel, &budget);
+    let budget = Budget::start(limits);
+    let mut search = Search::new(&theory.kernel, &budget);
     let mut engine: Option<Engine<'_>> = Engine::new(theory, &budget);
-    let mut tactician: Tactician<'_, '_> = Tactician::new(theory, &budget, &mut search, engine.as_mut());
+    let mut tactician = Tactician::new(theory, &budget, &mut search, engine.as_mut());
     tactician.is_interactive = true;
     work(&mut tactician)
 }
@@ -84,15 +84,14 @@ impl Tactician<'_, '_> {
     }
 
     fn replay(&mut self, script: &Script, goal: Goal) -> Searched<Lemma> {
-        let goal: Goal = self.open(goal);
+        let goal = self.open(goal);
         let mut goals: List<Goal> = List::unit(goal.clone());
         for (at, tactic @ Tactic { site, .. }) in script.tactics.iter().enumerate() {
             goals = match self.advance(&goals, tactic, at + 1 == script.tactics.len()) {
                 Ok(left) => left,
                 Err(Stop::Unknown(limit)) => return Err(limit),
                 Err(Stop::Misfit(refusal) | Stop::Refused(refusal)) => {
-                    let message: String =
-                        format!("`{}` fails at {}: {}", site.text, site.place, refusal.message);
+                    let message = format!("`{}` fails at {}: {}", site.text, site.place, refusal.message);
                     return Err(self.failure(site, &goals, Refusal { message, ..*refusal }));
                 }
             };
@@ -102,8 +101,8 @@ impl Tactician<'_, '_> {
         }
         let count: String =
             if goals.len() == 1 { "a goal".to_owned() } else { format!("{} goals", goals.len()) };
-        let message: String = format!("the proof ends at {} with {count} left", script.end.place);
-        let help: String = "add tactics; `auto` closes every goal that it can".to_owned();
+        let message = format!("the proof ends at {} with {count} left", script.end.place);
+        let help = "add tactics; `auto` closes every goal that it can".to_owned();
         Err(self.failure(&script.end, &goals, Refusal { message, help, ..Refusal::default() }))
     }
 
@@ -122,7 +121,7 @@ impl Tactician<'_, '_> {
         let proved: Result<Lemma, String> = match (self.proved.get(&position), &claim.script) {
             (Some(known), _) => known.clone(),
             (None, Some(script)) => {
-                let was_interactive: bool = std::mem::replace(&mut self.is_interactive, false);
+                let was_interactive = std::mem::replace(&mut self.is_interactive, false);
                 let replayed: Searched<Lemma> = deep(|| self.replay(script, first_goal(claim)));
                 self.is_interactive = was_interactive;
                 match replayed {
@@ -133,7 +132,7 @@ impl Tactician<'_, '_> {
                 }
             }
             (None, None) => {
-                let goal: Goal = self.open(first_goal(claim));
+                let goal = self.open(first_goal(claim));
                 let closed = self.decide(&goal)?.map(|lemmas| self.close(&goal, lemmas));
                 closed.map(|()| goal.promise).map_err(|_| "it is false here".to_owned())
             }

@@ -26,7 +26,7 @@ impl<'a> Tactician<'_, 'a> {
         let mut subgoal: Goal =
             place.map_or_else(|| goal.proving(last.to), |place| goal.replacing(&place.name, last.to));
         if let Some(Hypothesis { name, lemma: Some(lemma), .. }) = place {
-            let lemma: Lemma = self.resolve(vec![last.to], [&[*lemma], &lemmas[..]].concat());
+            let lemma = self.resolve(vec![last.to], [&[*lemma], &lemmas[..]].concat());
             subgoal
                 .hypotheses
                 .iter_mut()
@@ -38,7 +38,8 @@ impl<'a> Tactician<'_, 'a> {
 
     /// The equivalences among the conjuncts of a fact.
     fn equivalences_in(&mut self, fact: Fact) -> Vec<Equivalence> {
-        let (mut equivalences, mut pending): (Vec<Equivalence>, Vec<Fact>) = (Vec::new(), vec![fact]);
+        let mut equivalences: Vec<Equivalence> = Vec::new();
+        let mut pending: Vec<Fact> = vec![fact];
         let mut seen: FxHashSet<Formula> = FxHashSet::default();
         while let Some(whole) = pending.pop() {
             if !seen.insert(whole.formula) {
@@ -117,7 +118,7 @@ impl<'a> Tactician<'_, 'a> {
         {
             return Ok(closed);
         }
-        let cited: usize = known.len();
+        let cited = known.len();
         known.extend(self.equivalences_at_hand(goal, tactic, place.as_ref())?);
         if place.is_none()
             && known.len() > cited
@@ -131,7 +132,7 @@ impl<'a> Tactician<'_, 'a> {
         };
         let mut simpler: Option<Goal> = None;
         for place in places {
-            let formula: Formula = place.map_or(goal.target, |place| place.formula);
+            let formula = place.map_or(goal.target, |place| place.formula);
             let change: Equivalence =
                 rewrite::simplify(&mut self.search.derivation, formula, &known, self.budget)?;
             if change.to != formula {
@@ -151,7 +152,7 @@ impl<'a> Tactician<'_, 'a> {
 
     /// The goal `true`, if the laws make the whole sequent that.
     fn simp_to_truth(&mut self, goal: &Goal, known: &[Equivalence]) -> Tried<Option<Goal>> {
-        let denial: Formula = self.terms().all(goal.denial());
+        let denial = self.terms().all(goal.denial());
         let change: Equivalence =
             rewrite::simplify(&mut self.search.derivation, !denial, known, self.budget)?;
         Ok((change.to == Formula::TRUE).then(|| {
@@ -189,7 +190,7 @@ impl<'a> Tactician<'_, 'a> {
     }
 
     pub(super) fn rewrite(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Goal> {
-        let mut goal: Goal = goal.clone();
+        let mut goal = goal.clone();
         for citation in &tactic.citations {
             let place: Option<Hypothesis> = self.place(&goal, tactic)?;
             if let Some(known) = goal.hypothesis(&citation.name).filter(|known| known.lemma.is_none()) {

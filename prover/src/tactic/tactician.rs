@@ -144,9 +144,9 @@ impl<'s, 'a> Tactician<'s, 'a> {
             return refuse(format!("a hypothesis is already named `{taken}`"), "choose another name");
         }
         let mut subgoals: Tried<Vec<Goal>> = self.dispatch(goal, tactic);
-        let mut goal: Goal = goal.clone();
+        let mut goal = goal.clone();
         for _ in 0..MAX_IMPLICIT_INTROS {
-            let needs_modal_goal: bool = matches!(tactic.verb, Verb::Induct | Verb::Step | Verb::Congruence);
+            let needs_modal_goal = matches!(tactic.verb, Verb::Induct | Verb::Step | Verb::Congruence);
             if !needs_modal_goal
                 || !matches!(subgoals, Err(Stop::Misfit(_)))
                 || self.operands(!goal.target).is_none()
@@ -228,7 +228,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
     pub(super) fn close(&mut self, goal: &Goal, mut lemmas: Vec<Lemma>) {
         lemmas.extend(goal.hypotheses.iter().filter_map(|known| known.lemma));
         let clause: Vec<Formula> = goal.denial().into_iter().map(|denied| !denied).collect();
-        let lemma: Lemma = self.resolve(clause, lemmas);
+        let lemma = self.resolve(clause, lemmas);
         self.derivation().fulfil(goal.promise, lemma);
     }
 
@@ -262,7 +262,8 @@ impl<'s, 'a> Tactician<'s, 'a> {
 
     /// Each conjunct of `formula`, at any depth and the whole included, in the order of the text.
     pub(super) fn parts(&self, formula: Formula) -> Vec<Formula> {
-        let (mut parts, mut pending): (Vec<Formula>, Vec<Formula>) = (Vec::new(), vec![formula]);
+        let mut parts: Vec<Formula> = Vec::new();
+        let mut pending: Vec<Formula> = vec![formula];
         let mut seen: FxHashSet<Formula> = FxHashSet::default();
         while let Some(part) = pending.pop() {
             if seen.insert(part) {
@@ -303,7 +304,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
     fn close_if_trivial(&mut self, goal: &Goal) -> bool {
         let denial = goal.hypotheses.iter().map(|known| known.formula).chain([!goal.target, Formula::TRUE]);
         let denial: FxHashSet<Formula> = denial.collect();
-        let is_trivial: bool = denial.iter().any(|&formula| denial.contains(&!formula));
+        let is_trivial = denial.iter().any(|&formula| denial.contains(&!formula));
         if is_trivial {
             self.close(goal, Vec::new());
         }

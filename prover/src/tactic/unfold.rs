@@ -17,8 +17,8 @@ use crate::rewrite::{self, Equivalence};
 impl Tactician<'_, '_> {
     pub(super) fn unfold(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
         let mut places: Vec<Hypothesis> = self.place(goal, tactic)?.into_iter().collect();
-        let mut goal: Goal = goal.clone();
-        let mut has_definitions: bool = false;
+        let mut goal = goal.clone();
+        let mut has_definitions = false;
         for name in tactic.citations.iter().map(|citation| &citation.name) {
             match goal.hypothesis(name) {
                 Some(known) => places.push(known.clone()),
@@ -85,7 +85,7 @@ impl Tactician<'_, '_> {
                 formula,
                 &|_, abbreviation| {
                     let head: Rc<str> = (&*abbreviation.head).into();
-                    let is_shown: bool = !goal.unfolded.contains(&head);
+                    let is_shown = !goal.unfolded.contains(&head);
                     shown.borrow_mut().extend(is_shown.then_some(head));
                     is_shown
                 },
@@ -97,7 +97,7 @@ impl Tactician<'_, '_> {
                 "`hint` lists the tactics that apply",
             );
         }
-        let mut goal: Goal = goal.clone();
+        let mut goal = goal.clone();
         goal.unfolded.extend(shown.into_inner());
         Ok(goal)
     }
@@ -118,7 +118,8 @@ impl Tactician<'_, '_> {
 
     /// What the connectives of a formula join, without signs.
     pub(super) fn leaves(&self, formula: Formula) -> BTreeSet<Formula> {
-        let (mut seen, mut pending): (BTreeSet<Formula>, Vec<Formula>) = (BTreeSet::new(), vec![formula]);
+        let mut seen: BTreeSet<Formula> = BTreeSet::new();
+        let mut pending: Vec<Formula> = vec![formula];
         while let Some(next) = pending.pop().map(Formula::unsigned) {
             pending.extend(self.operands(next).filter(|_| !seen.contains(&next)).into_iter().flatten());
             seen.insert(next);
@@ -136,7 +137,7 @@ impl Tactician<'_, '_> {
         else {
             return self.flattening(leaf).filter(|_| scope == Scope::Protocol);
         };
-        let to: Formula = self.terms().all(conjuncts);
+        let to = self.terms().all(conjuncts);
         let lemmas: Vec<Lemma> = [self.definition(from), self.definition(to)].concat();
         let [forward, backward]: [Lemma; 2] =
             [vec![!from, to], vec![!to, from]].map(|clause| self.resolve(clause, lemmas.clone()));

@@ -78,9 +78,9 @@ pub(super) fn steps(
     forest: &Forest,
     spells_out_frames: bool,
 ) -> Result<Vec<Step>, TooLarge> {
-    let reader: Reader<'_> = Reader { subject, forest, spells_out_frames };
+    let reader = Reader { subject, forest, spells_out_frames };
     let silent: FxHashSet<_> = subject.statechart.silent.iter().collect();
-    let mut patterns: Patterns = Patterns::default();
+    let mut patterns = Patterns::default();
     let mut alike: IndexMap<_, (usize, Vec<usize>)> = IndexMap::new();
     for (made, &origin) in subject.statechart.origins.iter().enumerate() {
         let Instance { form, guard, effect } = &subject.statechart.instances[origin];
@@ -95,7 +95,7 @@ pub(super) fn steps(
     }
     let step = |(origin, moves): (usize, Vec<usize>)| {
         let actions: Vec<_> = moves.iter().map(|&made| subject.protocol.moves()[made].action).collect();
-        let mut step: Step = reader.step(&subject.statechart.instances[origin]);
+        let mut step = reader.step(&subject.statechart.instances[origin]);
         step.is_silent = actions.iter().all(|action| silent.contains(action));
         if let (&[action], true) = (&*actions, subject.parties.roles.is_empty()) {
             step.action = print_program(subject.terms, action);
@@ -120,9 +120,9 @@ impl Reader<'_> {
     }
 
     fn step(&self, instance: &Instance) -> Step {
-        let (forest, form): (&Forest, &Form) = (self.forest, &self.subject.statechart.forms[instance.form]);
-        let guard: Guard =
-            Guard { formula: instance.guard, text: self.spelt(&form.guard, &[instance.guard]) };
+        let forest = self.forest;
+        let form: &Form = &self.subject.statechart.forms[instance.form];
+        let guard = Guard { formula: instance.guard, text: self.spelt(&form.guard, &[instance.guard]) };
         // By root: the first state entered there, and the classes of all.
         let mut entered: IndexMap<usize, (Formula, IndexSet<usize>)> = IndexMap::new();
         let mut loose: IndexSet<usize> = IndexSet::new();
@@ -205,7 +205,8 @@ impl Reader<'_> {
     }
 
     fn in_tree(&self, guard: &Guard, top: Formula, targets: Vec<usize>) -> Arrow {
-        let (forest, root): (&Forest, usize) = (self.forest, self.forest.class_of[&top]);
+        let forest = self.forest;
+        let root: usize = self.forest.class_of[&top];
         // By class: whether the guard may hold there, and whether it must.
         let mut verdicts: FxHashMap<usize, (bool, bool)> = FxHashMap::default();
         for held in forest.below(top).into_iter().filter(|&state| forest.is_basic(state)) {
@@ -213,12 +214,13 @@ impl Reader<'_> {
                 |atom: Formula| if self.is_start(atom) { Some(false) } else { forest.implied(held, atom) };
             let verdict: Option<bool> = truth(self.subject.terms, guard.formula, &value);
             let (may, must) = verdicts.entry(forest.class_of[&held]).or_insert((false, true));
-            (*may, *must) = (*may || verdict != Some(false), *must && verdict == Some(true));
+            *may = *may || verdict != Some(false);
+            *must = *must && verdict == Some(true);
         }
         let when_empty: Option<bool> =
             truth(self.subject.terms, guard.formula, &|atom| (forest.top(atom) == top).then_some(false));
         let mut found: Vec<(usize, bool)> = Vec::new();
-        let is_everywhere: bool = self.gather(root, &verdicts, &mut found);
+        let is_everywhere = self.gather(root, &verdicts, &mut found);
         let mut sources: Vec<(Source, String)> = Vec::new();
         let rest =
             |must: bool, source: &str| if must { String::new() } else { guard_besides(&guard.text, source) };
@@ -247,15 +249,15 @@ impl Reader<'_> {
         verdicts: &FxHashMap<usize, (bool, bool)>,
         found: &mut Vec<(usize, bool)>,
     ) -> bool {
-        let first: usize = found.len();
+        let first = found.len();
         let own: Option<(bool, bool)> = verdicts.get(&class).copied();
         found.extend(own.filter(|own| own.0).map(|own| (class, own.1)));
-        let mut is_all: bool = own.is_none_or(|own| own.0);
+        let mut is_all = own.is_none_or(|own| own.0);
         for &child in &self.forest.classes[class].children {
             is_all &= self.gather(child, verdicts, found);
         }
         if is_all && !self.spells_out_frames && found.len() > first {
-            let must: bool = found.drain(first..).all(|below| below.1);
+            let must = found.drain(first..).all(|below| below.1);
             found.push((class, must));
         }
         is_all

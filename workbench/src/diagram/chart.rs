@@ -22,9 +22,9 @@ struct Chart<'a> {
 
 impl Subject<'_> {
     pub fn statechart(&self) -> Result<Graph, TooLarge> {
-        let forest: Forest = Forest::new(self)?;
+        let forest = Forest::new(self)?;
         let steps: Vec<Step> = steps(self, &forest, false)?;
-        let mut chart: Chart<'_> =
+        let mut chart =
             Chart { subject: self, forest: &forest, graph: Graph::default(), nodes: FxHashMap::default() };
         let mut fans: IndexMap<Vec<usize>, Vec<Head>> = IndexMap::new();
         for step in &steps {
@@ -119,7 +119,7 @@ impl Chart<'_> {
 
     fn title(&self, class: &Class) -> Vec<String> {
         let mut lines: Vec<String> = vec![class.label.clone()];
-        let is_outermost: bool = class.parent.is_none_or(|parent| self.forest.classes[parent].role.is_none());
+        let is_outermost = class.parent.is_none_or(|parent| self.forest.classes[parent].role.is_none());
         lines.extend(class.role.filter(|_| is_outermost).map(|role| {
             format!("for each {} in {}", self.forest.variables[role], self.subject.parties.roles[role].name)
         }));

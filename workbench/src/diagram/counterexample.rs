@@ -13,7 +13,7 @@ pub fn model_graph(model: &Countermodel) -> Result<Graph, TooLarge> {
     if model.worlds > MAX_NODES {
         return Err(TooLarge::Graph);
     }
-    let mut graph: Graph = Graph::default();
+    let mut graph = Graph::default();
     for world in 0..model.worlds {
         graph.add(vec![format!("world {world}")], if world == 0 { Shape::Fault } else { Shape::State }, None);
     }
@@ -44,7 +44,7 @@ impl Subject<'_> {
     pub fn run(&self, run: &Run, remark: Option<&str>) -> Sequence {
         let steps = run.steps.iter().chain(&run.then).chain(&run.repeats);
         let actions = steps.map(|step| self.protocol.moves()[step.made as usize].action);
-        let lanes: Lanes<'_> = Lanes::new(self, actions, MAX_MEMBERS);
+        let lanes = Lanes::new(self, actions, MAX_MEMBERS);
         let fault = |lines: Vec<String>| Event::Note { lane: None, lines, is_fault: true };
         let mut events: Vec<Event> = self.events(&lanes, &run.steps);
         if !run.steps.is_empty() && run.then.len() + run.repeats.len() > 0 {
@@ -77,7 +77,8 @@ impl Subject<'_> {
             lanes.hides_parties(&envelope).then(|| lanes.event(&envelope, vec![self.caption(action(step))]))
         };
         let event = |alike: &[RunStep]| {
-            let (first, envelope) = (action(&alike[0]), self.parties.envelope(action(&alike[0])));
+            let first = action(&alike[0]);
+            let envelope = self.parties.envelope(action(&alike[0]));
             let text: String = match alike.len() {
                 1 if lanes.hides_parties(&envelope) => self.spell(first),
                 1 => self.caption(first),
@@ -93,6 +94,6 @@ impl Subject<'_> {
 fn abridged(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 6;
     let shown: usize = if names.len() > SHOWN + 1 { SHOWN } else { names.len() };
-    let first: String = names[..shown].iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(", ");
+    let first = names[..shown].iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(", ");
     if shown < names.len() { format!("{first} and {} more", names.len() - shown) } else { first }
 }

@@ -64,7 +64,7 @@ impl Forest {
         let mut class_of: FxHashMap<Formula, usize> = FxHashMap::default();
         for (first, state) in states.iter().enumerate() {
             let (family, arguments): (&str, Vec<&str>) = split_name(&state.name);
-            let is_counter: bool = numbers[family].len() > MAX_NUMBERS && !subject.is_unfolded;
+            let is_counter = numbers[family].len() > MAX_NUMBERS && !subject.is_unfolded;
             let general: Vec<&str> = (arguments.iter())
                 .map(|&argument| match subject.parties.role_of(argument) {
                     Some(role) => &variables[role],
@@ -89,9 +89,10 @@ impl Forest {
                 is_parallel: false,
             });
         }
-        let (classes, memberships, children) =
-            (classes.into_values().collect(), Default::default(), Default::default());
-        let mut forest: Self = Self { classes, class_of, variables, memberships, children };
+        let classes = classes.into_values().collect();
+        let memberships = Default::default();
+        let children = Default::default();
+        let mut forest = Self { classes, class_of, variables, memberships, children };
         for nesting in &subject.statechart.nestings {
             for (position, member) in nesting.members.iter().enumerate() {
                 let alternative: Option<usize> = (nesting.kind == NestingKind::Exclusive).then_some(position);
@@ -106,7 +107,8 @@ impl Forest {
 
     /// A picture has one frame around a state, so a second parent is left out, as is a cycle.
     fn nest(&mut self, state: Formula, membership: Membership) {
-        let (class, parent): (usize, usize) = (self.class_of[&state], self.class_of[&membership.parent]);
+        let class: usize = self.class_of[&state];
+        let parent: usize = self.class_of[&membership.parent];
         if self.classes[class].parent.is_none() && self.ancestry(parent).all(|above| above != class) {
             self.classes[class].parent = Some(parent);
             self.classes[parent].children.push(class);

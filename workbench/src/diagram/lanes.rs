@@ -30,7 +30,7 @@ impl<'a> Lanes<'a> {
             );
             present.extend(sender.into_iter().chain(receivers));
         }
-        let mut lanes: Self =
+        let mut lanes =
             Self { names: Vec::new(), of_agent: FxHashMap::default(), shared: FxHashMap::default() };
         for agent in subject.theory.agents.iter().filter(|agent| present.contains(agent.as_str())) {
             match subject.parties.role_of(agent).map(|role| &subject.parties.roles[role]) {

@@ -155,7 +155,7 @@ impl Graph {
         for ((from, to, is_dashed), labels) in parallel {
             self.link(from, to, labels.into_iter().flatten().collect(), is_dashed);
         }
-        let fits: bool = self.nodes.len() <= MAX_NODES && self.edges.len() <= 3 * MAX_NODES;
+        let fits = self.nodes.len() <= MAX_NODES && self.edges.len() <= 3 * MAX_NODES;
         if fits { Ok(self) } else { Err(TooLarge::Graph) }
     }
 }

@@ -8,7 +8,6 @@ use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::Formula;
 use indexmap::{IndexMap, IndexSet};
 
-use super::explore::Explored;
 use super::{Subject, TooLarge};
 
 /// No place ever holds more than one token.
@@ -94,7 +93,7 @@ impl Table {
 
 impl Subject<'_> {
     pub fn net(&self) -> Result<Net, TooLarge> {
-        let explored: Explored = self.explore()?;
+        let explored = self.explore()?;
         let basic: Vec<Formula> = self.protocol.states().collect();
         let row = |state: &[u64]| {
             let mut row: Vec<bool> =
@@ -102,7 +101,7 @@ impl Subject<'_> {
             row.push(!row.contains(&true));
             row
         };
-        let mut table: Table =
+        let mut table =
             Table { rows: explored.states.iter().map(|it| row(it)).collect(), columns: Vec::new() };
         table.columns = (0..=basic.len())
             .map(|column| table.set_of((0..table.rows.len()).filter(|&row| table.rows[row][column])))
@@ -120,7 +119,7 @@ impl Subject<'_> {
             uses.iter().map(|(key, wanted)| table.cover(wanted, &key.1)).collect();
         let mut places: IndexSet<Literal> = (0..=basic.len()).map(|column| (column, true)).collect();
         places.extend(covers.iter().flatten().flatten());
-        let mut net: Net = Net::default();
+        let mut net = Net::default();
         for &(column, value) in &places {
             let name: String =
                 basic.get(column).map_or("start".to_owned(), |&it| print_formula(self.terms, it));
@@ -134,7 +133,7 @@ impl Subject<'_> {
                     let changed = change.iter().map(|it| (it.0, it.1 == is_after));
                     changed.chain(read.iter().copied()).filter_map(|it| places.get_index_of(&it)).collect()
                 };
-                let name: String = print_program(self.terms, self.protocol.moves()[*made].action);
+                let name = print_program(self.terms, self.protocol.moves()[*made].action);
                 net.transitions.push(Transition { name, inputs: arcs(false), outputs: arcs(true) });
             }
         }

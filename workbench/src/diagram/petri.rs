@@ -13,8 +13,8 @@ type Choice<'a> = Vec<&'a (Source, String)>;
 
 impl Subject<'_> {
     pub fn petri(&self) -> Result<Graph, TooLarge> {
-        let forest: Forest = Forest::new(self)?;
-        let mut graph: Graph = Graph::default();
+        let forest = Forest::new(self)?;
+        let mut graph = Graph::default();
         let mut places: FxHashMap<Source, usize> = FxHashMap::default();
         let mut place = |graph: &mut Graph, source: Source| {
             *places.entry(source).or_insert_with(|| {
@@ -23,7 +23,7 @@ impl Subject<'_> {
                 graph.add(vec![label.to_owned()], Shape::Place, None)
             })
         };
-        let mut is_swept: bool = false;
+        let mut is_swept = false;
         for step in steps(self, &forest, true)? {
             for choice in choices(&step.arrows)? {
                 let mut guard: String =

@@ -10,25 +10,25 @@ use super::{Event, Frame, MAX_NODES, Sequence, Subject, TooLarge};
 impl Subject<'_> {
     pub fn sequence(&self) -> Result<Sequence, TooLarge> {
         let actions = || self.protocol.moves().iter().map(|made| made.action);
-        let lanes: Lanes<'_> = Lanes::new(self, actions(), 0);
+        let lanes = Lanes::new(self, actions(), 0);
         // By form: the moves that look different on these lanes.
         let mut forms: Vec<IndexMap<String, Program>> = vec![IndexMap::new(); self.statechart.forms.len()];
         for (made, action) in (0..).zip(actions()) {
             let envelope = self.parties.envelope(action);
-            let look: String = format!("{:?}", lanes.event(&envelope, vec![envelope.name.to_owned()]));
+            let look = format!("{:?}", lanes.event(&envelope, vec![envelope.name.to_owned()]));
             forms[self.statechart.instance_of(made).form].entry(look).or_insert(action);
         }
         let mut frames: IndexMap<(usize, &str), Vec<Vec<Event>>> = IndexMap::new();
         for (Form { rule, guard, program, effect }, moves) in self.statechart.forms.iter().zip(forms) {
-            let is_choice: bool = !program.contains(';');
+            let is_choice = !program.contains(';');
             let event = |(at, &action): (usize, &Program)| {
                 let envelope = self.parties.envelope(action);
                 // What is written has the variables, where an action has one value of each.
-                let is_general: bool =
+                let is_general =
                     moves.len() == 1 && (lanes.hides_parties(&envelope) || !envelope.content.is_empty());
                 let mut lines: Vec<String> =
                     vec![if is_general { program.clone() } else { self.caption(action) }];
-                let is_last: bool = is_choice || at + 1 == moves.len();
+                let is_last = is_choice || at + 1 == moves.len();
                 lines.extend((is_last && effect != "true").then(|| format!("/ {effect}")));
                 lanes.event(&envelope, lines)
             };

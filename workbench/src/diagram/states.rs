@@ -4,7 +4,6 @@ use anml_elaborate::statechart::State;
 use anml_kernel::Formula;
 use indexmap::IndexMap;
 
-use super::explore::Explored;
 use super::folded::{Forest, split_name};
 use super::{Graph, Shape, Subject, TooLarge};
 use crate::parties::Envelope;
@@ -17,13 +16,14 @@ impl Subject<'_> {
     }
 
     pub fn states(&self) -> Result<Graph, TooLarge> {
-        let (forest, explored): (Forest, Explored) = (Forest::new(self)?, self.explore()?);
+        let forest = Forest::new(self)?;
+        let explored = self.explore()?;
         let is_shown = |state: &&State| {
             state.formula == state.atom && split_name(&state.name).1.iter().all(|it| self.is_followed(it))
         };
         let shown: Vec<&State> = self.statechart.states.iter().filter(is_shown).collect();
         let closed: Formula = self.statechart.closed.unwrap_or(Formula::FALSE);
-        let mut graph: Graph = Graph::default();
+        let mut graph = Graph::default();
         graph.add(Vec::new(), Shape::Initial, None);
         let mut views: IndexMap<(Vec<&str>, Option<usize>), usize> = IndexMap::new();
         let mut nodes: Vec<usize> = Vec::new();
@@ -52,7 +52,7 @@ impl Subject<'_> {
             for &(made, to) in moves.iter().filter(|it| drawn.insert((from, nodes[it.1], it.0))) {
                 let action = self.protocol.moves()[made].action;
                 let Envelope { sender, receivers, .. } = self.parties.envelope(action);
-                let is_seen: bool = sender.is_none_or(|sender| self.is_followed(sender))
+                let is_seen = sender.is_none_or(|sender| self.is_followed(sender))
                     && (receivers.is_empty() || receivers.iter().any(|it| self.is_followed(it)));
                 let label: String = match is_seen {
                     true => self.spell(action),
@@ -67,7 +67,8 @@ impl Subject<'_> {
         }
         graph.notes.push(format!("{} reachable states", explored.states.len()));
         for role in &self.parties.roles {
-            let (count, first): (usize, &str) = (role.members.len(), role.members[0]);
+            let count = role.members.len();
+            let first: &str = role.members[0];
             graph.notes.push(format!("{} has {count} members, of which only {first} is shown.", role.name));
         }
         graph.finished()

@@ -33,9 +33,9 @@ pub(super) struct Conversation {
 impl Conversation {
     pub(super) fn new(sizes: &Sizes) -> Self {
         let (size, table): (Size, Rc<Table>) = sizes.smallest.clone();
-        let readings: Readings = Readings::start(&table);
+        let readings = Readings::start(&table);
         let opening: Option<Vec<Letter>> = (!size.is_empty()).then(Vec::new);
-        let is_given_up: bool = readings.all.len() > MAX_READINGS;
+        let is_given_up = readings.all.len() > MAX_READINGS;
         Self {
             names: Names::default(),
             size,
@@ -56,7 +56,7 @@ impl Conversation {
         sender: &str,
         receivers: &[&str],
     ) -> Result<(), Vec<Allowed>> {
-        let known: usize = self.names.len();
+        let known = self.names.len();
         let mut party = |name: &str| {
             self.names.get_index_of(name).unwrap_or_else(|| self.names.insert_full(name.into()).0) as Party
         };
@@ -85,7 +85,7 @@ impl Conversation {
             return false;
         };
         let repeats = |letter: &Letter| (letter.word, letter.from) == (opening[0].word, opening[0].from);
-        let is_call: bool = letters.first().is_some_and(repeats) && newcomers == letters.len();
+        let is_call = letters.first().is_some_and(repeats) && newcomers == letters.len();
         if is_call {
             opening.extend(letters);
             self.gathered += newcomers;
@@ -110,7 +110,7 @@ impl Conversation {
     fn adopt(&mut self, readings: Readings, letters: &[Letter]) {
         self.is_given_up = readings.all.len() > MAX_READINGS;
         self.readings = readings;
-        let room: usize = OPENING + OPENING_PER_PARTY * self.names.len();
+        let room = OPENING + OPENING_PER_PARTY * self.names.len();
         self.opening.take_if(|opening| opening.len() + letters.len() > room);
         self.opening.iter_mut().for_each(|opening| opening.extend(letters));
     }
@@ -118,7 +118,7 @@ impl Conversation {
     fn grow(&mut self, sizes: &mut Sizes, letters: &[Letter], newcomers: usize) -> bool {
         // A sender and a receiver may each find a part without a new member.
         let counts = (newcomers.saturating_sub(2).max(1)..=newcomers).filter(|_| !letters.is_empty());
-        let groups: usize = self.size.len();
+        let groups = self.size.len();
         let mut growths = counts.flat_map(|more| (0..groups).map(move |group| (group, more)));
         let grown: Option<(usize, usize)> =
             growths.find(|&(group, more)| self.reread(sizes, group, more, letters));
@@ -141,14 +141,15 @@ impl Conversation {
 
     /// Reads the opening and then `letters` with `more` members in a group, and keeps that if it is legal.
     fn reread(&mut self, sizes: &mut Sizes, group: usize, more: usize, letters: &[Letter]) -> bool {
-        let mut size: Size = self.size.clone();
+        let mut size = self.size.clone();
         size[group] += more;
         let Some(all) = self.opening.as_ref().map(|opening| [opening, letters].concat()) else {
             return false;
         };
         let Some(table) = sizes.table(&size) else { return false };
         let Some(readings) = Readings::start(&table).after(&table, &self.names, &all) else { return false };
-        (self.size, self.table) = (size, table);
+        self.size = size;
+        self.table = table;
         self.adopt(readings, letters);
         true
     }

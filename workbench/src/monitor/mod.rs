@@ -69,8 +69,8 @@ pub struct Monitor {
 impl Monitor {
     /// `None` if the theory has no protocol.
     pub fn new(theory: Theory, resizer: Resizer) -> Option<Self> {
-        let sizes: Sizes = Sizes::new(theory, resizer)?;
-        let is_between_two: bool = !sizes.smallest.1.has_group && sizes.smallest.1.roles.len() <= 2;
+        let sizes = Sizes::new(theory, resizer)?;
+        let is_between_two = !sizes.smallest.1.has_group && sizes.smallest.1.roles.len() <= 2;
         Some(Self {
             sizes,
             is_between_two,
@@ -104,8 +104,8 @@ impl Monitor {
     }
 
     pub fn hear<'m>(&mut self, message: &'m Message) -> Vec<Judged<'m>> {
-        let (word, is_between_two): (Option<Word>, bool) =
-            (self.word(&message.performative), self.is_between_two);
+        let word: Option<Word> = self.word(&message.performative);
+        let is_between_two = self.is_between_two;
         let receivers: indexmap::IndexSet<&str, FxBuildHasher> =
             message.receivers.iter().map(String::as_str).collect();
         let receivers: Vec<&str> = receivers.into_iter().collect();
@@ -115,7 +115,7 @@ impl Monitor {
             pair.iter_mut().for_each(|pair| pair.sort_unstable());
             let entry = self.conversations.entry((message.conversation.clone(), pair));
             let number: usize = entry.index();
-            let conversation: &mut Conversation = entry.or_insert_with(|| Conversation::new(&self.sizes));
+            let conversation = entry.or_insert_with(|| Conversation::new(&self.sizes));
             let violation: Option<Vec<Allowed>> =
                 conversation.hear(&mut self.sizes, word, &message.sender, receivers).err();
             Judged { conversation: number, receivers: receivers.to_vec(), violation }

@@ -60,7 +60,7 @@ type Found = IndexSet<Reading, FxBuildHasher>;
 
 impl Readings {
     pub(super) fn start(table: &Table) -> Self {
-        let start: Reading = Reading {
+        let start = Reading {
             cast: Rc::default(),
             state: State::from_slice(&table.protocol().start()),
             debts: Vec::new(),
@@ -69,7 +69,8 @@ impl Readings {
     }
 
     fn with_silent_moves(table: &Table, mut found: Found) -> Self {
-        let (sure, mut next): (usize, usize) = (found.len(), 0);
+        let sure = found.len();
+        let mut next: usize = 0;
         while next < found.len() && found.len() <= MAX_READINGS {
             let reading: &Reading = &found[next];
             let states =
@@ -88,7 +89,7 @@ impl Readings {
         let mut latest: Option<Self> = None;
         for &letter in letters {
             let all: &[Reading] = &latest.as_ref().unwrap_or(self).all;
-            let mut found: Found = Found::with_capacity_and_hasher(all.len() + 2, FxBuildHasher);
+            let mut found = Found::with_capacity_and_hasher(all.len() + 2, FxBuildHasher);
             let is_alike =
                 |one: &Reading, other: &Reading| one.cast == other.cast && one.debts == other.debts;
             for alike in all.chunk_by(is_alike) {
@@ -186,7 +187,7 @@ impl Reading {
 
     /// The debts that are left, if this message is one that the debt `at` owes.
     fn paying(&self, table: &Table, at: usize, word: Word, receiver: Agent) -> Option<Vec<Debt>> {
-        let debt: &Debt = Some(&self.debts[at]).filter(|debt| table.actions[debt.action].word == word)?;
+        let debt = Some(&self.debts[at]).filter(|debt| table.actions[debt.action].word == word)?;
         let position: usize = debt.receivers.iter().position(|&owed| owed == receiver)?;
         let mut debts: Vec<Debt> = self.debts.clone();
         debts[at].receivers.remove(position);

@@ -25,9 +25,9 @@ pub(super) struct Sizes {
 impl Sizes {
     /// `None` if the theory has no protocol.
     pub(super) fn new(theory: Theory, resizer: Resizer) -> Option<Self> {
-        let mut vocabulary: Vocabulary = Vocabulary::default();
+        let mut vocabulary = Vocabulary::default();
         let given: Rc<Table> = Rc::new(Table::new(theory, &mut vocabulary)?);
-        let mut sizes: Self =
+        let mut sizes =
             Self { resizer, tables: FxHashMap::default(), vocabulary, smallest: (Size::new(), given) };
         let groups: usize = sizes.resizer.group_count();
         let mut candidates = (1..=SAFE_MEMBERS).filter(|_| groups > 0).map(|members| vec![members; groups]);

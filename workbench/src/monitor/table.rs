@@ -49,7 +49,7 @@ impl Table {
     /// `None` if the theory has no protocol.
     pub(super) fn new(theory: Theory, vocabulary: &mut Vocabulary) -> Option<Self> {
         let (protocol, chart) = theory.kernel.protocol().zip(theory.statechart.as_ref())?;
-        let parties: Parties<'_> = Parties::new(&theory, chart, 1);
+        let parties = Parties::new(&theory, chart, 1);
         let number: FxHashMap<&str, Agent> = theory.agents.iter().map(String::as_str).zip(0..).collect();
         let programs: IndexSet<Program> = protocol.moves().iter().map(|made| made.action).collect();
         let silent: IndexSet<Program> = chart.silent.iter().copied().collect();
@@ -60,7 +60,7 @@ impl Table {
             for &agent in sender.iter().chain(&receivers) {
                 roles.entry(parties.role_of(agent).ok_or(number[agent])).or_default().insert(number[agent]);
             }
-            let word: Word = vocabulary.insert_full(plain(name)).0 as Word;
+            let word = vocabulary.insert_full(plain(name)).0 as Word;
             let sender: Option<Agent> = sender.map(|agent| number[agent]);
             let receivers: Vec<Agent> = receivers.into_iter().map(|agent| number[agent]).collect();
             for receiver in receivers.iter().copied().map(Some).chain(receivers.is_empty().then_some(None)) {
@@ -115,10 +115,10 @@ impl Table {
 
     /// The states that an action can lead to.
     pub(super) fn after(&self, state: &[u64], action: &Action) -> impl Iterator<Item = State> {
-        let protocol: &Protocol = self.protocol();
+        let protocol = self.protocol();
         let moves = protocol.labelled(action.program).iter().map(|&made| &protocol.moves()[made as usize]);
         moves.filter(|made| self.holds(made.guard, state)).map(|made| {
-            let mut next: State = State::from_slice(state);
+            let mut next = State::from_slice(state);
             protocol.make(made, &mut next);
             next
         })

@@ -71,14 +71,14 @@ impl Canvas {
 
     /// From the top left corner. A line that qualifies the one before it is fainter.
     pub fn text(&mut self, lines: &[String], (left, top): Point, colour: &str) {
-        let mut is_faint: bool = false;
+        let mut is_faint = false;
         for (at, line) in lines.iter().enumerate() {
-            let goes_on: bool = at > 0
+            let goes_on = at > 0
                 && is_faint
                 && (lines[at - 1].ends_with(['&', '|', ',']) || line.starts_with(['&', '|']));
             is_faint = line.starts_with(['[', '/']) || goes_on;
-            let (y, colour): (f64, &str) =
-                (top + LINE * at as f64 + 11.5, if is_faint { GREY } else { colour });
+            let y: f64 = top + LINE * at as f64 + 11.5;
+            let colour: &str = if is_faint { GREY } else { colour };
             self.0 += &format!("<text x=\"{left:.1}\" y=\"{y:.1}\" fill=\"{colour}\">{}</text>\n", xml(line));
         }
     }

@@ -25,8 +25,7 @@ pub fn write(title: &str, graph: &Graph) -> String {
         attributes.extend(is_dashed.then(|| "style=dashed".to_owned()));
         // Graphviz can stop an edge at a cluster's border only if its other end is outside.
         for (name, end, other) in [("ltail", from, to), ("lhead", to, from)] {
-            let is_outside: bool =
-                !children[end].is_empty() && ancestry(graph, other).all(|frame| frame != end);
+            let is_outside = !children[end].is_empty() && ancestry(graph, other).all(|frame| frame != end);
             attributes.extend(is_outside.then(|| format!("{name}=cluster_{end}")));
         }
         lines.push(format!("  n{from} -> n{to} [{}]", attributes.join(", ")));
@@ -44,7 +43,7 @@ fn members(graph: &Graph, children: &[Vec<usize>], frame: usize, indent: &str, l
         }
         lines.push(format!("{indent}subgraph cluster_{at} {{"));
         lines.push(format!("{indent}  graph [label={label}, labeljust=l, labelloc=t, style=rounded]"));
-        let is_an_end: bool = graph.edges.iter().any(|edge| edge.from == at || edge.to == at);
+        let is_an_end = graph.edges.iter().any(|edge| edge.from == at || edge.to == at);
         lines.extend(is_an_end.then(|| format!("{indent}  n{at} [shape=point, width=0.02]")));
         members(graph, children, at, &format!("{indent}  "), lines);
         lines.push(format!("{indent}}}"));

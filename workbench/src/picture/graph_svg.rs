@@ -1,25 +1,27 @@
 //! A graph as SVG.
 
 use super::canvas::{Area, BLUE, Canvas, FAULT, GREEN, GREY, INK, PLAIN, Point};
-use super::layout::{LOOP_WIDTH, Layout, Route, lay_out};
+use super::layout::{LOOP_WIDTH, Route, lay_out};
 use super::{LABEL_COLUMNS, ancestry, children, wrapped};
 use crate::diagram::{Edge, Graph, Node, Shape};
 
 pub fn write(title: &str, graph: &Graph) -> String {
-    let mut graph: Graph = graph.clone();
+    let mut graph = graph.clone();
     let labels = graph
         .nodes
         .iter_mut()
         .map(|node| &mut node.lines)
         .chain(graph.edges.iter_mut().map(|edge| &mut edge.lines));
     labels.for_each(|lines| *lines = wrapped(lines, LABEL_COLUMNS));
-    let (layout, children): (Layout, Vec<Vec<usize>>) = (lay_out(&graph), children(&graph));
-    let mut canvas: Canvas = Canvas::default();
+    let layout = lay_out(&graph);
+    let children: Vec<Vec<usize>> = children(&graph);
+    let mut canvas = Canvas::default();
     let mut outermost_first: Vec<(usize, usize)> =
         (0..graph.nodes.len()).map(|node| (ancestry(&graph, node).count(), node)).collect();
     outermost_first.sort_unstable();
     for (depth, at) in outermost_first {
-        let (node, area): (&Node, Area) = (&graph.nodes[at], layout.nodes[at]);
+        let node: &Node = &graph.nodes[at];
+        let area = layout.nodes[at];
         if children[at].is_empty() {
             shape(&mut canvas, node, area);
         } else {
@@ -32,7 +34,7 @@ pub fn write(title: &str, graph: &Graph) -> String {
             if route.leads_up { (edge.to, edge.from) } else { (edge.from, edge.to) };
         // The outline of a place curves away from its box.
         for (node, point, inwards) in [(upper, 0, -1.0), (lower, route.points.len() - 1, 1.0)] {
-            let area: Area = layout.nodes[node];
+            let area = layout.nodes[node];
             let aside: f64 = (2.0 * (route.points[point].0 - area.centre().0) / area.width).clamp(-1.0, 1.0);
             if graph.nodes[node].shape == Shape::Place {
                 route.points[point].1 += inwards * area.height / 2.0 * (1.0 - (1.0 - aside * aside).sqrt());
@@ -65,12 +67,14 @@ fn arrow(canvas: &mut Canvas, edge: &Edge, route: Route, has_head: bool) {
     if leads_up {
         points.reverse();
     }
-    let (start, tip): (Point, Point) = (points[0], points[points.len() - 1]);
-    let mut path: String = format!("M{:.1} {:.1}", start.0, start.1);
+    let start: Point = points[0];
+    let tip: Point = points[points.len() - 1];
+    let mut path = format!("M{:.1} {:.1}", start.0, start.1);
     let direction: Point =
         if edge.from == edge.to { (-1.0, 0.0) } else { (0.0, if leads_up { -1.0 } else { 1.0 }) };
     if edge.from == edge.to {
-        let (turn, out): (f64, f64) = (start.0 + LOOP_WIDTH + 4.0, start.0 + 8.0);
+        let turn: f64 = start.0 + LOOP_WIDTH + 4.0;
+        let out: f64 = start.0 + 8.0;
         path += &format!("H{out:.1}C{turn:.1} {0:.1} {turn:.1} {1:.1} {out:.1} {1:.1}", start.1, tip.1);
     } else {
         // The line ends upright, at the base of the head.
@@ -80,7 +84,9 @@ fn arrow(canvas: &mut Canvas, edge: &Edge, route: Route, has_head: bool) {
         }
         let is_upright = |one: Point, other: Point| (one.0 - other.0).abs() < 0.05;
         for (at, pair) in points.windows(2).enumerate() {
-            let (from, to, middle): (Point, Point, f64) = (pair[0], pair[1], (pair[0].1 + pair[1].1) / 2.0);
+            let from: Point = pair[0];
+            let to: Point = pair[1];
+            let middle: f64 = (pair[0].1 + pair[1].1) / 2.0;
             if !is_upright(from, to) {
                 path += &format!("C{:.1} {middle:.1} {1:.1} {middle:.1} {1:.1} {2:.1}", from.0, to.0, to.1);
             } else if points.get(at + 2).is_none_or(|&next| !is_upright(to, next)) {

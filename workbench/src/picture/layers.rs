@@ -17,7 +17,8 @@ pub fn ranks(count: usize, links: &[(usize, usize)]) -> Vec<usize> {
     links.iter().rev().for_each(|&(from, to)| successors[from].push(to));
     let is_source = |node: &usize| links.iter().all(|link| link.1 != *node);
     let mut finished_at: Vec<Option<usize>> = vec![None; count];
-    let (mut is_seen, mut clock): (Vec<bool>, usize) = (vec![false; count], 0);
+    let mut is_seen: Vec<bool> = vec![false; count];
+    let mut clock: usize = 0;
     for root in (0..count).filter(is_source).chain(0..count) {
         let mut path: Vec<usize> =
             Vec::from_iter((!std::mem::replace(&mut is_seen[root], true)).then_some(root));
@@ -28,7 +29,7 @@ pub fn ranks(count: usize, links: &[(usize, usize)]) -> Vec<usize> {
             }
         }
     }
-    let mut dag: DAG = DAG::new();
+    let mut dag = DAG::new();
     // Its own checks take exponential time.
     dag.set_validate(false);
     dag.new_nodes(count);
@@ -95,7 +96,8 @@ impl Layers {
 
     /// The least distance between the `x`s of neighbours.
     fn distance(&self, first: usize, second: usize) -> f64 {
-        let (first, second): (Item, Item) = (self.items[first], self.items[second]);
+        let first: Item = self.items[first];
+        let second: Item = self.items[second];
         first.right + second.left + if first.left > 0.0 && second.left > 0.0 { 22.0 } else { 14.0 }
     }
 
@@ -116,14 +118,16 @@ impl Layers {
     /// nearly upright pulls hardest, which makes it quite so.
     fn relax(&mut self, row: usize, straightens: bool) {
         let wish = |&item: &usize| {
-            let (mut sum, mut weight): (f64, f64) = (self.items[item].x * 1e-3, 1e-3);
+            let mut sum: f64 = self.items[item].x * 1e-3;
+            let mut weight: f64 = 1e-3;
             for &(offset, other) in self.links[item].iter().flatten() {
-                let thin: usize = [item, other.0].iter().filter(|&&end| self.items[end].left == 0.0).count();
+                let thin = [item, other.0].iter().filter(|&&end| self.items[end].left == 0.0).count();
                 let wanted: f64 = self.at(other) - offset;
                 let slant: f64 =
                     if straightens { (wanted - self.items[item].x).abs().max(2.0) / 20.0 } else { 1.0 };
                 let pull: f64 = [1.0, 1.0, 3.0][thin] / slant;
-                (sum, weight) = (sum + pull * wanted, weight + pull);
+                sum = sum + pull * wanted;
+                weight = weight + pull;
             }
             (sum / weight, weight)
         };
@@ -148,7 +152,8 @@ impl Layers {
             let mut links: Vec<(f64, f64)> =
                 links.map(|(item, link)| (self.at((item, link.0)), self.at(link.1))).collect();
             links.sort_by(|one, other| one.0.total_cmp(&other.0).then(one.1.total_cmp(&other.1)));
-            let (mut ends, mut count): (Vec<f64>, usize) = (Vec::new(), 0);
+            let mut ends: Vec<f64> = Vec::new();
+            let mut count: usize = 0;
             for (_, end) in links {
                 let at: usize = ends.partition_point(|&other| other <= end);
                 count += ends.len() - at;
@@ -160,7 +165,7 @@ impl Layers {
     }
 
     fn order(&mut self) {
-        let count: usize = self.rows.len();
+        let count = self.rows.len();
         (0..count).for_each(|row| self.pack(row));
         let mut best: (usize, Vec<Vec<usize>>) = (self.crossings(), self.rows.clone());
         for sweep in 0..2 * SWEEPS {
@@ -197,7 +202,8 @@ impl Layers {
 
     fn transpose(&mut self, row: usize) {
         for at in (1..self.rows[row].len()).chain((1..self.rows[row].len()).rev()) {
-            let (first, second): (usize, usize) = (self.rows[row][at - 1], self.rows[row][at]);
+            let first: usize = self.rows[row][at - 1];
+            let second: usize = self.rows[row][at];
             if self.crossings_between(second, first) < self.crossings_between(first, second) {
                 self.rows[row].swap(at - 1, at);
             }

@@ -73,7 +73,7 @@ struct Arranger<'a> {
 }
 
 pub fn lay_out(graph: &Graph) -> Layout {
-    let mut arranger: Arranger<'_> =
+    let mut arranger =
         Arranger { graph, children: children(graph), leads_up: vec![false; graph.edges.len()] };
     let whole: Block = arranger.frame(None);
     let mut routes: Vec<Route> =
@@ -110,7 +110,7 @@ impl Arranger<'_> {
                 self.leads_up[edge] = ranks[from] > ranks[to];
             }
             let (upper, lower) = if self.leads_up[edge] { (to, from) } else { (from, to) };
-            let touches_frame: bool =
+            let touches_frame =
                 [self.graph.edges[edge].from, self.graph.edges[edge].to].map(Some).contains(&frame);
             spans.push(Span { edge, upper, lower, is_outermost: from.and(to).is_some() || touches_frame });
         }
@@ -119,9 +119,9 @@ impl Arranger<'_> {
 
     fn leaf(&self, node: usize, spans: &[Span], position: usize) -> Block {
         let (width, height): Point = measure(&self.graph.nodes[node].lines);
-        let above: usize = spans.iter().filter(|span| span.lower == Some(position)).count();
-        let below: usize = spans.iter().filter(|span| span.upper == Some(position)).count();
-        let least: f64 = PITCH * (above.max(below) + 1) as f64;
+        let above = spans.iter().filter(|span| span.lower == Some(position)).count();
+        let below = spans.iter().filter(|span| span.upper == Some(position)).count();
+        let least = PITCH * (above.max(below) + 1) as f64;
         let size: Point = match self.graph.nodes[node].shape {
             Shape::Initial | Shape::Junction => (12.0, 12.0),
             Shape::Place => ((width * 1.2 + 16.0).max(1.3 * least).max(38.0), 38.0),
@@ -160,7 +160,7 @@ impl Arranger<'_> {
         let members: Vec<usize> = self.members(frame).to_vec();
         // Row 0 has the title and the upper ports. Then labels and nodes take turns.
         let last_row: usize = 2 * ranks.iter().max().map_or(0, |most| most + 2);
-        let mut layers: Layers = Layers::default();
+        let mut layers = Layers::default();
         let mut blocks: Vec<Block> = Vec::new();
         for (position, &node) in members.iter().enumerate() {
             let mut block: Block = if self.children[node].is_empty() {
@@ -198,10 +198,10 @@ impl Arranger<'_> {
         let last: usize = span.lower.map_or(last_row, |child| layers.items[child].row);
         let (width, height): Point = measure(&self.graph.edges[span.edge].lines);
         // A label is next to the state that its move leaves, unless that is the frame.
-        let is_low: bool = span.upper.is_none() || self.leads_up[span.edge] && span.lower.is_some();
+        let is_low = span.upper.is_none() || self.leads_up[span.edge] && span.lower.is_some();
         let label_row: Option<usize> =
             (span.is_outermost && height > 0.0).then_some(if is_low { last - 1 } else { first + 1 });
-        let mut chain: Chain = Chain { edge: span.edge, ends: Vec::new(), label: None };
+        let mut chain = Chain { edge: span.edge, ends: Vec::new(), label: None };
         for row in first..=last {
             let child: Option<usize> =
                 span.upper.filter(|_| row == first).or(span.lower.filter(|_| row == last));
@@ -243,7 +243,7 @@ impl Arranger<'_> {
             free.sort_by(|one, other| one.0.total_cmp(&other.0));
             let pitch: f64 = PITCH.min(2.0 * reach / free.len().max(1) as f64).max(0.0);
             let wishes: Vec<(f64, f64)> = free.iter().map(|it| (it.0.min(reach).max(-reach), 1.0)).collect();
-            let count: usize = free.len();
+            let count = free.len();
             for (at, (x, (_, end))) in spread(&wishes, &vec![pitch; count]).into_iter().zip(free).enumerate()
             {
                 let x: f64 = x.min(reach - pitch * (count - 1 - at) as f64).max(-reach + pitch * at as f64);
@@ -290,7 +290,7 @@ fn assemble(title: Option<Point>, layers: &Layers, blocks: Vec<Block>, chains: &
             + slants[row]
                 .map_or(if height > 0.0 { 8.0 } else { 0.0 }, |slant| 10.0 + (2.2 * slant.sqrt()).min(70.0));
     }
-    let mut whole: Block = Block {
+    let mut whole = Block {
         size: ((right - left).max(title_width + 2.0 * padding), top + padding / 2.0),
         ..Block::default()
     };
@@ -301,7 +301,7 @@ fn assemble(title: Option<Point>, layers: &Layers, blocks: Vec<Block>, chains: &
         top + ((bottom - top - layers.items[item].height) / 2.0).min(12.0)
     };
     for chain in chains {
-        let last: usize = chain.ends.len() - 1;
+        let last = chain.ends.len() - 1;
         for (at, &end) in chain.ends.iter().enumerate() {
             let (mut top, mut bottom): (f64, f64) = bands[layers.items[end.0].row];
             match blocks.get(end.0) {

@@ -24,7 +24,7 @@ fn label(lines: &[String]) -> String {
 }
 
 pub fn graph(graph: &Graph) -> String {
-    let is_net: bool = graph.nodes.iter().any(|node| matches!(node.shape, Shape::Place | Shape::Transition));
+    let is_net = graph.nodes.iter().any(|node| matches!(node.shape, Shape::Place | Shape::Transition));
     let mut lines: Vec<String> = if is_net { flowchart(graph) } else { state_diagram(graph) };
     for (shape, name, (fill, line)) in [(Shape::Closed, "closed", GREEN), (Shape::Fault, "fault", FAULT)] {
         let nodes = graph.nodes.iter().enumerate().filter(|node| node.1.shape == shape);

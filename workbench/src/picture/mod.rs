@@ -20,7 +20,7 @@ const NOTE_COLUMNS: usize = 80;
 fn wrapped(lines: &[String], columns: usize) -> Vec<String> {
     let mut broken: Vec<String> = Vec::new();
     for line in lines {
-        let first: usize = broken.len();
+        let first = broken.len();
         for word in line.split_whitespace() {
             match broken[first..].last_mut() {
                 Some(last) if last.width() + word.width() < columns => *last += &format!(" {word}"),

@@ -51,7 +51,7 @@ fn positions(sequence: &Sequence) -> Vec<f64> {
             _ => least = least.max(width),
         }
     }
-    let extra: f64 = (least - gaps.iter().sum::<f64>()).max(0.0) / gaps.len() as f64;
+    let extra = (least - gaps.iter().sum::<f64>()).max(0.0) / gaps.len() as f64;
     let mut x: f64 = 0.0;
     let next = |gap: f64| {
         x += gap + extra;
@@ -73,13 +73,13 @@ pub fn write(title: &str, sequence: &Sequence) -> String {
     let mut lanes: Vec<f64> = positions(sequence);
     let width: f64 = lanes.pop().unwrap_or_default();
     let header: f64 = LINE + ROOM;
-    let mut page: Page = Page { canvas: Canvas::default(), lanes, width, y: header + ROOM, frame: 0.0 };
+    let mut page = Page { canvas: Canvas::default(), lanes, width, y: header + ROOM, frame: 0.0 };
     sequence.events.iter().for_each(|event| page.event(event));
-    let mut canvas: Canvas = Canvas::default();
+    let mut canvas = Canvas::default();
     for (name, &x) in sequence.lanes.iter().zip(&page.lanes) {
         let name: &[String] = std::slice::from_ref(name);
         let width: f64 = measure(name).0.max(40.0) + ROOM + 4.0;
-        let area: Area = Area { left: x - width / 2.0, top: 0.0, width, height: header };
+        let area = Area { left: x - width / 2.0, top: 0.0, width, height: header };
         canvas.line(&format!("M{x:.1} {header}V{:.1}", page.y), "#afb8c1", false);
         canvas.rectangle(area, 4.0, BLUE);
         canvas.centred(name, area);
@@ -105,24 +105,22 @@ impl Page {
                     Some(lane) => (self.lanes[lane] - width / 2.0 - ROOM, width + 2.0 * ROOM),
                     None => (ROOM / 2.0, self.width - ROOM),
                 };
-                let (area, paint): (Area, Paint) = (
-                    Area { left, top: self.y, width, height: height + 8.0 },
-                    if is_fault { FAULT } else { YELLOW },
-                );
+                let area = Area { left, top: self.y, width, height: height + 8.0 };
+                let paint: Paint = if is_fault { FAULT } else { YELLOW };
                 self.canvas.rectangle(area, 2.0, paint);
                 self.canvas.centred(&lines, area);
                 self.y += area.height;
             }
             Event::Begin(..) => {
                 self.frame = self.y;
-                let area: Area = Area { left: 0.0, top: self.y, width: self.width, height: height + 6.0 };
+                let area = Area { left: 0.0, top: self.y, width: self.width, height: height + 6.0 };
                 self.canvas.rectangle(area, 0.0, ("#f6f8fa", "none"));
                 self.canvas.text(&lines, (6.0, self.y + 3.0), INK);
                 self.y += height + 2.0;
             }
             Event::Or => self.canvas.line(&format!("M0 {:.1}h{:.1}", self.y, self.width), "#8c959f", true),
             Event::End => {
-                let area: Area =
+                let area =
                     Area { left: 0.0, top: self.frame, width: self.width, height: self.y - self.frame };
                 self.canvas.rectangle(area, 0.0, ("none", GREY));
             }
@@ -132,7 +130,8 @@ impl Page {
 
     /// One line, with a head at each receiver.
     fn arrows(&mut self, from: usize, to: &[usize], colour: &str) {
-        let (start, y): (f64, f64) = (self.lanes[from], self.y);
+        let start: f64 = self.lanes[from];
+        let y: f64 = self.y;
         for end in to.iter().filter(|&&lane| lane != from).map(|&lane| self.lanes[lane]) {
             self.canvas.line(&format!("M{start:.1} {y:.1}H{end:.1}"), colour, false);
             self.canvas.head((end, y), ((end - start).signum(), 0.0), colour);

@@ -82,7 +82,7 @@ impl<'a> Folder<'a> {
     /// The next proof is about the protocol, in terms of its own.
     pub(super) fn turn_to_protocol(&mut self, implied: Vec<usize>, questions: usize) {
         self.numbers.clear();
-        let models: usize = questions - implied.len();
+        let models = questions - implied.len();
         self.meanings = Some((implied, models));
     }
 
@@ -94,7 +94,7 @@ impl<'a> Folder<'a> {
         lemmas: &[Clause],
         goal: Formula,
     ) -> Vec<Draft> {
-        let grounds: Grounds = self.fold_steps(terms, steps, lemmas);
+        let grounds = self.fold_steps(terms, steps, lemmas);
         if self.numbers.get(&vec![goal]) != Some(&(self.earlier + self.drafts.len())) {
             self.push((Vec::new(), goal), &grounds, grounds.reason());
         }
@@ -109,7 +109,7 @@ impl<'a> Folder<'a> {
         lemmas: &[Clause],
         answer: Sides,
     ) -> Vec<Draft> {
-        let grounds: Grounds = self.fold_steps(terms, steps, lemmas);
+        let grounds = self.fold_steps(terms, steps, lemmas);
         let reason: Reason<Term> = match answer.0.len() {
             0 => grounds.reason(),
             1 => words("by what the state means"),
@@ -171,9 +171,10 @@ impl<'a> Folder<'a> {
     fn fold_steps(&mut self, terms: &mut Terms, steps: &[Step], lemmas: &[Clause]) -> Grounds {
         let mut all: Vec<Grounds> = Vec::with_capacity(steps.len());
         for (step, clause) in steps.iter().zip(lemmas) {
-            let mut grounds: Grounds = Grounds::default();
+            let mut grounds = Grounds::default();
             for &mut premise in step.clone().premises_mut() {
-                let (at, mut cited): (usize, Grounds) = (premise as usize, all[premise as usize].clone());
+                let at = premise as usize;
+                let mut cited: Grounds = all[premise as usize].clone();
                 // The work of an induction is in its premises.
                 if matches!(step, Step::Induction { .. } | Step::Halting { .. })
                     && (cited.uses_moves || !cited.lines.is_empty())
@@ -209,7 +210,7 @@ impl<'a> Folder<'a> {
         Role::Line(match *step {
             Step::Resolve { .. } => return Role::Detail(Grounds::default()),
             Step::Split { formula, .. } | Step::Join(formula) => {
-                let unfolds: bool = !matches!(terms.node(formula), Node::True | Node::And(_));
+                let unfolds = !matches!(terms.node(formula), Node::True | Node::And(_));
                 return Role::Detail(Grounds { unfolds, ..Grounds::default() });
             }
             Step::Flatten(_) | Step::Keep(_) => {
@@ -222,9 +223,9 @@ impl<'a> Folder<'a> {
             Step::Instance { schema, .. } => words(format!("schema {}", label(Law::Schema(schema)))),
             Step::Box { program, .. } => naming("by rule K for", program),
             Step::Belief { agent, ref believed, conclusion, .. } => {
-                let introspects: bool = clause.len() > believed.len() + usize::from(conclusion.is_some());
-                let (serial, introspective): (&str, &str) =
-                    (if conclusion.is_some() { "" } else { "D" }, if introspects { "45" } else { "" });
+                let introspects = clause.len() > believed.len() + usize::from(conclusion.is_some());
+                let serial: &str = if conclusion.is_some() { "" } else { "D" };
+                let introspective: &str = if introspects { "45" } else { "" };
                 words(format!("by rule K{serial}{introspective} for the beliefs of {}", terms.name(agent)))
             }
             Step::Induction { program, .. } => {

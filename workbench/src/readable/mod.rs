@@ -4,7 +4,7 @@ mod fold;
 mod spell;
 
 use anml_elaborate::{Claim, Theory};
-use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step, Terms};
+use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step};
 use anml_prover::certificate::replay_answers;
 use anml_prover::{Answered, Budget, Evidence, Limits, Searched, Unknown};
 
@@ -48,8 +48,8 @@ pub fn explain(
     evidence: &Evidence,
     limits: Limits,
 ) -> Result<Proof, Unknown> {
-    let budget: Budget = Budget::start(limits);
-    let mut proof: Proof = Proof::default();
+    let budget = Budget::start(limits);
+    let mut proof = Proof::default();
     if claim.is_about_system() {
         let reason: Reason<String> =
             Reason { words: "by evaluation in the system of agents".to_owned(), terms: Vec::new() };
@@ -58,12 +58,13 @@ pub fn explain(
     }
     let answers: Option<Answers> =
         evidence.answered.as_ref().map(|answered| replay_answers(theory, answered, &budget)).transpose()?;
-    let mut folder: Folder<'_> = Folder::new(theory);
+    let mut folder = Folder::new(theory);
     if let Some(answered) = &evidence.answered {
         explain_meanings(theory, answered, &mut folder, &mut proof, &budget)?;
     }
-    let goal: Formula = claim.goal.formula();
-    let (mut terms, steps): (Terms, &[Step]) = (evidence.terms.clone(), &evidence.witness.proof);
+    let goal = claim.goal.formula();
+    let mut terms = evidence.terms.clone();
+    let steps: &[Step] = &evidence.witness.proof;
     let lemmas: Vec<Clause> =
         budget.explained(theory.kernel.lemmas(&mut terms, steps, answers.as_ref(), &budget))?;
     let mut drafts: Vec<Draft> = folder.fold(&mut terms, steps, &lemmas, goal);
@@ -83,7 +84,7 @@ fn explain_meanings(
     budget: &Budget,
 ) -> Searched<()> {
     let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
-    let mut terms: Terms = answered.terms.clone();
+    let mut terms = answered.terms.clone();
     let mut drafts: Vec<Draft> = Vec::new();
     let mut implied: Vec<usize> = Vec::new();
     for (question, witness) in answered.questions.iter().filter(|answer| answer.1.model.is_none()) {

@@ -46,8 +46,8 @@ impl<'a> Speller<'a> {
     }
 
     fn implication(&mut self, premises: &[Formula], conclusion: Formula) -> Formula {
-        let premise: Formula = self.terms.all(premises.iter().copied());
-        let implication: Formula = self.terms.any([!premise, conclusion]);
+        let premise = self.terms.all(premises.iter().copied());
+        let implication = self.terms.any([!premise, conclusion]);
         if ![!premise, conclusion].contains(&implication) {
             self.notation.note_connective(implication, Connective::Implies);
         }
@@ -69,11 +69,12 @@ impl<'a> Speller<'a> {
     fn shorten(&mut self, formula: Formula, shorthands: &mut Vec<Shorthand>) {
         let is_negated_compound =
             |&part: &Formula| part.is_negated() && !operands(self.terms, (!part).into()).is_empty();
-        let is_wide: bool = match self.terms.node(formula) {
+        let is_wide = match self.terms.node(formula) {
             Node::And(parts) => parts.len() > 2 && parts.iter().any(is_negated_compound),
             _ => false,
         };
-        let (plain, denied): (String, String) = (self.text(formula), self.text(!formula));
+        let plain: String = self.text(formula);
+        let denied: String = self.text(!formula);
         let (formula, text): (Formula, String) =
             if denied.len() < plain.len() && !is_wide { (!formula, denied) } else { (formula, plain) };
         if text.chars().count() <= SHORT {
@@ -85,7 +86,7 @@ impl<'a> Speller<'a> {
             }
             _ => vec![text],
         };
-        let name: String = format!("φ{}", shorthands.len() + 1);
+        let name = format!("φ{}", shorthands.len() + 1);
         self.notation.abbreviate(
             formula.into(),
             Abbreviation { head: "φ".into(), text: name.as_str().into(), row: Row::Postfix },
@@ -95,7 +96,7 @@ impl<'a> Speller<'a> {
 
     fn conjunct(&mut self, at: usize, part: Formula) -> String {
         // Beside `true`, it gets just the parentheses that a conjunct needs.
-        let beside: Formula = self.terms.and([Formula::TRUE, part]);
+        let beside = self.terms.and([Formula::TRUE, part]);
         self.text(beside).trim_start_matches(if at == 0 { "true & " } else { "true " }).to_owned()
     }
 

@@ -85,11 +85,11 @@ impl<'a> Moves<'a> {
 
     fn holds(&self, formula: Formula, state: &[u64], values: &mut FxHashMap<Formula, bool>) -> bool {
         let unsigned: Formula = formula.unsigned();
-        let value: bool = match (self.theory.kernel.terms().node(unsigned), values.get(&unsigned)) {
+        let value = match (self.theory.kernel.terms().node(unsigned), values.get(&unsigned)) {
             (Node::True, _) => true,
             (_, Some(&known)) => known,
             (Node::And(operands), None) => {
-                let value: bool = operands.iter().all(|&operand| deep(|| self.holds(operand, state, values)));
+                let value = operands.iter().all(|&operand| deep(|| self.holds(operand, state, values)));
                 *values.entry(unsigned).or_insert(value)
             }
             _ => self.protocol.holds(unsigned, state) == Ok(true),
@@ -144,8 +144,8 @@ impl Simulation for Moves<'_> {
     }
 
     fn preview(&self, made: u32) -> RunStep {
-        let (before, after): (Vec<bool>, Vec<bool>) =
-            (self.holding(&self.present), self.holding(&self.after(made)));
+        let before: Vec<bool> = self.holding(&self.present);
+        let after: Vec<bool> = self.holding(&self.after(made));
         RunStep {
             made,
             action: self.action(made),
@@ -157,7 +157,8 @@ impl Simulation for Moves<'_> {
     }
 
     fn take(&mut self, made: u32) -> RunStep {
-        let (step, next): (RunStep, State) = (self.preview(made), self.after(made));
+        let step: RunStep = self.preview(made);
+        let next: State = self.after(made);
         self.earlier.push(std::mem::replace(&mut self.present, next));
         step
     }

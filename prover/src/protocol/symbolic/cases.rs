@@ -89,7 +89,7 @@ pub(super) struct Cases {
 impl Cases {
     /// Unless it `is_proving`, its lemmas mean nothing.
     pub(super) fn new(givens: &[Formula], scope: Scope, is_proving: bool) -> Self {
-        let mut cases: Self = Self {
+        let mut cases = Self {
             scope,
             is_proving,
             holding: FxHashMap::with_capacity_and_hasher(14, Default::default()),
@@ -128,7 +128,7 @@ impl Cases {
                 return Some(Ok(cube.into()));
             };
             // A given that is denied at once is its own escape.
-            let mut disposal: Disposal = self.explain(derivation, formula, &reason).unwrap_or_else(|| {
+            let mut disposal = self.explain(derivation, formula, &reason).unwrap_or_else(|| {
                 let lemma: Lemma =
                     if self.is_proving { derivation.resolve([formula, !formula], []) } else { 0 };
                 Disposal { premises: Vec::new(), escapes: vec![!formula], lemma }
@@ -146,7 +146,8 @@ impl Cases {
 
     /// Rules out every case that holds the premises, which the last cube does.
     pub(super) fn dispose(&mut self, derivation: &mut Derivation, disposal: Disposal) {
-        let (mut pending, mut escapes): (Vec<Formula>, Vec<Formula>) = (disposal.premises, disposal.escapes);
+        let mut pending: Vec<Formula> = disposal.premises;
+        let mut escapes: Vec<Formula> = disposal.escapes;
         let mut seen: FxHashSet<Formula> = FxHashSet::default();
         let mut lemmas: Vec<(usize, Lemma)> = vec![(usize::MAX, disposal.lemma)];
         // Givens are of level 0.
@@ -216,7 +217,8 @@ impl Cases {
         for (formula, _) in self.trail.drain(choice.trail..) {
             self.holding.remove(&formula);
         }
-        (self.propagated, self.unfolded) = (choice.trail, choice.needed);
+        self.propagated = choice.trail;
+        self.unfolded = choice.needed;
         self.literals.truncate(choice.literals);
         for (agenda, (length, seen_to)) in self.agendas.iter_mut().zip(choice.agendas) {
             agenda.0.truncate(length);
@@ -257,7 +259,7 @@ impl Cases {
             let Some(agenda) = self.agendas.iter().position(|agenda| agenda.1 < agenda.0.len()) else {
                 return Ok(());
             };
-            let formula: Formula = self.agendas[agenda].0[self.agendas[agenda].1];
+            let formula = self.agendas[agenda].0[self.agendas[agenda].1];
             if formula.is_negated() {
                 self.choose(terms, formula)?;
             } else {

@@ -100,13 +100,13 @@ impl Reasoner<'_> {
 
     /// `givens ⊢`, if the facts say so without a look at the whole of any wide formula.
     pub(super) fn plainly_impossible(&mut self, givens: &[Formula]) -> Attempt<Option<Lemma>> {
-        let growth: Growth = self.growth(Scope::Near, Effort::Facts);
+        let growth = self.growth(Scope::Near, Effort::Facts);
         Ok(tried(self.spread(givens, &[], &mut Region::default(), growth))?)
     }
 
     fn cover_flat(&mut self, formula: Formula, effort: Effort) -> Attempt<Cover> {
         let (denial, lemma): (Formula, Option<Lemma>) = self.flattened(!formula)?;
-        let mut region: Region = Region::default();
+        let mut region = Region::default();
         let mut found: Option<Lemma> = None;
         if effort == Effort::Full {
             found = self.plainly_impossible(&[denial])?;
@@ -124,7 +124,7 @@ impl Reasoner<'_> {
     fn cover_each(&mut self, formula: Formula, parts: Vec<Formula>, effort: Effort) -> Attempt<Cover> {
         let (mut region, mut lemmas): (Region, Vec<Lemma>) = Default::default();
         for part in parts {
-            let cover: Cover = self.cover(part, effort)?;
+            let cover = self.cover(part, effort)?;
             lemmas.push(cover.lemma);
             for (cube, bad) in cover.region.entries {
                 region.insert(cube, bad);
@@ -185,8 +185,8 @@ impl Reasoner<'_> {
         mut lemmas: Vec<Lemma>,
         effort: Effort,
     ) -> Attempt<Cover> {
-        let inner: Cover = self.cover(followed, Effort::Narrowing)?;
-        let mut region: Region = Region::default();
+        let inner = self.cover(followed, Effort::Narrowing)?;
+        let mut region = Region::default();
         // Short cubes first: they are the cheapest to reach, or to rule out.
         let mut cubes: Vec<_> = inner.region.entries.iter().collect();
         cubes.sort_by_key(|entry| entry.0.len() > WIDE);
@@ -214,11 +214,12 @@ impl Reasoner<'_> {
         let terms = &self.derivation.terms;
         let is_wide = |&part: &Formula| part.is_negated() && operands(terms, part).len() > WIDE;
         let at: usize = context.iter().position(is_wide).ok_or(Setback::Unsure)?;
-        let (mut context, mut cases): (Vec<Formula>, Vec<Lemma>) = (context.to_vec(), lemmas.to_vec());
+        let mut context: Vec<Formula> = context.to_vec();
+        let mut cases: Vec<Lemma> = lemmas.to_vec();
         let some: Formula = context[at];
         for denied in operands(terms, some).to_vec() {
             context[at] = !denied;
-            let case: Formula = !self.terms().and([!formula, !denied]);
+            let case = !self.terms().and([!formula, !denied]);
             let premises: Vec<Lemma> = [&self.derivation.splits(!case)[..], lemmas].concat();
             let focus: Vec<Formula> = states_in(&self.derivation.terms, denied, WIDE);
             let outer: Vec<Formula> = std::mem::replace(&mut self.layout.focus, focus);
@@ -250,8 +251,8 @@ impl Reasoner<'_> {
         body: Formula,
         effort: Effort,
     ) -> Attempt<Cover> {
-        let inner: Cover = self.cover(body, Effort::Narrowing)?;
-        let mut region: Region = Region::default();
+        let inner = self.cover(body, Effort::Narrowing)?;
+        let mut region = Region::default();
         let mut lemmas: Vec<Lemma> = vec![self.truth];
         for bad in inner.cubes() {
             let mut avoided: Vec<Formula> = Vec::new();
@@ -264,7 +265,7 @@ impl Reasoner<'_> {
                 });
                 avoided.push(!entry);
             }
-            let reaching: Formula = self.terms().diamond(action, bad.formula);
+            let reaching = self.terms().diamond(action, bad.formula);
             lemmas.extend(self.join_all(avoided).1);
             lemmas.push(self.derivation.add(Step::Flatten(reaching)));
         }
@@ -280,23 +281,23 @@ impl Reasoner<'_> {
         effort: Effort,
     ) -> Attempt<Cover> {
         if effort == Effort::Full {
-            let lemma: Lemma = self.cover(body, effort)?.lemma;
+            let lemma = self.cover(body, effort)?.lemma;
             return Ok(Cover::empty(self.forever(repeated, body, lemma)));
         }
         let Cover { mut region, lemma } = self.cover(body, effort)?;
-        let growth: Growth = self.growth(self.inner_scope, effort);
+        let growth = self.growth(self.inner_scope, effort);
         let (outside, kept): (Outside, Lemma) = match self.as_guarded_step(repeated) {
             Some(test) => {
                 let lemmas: Vec<Lemma> =
                     self.close_under_step(&mut region, test, growth, false)?.unwrap_or_default();
-                let outside: Outside = self.outside(&region);
+                let outside = self.outside(&region);
                 let stepped: Lemma = self.stays_outside(&outside, test, self.step, lemmas);
                 let kept: Lemma = self.under_test(outside.formula, repeated, stepped);
                 (outside, kept)
             }
             None => {
                 let lemmas: Vec<Lemma> = self.close_under(&mut region, repeated, growth)?;
-                let outside: Outside = self.outside(&region);
+                let outside = self.outside(&region);
                 let kept: Lemma = self.stays_outside(&outside, Formula::TRUE, repeated, lemmas);
                 (outside, kept)
             }
@@ -327,7 +328,7 @@ impl Reasoner<'_> {
 
     /// `J ⊢ [test?; step]J`, from `J, test ⊢ [step]J`.
     fn under_test(&mut self, invariant: Formula, repeated: Program, stepped: Lemma) -> Lemma {
-        let kept: Formula = self.terms().boxed(repeated, invariant);
+        let kept = self.terms().boxed(repeated, invariant);
         let Some(&[tested]) = self.terms().conjuncts(kept).as_deref() else { return stepped };
         let mut lemmas: Vec<Lemma> = vec![self.derivation.join(kept)];
         lemmas.extend(self.derivation.splits(!tested).into_iter().chain([stepped]));
@@ -339,8 +340,8 @@ impl Reasoner<'_> {
         let mut lemmas: Vec<Lemma> = Vec::new();
         let mut next: usize = 0;
         while let Some(bad) = region.entries.get(next).map(|entry| entry.1.clone()) {
-            let avoided: Formula = self.terms().boxed(program, !bad.formula);
-            let earlier: Cover = self.cover(avoided, growth.effort)?;
+            let avoided = self.terms().boxed(program, !bad.formula);
+            let earlier = self.cover(avoided, growth.effort)?;
             for before in earlier.cubes() {
                 let moves: Vec<u32> = [&before.moves[..], &bad.moves].concat();
                 lemmas.push(self.spread(

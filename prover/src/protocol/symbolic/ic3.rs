@@ -30,7 +30,7 @@ fn blocker<'f>(frames: &'f Frames, cube: &[Formula], level: usize) -> Option<&'f
 impl Reasoner<'_> {
     /// A run into `cube`, or `None` once a fact rules it out.
     pub(super) fn ic3(&mut self, cube: &Cube, pivot: Option<Formula>) -> Attempt<Option<Vec<u32>>> {
-        let mut frames: Frames = Frames::default();
+        let mut frames = Frames::default();
         let mut depth: usize = 0;
         let invariant: Vec<Cube> = loop {
             depth += 1;
@@ -41,7 +41,7 @@ impl Reasoner<'_> {
                 break invariant;
             }
         };
-        let growth: Growth = Growth { scope: Scope::Exact, effort: Effort::Pairs, limit: usize::MAX };
+        let growth = Growth { scope: Scope::Exact, effort: Effort::Pairs, limit: usize::MAX };
         self.make_facts(invariant, growth)?.map(|()| None).map_err(|_| super::Setback::Unsure)
     }
 
@@ -69,7 +69,7 @@ impl Reasoner<'_> {
         let mut obligations: Vec<Obligation> = vec![Obligation { cube: Cube::clone(root), onward: None }];
         let mut queue: BinaryHeap<(Reverse<usize>, usize)> = BinaryHeap::from([(Reverse(depth), 0)]);
         while let Some(&(Reverse(level), at)) = queue.peek() {
-            let cube: Cube = Cube::clone(&obligations[at].cube);
+            let cube = Cube::clone(&obligations[at].cube);
             if holds_at_start(&cube) {
                 let way = std::iter::successors(obligations[at].onward, |step| obligations[step.1].onward);
                 return Ok(Some(way.map(|step| step.0).collect()));
@@ -110,10 +110,10 @@ impl Reasoner<'_> {
                 }
             }
         }
-        let mut chunk: usize = cube.len();
+        let mut chunk = cube.len();
         while chunk > 1 {
             chunk = chunk.div_ceil(if cube.len() > WIDE { 2 } else { WIDE });
-            let mut end: usize = cube.len();
+            let mut end = cube.len();
             while end > 0 {
                 let start: usize = end.saturating_sub(chunk);
                 let part: Vec<Formula> = [&cube[..start], &cube[end..]].concat();
@@ -129,7 +129,7 @@ impl Reasoner<'_> {
     /// Raises every cube that it can. If that empties a level, the cubes above are an invariant.
     fn push_forward(&mut self, frames: &Frames, depth: usize) -> Searched<Option<Vec<Cube>>> {
         for level in 1..=depth {
-            let mut is_empty: bool = true;
+            let mut is_empty = true;
             for (cube, own) in frames.entries.iter().filter(|entry| entry.1.get() == level) {
                 if blocker(frames, cube, level + 1).is_some() {
                     own.set(0);

@@ -46,9 +46,9 @@ impl Reasoner<'_> {
         }
         // `eventually(A)` is `halts((!A)?; (step + ([step]false)?))`.
         let terms = &mut self.derivation.terms;
-        let finished: Formula = terms.boxed(self.step, Formula::FALSE);
-        let idle: Program = terms.program(ProgramNode::Test(finished));
-        let go: Program = terms.program(ProgramNode::Choice([self.step, idle].into()));
+        let finished = terms.boxed(self.step, Formula::FALSE);
+        let idle = terms.program(ProgramNode::Test(finished));
+        let go = terms.program(ProgramNode::Choice([self.step, idle].into()));
         let ProgramNode::Sequence(first, second) = *terms.program_node(program) else {
             return Err(Setback::Unsure);
         };
@@ -72,8 +72,8 @@ impl Reasoner<'_> {
         if let Some(Plan::Settling { rest, lemma }) = self.plan {
             return self.cover_by_settling(formula, target, (rest, lemma), effort);
         }
-        let next: Formula = self.derivation.terms.diamond(self.step, target);
-        let near: Formula = self.terms().any([target, next]);
+        let next = self.derivation.terms.diamond(self.step, target);
+        let near = self.terms().any([target, next]);
         match self.cover_inevitable(formula, target, effort) {
             Err(Setback::Suspect(stuck)) if stuck.then.is_empty() => Err(Setback::Suspect(stuck)),
             Err(Setback::Unsure | Setback::Suspect(_)) => {
@@ -93,10 +93,10 @@ impl Reasoner<'_> {
         (rest, settling): (Formula, Lemma),
         effort: Effort,
     ) -> Attempt<Cover> {
-        let stuck: Formula = self.terms().and([rest, !target]);
+        let stuck = self.terms().and([rest, !target]);
         let never_stuck: Formula = self.terms().always(!stuck);
-        let cover: Cover = self.cover(never_stuck, effort)?;
-        let steps: Program = self.derivation.terms.program(ProgramNode::Star(self.step));
+        let cover = self.cover(never_stuck, effort)?;
+        let steps = self.derivation.terms.program(ProgramNode::Star(self.step));
         let joined: Lemma = self.derivation.join(stuck);
         let lemmas: Vec<Lemma> = vec![settling, self.derivation.boxed(steps, !rest, joined), cover.lemma];
         Ok(self.conclude(formula, cover.region, lemmas))
@@ -107,26 +107,26 @@ impl Reasoner<'_> {
         let within: Formula = self.confinement();
         let terms = &mut self.derivation.terms;
         let go_without: Program = terms.step_within(!target);
-        let without: Program = terms.program(ProgramNode::Star(go_without));
-        let can_move: Formula = terms.diamond(self.step, Formula::TRUE);
+        let without = terms.program(ProgramNode::Star(go_without));
+        let can_move = terms.diamond(self.step, Formula::TRUE);
         let goes_on: [Formula; 2] = [can_move, within].map(|needed| terms.any([needed, target]));
-        let goes_on: Formula = terms.all(goes_on);
-        let never_stuck: Formula = terms.boxed(without, goes_on);
+        let goes_on = terms.all(goes_on);
+        let never_stuck = terms.boxed(without, goes_on);
         self.cover_by_induction(formula, never_stuck, effort)
     }
 
     /// For a `formula` that follows from `enough` by induction on the length of runs.
     fn cover_by_induction(&mut self, formula: Formula, enough: Formula, effort: Effort) -> Attempt<Cover> {
         let within: Formula = self.confinement();
-        let program: Program = self.terms().step_within(within);
-        let conclusion: Formula = !self.terms().and([enough, !formula]);
-        let afterwards: Formula = self.terms().boxed(program, conclusion);
+        let program = self.terms().step_within(within);
+        let conclusion = !self.terms().and([enough, !formula]);
+        let afterwards = self.terms().boxed(program, conclusion);
 
         // A run that gets stuck is a fault even where others loop, but a mere region is of no use then.
         if effort != Effort::Full {
             self.halting(effort)?;
         }
-        let cover: Cover = self.cover(enough, effort)?;
+        let cover = self.cover(enough, effort)?;
         let halting: Lemma = self.halting(effort)?;
         let premise: Lemma = self.by_tableau(&[afterwards, !conclusion])?;
         let induction: Lemma = self.derivation.add(Step::Halting { program, conclusion, premise });

@@ -141,8 +141,8 @@ impl<'a> Reasoner<'a> {
             conclusion: body,
             premises: [lemma, kept],
         });
-        let repeated: Program = self.terms().program(ProgramNode::Star(program));
-        let always: Formula = self.terms().boxed(repeated, body);
+        let repeated = self.terms().program(ProgramNode::Star(program));
+        let always = self.terms().boxed(repeated, body);
         self.derivation.resolve([always], [self.truth, induction])
     }
 

@@ -34,8 +34,8 @@ impl Reasoner<'_> {
         }
         let terms = &self.derivation.terms;
         let mut parts = terms.subterms([formula]).into_iter().filter_map(Term::formula);
-        let needs_every_run: bool = parts.any(|part| matches!(terms.node(part), Node::Halts(_)));
-        let mut base: Ranking = Ranking::new(self.protocol);
+        let needs_every_run = parts.any(|part| matches!(terms.node(part), Node::Halts(_)));
+        let mut base = Ranking::new(self.protocol);
         self.peel(&mut base, false)?;
         let mut looping: Vec<u32> = self.sweeper.one_of_each_form(&base.in_play());
         looping.truncate(MAX_FORMS);
@@ -51,7 +51,7 @@ impl Reasoner<'_> {
         let mut needs: IndexSet<Formula> = IndexSet::new();
         for guard in looping.iter().map(|&made| self.guard(made)) {
             let parts: &[Formula] = operands(&self.derivation.terms, guard);
-            let is_split: bool = !guard.is_negated() && (1..=WIDE).contains(&parts.len());
+            let is_split = !guard.is_negated() && (1..=WIDE).contains(&parts.len());
             needs.extend(if is_split { parts } else { std::slice::from_ref(&guard) });
         }
         for need in needs {
@@ -85,7 +85,8 @@ impl Reasoner<'_> {
     }
 
     fn prove_with(&mut self, formula: Formula, plan: Plan) -> Searched<Option<Lemma>> {
-        (self.plan, self.inner_scope) = (Some(plan), Scope::Near);
+        self.plan = Some(plan);
+        self.inner_scope = Scope::Near;
         let attempt: Attempt<Lemma> = self.cover(formula, Effort::Full).map(|cover| cover.lemma);
         self.plan = None;
         tried(attempt)
@@ -103,7 +104,7 @@ impl Reasoner<'_> {
         }
         let Some(premise) = tried(self.descent(&ranking))? else { return Ok(None) };
         let rest: Formula = self.regression.rest(&mut self.derivation.terms, &ranking.ranks);
-        let step: Step =
+        let step =
             Step::Settling { conditions: ranking.conditions.into(), ranks: ranking.ranks.into(), premise };
         Ok(Some(Plan::Settling { rest, lemma: self.derivation.add(step) }))
     }

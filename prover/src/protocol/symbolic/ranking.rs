@@ -30,7 +30,7 @@ pub(super) struct Ranking {
 
 impl Ranking {
     pub(super) fn new(protocol: &Protocol) -> Self {
-        let moves: usize = protocol.moves().len();
+        let moves = protocol.moves().len();
         Self {
             within: Formula::TRUE,
             conditions: Vec::new(),
@@ -61,7 +61,7 @@ impl Ranking {
 impl Reasoner<'_> {
     /// `⊢ halts(step)`, or a loop.
     pub(super) fn rank_moves(&mut self) -> Attempt<Lemma> {
-        let mut ranking: Ranking = Ranking::new(self.protocol);
+        let mut ranking = Ranking::new(self.protocol);
         self.peel(&mut ranking, false)?;
         let in_play: Vec<u32> = ranking.in_play();
         if !in_play.is_empty() {
@@ -111,7 +111,8 @@ impl Reasoner<'_> {
         let never: Option<Formula> = (uses_invariants || within != Formula::TRUE).then_some(Formula::FALSE);
         for made in ranking.in_play() {
             for condition in self.conditions_for(made, uses_invariants).into_iter().chain(never) {
-                let (guard, after): (Formula, Formula) = (self.guard(made), self.before(made, condition)?);
+                let guard: Formula = self.guard(made);
+                let after: Formula = self.before(made, condition)?;
                 if after == Formula::FALSE
                     && self.is_impossible(&[guard, !condition, within], uses_invariants)?
                 {
@@ -136,7 +137,7 @@ impl Reasoner<'_> {
         }
         let mut free: VecDeque<usize> = (0..raisers.len()).filter(|&at| raisers[at] == 0).collect();
         while let Some((&condition, lowering)) = free.pop_front().and_then(|at| lowered_by.get_index(at)) {
-            let rank: u32 = ranking.conditions.len() as u32;
+            let rank = ranking.conditions.len() as u32;
             for &made in lowering {
                 if ranking.ranks[made as usize].is_none() {
                     ranking.ranks[made as usize] = Some(rank);
@@ -155,13 +156,14 @@ impl Reasoner<'_> {
     fn conditions_for(&mut self, made: u32, uses_invariants: bool) -> Vec<Formula> {
         let Move { guard, enters, leaves, .. } = &self.protocol.moves()[made as usize];
         let terms = &self.derivation.terms;
-        let (mut pending, mut conditions): (Vec<Formula>, Vec<Formula>) = (vec![*guard], Vec::new());
+        let mut pending: Vec<Formula> = vec![*guard];
+        let mut conditions: Vec<Formula> = Vec::new();
         while let Some(part) = pending.pop().filter(|_| conditions.len() < 4 * WIDE) {
             if !part.is_negated() && operands(terms, part).len() <= WIDE {
                 pending.extend(operands(terms, part));
             }
             // A move that writes many states pays for a large condition as it is.
-            let is_cheap: bool = !self.layout.is_large(terms, part)
+            let is_cheap = !self.layout.is_large(terms, part)
                 || enters.len() + leaves.len() > WIDE
                 || part == self.protocol.initial();
             if is_cheap || uses_invariants {
@@ -183,7 +185,7 @@ impl Reasoner<'_> {
         if !uses_invariants {
             return Ok(false);
         }
-        let together: Formula = self.terms().all(formulas.iter().copied());
+        let together = self.terms().all(formulas.iter().copied());
         Ok(tried(self.cover(!together, Effort::Full))?.is_some())
     }
 }

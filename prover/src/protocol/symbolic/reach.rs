@@ -5,7 +5,7 @@ use anml_kernel::{Formula, Lemma, Node, Step, Terms, deep};
 use super::cases::{Cases, Disposal, Scope};
 use super::cubes::{Cube, holds_at_start, lies_within};
 use super::layout::WIDE;
-use super::region::{Effort, Growth, Outside, Region};
+use super::region::{Effort, Growth, Region};
 use super::{Attempt, Reasoner, Setback, Suspicion, tried};
 use crate::budget::Searched;
 
@@ -18,7 +18,7 @@ const UPKEEP_LIMIT: usize = 20_000_000;
 
 /// `formula` has no modality, and is small enough to read as a tree.
 fn holds_with_no_state(terms: &Terms, formula: Formula) -> bool {
-    let value: bool = match terms.node(formula) {
+    let value = match terms.node(formula) {
         Node::And(operands) => operands.iter().all(|&operand| deep(|| holds_with_no_state(terms, operand))),
         node => *node == Node::True,
     };
@@ -51,7 +51,7 @@ impl Reasoner<'_> {
     /// `⊢ formula`, if it holds at the start and every move that writes it makes it true outright.
     /// An exclusion is usually so, and then need not be split into its many pairs.
     pub(super) fn evident_invariant(&mut self, formula: Formula) -> Searched<Option<Lemma>> {
-        let size: usize = self.layout.size(&self.derivation.terms, formula) as usize;
+        let size = self.layout.size(&self.derivation.terms, formula) as usize;
         let writers: Vec<u32> =
             Vec::from_iter(self.regressed(|regression, terms| regression.writers(terms, formula))?);
         if size.saturating_mul(1 + writers.len()) > UPKEEP_LIMIT {
@@ -74,7 +74,7 @@ impl Reasoner<'_> {
     /// Makes facts of `cubes` and of all that lead into them, or gives moves that seem to lead from
     /// the start into one. In a near scope they may not all be possible.
     pub(super) fn make_facts(&mut self, cubes: Vec<Cube>, growth: Growth) -> Attempt<Result<(), Vec<u32>>> {
-        let mut region: Region = Region::default();
+        let mut region = Region::default();
         for cube in cubes {
             self.add_to(&mut region, cube, &[]);
         }
@@ -82,13 +82,13 @@ impl Reasoner<'_> {
             Ok(lemmas) => lemmas,
             Err(moves) => return Ok(Err(moves)),
         };
-        let outside: Outside = self.outside(&region);
+        let outside = self.outside(&region);
         let kept: Lemma = self.stays_outside(&outside, Formula::TRUE, self.step, lemmas);
         let holds: Lemma = self.invariant(outside.formula, kept);
         for ((cube, bad), split) in region.entries.into_iter().zip(outside.splits) {
             let join: Lemma = self.derivation.join(bad.formula);
             let clause: Vec<Formula> = cube.iter().map(|&literal| !literal).collect();
-            let lemma: Lemma = self.derivation.resolve(clause, [holds, split, join]);
+            let lemma = self.derivation.resolve(clause, [holds, split, join]);
             self.facts.insert(cube, lemma);
         }
         Ok(Ok(()))
@@ -108,7 +108,7 @@ impl Reasoner<'_> {
             let mut givens: Vec<Formula> =
                 cube.iter().copied().filter(is_kept).chain([self.guard(made)]).collect();
             givens.extend(self.written_part(cube, made, scope).map(|written| !written));
-            let mut cases: Cases = Cases::new(&givens, scope, false);
+            let mut cases = Cases::new(&givens, scope, false);
             while let Ok(before) = self.next_case(&mut cases)? {
                 let fact = || self.known_fact(&before).map(|fact| fact.premises);
                 let inside = || lies_within(&before, cube).then(|| cube.to_vec());
@@ -135,7 +135,7 @@ impl Reasoner<'_> {
                     continue;
                 }
                 if self.way_in(part, Scope::Near, |_| None)?.is_none() {
-                    let growth: Growth = Growth { scope: Scope::Near, effort: Effort::Pairs, limit: 0 };
+                    let growth = Growth { scope: Scope::Near, effort: Effort::Pairs, limit: 0 };
                     self.open_pairs.insert(pair);
                     if let Some(Ok(())) = tried(self.make_facts(vec![part.into()], growth))? {
                         return Ok(self.known_fact(cube));
@@ -190,7 +190,7 @@ impl Reasoner<'_> {
         let Some(run) = self.run_into(cube, pivot, givens)? else {
             return self.known_fact(cube).ok_or(Setback::Unsure);
         };
-        let is_possible: bool = self.sweeper.is_possible(&self.derivation.terms, &[&run, moves].concat());
+        let is_possible = self.sweeper.is_possible(&self.derivation.terms, &[&run, moves].concat());
         Err(if is_possible {
             Setback::Suspect(Suspicion { run, then: moves.to_vec() })
         } else {
@@ -213,7 +213,7 @@ impl Reasoner<'_> {
             return Ok(None);
         }
         // A counter is a chain of cubes as long as it has states.
-        let limit: usize = 4 * GUESS_LIMIT + self.protocol.states().len();
+        let limit = 4 * GUESS_LIMIT + self.protocol.states().len();
         if cube.len() <= WIDE && self.guess(Cube::clone(cube), Scope::Near, limit, &mut hints)? {
             return Ok(None);
         }

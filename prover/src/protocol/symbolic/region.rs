@@ -53,7 +53,7 @@ impl Reasoner<'_> {
         cube: Cube,
         moves: &[u32],
     ) -> &'r (Cube, Bad) {
-        let formula: Formula = self.terms().and(&cube[..]);
+        let formula = self.terms().and(&cube[..]);
         region.insert(cube, Bad { formula, moves: moves.to_vec() })
     }
 
@@ -66,7 +66,7 @@ impl Reasoner<'_> {
         region: &mut Region,
         growth: Growth,
     ) -> Attempt<Lemma> {
-        let mut cases: Cases = Cases::new(givens, growth.scope, true);
+        let mut cases = Cases::new(givens, growth.scope, true);
         loop {
             let cube: Cube = match self.next_case(&mut cases)? {
                 Ok(cube) => cube,
@@ -105,7 +105,7 @@ impl Reasoner<'_> {
 
     pub(super) fn outside(&mut self, region: &Region) -> Outside {
         let denials: Vec<Formula> = region.entries.iter().map(|entry| !entry.1.formula).collect();
-        let formula: Formula = self.terms().and(denials);
+        let formula = self.terms().and(denials);
         Outside { formula, splits: self.derivation.splits(formula), join: self.derivation.join(formula) }
     }
 
@@ -120,7 +120,8 @@ impl Reasoner<'_> {
         stops_at_start: bool,
     ) -> Attempt<Result<Vec<Lemma>, Vec<u32>>> {
         let mut lemmas: Vec<Lemma> = vec![self.truth];
-        let (mut next, mut looked_at): (usize, usize) = (0, 0);
+        let mut next: usize = 0;
+        let mut looked_at: usize = 0;
         while let Some((cube, bad)) = region.entries.get(next).cloned() {
             let mut upkeep: Vec<Formula> = Vec::new();
             let mut entrances = self.layout.entrances(&cube).into_iter();
@@ -133,7 +134,7 @@ impl Reasoner<'_> {
                 let entry: Formula = self.leading_to(made, bad.formula)?;
                 let mut givens: Vec<Formula> = vec![test, entry];
                 if let Some(written) = self.written_part(&cube, made, growth.scope) {
-                    let neither: Formula = self.terms().and([written, !written]);
+                    let neither = self.terms().and([written, !written]);
                     let splits: Vec<Lemma> = self.derivation.splits(neither);
                     lemmas.push(self.derivation.resolve([!neither], splits));
                     givens.push(!neither);
@@ -162,8 +163,8 @@ impl Reasoner<'_> {
     /// The conjunction as the kernel folds it, and the lemma that joins it if it has several parts.
     pub(super) fn join_all(&mut self, mut parts: Vec<Formula>) -> (Formula, Option<Lemma>) {
         parts.retain(|&part| part != Formula::TRUE);
-        let is_compound: bool = parts.len() > 1 && !parts.contains(&Formula::FALSE);
-        let all: Formula = self.terms().all(parts);
+        let is_compound = parts.len() > 1 && !parts.contains(&Formula::FALSE);
+        let all = self.terms().all(parts);
         (all, is_compound.then(|| self.derivation.join(all)))
     }
 
@@ -175,7 +176,7 @@ impl Reasoner<'_> {
         program: Program,
         lemmas: Vec<Lemma>,
     ) -> Lemma {
-        let kept: Formula = self.terms().boxed(program, outside.formula);
+        let kept = self.terms().boxed(program, outside.formula);
         let joined: Lemma = self.derivation.boxed(program, outside.formula, outside.join);
         let clause: Vec<Formula> =
             [!outside.formula, kept].into_iter().chain((test != Formula::TRUE).then_some(!test)).collect();

@@ -42,7 +42,8 @@ pub(super) fn operands(terms: &Terms, formula: Formula) -> &[Formula] {
 /// The states in `formula`, except those under a connective with more than `widest` operands.
 pub(super) fn states_in(terms: &Terms, formula: Formula, widest: usize) -> Vec<Formula> {
     let mut seen: FxHashSet<Formula> = FxHashSet::default();
-    let (mut pending, mut states): (Vec<Formula>, Vec<Formula>) = (vec![formula], Vec::new());
+    let mut pending: Vec<Formula> = vec![formula];
+    let mut states: Vec<Formula> = Vec::new();
     while let Some(part) = pending.pop() {
         match terms.node(part) {
             Node::Atom(_) => states.push(part.unsigned()),
@@ -120,7 +121,7 @@ impl<'a> Layout<'a> {
             self.touched.push(states.into());
         }
         let gather = || {
-            let mut found: States = States::default();
+            let mut found = States::default();
             for &made in self.touching.get(&state).into_iter().flatten() {
                 found.extend(&self.touched[made as usize]);
                 if found.len() > CLUSTER {
@@ -135,7 +136,7 @@ impl<'a> Layout<'a> {
     /// The states nearest to `state`, by ways that pass no hub.
     fn cluster(&mut self, terms: &Terms, state: Formula) -> Rc<[Formula]> {
         if !self.clusters.contains_key(&state) {
-            let mut found: States = States::from_iter([state]);
+            let mut found = States::from_iter([state]);
             let mut next: usize = 0;
             while let Some(&near) = found.get_index(next).filter(|_| found.len() < CLUSTER) {
                 found.extend(self.neighbours(terms, near).iter().flat_map(|states| states.iter()));

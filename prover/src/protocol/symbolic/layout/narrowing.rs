@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anml_kernel::{Formula, Move, Protocol, Terms};
+use anml_kernel::{Formula, Move, Terms};
 
 use super::{CLUSTER, Layout, WIDE, states_in, writes_many, written};
 use crate::protocol::symbolic::cubes::{Cube, has};
@@ -10,7 +10,7 @@ use crate::protocol::symbolic::cubes::{Cube, has};
 impl Layout<'_> {
     /// Whether only moves that concern everyone write `state`.
     fn is_central(&mut self, terms: &Terms, state: Formula) -> bool {
-        let protocol: &Protocol = self.protocol;
+        let protocol = self.protocol;
         protocol.writers(state).into_iter().flatten().all(|writer| {
             let made: &Move = &protocol.moves()[writer.0 as usize];
             writes_many(made)
@@ -87,7 +87,7 @@ impl Layout<'_> {
         small.filter_map(move |states| {
             let mut part: Vec<Formula> =
                 cube.iter().copied().filter(|literal| states.contains(&literal.unsigned())).collect();
-            let is_related: bool = part.len() > 1;
+            let is_related = part.len() > 1;
             part.extend(holding.clone());
             part.sort_unstable();
             part.dedup();
