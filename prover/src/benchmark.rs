@@ -6,9 +6,9 @@ use anml_elaborate::benchmark::{Problem, translate};
 use anml_kernel::{Formula, Proved, Refuted};
 use anml_syntax::benchmark::{Benchmark, Entry};
 
-use crate::budget::{Budget, Limits, Searched, Unknown};
-use crate::portfolio::first_answer;
-use crate::search::Search;
+use crate::budget::{Budget, Limits, Searched};
+use crate::search::{Search, first_answer};
+use crate::verdict::Unknown;
 
 #[derive(Clone, Debug)]
 pub enum Satisfiability {

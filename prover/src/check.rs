@@ -1,64 +1,17 @@
 //! Checks one claim, and says what a user should know about the verdict.
 
-use std::time::Duration;
+use anml_elaborate::{Claim, Goal, Theory, Warning};
+use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
-use anml_elaborate::{Caution, Claim, Goal, Theory, Warning};
-use anml_kernel::{Formula, Lemma, Model, Proved, Refuted, Terms};
-
-use crate::agent::{Account, check_system};
-use crate::budget::{Budget, Limits, Searched, Unknown};
-use crate::cache::SearchCache;
-use crate::countermodel::Countermodel;
+use crate::agent::{SearchCache, check_system};
+use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::Derivation;
-use crate::evidence::{Evidence, Witness};
-use crate::portfolio::first_answer;
-use crate::protocol::{Engine, Fault, Run};
-use crate::search::{Decision, Search};
+use crate::protocol::{Engine, Fault};
+use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
 use crate::tactic;
-
-/// The least time that the warnings get, however quick the verdict was.
-const CAUTION_TIME: Duration = Duration::from_secs(1);
-/// The least time that a countermodel gets to be listed in: shrinking it may have used up the limit.
-const LAST_LISTING_TIME: Duration = Duration::from_millis(500);
-
-#[derive(Clone, Debug)]
-pub struct Report {
-    pub verdict: Verdict,
-    pub warnings: Vec<Warning>,
-    pub time: Duration,
-    /// Unless the verdict is unknown.
-    pub evidence: Option<Evidence>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Verdict {
-    /// With the labels of the axioms and schemas that the proof needs.
-    Proved(Proved, Vec<String>),
-    Refuted(Refuted, Box<Counterexample>),
-    Unknown(Unknown),
-}
-
-impl Verdict {
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::Proved(..) => "proved",
-            Self::Refuted(..) => "refuted",
-            Self::Unknown(_) => "unknown",
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Counterexample {
-    pub run: Option<Run>,
-    /// What is wrong with the meanings at the end of the run.
-    pub remark: Option<String>,
-    pub model: Option<Countermodel>,
-    /// For a system of agents. It tells the run too.
-    pub account: Option<Account>,
-}
-
-pub(crate) type Checked = (Verdict, Vec<Warning>, Evidence);
+use crate::verdict::{
+    Checked, Counterexample, Countermodel, Evidence, Report, Unknown, Verdict, Witness, proved_verdict,
+};
 
 pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
     check_with_cache(theory, claim, limits, &SearchCache::default())
@@ -94,22 +47,6 @@ pub fn clashing_axioms(theory: &Theory, limits: Limits) -> Result<Option<Vec<Str
 fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved) -> Proved {
     let goal: Formula = proved.goal();
     search.minimise(&[!goal], proved, &theory.labels, |search, clash| search.prove(goal, clash.lemma))
-}
-
-pub(crate) fn proved_verdict(theory: &Theory, proved: Proved) -> Verdict {
-    let uses: Vec<String> = theory.labels.names_cited(&proved);
-    Verdict::Proved(proved, uses)
-}
-
-pub(crate) fn list_countermodel(
-    theory: &Theory,
-    terms: &Terms,
-    model: &Model,
-    formulas: &[Formula],
-    budget: &Budget,
-) -> Searched<Countermodel> {
-    let mentioned = theory.kernel.axioms().iter().chain(formulas).copied();
-    Countermodel::new(terms, model, mentioned, &theory.believers, &budget.with_at_least(LAST_LISTING_TIME))
 }
 
 fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -> Searched<Checked> {
@@ -164,27 +101,4 @@ fn check_reachable<'a>(
     let warnings: Vec<Warning> =
         warnings(&claim.cautions, &verdict, budget, |formula| engine.is_reachable(&mut derivation, formula));
     Ok((verdict, warnings, engine.into_evidence(derivation.terms)))
-}
-
-pub(crate) fn warnings(
-    cautions: &[Caution],
-    verdict: &Verdict,
-    budget: &Budget,
-    mut is_possible: impl FnMut(Formula) -> Searched<bool>,
-) -> Vec<Warning> {
-    let mut warnings: Vec<Warning> = Vec::new();
-    budget.extra(CAUTION_TIME, || {
-        for caution in cautions
-            .iter()
-            .filter(|caution| caution.warns_if_possible || matches!(verdict, Verdict::Proved(..)))
-        {
-            if !warnings.contains(&caution.warning)
-                && is_possible(caution.formula)? == caution.warns_if_possible
-            {
-                warnings.push(caution.warning.clone());
-            }
-        }
-        Ok(())
-    });
-    warnings
 }

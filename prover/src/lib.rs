@@ -6,26 +6,24 @@
 pub mod agent;
 mod benchmark;
 mod budget;
-mod cache;
 pub mod certificate;
 mod check;
-mod countermodel;
 mod derivation;
-mod evidence;
-mod portfolio;
 mod protocol;
 mod rewrite;
 mod sat;
 mod search;
 mod tableau;
 pub mod tactic;
+mod verdict;
 
-pub use agent::{Account, Line, RangeError};
+pub use agent::SearchCache;
 pub use benchmark::*;
-pub use budget::{Budget, Gauges, Limits, ScriptFailure, Searched, Unknown};
-pub use cache::SearchCache;
-pub use check::{Counterexample, Report, Verdict, check, check_with_cache, clashing_axioms};
-pub use countermodel::Countermodel;
-pub use evidence::{Answered, Evidence, Witness};
-pub use protocol::{Run, RunStep, protocol_warnings};
+pub use budget::{Budget, Gauges, Limits, Searched};
+pub use check::{check, check_with_cache, clashing_axioms};
+pub use protocol::protocol_warnings;
 pub use rewrite::operands;
+pub use verdict::{
+    Account, Answered, Counterexample, Countermodel, Evidence, Line, RangeError, Report, Run, RunStep,
+    ScriptFailure, Stride, Unknown, Verdict, Witness,
+};

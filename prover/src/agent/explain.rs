@@ -9,10 +9,10 @@ use anml_kernel::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::narrator::{Narrator, Stride, Told};
+use super::narrator::{Narrator, Told};
 use super::tale::Tale;
-use crate::check::Counterexample;
 use crate::tableau::as_box;
+use crate::verdict::{Counterexample, Stride};
 
 /// A formula, and a world in which it fails.
 type Failure = (Formula, World);

@@ -7,9 +7,9 @@ use anml_elaborate::statechart::Rule;
 use anml_kernel::{Fault, Formula, Graph, Happening, Passage, Scene, Signal, Stage, Terms, Trigger, World};
 use indexmap::IndexSet;
 
-use super::narrator::{Narrator, Stride, Told};
+use super::narrator::{Narrator, Told};
 use super::tale::Tale;
-use crate::check::Counterexample;
+use crate::verdict::{Counterexample, Stride};
 
 fn listed(items: impl IntoIterator<Item = String>, last_joint: &str) -> String {
     let items: Vec<String> = items.into_iter().collect::<IndexSet<String>>().into_iter().collect();

@@ -1,7 +1,7 @@
 //! Claims about systems of agents. The kernel builds the model and judges; this puts what it finds
 //! in the user's terms.
 
-mod account;
+mod cache;
 mod explain;
 mod faults;
 mod narrator;
@@ -10,14 +10,15 @@ mod tale;
 use anml_elaborate::{Caution, Theory, Warning};
 use anml_kernel::{Formula, Inquiry, Proved, Question, Refuted, Rejection, Terms, Unjudged, World};
 
-use crate::budget::{Budget, Searched, Unknown};
-use crate::cache::SearchCache;
-use crate::check::{Checked, Counterexample, Verdict, proved_verdict, warnings};
-use crate::evidence::{Answered, Evidence, Witness};
-use crate::search::{Decision, Search};
-pub use narrator::{ILLEGAL, Narrator, Stride};
+use crate::budget::{Budget, Searched};
+use crate::search::{Decision, Search, warnings};
+use crate::verdict::{
+    Answered, Checked, Counterexample, Evidence, Unknown, Verdict, Witness, proved_verdict,
+};
 
-pub use account::{Account, Line, RangeError};
+pub use narrator::{ILLEGAL, Narrator};
+
+pub use cache::SearchCache;
 
 /// An inquiry, with the theory's search to answer what it asks of the meanings of states.
 struct Hearing<'a> {

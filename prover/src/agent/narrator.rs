@@ -9,18 +9,14 @@ use anml_kernel::{
     Terms, World,
 };
 
-use super::account::RangeError;
 use super::tale::Tale;
-use crate::protocol::RunStep;
+use crate::verdict::{RangeError, RunStep, Stride};
 
 pub type Told<T> = Result<T, Rejection>;
 
 pub const ILLEGAL: &str = "is illegal";
 
 const LOST: Rejection = Rejection::Malformed("no step of the system joins two states of a run");
-
-/// A happening and the state that it leads to. A run is these, from a start.
-pub type Stride = (Happening, Box<[u64]>);
 
 type Reader<'a> = Box<dyn Fn(&[u64]) -> Vec<bool> + 'a>;
 

@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use anml_kernel::{Graph, Scene};
 
-use super::account::{Account, Line};
-use super::narrator::{Narrator, Stride};
-use crate::check::Counterexample;
-use crate::protocol::{Run, RunStep};
+use super::narrator::Narrator;
+use crate::verdict::{Account, Counterexample, Line, Run, RunStep, Stride};
 
 /// The account of one counterexample, as it is being written.
 pub(super) struct Tale<'n, 'a> {

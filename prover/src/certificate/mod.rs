@@ -11,10 +11,9 @@ mod write;
 use anml_elaborate::{Claim, Theory};
 use anml_kernel::{Formula, Law, Node, Parameter, Rejection, Schema, Term, Terms};
 
-use crate::budget::{Budget, Limits, Unknown};
-use crate::cache::SearchCache;
-use crate::check::{Report, Verdict};
-use crate::evidence::Evidence;
+use crate::agent::SearchCache;
+use crate::budget::{Budget, Limits};
+use crate::verdict::{Evidence, Report, Unknown, Verdict};
 use format::{Certificate, FORMAT, Header, VERSION};
 use recheck::recheck;
 

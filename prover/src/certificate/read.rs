@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::format::{self, Certificate, Entry, Ref, Turn};
 use super::pattern;
-use crate::evidence::{Answered, Evidence, Witness};
+use crate::verdict::{Answered, Evidence, Witness};
 
 pub(super) enum Fault {
     Damaged(&'static str),

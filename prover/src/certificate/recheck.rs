@@ -5,11 +5,9 @@ use anml_kernel::{
     Answers, Clause, Formula, Inquiry, Lemma, Meaning, Node, Proved, Refuted, Rejection, Step, Terms,
 };
 
-use crate::agent::inquire;
+use crate::agent::{SearchCache, inquire};
 use crate::budget::{Budget, Searched};
-use crate::cache::SearchCache;
-use crate::check::{Verdict, proved_verdict};
-use crate::evidence::{Answered, Evidence, Witness};
+use crate::verdict::{Answered, Evidence, Verdict, Witness, proved_verdict};
 
 type Judged = Result<Proved, Refuted>;
 

@@ -13,9 +13,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::format::{self, Certificate, Entry, FORMAT, Ref, Turn, VERSION};
 use super::pattern;
-use crate::check::Verdict;
-use crate::evidence::{Evidence, Witness};
 use crate::tableau::as_box;
+use crate::verdict::{Evidence, Verdict, Witness};
 
 type Table = IndexSet<Entry, FxBuildHasher>;
 

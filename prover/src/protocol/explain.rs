@@ -70,6 +70,11 @@ pub(super) fn has_path(terms: &Terms, formula: Formula) -> bool {
         && (!formula.is_negated() || matches!(terms.node(formula), Node::And(_) | Node::Follows { .. }))
 }
 
+/// Which disjunct to follow, given the denials of all. An implication's conclusion is the last.
+pub(super) fn followed_disjunct(terms: &Terms, denied: &[Formula]) -> Option<usize> {
+    denied.iter().rposition(|&denial| has_path(terms, !denial))
+}
+
 impl Explainer<'_, '_> {
     fn first_false_conjunct(&mut self, (formula, world): Failure) -> Result<Option<Formula>, Rejection> {
         for conjunct in self.space.terms().conjuncts(formula).into_iter().flatten() {

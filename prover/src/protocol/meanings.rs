@@ -8,10 +8,9 @@ use anml_kernel::{
 use indexmap::IndexSet;
 
 use crate::budget::{Budget, Searched};
-use crate::check::{Counterexample, list_countermodel};
-use crate::evidence::Witness;
-use crate::search::Search;
+use crate::search::{Search, list_countermodel};
 use crate::tableau::Clash;
+use crate::verdict::{Counterexample, Witness};
 
 pub(super) struct Oracle<'a> {
     pub(super) search: Search<'a>,

@@ -27,18 +27,16 @@ use anml_kernel::{
     Answers, Formula, Interrupt, Lemma, Protocol, Proved, Refuted, Rejection, StateSpace, Step, Terms, World,
 };
 
-use crate::budget::{Budget, Searched, Unknown};
-use crate::check::Counterexample;
+use crate::budget::{Budget, Searched};
 use crate::derivation::Derivation;
-use crate::evidence::{Answered, Evidence, Witness};
 use crate::search::Search;
+use crate::verdict::{Answered, Counterexample, Evidence, Unknown, Witness};
 use explain::Continuation;
 use meanings::Oracle;
 use reasoned::{Finding, Parts};
 use symbolic::Reasoner;
 
 pub use lints::protocol_warnings;
-pub use run::{Run, RunStep};
 
 /// What the first look at the states may cost, in words of memory at worst. It is a count and not a
 /// time, so that a small protocol has the same run on every machine.

@@ -1,4 +1,4 @@
-//! A run as a user reads it: each move with its rule and the states that it changes.
+//! Describes the run of a failure by the names of its moves and states.
 
 use anml_elaborate::print::print_program;
 use anml_elaborate::statechart::Statechart;
@@ -7,36 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::machine::{Machine, Wire};
 use super::{Failure, Transition, diagnosis};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct RunStep {
-    /// Its position among the protocol's moves.
-    pub made: u32,
-    pub action: String,
-    /// Where the move is written.
-    pub source: String,
-    /// The states that the move switches on, and off.
-    pub entered: Vec<String>,
-    pub left: Vec<String>,
-    /// What else it changes.
-    pub notes: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Run {
-    /// From the start to a state where the claim fails.
-    pub steps: Vec<RunStep>,
-    /// The further moves that falsify a box or lead to a loop.
-    pub then: Vec<RunStep>,
-    /// The moves that then repeat for ever, if that is the fault.
-    pub repeats: Vec<RunStep>,
-    /// The states that hold after all of these.
-    pub last_states: Vec<String>,
-    /// No move is possible there.
-    pub is_stuck: bool,
-    /// Who waits for what there, and which rules are broken.
-    pub diagnosis: Vec<String>,
-}
+use crate::verdict::{Run, RunStep};
 
 pub(super) fn describe(
     terms: &Terms,

@@ -1,17 +1,12 @@
 //! Looks for the failure of a formula along given moves alone, and never at the states beside them.
 
-use anml_kernel::{Formula, Node, Program, ProgramNode, Protocol, Rejection, StateSpace, Terms, World, deep};
+use anml_kernel::{Formula, Node, Program, ProgramNode, Protocol, Rejection, StateSpace, World, deep};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::explain::{Continuation, has_path};
+use super::explain::{Continuation, followed_disjunct, has_path};
 use super::symbolic::Suspicion;
 use super::{Failure, Transition, end_of};
 use crate::tableau::as_box;
-
-/// Which disjunct to follow, given the denials of all. An implication's conclusion is the last.
-pub(super) fn followed_disjunct(terms: &Terms, denied: &[Formula]) -> Option<usize> {
-    denied.iter().rposition(|&denial| has_path(terms, !denial))
-}
 
 /// `None` if `formula` does not fail as suspected.
 pub(super) fn confirm(

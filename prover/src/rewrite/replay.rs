@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 use super::Equivalence;
 use super::congruence::{Entailment, Equal};
 use super::language::Enode;
-use crate::budget::{Budget, Searched, Unknown};
+use crate::budget::{Budget, Searched};
 use crate::derivation::Derivation;
 use crate::tableau::Tableau;
+use crate::verdict::Unknown;
 
 const NO_LAW: Unknown =
     Unknown::Incomplete("a step of the rewriting could not be proved; this is a bug in anml");

@@ -2,8 +2,8 @@
 
 use anml_kernel::Lemma;
 
-use super::clauses::ClauseRef;
-use super::trail::Lit;
+use super::literal::Lit;
+use super::trail::ClauseRef;
 use super::{Core, Journal, Solver};
 
 /// Bounds the recursion of minimisation; giving up only keeps a literal.

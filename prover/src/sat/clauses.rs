@@ -2,11 +2,9 @@
 
 use anml_kernel::Lemma;
 
-use super::trail::{Lit, Trail};
-
-/// Where a clause starts in the arena.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct ClauseRef(pub(super) u32);
+use super::Journal;
+use super::literal::Lit;
+use super::trail::{ClauseRef, Trail};
 
 // A clause is these words and then its literals, so that propagation reads one cache line.
 const LEMMA: usize = 0;
@@ -67,6 +65,17 @@ impl Clauses {
     pub(super) fn mark_used(&mut self, clause: ClauseRef) {
         let worth: &mut u32 = &mut self.arena[clause.0 as usize + WORTH].0;
         *worth |= u32::from(*worth != 0);
+    }
+
+    /// Gives each unit of level 0 a lemma of its own, so that its reason may be deleted.
+    pub(super) fn justify_units(&self, trail: &mut Trail, journal: &mut impl Journal) {
+        for unit in trail.take_unjustified() {
+            let reason: ClauseRef = trail.reason(unit).expect("a clause has forced the unit");
+            let others = self.literals(reason).iter().filter(|&&other| other != unit);
+            let premises: Vec<Lemma> =
+                others.map(|&other| trail.unit_lemma(other)).chain([self.lemma(reason)]).collect();
+            trail.justify(unit, journal.derive(&[unit], &premises));
+        }
     }
 
     /// Propagates to a fixed point, or to a clause that is false.

@@ -7,6 +7,7 @@
 
 mod analyze;
 mod clauses;
+mod literal;
 mod order;
 #[cfg(test)]
 mod tests;
@@ -14,12 +15,14 @@ mod trail;
 
 use anml_kernel::Lemma;
 
-use crate::budget::{Budget, Searched};
-use crate::portfolio::Tuning;
+use crate::budget::{Budget, Searched, Tuning};
 use analyze::Analysis;
-use clauses::{ClauseRef, Clauses};
+use clauses::Clauses;
 use order::Order;
-pub(crate) use trail::{Lit, Trail};
+use trail::ClauseRef;
+
+pub(crate) use literal::Lit;
+pub(crate) use trail::Trail;
 
 const HARD_AFTER: u64 = 30;
 /// A long descent may meet no conflict.
@@ -131,7 +134,7 @@ impl Solver {
         let [first, second]: [u32; 2] = [0, 1].map(|at| clause.get(at).map_or(0, falsified_at));
         if first == 0 {
             self.backtrack(0);
-            self.trail.justify_units(&self.clauses, journal);
+            self.clauses.justify_units(&mut self.trail, journal);
             let premises: Vec<Lemma> =
                 clause.iter().map(|&literal| self.trail.unit_lemma(literal)).chain([lemma]).collect();
             self.contradiction = Some(journal.derive(&[], &premises));
@@ -179,7 +182,7 @@ impl Solver {
             let conflict: Option<ClauseRef> = self.clauses.propagate(&mut self.trail);
             let level = self.trail.level() as usize;
             if level == 0 {
-                self.trail.justify_units(&self.clauses, journal);
+                self.clauses.justify_units(&mut self.trail, journal);
             }
             match (conflict, assumptions.get(level)) {
                 (Some(conflict), _) if level <= assumptions.len() => {

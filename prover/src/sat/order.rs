@@ -1,6 +1,7 @@
 //! Variables by activity (VSIDS). Only those that have been in a conflict are ranked.
 
-use super::trail::{Lit, Trail};
+use super::literal::Lit;
+use super::trail::Trail;
 
 const DECAY: f64 = 0.95;
 const RESCALE_AT: f64 = 1e100;

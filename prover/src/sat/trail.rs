@@ -1,45 +1,12 @@
-//! Literals, and the stack of those that are assigned.
-
-use std::ops::Not;
+//! The stack of assigned literals, each with its level and its reason.
 
 use anml_kernel::Lemma;
 
-use super::Journal;
-use super::clauses::{ClauseRef, Clauses};
+use super::literal::Lit;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Lit(pub(super) u32);
-
-impl Lit {
-    pub(crate) fn positive(variable: usize) -> Self {
-        Self(2 * variable as u32)
-    }
-
-    pub(crate) fn variable(self) -> usize {
-        self.index() / 2
-    }
-
-    /// A dense number below twice the count of variables.
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    pub(crate) fn is_negated(self) -> bool {
-        self.0 & 1 == 1
-    }
-
-    pub(crate) fn negated_if(self, negate: bool) -> Self {
-        Self(self.0 ^ u32::from(negate))
-    }
-}
-
-impl Not for Lit {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        Self(self.0 ^ 1)
-    }
-}
+/// Where a clause starts in the arena.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct ClauseRef(pub(super) u32);
 
 #[derive(Clone, Copy)]
 struct Cause {
@@ -157,15 +124,13 @@ impl Trail {
         Some(literal)
     }
 
-    /// Gives each unit of level 0 a lemma of its own, so that its reason may be deleted.
-    pub(super) fn justify_units(&mut self, clauses: &Clauses, journal: &mut impl Journal) {
-        for unit in std::mem::take(&mut self.unjustified) {
-            let reason = ClauseRef(self.causes[unit.variable()].reason);
-            let others = clauses.literals(reason).iter().filter(|&&other| other != unit);
-            let premises: Vec<Lemma> =
-                others.map(|&other| self.unit_lemma(other)).chain([clauses.lemma(reason)]).collect();
-            self.causes[unit.variable()].reason = journal.derive(&[unit], &premises);
-        }
+    /// Takes the units of level 0 that still need a lemma.
+    pub(super) fn take_unjustified(&mut self) -> Vec<Lit> {
+        std::mem::take(&mut self.unjustified)
+    }
+
+    pub(super) fn justify(&mut self, unit: Lit, lemma: Lemma) {
+        self.causes[unit.variable()].reason = lemma;
     }
 
     pub(super) fn backtrack(&mut self, level: u32, mut freed: impl FnMut(usize)) {

@@ -7,10 +7,10 @@ use anml_kernel::{
 
 use super::Search;
 use super::circuit::Circuit;
-use crate::budget::{Searched, Unknown};
+use crate::budget::Searched;
 use crate::derivation::Fact;
-use crate::evidence::Witness;
 use crate::tableau::{Clash, Tableau};
+use crate::verdict::{Unknown, Witness};
 
 /// An instance of a schema that fails in a model.
 #[derive(Clone)]

@@ -6,26 +6,33 @@
 //! take turns with a direct search for small models.
 
 mod circuit;
+mod countermodel;
 mod draft;
 mod evidence;
 mod inclusion;
 mod instances;
 mod intention;
 mod polish;
+mod portfolio;
 mod small_model;
+mod warnings;
 
 use std::time::Duration;
 
 use anml_kernel::{Formula, Law, Lemma, Model, Node, Proved, Refuted, Step, Term, Terms, Theory, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget::{Budget, Searched, Unknown};
+use crate::budget::{Budget, Searched};
 use crate::derivation::{Derivation, Fact};
-use crate::evidence::Witness;
 use crate::tableau::{Clash, Tableau};
+use crate::verdict::{Unknown, Witness};
 use draft::Draft;
 use evidence::Violation;
 use small_model::{Finder, MAX_WORLDS};
+
+pub(crate) use countermodel::list_countermodel;
+pub(crate) use portfolio::first_answer;
+pub(crate) use warnings::warnings;
 
 /// A search that is still finding new lemmas past either of these is unlikely to end.
 const MAX_ROUNDS: usize = 100;

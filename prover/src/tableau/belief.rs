@@ -2,8 +2,9 @@
 
 use anml_kernel::{Formula, Node, Step, Symbol};
 
-use super::context::{Context, ContextId};
-use super::world::{Witness, World, WorldId};
+use super::context::Context;
+use super::ids::{ContextId, WorldId};
+use super::world::{Witness, World};
 use super::{Clash, Tableau};
 use crate::budget::Searched;
 use crate::sat::Lit;

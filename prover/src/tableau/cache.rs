@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::world::WorldId;
+use super::ids::WorldId;
 use crate::sat::Lit;
 
 const RECENT_WORDS: usize = 32;

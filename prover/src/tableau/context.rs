@@ -5,13 +5,12 @@ use rustc_hash::FxHashMap;
 
 use super::cache::Cache;
 use super::definitions::{Definitions, Obligation, edges};
+use super::ids::ContextId;
 use super::induct::escape_trap;
 use super::walk::{Choice, Exit, Walk};
 use crate::budget::{Budget, Searched};
 use crate::derivation::{Derivation, Fact};
 use crate::sat::{Core, Journal, Lit, Solver};
-
-pub(super) type ContextId = u32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Modality {

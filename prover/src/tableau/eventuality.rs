@@ -10,10 +10,11 @@ use std::collections::VecDeque;
 use anml_kernel::{Formula, Lemma, Program};
 use rustc_hash::FxHashMap;
 
-use super::context::{Context, ContextId, Role};
+use super::context::{Context, Role};
 use super::definitions::{as_box, edges};
+use super::ids::{ContextId, WorldId};
 use super::induct::{Conjecture, Grounds, induct};
-use super::world::{Witness, WorldId};
+use super::world::Witness;
 use super::{Clash, Tableau};
 use crate::budget::Searched;
 use crate::sat::Lit;

@@ -6,7 +6,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Tableau;
 use super::context::{Context, Modality};
-use super::world::{World, WorldId};
+use super::ids::WorldId;
+use super::world::World;
 
 /// A model of all that the tableau understands. It takes intentions and inclusions for atoms, and
 /// lets a world that is said to halt lie on a loop.

@@ -12,6 +12,7 @@ mod context;
 mod definitions;
 mod eventuality;
 mod extract;
+mod ids;
 mod induct;
 mod probe;
 mod walk;
@@ -23,12 +24,14 @@ use rustc_hash::FxHashMap;
 use crate::budget::{Budget, Searched};
 use crate::derivation::{Derivation, Fact};
 use crate::sat::Lit;
-use context::{Context, ContextId, Image, Modality};
+use context::{Context, Image, Modality};
 use definitions::Definitions;
+use ids::{ContextId, WorldId};
+use probe::Probing;
+use world::{DemandId, Kind, Status, Witness, World, Worlds};
+
 pub(crate) use definitions::as_box;
 pub(crate) use extract::Candidate;
-use probe::Probing;
-use world::{DemandId, Kind, Status, Witness, World, WorldId, Worlds};
 
 /// In worlds that have been expanded.
 const FIRST_TURN: u64 = 1024;

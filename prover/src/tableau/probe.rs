@@ -8,8 +8,9 @@ use std::time::Duration;
 use anml_kernel::{Formula, Node, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::context::{Context, ContextId};
-use super::world::{World, WorldId};
+use super::context::Context;
+use super::ids::{ContextId, WorldId};
+use super::world::World;
 use super::{Clash, Tableau};
 use crate::budget::Searched;
 use crate::sat::Lit;

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::portfolio::Tuning;
+use crate::budget::Tuning;
 use crate::sat::{Guide, Lit, Trail};
 
 /// A longer path is not found anew for each decision on it, which would be quadratic.

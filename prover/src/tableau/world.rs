@@ -1,12 +1,11 @@
 //! The graph of worlds, each of which lives until a lemma kills it.
 
-use super::context::{Context, ContextId, Modality, Role};
+use super::context::{Context, Modality, Role};
+use super::ids::{ContextId, WorldId};
 use crate::sat::Lit;
 
 /// To look at them all would be quadratic on a long path.
 const RECENT_NOGOODS: usize = 128;
-
-pub(super) type WorldId = u32;
 
 /// A demand, by its world and its position there.
 pub(super) type DemandId = (WorldId, u32);

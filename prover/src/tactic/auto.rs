@@ -7,13 +7,12 @@ use anml_kernel::{Formula, Lemma, Rejection};
 
 use super::goal::{Goal, List, Scope};
 use super::tactician::{Refusal, Stop, Tactician, Tried};
-use crate::budget::{Searched, Unknown};
-use crate::check::{Counterexample, list_countermodel};
-use crate::countermodel::Countermodel;
+use crate::budget::Searched;
 use crate::derivation::Fact;
 use crate::protocol::Fault;
-use crate::search::Search;
+use crate::search::{Search, list_countermodel};
 use crate::tableau::Clash;
+use crate::verdict::{Counterexample, Countermodel, Unknown};
 
 /// For a question that only makes a message more helpful.
 pub(super) const GLANCE: Duration = Duration::from_secs(1);

@@ -8,7 +8,8 @@ use anml_syntax::script::Verb;
 use super::auto::GLANCE;
 use super::goal::{Goal, Scope};
 use super::tactician::{Stop, Tactician};
-use crate::budget::{Searched, Unknown};
+use crate::budget::Searched;
+use crate::verdict::Unknown;
 
 /// For all the trials, for each tactic, and for each goal that it leaves.
 const TIME: Duration = Duration::from_secs(4);

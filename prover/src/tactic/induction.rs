@@ -6,7 +6,7 @@ use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Step};
 use super::auto::GLANCE;
 use super::goal::{Goal, Hypothesis};
 use super::tactician::{Refusal, Stop, Tactician, Tried, misfit};
-use crate::check::Counterexample;
+use crate::verdict::Counterexample;
 
 /// What holds where a goal fails, and can be refuted by induction.
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ use super::goal::{Goal, Hypothesis, List, show};
 use super::replay::{first_goal, interact};
 use super::tactician::{Stop, Tactician, Tried, refuse};
 use crate::budget::Limits;
-use crate::check::Counterexample;
+use crate::verdict::Counterexample;
 
 /// The open goals. A copy costs nothing, and stays good for as long as its notebook.
 #[derive(Clone, Debug)]

@@ -6,10 +6,11 @@ use anml_kernel::{Formula, Lemma, Proved, deep};
 
 use super::goal::{Goal, List, Scope, show};
 use super::tactician::{Refusal, Stop, Tactician, Tried, refuse};
-use crate::budget::{Budget, Limits, ScriptFailure, Searched, Unknown};
+use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
+use crate::verdict::{ScriptFailure, Unknown};
 
 /// The kernel's verdict on the proof that a script makes.
 pub(crate) fn prove_valid<'a>(

@@ -8,12 +8,12 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::goal::{Goal, Hypothesis, List, Scope};
-use crate::budget::{Budget, Searched, Unknown};
-use crate::check::Counterexample;
+use crate::budget::{Budget, Searched};
 use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
 use crate::tableau::Tableau;
+use crate::verdict::{Counterexample, Unknown};
 
 /// How many premises a tactic that needs a modal goal moves out of its way.
 const MAX_IMPLICIT_INTROS: usize = 16;

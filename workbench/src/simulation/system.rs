@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use anml_elaborate::Theory;
 use anml_kernel::{Happening, Scene};
-use anml_prover::agent::{Narrator, Stride};
-use anml_prover::{Counterexample, RunStep};
+use anml_prover::agent::Narrator;
+use anml_prover::{Counterexample, RunStep, Stride};
 
 use super::Simulation;
 

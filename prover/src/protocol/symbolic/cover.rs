@@ -6,7 +6,7 @@ use super::cases::Scope;
 use super::layout::{WIDE, operands, states_in};
 use super::region::{Bad, Effort, Growth, Outside, Region};
 use super::{Attempt, Reasoner, Setback, Suspicion, tried};
-use crate::protocol::trace::followed_disjunct;
+use crate::protocol::explain::followed_disjunct;
 
 /// A region may have this many cubes, and a few more for each state.
 const REGION_LIMIT: usize = 2000;

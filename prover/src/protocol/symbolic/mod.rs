@@ -21,8 +21,9 @@ use layout::Layout;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sweep::Sweeper;
-use crate::budget::{Budget, Searched, Unknown};
+use crate::budget::{Budget, Searched};
 use crate::derivation::Derivation;
+use crate::verdict::Unknown;
 use cases::{Cases, Scope};
 use cubes::{Cube, Cubes};
 use plan::Plan;

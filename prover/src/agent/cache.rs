@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::budget::{Limits, Searched, Unknown};
+use crate::budget::{Limits, Searched};
+use crate::verdict::Unknown;
 
 /// Each cache serves the claims of one theory. No verdict is taken from it.
 #[derive(Debug, Default)]

@@ -1,118 +1,22 @@
-//! The time and memory that a claim may use, and the reasons for giving no verdict.
+//! The time and memory that a claim may use.
+
+mod limits;
+mod tuning;
 
 use std::cell::Cell;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anml_kernel::{Interrupt, Rejection};
-use anml_syntax::Span;
 
-use crate::agent::RangeError;
-use crate::portfolio::Tuning;
+use crate::verdict::Unknown;
+
+pub use limits::{Gauges, Limits};
+pub(crate) use tuning::Tuning;
 
 /// Asking the system for the memory in use costs a few microseconds.
 const MEMORY_POLL: Duration = Duration::from_millis(10);
-
-/// The caller's ways to measure time and memory, which differ from one platform to another.
-#[derive(Clone, Copy, Debug)]
-pub struct Gauges {
-    /// Returns the time since some fixed moment. It never goes back.
-    pub now: fn() -> Duration,
-    /// Returns the bytes of memory that the whole process uses.
-    pub memory_used: fn() -> usize,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub gauges: Gauges,
-    /// For each claim.
-    pub time: Duration,
-    /// For the whole process.
-    pub memory_mb: usize,
-    /// Ends the work while it is set.
-    pub stop: Option<&'static AtomicBool>,
-    /// How many searches may race for the answer to one formula.
-    pub threads: usize,
-}
-
-impl Limits {
-    pub const DEFAULT_MEMORY_MB: usize = 4096;
-
-    /// Returns the default limits, measured by `gauges`.
-    pub fn new(gauges: Gauges) -> Self {
-        Self {
-            gauges,
-            time: Duration::from_secs(60),
-            memory_mb: Self::DEFAULT_MEMORY_MB,
-            stop: None,
-            threads: 1,
-        }
-    }
-}
-
-/// The tests of this crate get a real clock, and no limit on memory.
-#[cfg(test)]
-impl Default for Limits {
-    fn default() -> Self {
-        static START: std::sync::LazyLock<std::time::Instant> =
-            std::sync::LazyLock::new(std::time::Instant::now);
-        Self::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
-    }
-}
-
-/// Why there is no verdict.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Unknown {
-    Time(Duration),
-    Memory(usize),
-    /// A system has at least so many states, at which this limit was met.
-    TooManyStates(usize, Box<Unknown>),
-    OutOfRange(Box<RangeError>),
-    /// Someone asked for the work to end.
-    Stopped,
-    /// The claim has a script, which does not prove it.
-    Script(Box<ScriptFailure>),
-    /// Its certificate is missing, damaged or no longer fits.
-    Certificate(String),
-    /// The search has nothing left to try.
-    Incomplete(&'static str),
-    /// The search was wrong, and the kernel saw it.
-    Rejected(Rejection),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ScriptFailure {
-    /// The tactic that fails, or the end of a script that leaves a goal.
-    pub span: Span,
-    /// One line, with the place.
-    pub message: String,
-    /// The goal there, and what to try.
-    pub details: Vec<String>,
-}
-
-impl fmt::Display for Unknown {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Time(limit) => {
-                write!(out, "the time limit of {} s ran out; raise it with --timeout", limit.as_secs_f64())
-            }
-            Self::Memory(limit) => {
-                write!(out, "the memory limit of {limit} MB was met; raise it with --memory")
-            }
-            Self::TooManyStates(count, limit) => write!(out, "with {count} states reached, {limit}"),
-            Self::OutOfRange(error) => out.write_str(&error.message),
-            Self::Stopped => out.write_str("the search was stopped"),
-            Self::Script(failure) => out.write_str(&failure.message),
-            Self::Certificate(reason) => out.write_str(reason),
-            Self::Incomplete(reason) => out.write_str(reason),
-            Self::Rejected(rejection) => {
-                write!(out, "the kernel rejected the evidence ({rejection}); this is a bug in anml")
-            }
-        }
-    }
-}
 
 pub type Searched<T> = Result<T, Unknown>;
 

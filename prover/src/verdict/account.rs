@@ -1,7 +1,11 @@
 //! What a user is told of a system's runs.
 
-use super::narrator::Stride;
-use crate::protocol::RunStep;
+use anml_kernel::Happening;
+
+use super::run::RunStep;
+
+/// A happening and the state that it leads to. A run is these, from a start.
+pub type Stride = (Happening, Box<[u64]>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Line {

@@ -1,0 +1,51 @@
+//! The limits that a caller sets on a search, and the means to measure them.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+/// The caller's ways to measure time and memory, which differ from one platform to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Gauges {
+    /// Returns the time since some fixed moment. It never goes back.
+    pub now: fn() -> Duration,
+    /// Returns the bytes of memory that the whole process uses.
+    pub memory_used: fn() -> usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub gauges: Gauges,
+    /// For each claim.
+    pub time: Duration,
+    /// For the whole process.
+    pub memory_mb: usize,
+    /// Ends the work while it is set.
+    pub stop: Option<&'static AtomicBool>,
+    /// How many searches may race for the answer to one formula.
+    pub threads: usize,
+}
+
+impl Limits {
+    pub const DEFAULT_MEMORY_MB: usize = 4096;
+
+    /// Returns the default limits, measured by `gauges`.
+    pub fn new(gauges: Gauges) -> Self {
+        Self {
+            gauges,
+            time: Duration::from_secs(60),
+            memory_mb: Self::DEFAULT_MEMORY_MB,
+            stop: None,
+            threads: 1,
+        }
+    }
+}
+
+/// The tests of this crate get a real clock, and no limit on memory.
+#[cfg(test)]
+impl Default for Limits {
+    fn default() -> Self {
+        static START: std::sync::LazyLock<std::time::Instant> =
+            std::sync::LazyLock::new(std::time::Instant::now);
+        Self::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
+    }
+}

@@ -1,0 +1,35 @@
+//! Decides which of a claim's cautions become warnings.
+
+use std::time::Duration;
+
+use anml_elaborate::{Caution, Warning};
+use anml_kernel::Formula;
+
+use crate::budget::{Budget, Searched};
+use crate::verdict::Verdict;
+
+/// The least time that the warnings get, however quick the verdict was.
+const CAUTION_TIME: Duration = Duration::from_secs(1);
+
+pub(crate) fn warnings(
+    cautions: &[Caution],
+    verdict: &Verdict,
+    budget: &Budget,
+    mut is_possible: impl FnMut(Formula) -> Searched<bool>,
+) -> Vec<Warning> {
+    let mut warnings: Vec<Warning> = Vec::new();
+    budget.extra(CAUTION_TIME, || {
+        for caution in cautions
+            .iter()
+            .filter(|caution| caution.warns_if_possible || matches!(verdict, Verdict::Proved(..)))
+        {
+            if !warnings.contains(&caution.warning)
+                && is_possible(caution.formula)? == caution.warns_if_possible
+            {
+                warnings.push(caution.warning.clone());
+            }
+        }
+        Ok(())
+    });
+    warnings
+}

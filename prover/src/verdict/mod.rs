@@ -1,0 +1,62 @@
+//! What the check of a claim comes to. This module is plain data, and does no search.
+
+mod account;
+mod countermodel;
+mod evidence;
+mod run;
+mod unknown;
+
+use std::time::Duration;
+
+use anml_elaborate::{Theory, Warning};
+use anml_kernel::{Proved, Refuted};
+
+pub use account::{Account, Line, RangeError, Stride};
+pub use countermodel::Countermodel;
+pub use evidence::{Answered, Evidence, Witness};
+pub use run::{Run, RunStep};
+pub use unknown::{ScriptFailure, Unknown};
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub warnings: Vec<Warning>,
+    pub time: Duration,
+    /// Unless the verdict is unknown.
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// With the labels of the axioms and schemas that the proof needs.
+    Proved(Proved, Vec<String>),
+    Refuted(Refuted, Box<Counterexample>),
+    Unknown(Unknown),
+}
+
+impl Verdict {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Proved(..) => "proved",
+            Self::Refuted(..) => "refuted",
+            Self::Unknown(_) => "unknown",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Counterexample {
+    pub run: Option<Run>,
+    /// What is wrong with the meanings at the end of the run.
+    pub remark: Option<String>,
+    pub model: Option<Countermodel>,
+    /// For a system of agents. It tells the run too.
+    pub account: Option<Account>,
+}
+
+pub(crate) type Checked = (Verdict, Vec<Warning>, Evidence);
+
+pub(crate) fn proved_verdict(theory: &Theory, proved: Proved) -> Verdict {
+    let uses: Vec<String> = theory.labels.names_cited(&proved);
+    Verdict::Proved(proved, uses)
+}

@@ -1,0 +1,61 @@
+//! The reasons for giving no verdict.
+
+use std::fmt;
+use std::time::Duration;
+
+use anml_kernel::Rejection;
+use anml_syntax::Span;
+
+use super::account::RangeError;
+
+/// Why there is no verdict.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unknown {
+    Time(Duration),
+    Memory(usize),
+    /// A system has at least so many states, at which this limit was met.
+    TooManyStates(usize, Box<Unknown>),
+    OutOfRange(Box<RangeError>),
+    /// Someone asked for the work to end.
+    Stopped,
+    /// The claim has a script, which does not prove it.
+    Script(Box<ScriptFailure>),
+    /// Its certificate is missing, damaged or no longer fits.
+    Certificate(String),
+    /// The search has nothing left to try.
+    Incomplete(&'static str),
+    /// The search was wrong, and the kernel saw it.
+    Rejected(Rejection),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ScriptFailure {
+    /// The tactic that fails, or the end of a script that leaves a goal.
+    pub span: Span,
+    /// One line, with the place.
+    pub message: String,
+    /// The goal there, and what to try.
+    pub details: Vec<String>,
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Time(limit) => {
+                write!(out, "the time limit of {} s ran out; raise it with --timeout", limit.as_secs_f64())
+            }
+            Self::Memory(limit) => {
+                write!(out, "the memory limit of {limit} MB was met; raise it with --memory")
+            }
+            Self::TooManyStates(count, limit) => write!(out, "with {count} states reached, {limit}"),
+            Self::OutOfRange(error) => out.write_str(&error.message),
+            Self::Stopped => out.write_str("the search was stopped"),
+            Self::Script(failure) => out.write_str(&failure.message),
+            Self::Certificate(reason) => out.write_str(reason),
+            Self::Incomplete(reason) => out.write_str(reason),
+            Self::Rejected(rejection) => {
+                write!(out, "the kernel rejected the evidence ({rejection}); this is a bug in anml")
+            }
+        }
+    }
+}
