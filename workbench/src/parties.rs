@@ -2,7 +2,7 @@
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Argument, Program, Terms};
+use anml_kernel::{Argument, Program, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The members of a group that the rules treat alike, in that no rule names one of them.
@@ -20,29 +20,18 @@ pub(crate) struct Envelope<'a> {
 }
 
 pub(crate) struct Parties<'a> {
-    terms: &'a Terms,
-    agents: FxHashSet<&'a str>,
+    theory: &'a Theory,
     /// No two share a member, and none is empty.
     pub(crate) roles: Vec<Role<'a>>,
     role_of: FxHashMap<&'a str, usize>,
 }
 
-/// The names and numbers in some theory text.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    let is_mark = |c: char| c.is_whitespace() || c.is_ascii_punctuation() && !matches!(c, '-' | '_');
-    text.split(is_mark).filter(|word| !word.is_empty())
-}
-
 impl<'a> Parties<'a> {
     /// A role has at least `least` members.
     pub(crate) fn new(theory: &'a Theory, statechart: &Statechart, least: usize) -> Self {
-        let named: FxHashSet<&str> = statechart.rules.iter().flat_map(|rule| words(&rule.text)).collect();
-        let mut parties = Self {
-            terms: theory.kernel.terms(),
-            agents: theory.agents.iter().map(String::as_str).collect(),
-            roles: Vec::new(),
-            role_of: FxHashMap::default(),
-        };
+        let named: FxHashSet<&str> =
+            statechart.rules.iter().flat_map(|rule| &rule.agents).map(String::as_str).collect();
+        let mut parties = Self { theory, roles: Vec::new(), role_of: FxHashMap::default() };
         // Of groups that overlap, such as `All = Buyers + Sellers`, the first declared count.
         for group in &theory.groups {
             let is_free = |member: &&str| !named.contains(member) && !parties.role_of.contains_key(member);
@@ -59,22 +48,28 @@ impl<'a> Parties<'a> {
         self.role_of.get(agent).copied()
     }
 
-    /// For the action of a move.
+    /// Returns the agents that a name in an action stands for. A number stands for none.
+    fn members(&self, name: Symbol) -> Vec<&'a str> {
+        let positions = self.theory.members.get(&name).into_iter().flatten();
+        positions.map(|&agent| self.theory.agents[agent].as_str()).collect()
+    }
+
+    /// Reads the action of a move as a message.
     pub(crate) fn envelope(&self, action: Program) -> Envelope<'a> {
-        let terms = self.terms;
+        let terms = self.theory.kernel.terms();
         let action = terms.as_action(action).expect("a move has one action");
         let agents = |argument: &Argument| match *argument {
-            Argument::Name(name) => {
-                let members = terms.name(name).trim_matches(['{', '}']).split(", ");
-                members.filter(|member| self.agents.contains(member)).collect()
-            }
+            Argument::Name(name) => self.members(name),
             _ => Vec::new(),
         };
         let mut content: Vec<Argument> = action.arguments.to_vec();
         let place: Option<usize> = content.iter().position(|argument| !agents(argument).is_empty());
         let receivers: Vec<&str> = place.map_or(Vec::new(), |place| agents(&content.remove(place)));
         Envelope {
-            sender: action.performer.map(|name| terms.name(name)).filter(|name| self.agents.contains(name)),
+            sender: action.performer.and_then(|name| match self.members(name)[..] {
+                [only] => Some(only),
+                _ => None,
+            }),
             name: terms.name(action.name),
             content,
             receivers,

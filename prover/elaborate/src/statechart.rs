@@ -1,7 +1,7 @@
 //! A protocol as its author wrote it. The kernel has the moves; this has their names and places.
 
-use anml_kernel::{Formula, Program};
-use rustc_hash::FxHashMap;
+use anml_kernel::{Formula, Program, Protocol};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Formulas "as written" have an atom for each declared state, derived or not, and one for `start`.
 #[derive(Debug, Default)]
@@ -28,9 +28,20 @@ pub struct Statechart {
 pub struct State {
     /// With its arguments, as in `called(c1)`.
     pub name: String,
+    /// The name without its arguments, such as `called`.
+    pub family: String,
+    pub arguments: Vec<StateArgument>,
     pub atom: Formula,
     /// Over the basic states. For one of those, it is `atom`.
     pub formula: Formula,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum StateArgument {
+    Agent(String),
+    Number(i64),
+    /// Any other argument of the message that a state of `reply` rules records, as it is printed.
+    Other(String),
 }
 
 /// What one instance of a rule puts below a state.
@@ -61,6 +72,17 @@ pub struct Rule {
     pub line: usize,
     /// The whole declaration, on one line.
     pub text: String,
+    /// The agents that it mentions by name, and so may treat unlike the rest of their group.
+    pub agents: Vec<String>,
+    /// The variables that it binds to the members of a named group, in the order of the text.
+    pub binders: Vec<Binder>,
+}
+
+/// A binder such as `i in G`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binder {
+    pub variable: String,
+    pub group: String,
 }
 
 /// The text of one box of a rule, with its bound variables. All the members of a role share it.
@@ -103,6 +125,12 @@ impl Rule {
 }
 
 impl Statechart {
+    /// Returns the basic states that nobody declared, which mark the places inside sequences.
+    pub fn midway_states(&self, protocol: &Protocol) -> Vec<Formula> {
+        let declared: FxHashSet<Formula> = self.states.iter().map(|state| state.atom).collect();
+        protocol.states().filter(|state| !declared.contains(state)).collect()
+    }
+
     pub fn instance_of(&self, made: u32) -> &Instance {
         &self.instances[self.origins[made as usize]]
     }

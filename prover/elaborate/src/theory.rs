@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anml_kernel::{Formula, Law, Proved, Symbol};
+use rustc_hash::FxHashMap;
 
 use crate::cast::Cast;
 use crate::notation::Notation;
@@ -20,6 +21,8 @@ pub struct Theory {
     pub cast: Cast,
     pub agents: Vec<String>,
     pub groups: Vec<Group>,
+    /// For each name in an action that stands for an agent or a group, the positions of its members in `agents`.
+    pub members: FxHashMap<Symbol, Vec<usize>>,
     /// Those that were selected.
     pub claims: Vec<Claim>,
     /// The names of the claims that were not.
@@ -66,6 +69,8 @@ pub struct Inferred {
 pub struct Labels {
     /// In the order of the text.
     pub names: Vec<String>,
+    /// The positions of the names that were made up for axioms without a label, which no script can cite.
+    pub generated: BTreeSet<usize>,
     pub of_law: BTreeMap<Law, usize>,
 }
 

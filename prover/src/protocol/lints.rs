@@ -86,8 +86,7 @@ impl Linter<'_> {
     fn unreached_states(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
         let mut families: IndexMap<&str, Vec<(&str, Formula)>> = IndexMap::new();
         for state in &self.statechart.states {
-            let family: &str = state.name.split('(').next().unwrap_or_default();
-            families.entry(family).or_default().push((&state.name, state.formula));
+            families.entry(&state.family).or_default().push((&state.name, state.formula));
         }
         // A family often has members that are not meant to be reached, such as `sent(i, i)`.
         for (family, members) in families {

@@ -5,10 +5,10 @@
 
 use anml_kernel::{
     Formula, Interpretation, Model, ModelWorld, Node, Parameter, Program, Schema, Successors, Symbol,
-    Symbolic, Term, Terms, World, is_exactly,
+    Symbolic, Term, Terms, Theory, World, is_exactly,
 };
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Search;
 use super::circuit::Circuit;
@@ -36,6 +36,8 @@ enum Bit {
 struct Blank {
     /// Actions that stand for a fixed relation, as a mask with a row for each world.
     relations: FxHashMap<Program, u64>,
+    /// The names of those actions, and of the placeholders of schemas.
+    stand_ins: FxHashSet<Symbol>,
     size: World,
     bits: IndexMap<(World, Bit), Formula, FxBuildHasher>,
     /// Clauses that the bits so far must satisfy, and the solver has not been told.
@@ -46,17 +48,17 @@ fn members(mask: u32) -> Vec<World> {
     (0..u32::BITS).filter(|world| mask >> world & 1 == 1).collect()
 }
 
-/// Whether `term` has a part that no theory declares, and so never happens.
-fn is_stand_in(terms: &Terms, term: Term) -> bool {
-    terms.subterms([term]).into_iter().any(|part| match part {
-        Term::Formula(formula) => matches!(terms.node(formula), Node::Variable(_)),
-        Term::Program(program) => {
-            terms.as_action(program).is_some_and(|action| terms.name(action.name).starts_with('('))
-        }
-    })
-}
-
 impl Blank {
+    /// Tells whether `term` has a part that no theory declares, and so never happens.
+    fn has_stand_in(&self, terms: &Terms, term: Term) -> bool {
+        terms.subterms([term]).into_iter().any(|part| match part {
+            Term::Formula(formula) => matches!(terms.node(formula), Node::Variable(_)),
+            Term::Program(program) => {
+                terms.as_action(program).is_some_and(|action| self.stand_ins.contains(&action.name))
+            }
+        })
+    }
+
     /// That a fact can hold in just the worlds of `mask`: atoms tell each of them from every other.
     fn is_a_fact(&mut self, terms: &mut Terms, mask: u32) -> Formula {
         let atoms: Vec<Bit> = self
@@ -132,13 +134,13 @@ impl Interpretation for Blank {
     fn atom(&mut self, terms: &mut Terms, atom: Formula, world: World) -> Formula {
         match *terms.node(atom) {
             Node::Variable(mask) => Formula::FALSE.negated_if(mask >> world & 1 == 1),
-            _ if is_stand_in(terms, atom.into()) => Formula::FALSE,
+            _ if self.has_stand_in(terms, atom.into()) => Formula::FALSE,
             _ => self.bit(terms, world, Bit::Atom(atom)),
         }
     }
 
     fn successors(&mut self, terms: &mut Terms, primitive: Program, world: World) -> Successors {
-        if !is_stand_in(terms, primitive.into()) {
+        if !self.has_stand_in(terms, primitive.into()) {
             return self.row(terms, world, |to| Bit::Edge(primitive, to));
         }
         let row: u64 = self.relations.get(&primitive).map_or(0, |rows| rows >> (world * self.size));
@@ -179,10 +181,15 @@ pub(super) struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    fn new(size: World, axioms: &[Formula], budget: &'a Budget) -> Self {
-        let pending: Vec<(Formula, Formula)> = axioms.iter().map(|&axiom| (Formula::TRUE, axiom)).collect();
+    fn new(size: World, theory: &Theory, budget: &'a Budget) -> Self {
+        let pending: Vec<(Formula, Formula)> =
+            theory.axioms().iter().map(|&axiom| (Formula::TRUE, axiom)).collect();
+        let parameters = theory.schemas().iter().flat_map(|schema| &schema.parameters);
+        let placeholders =
+            parameters.filter_map(|parameter| theory.terms().as_action(parameter.placeholder().program()?));
+        let stand_ins: FxHashSet<Symbol> = placeholders.map(|action| action.name).collect();
         Self {
-            symbolic: Symbolic::new(Blank { size, ..Blank::default() }, budget),
+            symbolic: Symbolic::new(Blank { size, stand_ins, ..Blank::default() }, budget),
             circuit: Circuit::default(),
             pending,
         }
@@ -226,7 +233,9 @@ impl<'a> Finder<'a> {
                 Parameter::Program(_) => {
                     let rows: u64 =
                         own.fold(0, |rows, choice| rows | 1 << (choice.1 * blank.size + choice.2));
-                    let relation: Program = terms.action(&format!("(relation {rows})"));
+                    let name = format!("(relation {rows})");
+                    let relation: Program = terms.action(&name);
+                    blank.stand_ins.insert(terms.symbol(&name));
                     blank.relations.insert(relation, rows);
                     *value = relation.into();
                 }
@@ -242,7 +251,7 @@ impl<'a> Search<'a> {
     pub(super) fn small_model(&mut self, formulas: &[Formula], size: World) -> Searched<Option<Model>> {
         let slot: usize = size as usize - 1;
         let mut finder =
-            self.finders[slot].take().unwrap_or_else(|| Finder::new(size, self.theory.axioms(), self.budget));
+            self.finders[slot].take().unwrap_or_else(|| Finder::new(size, self.theory, self.budget));
         let found: Searched<Option<Model>> = self.run_finder(&mut finder, formulas);
         self.finders[slot] = Some(finder);
         found

@@ -78,12 +78,10 @@ impl Tactician<'_, '_> {
             };
             candidates.push((format!("{} {}", verb.name(), known.name), tactic));
         }
-        let laws = self
-            .theory
-            .labels
-            .names
-            .iter()
-            .filter(|label| goal.scope == Scope::Theory && !label.contains([' ', ':']));
+        let labels = &self.theory.labels;
+        let laws = (0..labels.names.len())
+            .filter(|label| goal.scope == Scope::Theory && !labels.generated.contains(label))
+            .map(|label| &labels.names[label]);
         let names = goal.hypotheses.iter().map(|known| known.name.to_string()).chain(laws.cloned());
         for citation in
             names.map(|name| Citation { name, cited: Cited::Laws }).chain(hint.at_hand.iter().cloned())

@@ -1,13 +1,14 @@
 //! Reads each move as arrows: in each tree of states that it touches, from where and to where.
 
-use anml_elaborate::print::{print_formula, print_program};
+use anml_elaborate::notation::{Abbreviation, Notation, Row};
+use anml_elaborate::print::{print_as_written, print_program};
 use anml_elaborate::statechart::{Form, Instance};
 use anml_kernel::{Formula, Node, Term, deep};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::folded::Forest;
-use super::written::{effect_besides, guard_besides};
+use super::written::{Literal, effect_besides, guard_besides};
 use super::{MAX_NODES, Subject, TooLarge};
 use crate::truth::truth;
 
@@ -106,17 +107,24 @@ pub(super) fn steps(
 }
 
 impl Reader<'_> {
-    fn label(&self, class: usize) -> &str {
-        &self.forest.classes[class].label
-    }
-
     /// A guard or an effect: as written, unless the picture names the members that it is about.
     fn spelt(&self, written: &str, parts: &[Formula]) -> String {
         if !self.subject.is_unfolded || parts.is_empty() {
             return written.to_owned();
         }
-        let parts: Vec<String> = parts.iter().map(|&part| print_formula(self.subject.terms, part)).collect();
-        parts.join(" & ").replace("(start)", "start")
+        let terms = self.subject.terms;
+        let mut notation = Notation::default();
+        for part in terms.subterms(parts.iter().copied()).into_iter().filter_map(Term::formula) {
+            if matches!(terms.node(part), Node::Atom(_)) && self.is_start(part) {
+                notation.abbreviate(
+                    part.into(),
+                    Abbreviation { head: "start".into(), text: "start".into(), row: Row::Postfix },
+                );
+            }
+        }
+        let parts: Vec<String> =
+            parts.iter().map(|&part| print_as_written(terms, &notation, part, &|_, _| true)).collect();
+        parts.join(" & ")
     }
 
     fn step(&self, instance: &Instance) -> Step {
@@ -137,7 +145,7 @@ impl Reader<'_> {
         let mut arrows: Vec<Arrow> = (entered.into_values())
             .map(|(state, targets)| self.in_tree(&guard, forest.top(state), targets.into_iter().collect()))
             .collect();
-        let mut shown: Vec<String> = Vec::new();
+        let mut shown: Vec<Literal<'_>> = Vec::new();
         if arrows.is_empty() {
             let left = instance.effect.iter().filter(|it| it.is_negated()).map(|it| it.unsigned());
             let left: Option<Formula> = left.into_iter().find(|&state| self.requires(&guard, state));
@@ -151,7 +159,7 @@ impl Reader<'_> {
                 .find(|arrow| arrow.sources.iter().all(|source| matches!(source.0, Source::Class(_))));
             let left: Option<Formula> =
                 left.filter(|state| forest.is_loose(forest.class_of[state]) && !loose.is_empty());
-            shown.extend(left.map(|state| format!("!{}", self.label(forest.class_of[&state]))));
+            shown.extend(left.map(|state| forest.literal(forest.class_of[&state]).negated()));
             arrows.push(stays.filter(|_| left.is_none()).unwrap_or_else(|| {
                 let required = read.into_iter().find(|&it| forest.is_basic(it) && self.requires(&guard, it));
                 self.among_loose(&guard, left.or(required), loose.into_iter().collect())
@@ -164,9 +172,7 @@ impl Reader<'_> {
                 source.0 = if source.0 == Source::Anywhere { Source::Initial } else { source.0 };
             }
         }
-        shown.extend(
-            arrows.iter().flat_map(|arrow| &arrow.targets).map(|&class| self.label(class).to_owned()),
-        );
+        shown.extend(arrows.iter().flat_map(|arrow| &arrow.targets).map(|&class| forest.literal(class)));
         Step {
             action: form.program.clone(),
             is_silent: false,
@@ -195,9 +201,9 @@ impl Reader<'_> {
     fn among_loose(&self, guard: &Guard, source: Option<Formula>, targets: Vec<usize>) -> Arrow {
         let at_start = truth(self.subject.terms, guard.formula, &|atom| Some(self.is_start(atom)));
         let source: (Source, String) = match source.map(|state| self.forest.class_of[&state]) {
-            Some(class) => (Source::Class(class), guard_besides(&guard.text, self.label(class))),
+            Some(class) => (Source::Class(class), guard_besides(&guard.text, self.forest.literal(class))),
             None if at_start == Some(true) && guard.formula != Formula::TRUE => {
-                (Source::Initial, guard_besides(&guard.text, "start"))
+                (Source::Initial, guard_besides(&guard.text, Literal::START))
             }
             None => (Source::Anywhere, guard.text.clone()),
         };
@@ -222,19 +228,26 @@ impl Reader<'_> {
         let mut found: Vec<(usize, bool)> = Vec::new();
         let is_everywhere = self.gather(root, &verdicts, &mut found);
         let mut sources: Vec<(Source, String)> = Vec::new();
-        let rest =
-            |must: bool, source: &str| if must { String::new() } else { guard_besides(&guard.text, source) };
+        let rest = |must: bool, source: Literal<'_>| {
+            if must { String::new() } else { guard_besides(&guard.text, source) }
+        };
         if is_everywhere && when_empty != Some(false) || found.is_empty() && when_empty == Some(false) {
-            sources.push((Source::Anywhere, rest(guard.formula == Formula::TRUE, "")));
+            sources.push((
+                Source::Anywhere,
+                if guard.formula == Formula::TRUE { String::new() } else { guard.text.clone() },
+            ));
         } else {
             sources.extend((when_empty != Some(false)).then(|| {
                 (
                     Source::Initial,
-                    guard_besides(&rest(when_empty.is_some(), &format!("!{}", self.label(root))), "start"),
+                    guard_besides(
+                        &rest(when_empty.is_some(), forest.literal(root).negated()),
+                        Literal::START,
+                    ),
                 )
             }));
             sources.extend(found.into_iter().map(|(class, must)| {
-                let mut rests = forest.ancestry(class).map(|above| rest(must, self.label(above)));
+                let mut rests = forest.ancestry(class).map(|above| rest(must, forest.literal(above)));
                 (Source::Class(class), rests.find(|rest| *rest != guard.text).unwrap_or(guard.text.clone()))
             }));
         }

@@ -1,12 +1,12 @@
 //! The states of a protocol as a forest, in which the copies for the members of a role are one.
 
-use anml_elaborate::statechart::{NestingKind, State};
+use anml_elaborate::statechart::{NestingKind, State, StateArgument};
 use anml_kernel::Formula;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::written::Literal;
 use super::{Subject, TooLarge};
-use crate::parties::words;
 
 const MAX_DEPTH: usize = 50;
 
@@ -17,6 +17,8 @@ const MAX_NUMBERS: usize = 8;
 pub(super) struct Class {
     /// Such as `called(i)`.
     pub(super) label: String,
+    family: String,
+    arity: usize,
     pub(super) role: Option<usize>,
     /// The position of the first of its states.
     pub(super) first: usize,
@@ -44,34 +46,31 @@ pub(super) struct Forest {
     children: FxHashMap<Formula, Vec<Formula>>,
 }
 
-/// `called(c1)` is `called` and `c1`.
-pub(super) fn split_name(name: &str) -> (&str, Vec<&str>) {
-    match name.split_once('(') {
-        Some((family, arguments)) => (family, arguments.trim_end_matches(')').split(", ").collect()),
-        None => (name, Vec::new()),
-    }
-}
-
 impl Forest {
     pub(super) fn new(subject: &Subject<'_>) -> Result<Self, TooLarge> {
         let variables: Vec<String> = variables(subject);
         let states: &[State] = &subject.statechart.states;
-        let mut numbers: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
-        for (family, arguments) in states.iter().map(|state| split_name(&state.name)) {
-            numbers.entry(family).or_default().extend(arguments.into_iter().filter(|it| is_number(it)));
+        let mut numbers: FxHashMap<&str, FxHashSet<&StateArgument>> = FxHashMap::default();
+        for state in states {
+            let own = state.arguments.iter().filter(|argument| matches!(argument, StateArgument::Number(_)));
+            numbers.entry(&state.family).or_default().extend(own);
         }
+        let role_of = |argument: &StateArgument| match argument {
+            StateArgument::Agent(agent) => subject.parties.role_of(agent),
+            _ => None,
+        };
         let mut classes: IndexMap<String, Class> = IndexMap::new();
         let mut class_of: FxHashMap<Formula, usize> = FxHashMap::default();
         for (first, state) in states.iter().enumerate() {
-            let (family, arguments): (&str, Vec<&str>) = split_name(&state.name);
+            let family: &str = &state.family;
             let is_counter = numbers[family].len() > MAX_NUMBERS && !subject.is_unfolded;
-            let general: Vec<&str> = (arguments.iter())
-                .map(|&argument| match subject.parties.role_of(argument) {
-                    Some(role) => &variables[role],
-                    None if is_counter && is_number(argument) => "k",
-                    None => argument,
-                })
-                .collect();
+            let generalise = |argument: &StateArgument| match (role_of(argument), argument) {
+                (Some(role), _) => variables[role].clone(),
+                (None, StateArgument::Number(_)) if is_counter => "k".to_owned(),
+                (None, StateArgument::Number(number)) => number.to_string(),
+                (None, StateArgument::Agent(text) | StateArgument::Other(text)) => text.clone(),
+            };
+            let general: Vec<String> = state.arguments.iter().map(generalise).collect();
             let label: String = if general.is_empty() {
                 family.to_owned()
             } else {
@@ -81,7 +80,9 @@ impl Forest {
             class_of.insert(state.atom, entry.index());
             entry.or_insert_with(|| Class {
                 label,
-                role: arguments.iter().find_map(|argument| subject.parties.role_of(argument)),
+                family: family.to_owned(),
+                arity: state.arguments.len(),
+                role: state.arguments.iter().find_map(role_of),
                 first,
                 is_basic: state.formula == state.atom,
                 parent: None,
@@ -119,6 +120,12 @@ impl Forest {
             self.memberships.insert(state, membership);
             self.children.entry(membership.parent).or_default().push(state);
         }
+    }
+
+    /// Returns the literal that says that a state of `class` holds.
+    pub(super) fn literal(&self, class: usize) -> Literal<'_> {
+        let Class { family, arity, .. } = &self.classes[class];
+        Literal { family, arity: *arity, is_negated: false }
     }
 
     /// A class, and then those above it.
@@ -175,19 +182,12 @@ impl Forest {
     }
 }
 
-fn is_number(argument: &str) -> bool {
-    argument.parse::<i64>().is_ok()
-}
-
 /// For each role, the first `i` in an `i in G`, or else a letter of its own.
 fn variables(subject: &Subject<'_>) -> Vec<String> {
     let mut chosen: Vec<String> = Vec::new();
     for role in &subject.parties.roles {
-        let bound = subject.statechart.rules.iter().flat_map(|rule| {
-            let words: Vec<&str> = words(&rule.text).collect();
-            let binders = words.windows(3).filter(|it| matches!(it[1], "in" | "∈") && it[2] == role.name);
-            binders.map(|binder| binder[0].to_owned()).collect::<Vec<String>>()
-        });
+        let binders = subject.statechart.rules.iter().flat_map(|rule| &rule.binders);
+        let bound = binders.filter(|binder| binder.group == role.name).map(|binder| binder.variable.clone());
         let spare = ["i", "j"].map(str::to_owned).into_iter().chain((2..).map(|number| format!("i{number}")));
         chosen.extend(bound.chain(spare).find(|variable| !chosen.contains(variable)));
     }

@@ -72,7 +72,7 @@ pub struct Sequence {
     pub events: Vec<Event>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
     Message {
         from: usize,
@@ -93,7 +93,7 @@ pub enum Event {
     End,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Frame {
     Optional,
     Alternatives,

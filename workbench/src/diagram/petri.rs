@@ -31,7 +31,7 @@ impl Subject<'_> {
                 let mut inputs: Vec<usize> = Vec::new();
                 for source in choice.iter().map(|it| it.0) {
                     if let (Source::Class(class), true) = (source, choice.len() > 1) {
-                        guard = guard_besides(&guard, &forest.classes[class].label);
+                        guard = guard_besides(&guard, forest.literal(class));
                     }
                     is_swept |= source == Source::Anywhere;
                     inputs.extend((source != Source::Anywhere).then(|| place(&mut graph, source)));

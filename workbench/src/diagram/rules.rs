@@ -1,26 +1,44 @@
 //! A protocol as a sequence diagram: a frame for each rule, with its guard and its moves.
 
 use anml_elaborate::statechart::Form;
-use anml_kernel::Program;
+use anml_kernel::{Formula, Program};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::lanes::Lanes;
 use super::{Event, Frame, MAX_NODES, Sequence, Subject, TooLarge};
 
+/// What the moves of one form show.
+#[derive(Clone, Default)]
+struct FormMoves {
+    /// One action for each event that the moves make on the lanes.
+    by_look: IndexMap<Event, Program>,
+    is_sequence: bool,
+    has_effect: bool,
+}
+
 impl Subject<'_> {
     pub fn sequence(&self) -> Result<Sequence, TooLarge> {
-        let actions = || self.protocol.moves().iter().map(|made| made.action);
-        let lanes = Lanes::new(self, actions(), 0);
-        // By form: the moves that look different on these lanes.
-        let mut forms: Vec<IndexMap<String, Program>> = vec![IndexMap::new(); self.statechart.forms.len()];
-        for (made, action) in (0..).zip(actions()) {
-            let envelope = self.parties.envelope(action);
-            let look = format!("{:?}", lanes.event(&envelope, vec![envelope.name.to_owned()]));
-            forms[self.statechart.instance_of(made).form].entry(look).or_insert(action);
+        let actions = self.protocol.moves().iter().map(|made| made.action);
+        let lanes = Lanes::new(self, actions, 0);
+        let midway_states: FxHashSet<Formula> =
+            self.statechart.midway_states(self.protocol).into_iter().collect();
+        let mut forms: Vec<FormMoves> = vec![FormMoves::default(); self.statechart.forms.len()];
+        for (move_id, rule_move) in (0..).zip(self.protocol.moves()) {
+            let envelope = self.parties.envelope(rule_move.action);
+            let instance = self.statechart.instance_of(move_id);
+            let form = &mut forms[instance.form];
+            form.by_look
+                .entry(lanes.event(&envelope, vec![envelope.name.to_owned()]))
+                .or_insert(rule_move.action);
+            form.is_sequence |= midway_states.contains(&rule_move.guard);
+            form.has_effect |= !instance.effect.is_empty();
         }
         let mut frames: IndexMap<(usize, &str), Vec<Vec<Event>>> = IndexMap::new();
-        for (Form { rule, guard, program, effect }, moves) in self.statechart.forms.iter().zip(forms) {
-            let is_choice = !program.contains(';');
+        for (Form { rule, guard, program, effect }, FormMoves { by_look: moves, is_sequence, has_effect }) in
+            self.statechart.forms.iter().zip(forms)
+        {
+            let is_choice = !is_sequence;
             let event = |(at, &action): (usize, &Program)| {
                 let envelope = self.parties.envelope(action);
                 // What is written has the variables, where an action has one value of each.
@@ -29,7 +47,7 @@ impl Subject<'_> {
                 let mut lines: Vec<String> =
                     vec![if is_general { program.clone() } else { self.caption(action) }];
                 let is_last = is_choice || at + 1 == moves.len();
-                lines.extend((is_last && effect != "true").then(|| format!("/ {effect}")));
+                lines.extend((is_last && has_effect).then(|| format!("/ {effect}")));
                 lanes.event(&envelope, lines)
             };
             let events = moves.values().enumerate().map(event);

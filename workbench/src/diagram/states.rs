@@ -1,10 +1,9 @@
 //! The graph of the reachable states, as one member of each role sees it.
 
-use anml_elaborate::statechart::State;
+use anml_elaborate::statechart::{State, StateArgument};
 use anml_kernel::Formula;
 use indexmap::IndexMap;
 
-use super::folded::{Forest, split_name};
 use super::{Graph, Shape, Subject, TooLarge};
 use crate::parties::Envelope;
 use crate::truth::holds;
@@ -16,11 +15,10 @@ impl Subject<'_> {
     }
 
     pub fn states(&self) -> Result<Graph, TooLarge> {
-        let forest = Forest::new(self)?;
         let explored = self.explore()?;
-        let is_shown = |state: &&State| {
-            state.formula == state.atom && split_name(&state.name).1.iter().all(|it| self.is_followed(it))
-        };
+        let is_hidden = |argument: &StateArgument| matches!(argument, StateArgument::Agent(agent) if !self.is_followed(agent));
+        let is_shown = |state: &&State| state.formula == state.atom && !state.arguments.iter().any(is_hidden);
+        let midway_states: Vec<Formula> = self.statechart.midway_states(self.protocol);
         let shown: Vec<&State> = self.statechart.states.iter().filter(is_shown).collect();
         let closed: Formula = self.statechart.closed.unwrap_or(Formula::FALSE);
         let mut graph = Graph::default();
@@ -31,8 +29,8 @@ impl Subject<'_> {
             let is_held = |it: &&&State| self.protocol.holds(it.atom, state) == Ok(true);
             let held: Vec<&State> = shown.iter().filter(is_held).copied().collect();
             // The hidden states that mark a place in a sequence come last, and at most one holds.
-            let mut hidden = self.protocol.states().filter(|atom| !forest.class_of.contains_key(atom));
-            let midway: Option<usize> = hidden.position(|atom| self.protocol.holds(atom, state) == Ok(true));
+            let midway: Option<usize> =
+                midway_states.iter().position(|&atom| self.protocol.holds(atom, state) == Ok(true));
             let key = (held.iter().map(|it| &*it.name).collect(), midway);
             let node: usize = *views.entry(key).or_insert_with(|| {
                 let mut lines: Vec<String> = held.iter().map(|it| it.name.clone()).collect();

@@ -53,6 +53,7 @@ struct Moves<'a> {
     theory: &'a Theory,
     protocol: &'a Protocol,
     statechart: &'a Statechart,
+    midway_states: FxHashSet<Formula>,
     present: State,
     earlier: Vec<State>,
 }
@@ -61,11 +62,41 @@ impl<'a> Moves<'a> {
     fn new(theory: &'a Theory) -> Option<Self> {
         let (protocol, statechart): (&Protocol, &Statechart) =
             theory.kernel.protocol().zip(theory.statechart.as_ref())?;
-        Some(Self { theory, protocol, statechart, present: protocol.start(), earlier: Vec::new() })
+        Some(Self {
+            theory,
+            protocol,
+            statechart,
+            midway_states: statechart.midway_states(protocol).into_iter().collect(),
+            present: protocol.start(),
+            earlier: Vec::new(),
+        })
     }
 
     fn after(&self, made: u32) -> State {
         self.protocol.after(&self.present, &self.protocol.moves()[made as usize])
+    }
+
+    /// Tells whether the user has a name for `formula` or for its negation.
+    fn is_named(&self, formula: Formula) -> bool {
+        [formula, !formula].into_iter().any(|signed| !self.theory.notation.abbreviations(signed).is_empty())
+    }
+
+    /// Tells whether `formula` would be printed with a state that marks a place inside a sequence.
+    fn shows_midway_state(&self, formula: Formula) -> bool {
+        let mut seen: FxHashSet<Formula> = FxHashSet::default();
+        let mut pending: Vec<Formula> = vec![formula];
+        while let Some(part) = pending.pop().map(Formula::unsigned) {
+            if !seen.insert(part) || self.is_named(part) {
+                continue;
+            }
+            if self.midway_states.contains(&part) {
+                return true;
+            }
+            if let Node::And(operands) = self.theory.kernel.terms().node(part) {
+                pending.extend(operands);
+            }
+        }
+        false
     }
 
     fn named(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<String> {
@@ -125,17 +156,16 @@ impl Simulation for Moves<'_> {
         let mut obstacles: Vec<String> = Vec::new();
         let terms = self.theory.kernel.terms();
         while let Some(part) = pending.pop() {
-            let is_named = |formula: Formula| !self.theory.notation.abbreviations(formula).is_empty();
             match terms.node(part) {
                 _ if self.holds(part, &self.present, &mut values) => {}
-                Node::And(operands) if !part.is_negated() && !is_named(part) && !is_named(!part) => {
+                Node::And(operands) if !part.is_negated() && !self.is_named(part) => {
                     pending.extend(operands.iter().rev());
                 }
+                // The states between the parts of a sequence have no name that a user could know.
+                _ if self.shows_midway_state(part) => {}
                 _ => obstacles.push(print_as_written(terms, &self.theory.notation, part, &|_, _| true)),
             }
         }
-        // The states between the parts of a sequence have no name that a user could know.
-        obstacles.retain(|obstacle| !obstacle.contains("(midway "));
         if obstacles.is_empty() {
             Err("the parts of a sequence come in their order, with nothing between them")
         } else {

@@ -1,25 +1,54 @@
 //! Keeps what a protocol's rules looked like, for explanations and pictures. No verdict depends on it.
 
-use anml_kernel::{Formula, Term};
+use anml_kernel::{Formula, Symbol, Term};
 use anml_syntax::Span;
 use anml_syntax::tree::{Declaration, DeclarationKind, Name};
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Elaborator;
+use super::data::Member;
 use super::names::Thing;
 use super::rules::{Rules, WrittenMove};
 use crate::print::print_formula;
-use crate::statechart::{Condition, Form, Instance, Nesting, NestingKind, Rule, State, Statechart};
+use crate::statechart::{
+    Binder, Condition, Form, Instance, Nesting, NestingKind, Rule, State, StateArgument, Statechart,
+};
 use crate::theory::Group;
 
+/// The names and numbers in some theory text.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let is_mark = |c: char| c.is_whitespace() || c.is_ascii_punctuation() && !matches!(c, '-' | '_');
+    text.split(is_mark).filter(|word| !word.is_empty())
+}
+
 impl Elaborator<'_> {
+    pub(super) fn members_of_names(&self) -> FxHashMap<Symbol, Vec<usize>> {
+        let agent = |member: &Member| if let Member::Agent(agent) = *member { Some(agent) } else { None };
+        self.named_data
+            .iter()
+            .map(|(&name, data)| (name, data.members().iter().filter_map(agent).collect()))
+            .collect()
+    }
+
     pub(super) fn written_rule(&self, label: Option<&Name>, span: Span) -> Rule {
+        let text: String = self.sources.one_line(span);
+        let words: Vec<&str> = words(&text).collect();
+        let binders = words.windows(3).filter(|three| matches!(three[1], "in" | "∈"));
         Rule {
+            agents: self
+                .agents
+                .iter()
+                .filter(|agent| words.contains(&agent.as_ref()))
+                .map(|agent| agent.to_string())
+                .collect(),
+            binders: binders
+                .map(|three| Binder { variable: three[0].to_owned(), group: three[2].to_owned() })
+                .collect(),
             label: label.map(|label| label.text.to_string()),
             file: self.sources.get(span.file).name.clone(),
             line: self.sources.line(span),
-            text: self.sources.one_line(span),
+            text,
         }
     }
 
@@ -31,9 +60,24 @@ impl Elaborator<'_> {
     ) -> Statechart {
         let mut chart: Statechart =
             Statechart { nestings: nestings(&rules), rules: rules.written, ..Statechart::default() };
+        let agents: FxHashSet<&str> = self.agents.iter().map(Box::as_ref).collect();
+        let argument = |text: &str| match text.parse() {
+            Ok(number) => StateArgument::Number(number),
+            Err(_) if agents.contains(text) => StateArgument::Agent(text.to_owned()),
+            Err(_) => StateArgument::Other(text.to_owned()),
+        };
         for &atom in states {
+            let name: String = print_formula(&self.terms, atom);
+            let (family, arguments) = match name.split_once('(') {
+                Some((family, rest)) => {
+                    (family.to_owned(), rest.trim_end_matches(')').split(", ").map(argument).collect())
+                }
+                None => (name.clone(), Vec::new()),
+            };
             chart.states.push(State {
-                name: print_formula(&self.terms, atom),
+                name,
+                family,
+                arguments,
                 atom,
                 formula: self.terms.substitute(atom, lowering),
             });

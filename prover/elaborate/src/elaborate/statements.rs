@@ -76,6 +76,7 @@ impl<'t> Elaborator<'t> {
             session,
             agents: self.agents.iter().map(|agent| agent.to_string()).collect(),
             groups,
+            members: self.members_of_names(),
             kernel,
             labels,
             believers,
@@ -279,6 +280,9 @@ impl<'t> Elaborator<'t> {
                         Law::Axiom(axioms.len()),
                         names.insert_full(self.label(label.as_ref(), span, main)).0,
                     );
+                    if label.is_none() {
+                        labels.generated.insert(labels.of_law[&Law::Axiom(axioms.len())]);
+                    }
                     axioms.extend(self.attempt(|this| this.axiom(body)));
                 }
                 DeclarationKind::Schema { ref label, .. } => drop(names.insert(label.text.to_string())),
