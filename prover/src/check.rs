@@ -3,7 +3,7 @@
 use anml_elaborate::{Claim, Goal, Theory, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
-use crate::agent::{SearchCache, check_system};
+use crate::agent::{SearchCache, check_system, require_ranges};
 use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::Derivation;
 use crate::protocol::{Engine, Fault};
@@ -20,13 +20,15 @@ pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
 /// Checks one of several claims of a theory, which share the `cache`.
 pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
     let budget: Budget = Budget::start(limits);
-    let checked: Searched<Checked> = match (&claim.goal, Engine::new(theory, &budget)) {
-        (&Goal::Reachable(goal), Some(engine)) => check_reachable(theory, goal, claim, engine, &budget),
-        (&Goal::System(goal), _) => check_system(theory, goal, &claim.cautions, &budget, cache),
-        (&Goal::Valid(goal) | &Goal::Reachable(goal), _) => {
-            first_answer(&budget, |budget| check_valid(theory, goal, claim, budget))
+    let checked = require_ranges(theory, claim, &budget, cache).and_then(|()| {
+        match (&claim.goal, Engine::new(theory, &budget)) {
+            (&Goal::Reachable(goal), Some(engine)) => check_reachable(theory, goal, claim, engine, &budget),
+            (&Goal::System(goal), _) => check_system(theory, goal, &claim.cautions, &budget, cache),
+            (&Goal::Valid(goal) | &Goal::Reachable(goal), _) => {
+                first_answer(&budget, |budget| check_valid(theory, goal, claim, budget))
+            }
         }
-    };
+    });
     let (verdict, warnings, evidence) = match checked {
         Ok((verdict, warnings, evidence)) => (verdict, warnings, Some(evidence)),
         Err(unknown) => (Verdict::Unknown(unknown), Vec::new(), None),
@@ -73,7 +75,11 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
     let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
         Ok(matches!(search.decide(!formula)?, Decision::Refuted(..)))
     });
-    Ok((verdict, warnings, Evidence { terms: search.derivation.terms, witness, answered: None }))
+    Ok((
+        verdict,
+        warnings,
+        Evidence { terms: search.derivation.terms, witness, answered: None, valuations: None },
+    ))
 }
 
 fn check_reachable<'a>(

@@ -25,5 +25,5 @@ pub use protocol::protocol_warnings;
 pub use rewrite::operands;
 pub use verdict::{
     Account, Answered, Counterexample, Countermodel, Evidence, Line, RangeError, Report, Run, RunStep,
-    ScriptFailure, Stride, Unknown, Verdict, Witness,
+    ScriptFailure, TraceStep, Unknown, Valuation, Valuations, Verdict, Witness,
 };

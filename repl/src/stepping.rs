@@ -12,8 +12,23 @@ use crate::prompt::{Answer, Prompt};
 use crate::walk::{Reply, Walk};
 
 /// Answers lines until `quit` or their end, and returns the worst that any piped one came to.
-pub fn walk(theory: &Theory, run: Option<&Counterexample>, prompt: &mut Prompt) -> io::Result<Status> {
-    let Some(simulation) = anml_workbench::simulation::start(theory) else {
+pub fn walk(
+    theory: &Theory,
+    run: Option<&Counterexample>,
+    limits: Limits,
+    prompt: &mut Prompt,
+) -> io::Result<Status> {
+    let simulation = match anml_workbench::simulation::start(theory, limits) {
+        Ok(simulation) => simulation,
+        Err(reason) => {
+            refuse(
+                &format!("cannot tell which values the atoms may start with: {reason}"),
+                "simplify the axioms and schemas beside the agents",
+            );
+            return Ok(status_without_verdict(&reason));
+        }
+    };
+    let Some(simulation) = simulation else {
         return Ok(refuse(
             "this theory has no protocol to walk",
             "declare `states` and `rule`s or `agent` blocks, or try `anml simulate cnp`",

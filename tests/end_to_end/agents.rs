@@ -99,6 +99,99 @@ fn covers_varies_what_is_assigned_to_the_variables_of_an_fp() {
 }
 
 #[test]
+fn a_range_is_kept_whatever_is_claimed() {
+    let theory = "agents A, B atoms p actions ask
+        reply start -> A.ask(B)
+        reply A.ask(B) -> stop
+        agent A var x in 0..1 on start do A.ask(B) set x = x + STEP
+        agent B
+        theorem t:";
+    for claim in ["conforms(B)", "well-formed", "B_A p -> !B_A !p"] {
+        let check_with = |step| check(&format!("{} {claim}", theory.replace("STEP", step)), &["--only", "t"]);
+        assert_refused(&check_with("2"), &["`A.x` leaves its range 0..1"]);
+        assert_eq!(check_with("1").status, 0, "{claim}");
+    }
+}
+
+#[test]
+fn without_a_protocol_any_message_is_an_input() {
+    for (commands, claim) in [
+        ("on A.ask(B) do B.yes(A) + B.no(A)", "nontheorem"),
+        ("on ask do B.yes(A) on ask if p do B.no(A)", "nontheorem"),
+        ("on ask if !p do B.yes(A) on ask if p do B.no(A)", "theorem"),
+        ("on ask do B.yes(A) set x = true on A.ask(B) if x do B.no(A)", "nontheorem"),
+        ("on ask do B.yes(A) on A.ask(B) if x do B.no(A)", "theorem"),
+        ("on B.ask(A) do B.yes(A) + B.no(A)", "theorem"),
+    ] {
+        assert_as_stated(&format!(
+            "agents A, B atoms p actions ask, yes, no agent B knows p var x {commands}
+             {claim} deterministic(B)
+             theorem !done(B.yes(A))"
+        ));
+    }
+}
+
+#[test]
+fn a_gap_in_covers_names_the_reply_that_is_due() {
+    let output = run(&["check", "tests/cases/agents/covers-with-due.anml", "--only", "covered"]);
+    assert_has(&output.stdout, &["need not have a reply, with due(B.think)"]);
+}
+
+#[test]
+fn simulate_and_draw_start_only_with_allowed_atoms() {
+    let files = [("t.anml", "agents A atoms p, q axiom B_A q & (B_A q -> p) agent A knows p, q")];
+    let offered = run_with(&files, &["simulate", "t.anml"]).stdout;
+    assert_has(&offered, &["start with p\n", "start with p, q"]);
+    assert!(!offered.contains("start with q"), "{offered}");
+    let drawn = run_with(&files, &["draw", "t.anml"]);
+    assert!(drawn.status == 0 && !drawn.stdout.contains("nothing holds"), "{drawn:?}");
+}
+
+fn random_law(rng: &mut Rng, depth: u32) -> String {
+    if depth == 0 {
+        return rng.choice(["p", "q", "r", "s", "!p", "!q", "!r", "!s", "done(a)"]).unwrap().to_owned();
+    }
+    let one = random_law(rng, depth - 1);
+    match rng.u32(..4) {
+        0 => format!("{} {one}", rng.choice(["B_A", "[a]", "<a>", "I_A"]).unwrap()),
+        _ => format!(
+            "({one} {} {})",
+            rng.choice(["|", "|", "->", "<->", "&"]).unwrap(),
+            random_law(rng, depth - 1)
+        ),
+    }
+}
+
+/// Without the block a claim is about all models, and so takes another way to its verdict.
+#[test]
+fn a_system_starts_with_just_the_values_that_some_model_has() {
+    let mut rng = Rng::with_seed(12);
+    let mut excluded = 0;
+    for _ in 0..40 {
+        let schema = rng
+            .choice(["true", "B_A X -> X", "p -> (X -> [a]X)", "I_A X -> !B_A X", "q | <a>X | <a>!X"])
+            .unwrap();
+        let [first, second] = [2, 1].map(|depth| random_law(&mut rng, depth));
+        let laws = format!(
+            "agents A atoms p, q, r, s actions a axiom {first} axiom {second} schema law(X: formula): {schema}"
+        );
+        let rows = {
+            let sign = |row: u32, bit: u32| if row & bit == 0 { "!" } else { "" };
+            let claim = |row| {
+                format!("theorem row-{row}:  !({}p & {}q & {}r)\n", sign(row, 1), sign(row, 2), sign(row, 4))
+            };
+            String::from_iter((0..8).map(claim))
+        };
+        let verdicts =
+            |text: String| Vec::from_iter(claims(&text).iter().take(8).map(|claim| claim["verdict"].clone()));
+        let in_models = verdicts(format!("{laws}\n{rows}"));
+        assert_eq!(verdicts(format!("{laws} agent A knows p\n{rows}")), in_models, "{laws}");
+        excluded += in_models.iter().filter(|verdict| *verdict == "proved").count();
+    }
+    assert!((40..280).contains(&excluded), "{excluded}");
+}
+
+#[test]
 fn a_deep_claim_is_followed_to_its_reason() {
     let claim = format!("{}[step]false{}", "i.x | !i.x & (".repeat(20_000), ")".repeat(20_000));
     let claim = &claims(&format!("agents i agent i var x when !x set x = true nontheorem {claim}"))[0];

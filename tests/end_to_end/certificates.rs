@@ -8,14 +8,30 @@ use anml_syntax::Sources;
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::harness::{assert_has, default_limits, folder_with, run, run_in};
+use crate::harness::{assert_has, default_limits, folder_with, run, run_in, run_with};
 
 const SAMPLE: &str = "tests/cases/certificates/sample.anml";
-/// Theories with their certificates in version 1 of the format, which must never be written anew.
-const STORED: [(&str, &str); 2] = [
-    (SAMPLE, "tests/cases/certificates/version-1"),
-    ("tests/cases/certificates/loops.anml", "tests/cases/certificates/version-1-loops"),
+
+/// A theory in `tests/cases/certificates`, with certificates that must never be written anew.
+struct Stored {
+    theory: &'static str,
+    folder: &'static str,
+    /// The certificates were written with this value of the theory's parameter `n`, if it has one.
+    size: Option<i64>,
+}
+
+const STORED: &[Stored] = &[
+    Stored { theory: "sample.anml", folder: "version-1", size: Some(30) },
+    Stored { theory: "loops.anml", folder: "version-1-loops", size: Some(30) },
+    Stored { theory: "messages.anml", folder: "version-1-messages", size: None },
+    Stored { theory: "sequences.anml", folder: "version-1-sequences", size: None },
+    Stored { theory: "midway.anml", folder: "version-1-midway", size: None },
+    Stored { theory: "agents.anml", folder: "version-1-agents", size: None },
 ];
+
+fn stored_cases() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/certificates")
+}
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries =
@@ -25,8 +41,10 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn stored_certificates_still_verify() {
-    for (theory, folder) in STORED {
-        let output = run(&["verify", theory, folder, "--set", "n=30"]);
+    for Stored { theory, folder, size } in STORED {
+        let setting = size.map(|size| format!("--set=n={size}"));
+        let args: Vec<&str> = ["verify", theory, folder].into_iter().chain(setting.as_deref()).collect();
+        let output = run_in(&stored_cases(), &args);
         assert_eq!(output.status, 0, "{output:?}");
     }
 }
@@ -35,7 +53,15 @@ fn stored_certificates_still_verify() {
 fn whatever_is_checked_verifies() {
     let folder = tempfile::tempdir().unwrap();
     let place = folder.path().to_str().unwrap();
-    for theory in [SAMPLE, "cnp-semantics", "negotiators", "planning", "theories/published/secret.anml"] {
+    for theory in [
+        SAMPLE,
+        "tests/cases/certificates/messages.anml",
+        "tests/cases/certificates/agents.anml",
+        "cnp-semantics",
+        "negotiators",
+        "planning",
+        "theories/published/secret.anml",
+    ] {
         assert_eq!(run(&["check", theory, "--certificates", place]).status, 0);
         let output = run(&["verify", theory, place]);
         assert_eq!(output.status, 0, "{output:?}");
@@ -67,11 +93,47 @@ fn a_certificate_that_is_missing_damaged_or_outdated_fails() {
     let text = std::fs::read_to_string(first).unwrap();
     for (damaged, reason) in [
         (text[..text.len() / 2].to_owned(), "damaged"),
-        (text.replace("\"version\":1", "\"version\":7"), "version 7"),
+        (text.replace("\"version\":2", "\"version\":7"), "version 7"),
     ] {
         std::fs::write(first, damaged).unwrap();
         assert_has(&verify(theory).1, &["FAIL", reason]);
     }
+}
+
+#[test]
+fn an_old_proof_that_took_one_name_for_another_does_not_verify() {
+    let theory = "atoms q\naxiom done((true | q)?)\ntheorem t: done((false -> q)?)\n";
+    let certificate = r#"{"format":"anml-certificate","version":1,"statement":"done((false -> q)?)",
+        "verdict":"proved","terms":["true",{"atom":"q"},{"and":[-1,-2]},{"test":-3},{"done":4}],
+        "evidence":{"proof":[{"axiom":5}]}}"#;
+    for (theory, status) in [(theory.to_owned(), 1), (theory.replace("true | q", "false -> q"), 0)] {
+        let output =
+            run_with(&[("t.anml", &*theory), ("saved/t.json", certificate)], &["verify", "t.anml", "saved"]);
+        assert_eq!(output.status, status, "{output:?}");
+    }
+}
+
+#[test]
+fn the_values_of_a_systems_atoms_are_saved_and_checked_again() {
+    let theory = "agents A atoms p, q, r axiom p & B_A (q | r) agent A knows q\ntheorem t: p\n";
+    let folder = folder_with(&[("t.anml", theory)]);
+    let verify = |text: &str| {
+        std::fs::write(folder.path().join("t.anml"), text).unwrap();
+        run_in(folder.path(), &["verify", "t.anml", "saved"])
+    };
+    run_in(folder.path(), &["check", "t.anml", "--certificates", "saved"]);
+    assert_eq!(verify(theory).status, 0);
+    assert_eq!(verify(&theory.replace("knows q", "knows q, r")).status, 0, "another atom is read");
+    assert_eq!(verify(&theory.replace("knows q", "")).status, 0, "an atom is no longer read");
+    assert_has(&verify(&theory.replace("p & B_A", "B_A")).stdout, &["FAIL", "needs the axiom"]);
+    assert_has(&verify(&format!("{theory}axiom new: q")).stdout, &["FAIL", "axiom new fails"]);
+
+    let path =
+        files_under(&folder.path().join("saved")).into_iter().find(|path| path.ends_with("t.json")).unwrap();
+    let mut certificate: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    certificate["valuations"]["allowed"].as_array_mut().unwrap().pop().unwrap();
+    std::fs::write(path, certificate.to_string()).unwrap();
+    assert_has(&verify(theory).stdout, &["FAIL", "does not fit"]);
 }
 
 fn damage(value: &mut Value, rng: &mut Rng) {
@@ -101,18 +163,17 @@ fn damage(value: &mut Value, rng: &mut Rng) {
 
 #[test]
 fn damaged_certificates_never_verify_a_false_claim() {
-    for (theory, folder) in STORED {
-        assert_damage_verifies_nothing_false(theory, folder);
-    }
+    STORED.iter().for_each(assert_damage_verifies_nothing_false);
 }
 
-fn assert_damage_verifies_nothing_false(theory: &str, folder: &str) {
-    let text = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(theory)).unwrap();
-    let origin = Origin::Text { name: theory.to_owned(), text };
-    let options = Options { settings: vec![("n".to_owned(), 30)], ..Options::default() };
+fn assert_damage_verifies_nothing_false(Stored { theory, folder, size }: &Stored) {
+    let text = std::fs::read_to_string(stored_cases().join(theory)).unwrap();
+    let origin = Origin::Text { name: theory.to_string(), text };
+    let options =
+        Options { settings: Vec::from_iter(size.map(|size| ("n".to_owned(), size))), ..Options::default() };
     let theory = read_theory(&mut Sources::default(), &origin, &options).unwrap();
     let limits = Limits { time: std::time::Duration::from_secs(1), ..default_limits() };
-    let stored = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
+    let stored = files_under(&stored_cases().join(folder));
     let mut rng = Rng::with_seed(9);
     for path in stored {
         let whole: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
@@ -120,7 +181,7 @@ fn assert_damage_verifies_nothing_false(theory: &str, folder: &str) {
         for _ in 0..150 {
             let mut certificate = whole.clone();
             let part = rng
-                .choice(["terms", "evidence", "evidence", "answers"])
+                .choice(["terms", "evidence", "evidence", "answers", "valuations"])
                 .filter(|part| whole.get(part).is_some());
             (0..rng.u32(1..3)).for_each(|_| damage(&mut certificate[part.unwrap_or("verdict")], &mut rng));
             let claim = &theory.claims[if rng.bool() { own } else { rng.usize(..theory.claims.len()) }];

@@ -176,7 +176,9 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
             .collect();
         let (mut log, mut wanted) = (Vec::new(), Vec::new());
         for id in 0..60 {
-            let mut walk = anml_workbench::simulation::start(&theory).unwrap();
+            let mut walk = anml_workbench::simulation::start(&theory, crate::harness::default_limits())
+                .unwrap()
+                .unwrap();
             let mut messages = Vec::new();
             while let Some(made) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
                 messages.extend(Some(walk.take(made).action).filter(|action| !silent.contains(&&**action)));
@@ -205,7 +207,9 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
             let extra = extra.filter(|extra| !is_in_a_call(extra));
             let is_spoilt = extra.is_some()
                 && !is_legal(
-                    &mut *anml_workbench::simulation::start(&theory).unwrap(),
+                    &mut *anml_workbench::simulation::start(&theory, crate::harness::default_limits())
+                        .unwrap()
+                        .unwrap(),
                     &[&messages[..], extra.as_slice()].concat(),
                     &silent,
                     &mut BTreeSet::new(),

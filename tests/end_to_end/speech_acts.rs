@@ -167,3 +167,44 @@ fn a_reason_stays_in_its_cell_of_a_markdown_table() {
         run_with(&[(name, "atoms p theorem x: p by { auto }")], &["table", name, "--format", "markdown"]);
     assert_has(&output.stdout, &["fails at a\\|\\<b\\>.anml:1:"]);
 }
+
+#[test]
+fn each_connective_makes_a_name_of_its_own() {
+    let forms = [
+        "p -> q",
+        "!p | q",
+        "false -> q",
+        "true | q",
+        "p <-> q",
+        "(p -> q) & (q -> p)",
+        "one-of(p, q)",
+        "one-of(p)",
+        "p",
+        "none-of(p, q)",
+        "none-of(p | q)",
+        "!p & !q",
+    ];
+    let mut theory = "agents s, r atoms p, q message x.tell(y, A: formula)\n".to_owned();
+    for (at, one) in forms.iter().enumerate() {
+        for other in &forms[..=at] {
+            let claim = if one == other { "theorem" } else { "nontheorem" };
+            theory += &format!("{claim} <s.tell(r, {one})>done(({one})?) -> <s.tell(r, {other})>true\n");
+            theory += &format!("{claim} done(({one})?) -> done(({other})?)\n");
+        }
+    }
+    assert_as_stated(&theory);
+}
+
+#[test]
+fn a_formula_means_the_same_once_a_schema_takes_it_out_of_its_name() {
+    assert_as_stated(
+        "agents s, r atoms p, q message x.tell(y, A: formula)
+         schema able(A: formula): I_s A -> done(s.tell(r, A))
+         schema heard(A: formula): done(s.tell(r, A)) -> B_r A
+         theorem I_s (p -> q) -> done(s.tell(r, p -> q))
+         theorem done(s.tell(r, I_s one-of(p, q))) -> B_r I_s (p <-> !q)
+         theorem backward: I_s (p -> q) -> done(s.tell(r, p -> q)) by { intro h, apply able }
+         theorem both: done(s.tell(r, p <-> q)) -> B_r (p <-> q) by { apply heard }
+         theorem outside: done(s.tell(r, p -> q)) & p -> B_r (p -> q) by { intro h, apply heard }",
+    );
+}

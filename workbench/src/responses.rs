@@ -2,31 +2,33 @@
 
 use anml_elaborate::Theory;
 use anml_elaborate::print::print_program;
-use anml_kernel::{Command, Program, Society, Symbol, Terms, Trigger};
+use anml_kernel::{AgentSystem, Command, Program, Symbol, Terms, Trigger};
 use indexmap::{IndexMap, IndexSet};
 
 /// The agents that have a block.
 pub fn agents_with_blocks(theory: &Theory) -> Vec<&str> {
-    let blocks = theory.kernel.system().into_iter().flat_map(|system| &system.society().blocks);
+    let blocks = theory.kernel.system().into_iter().flat_map(|system| &system.agents().blocks);
     blocks.map(|block| theory.kernel.terms().name(block.agent)).collect()
 }
 
 /// As `reply` rules, with a comment for each command that no such rule can express.
 pub fn response_space(theory: &Theory, agent: &str) -> Option<Vec<String>> {
     let block: usize = agents_with_blocks(theory).iter().position(|&name| name == agent)?;
-    let (system, terms): (&anml_kernel::System, &Terms) = (theory.kernel.system()?, theory.kernel.terms());
-    let society: &Society = system.society();
-    let own: Symbol = society.blocks[block].agent;
-    let commands = || society.commands.iter().enumerate().filter(|command| command.1.block == block);
-    let is_own = |deed: usize| {
-        terms.as_action(society.deeds[deed].action).is_some_and(|action| action.performer == Some(own))
+    let (system, terms): (&anml_kernel::TransitionSystem, &Terms) =
+        (theory.kernel.system()?, theory.kernel.terms());
+    let agents: &AgentSystem = system.agents();
+    let own: Symbol = agents.blocks[block].agent;
+    let commands = || agents.commands.iter().enumerate().filter(|command| command.1.block == block);
+    let is_own = |action: usize| {
+        terms.as_action(agents.actions[action].program).is_some_and(|action| action.performer == Some(own))
     };
     let may_open: bool = theory
         .kernel
         .protocol()
         .is_some_and(|protocol| system.offered(&protocol.start()).into_iter().any(is_own));
     let has_start: bool = may_open || commands().any(|command| command.1.trigger == Trigger::Start);
-    let received = society.deeds.iter().filter(|deed| deed.receivers.contains(&own)).map(|deed| deed.action);
+    let received =
+        agents.actions.iter().filter(|action| action.receivers.contains(&own)).map(|action| action.program);
     let awaited = commands().filter_map(|command| {
         if let Trigger::Message(action) = command.1.trigger { Some(action) } else { None }
     });
@@ -34,8 +36,8 @@ pub fn response_space(theory: &Theory, agent: &str) -> Option<Vec<String>> {
     let mut rules: IndexMap<Option<Program>, IndexSet<String>> =
         inputs.map(|input| (input, IndexSet::new())).collect();
     let mut comments: IndexSet<String> = IndexSet::new();
-    for (at, &Command { trigger, deed, .. }) in commands() {
-        let Some(deed) = deed.map(|deed| &society.deeds[deed]) else { continue };
+    for (at, &Command { trigger, action, .. }) in commands() {
+        let Some(action) = action.map(|action| &agents.actions[action]) else { continue };
         let fires = |input: Option<Program>| match (trigger, input) {
             (Trigger::Start, None) => true,
             (Trigger::Message(action), Some(input)) => action == input,
@@ -44,9 +46,9 @@ pub fn response_space(theory: &Theory, agent: &str) -> Option<Vec<String>> {
             }
             _ => false,
         };
-        let mut is_shown: bool = trigger == Trigger::When && deed.receivers.is_empty();
+        let mut is_shown: bool = trigger == Trigger::When && action.receivers.is_empty();
         for (_, replies) in rules.iter_mut().filter(|rule| fires(*rule.0)) {
-            replies.insert(print_program(terms, deed.action));
+            replies.insert(print_program(terms, action.program));
             is_shown = true;
         }
         comments.extend(

@@ -17,8 +17,24 @@ pub struct Cast {
     /// By instance of a `reply` rule: its rule in the statechart.
     pub replies: Vec<usize>,
     /// What to say where a formula fails.
-    pub remarks: FxHashMap<Formula, String>,
+    pub remarks: FxHashMap<Formula, Remark>,
     pub warnings: Vec<Warning>,
+}
+
+/// A remark is a sentence for the user about a formula that fails.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RemarkKind {
+    /// An action can happen although its FP fails. That is about the state before the action.
+    Insincere,
+    /// An obligation is left open, which already says what never happens.
+    Obligation,
+    Other,
 }
 
 #[derive(Debug)]

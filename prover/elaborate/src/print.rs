@@ -1,6 +1,6 @@
 //! Writes the kernel's terms in the theory language.
 
-use anml_kernel::{Argument, Formula, Node, Program, ProgramNode, Symbol, Term, Terms, deep};
+use anml_kernel::{Argument, Formula, Mark, Node, Program, ProgramNode, Symbol, Term, Terms, deep};
 
 use crate::notation::{Abbreviation, Connective, Notation, Row, as_iff};
 
@@ -13,14 +13,20 @@ pub fn print_formula(terms: &Terms, formula: Formula) -> String {
 
 /// Writes a formula in the user's notation, with those abbreviations that `is_kept`.
 pub fn print_as_written(terms: &Terms, notation: &Notation, formula: Formula, is_kept: Filter<'_>) -> String {
-    let mut printer: Printer<'_> = Printer { terms, notation, is_kept, text: String::new() };
+    let mut printer: Printer<'_> =
+        Printer { terms, notation, is_kept, is_in_name: false, text: String::new() };
     printer.formula(formula, Row::Iff);
     printer.text
 }
 
 pub fn print_program(terms: &Terms, program: Program) -> String {
-    let mut printer: Printer<'_> =
-        Printer { terms, notation: &Notation::default(), is_kept: &|_, _| true, text: String::new() };
+    let mut printer: Printer<'_> = Printer {
+        terms,
+        notation: &Notation::default(),
+        is_kept: &|_, _| true,
+        is_in_name: false,
+        text: String::new(),
+    };
     printer.program(program, Row::Iff);
     printer.text
 }
@@ -31,6 +37,8 @@ struct Printer<'a> {
     terms: &'a Terms,
     notation: &'a Notation,
     is_kept: Filter<'a>,
+    /// Inside a name, only a mark is an implication or an equivalence.
+    is_in_name: bool,
     text: String,
 }
 
@@ -90,7 +98,7 @@ impl<'a> Printer<'a> {
         if let Some(abbreviation) = self.abbreviation(formula) {
             return self.abbreviated(abbreviation, needed);
         }
-        match self.notation.connective(formula) {
+        match self.notation.connective(formula).filter(|_| !self.is_in_name) {
             Some(Connective::Not) => return self.negation(!formula, needed),
             None if self.abbreviation(!formula).is_some() => return self.negation(!formula, needed),
             _ => {}
@@ -107,7 +115,8 @@ impl<'a> Printer<'a> {
             (_, true) => self.negation(!formula, needed),
             (&Node::Atom(name), _) => self.put(terms.name(name)),
             (Node::Variable(number), _) => self.put(&format!("x{number}")),
-            (&Node::Done(program), _) => self.applied("done(", program),
+            (Node::Marked(mark, operands), _) => self.marked(*mark, operands, needed),
+            (&Node::Done(program), _) => self.in_name(|this| this.applied("done(", program)),
             (&Node::Halts(program), _) => self.applied("halts(", program),
             (&Node::Follows { conclusion, .. }, _) => self.within(Row::Postfix, needed, |this| {
                 this.put("follows(");
@@ -119,6 +128,36 @@ impl<'a> Printer<'a> {
             (&Node::Included(part, whole), _) => self.within(Row::And, needed, |this| {
                 this.joined(&[part, whole], " :: ", |this, side| this.program(side, Row::Iff));
             }),
+        }
+    }
+
+    fn in_name(&mut self, write: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_in_name, true);
+        write(self);
+        self.is_in_name = outer;
+    }
+
+    fn marked(&mut self, mark: Mark, operands: &[Formula], needed: Row) {
+        let infix = |this: &mut Self, own: Row, separator: &str, tighter: Row| {
+            this.within(own, needed, |this| {
+                for (at, &operand) in operands.iter().enumerate() {
+                    this.put(if at > 0 { separator } else { "" });
+                    this.formula(operand, if at + 1 < operands.len() { tighter } else { own });
+                }
+            });
+        };
+        let call = |this: &mut Self, opening: &str| {
+            this.within(Row::Postfix, needed, |this| {
+                this.put(opening);
+                this.joined(operands, ", ", |this, operand| this.formula(operand, Row::Iff));
+                this.put(")");
+            });
+        };
+        match mark {
+            Mark::Implies => infix(self, Row::Implies, " -> ", Row::Or),
+            Mark::Iff => infix(self, Row::Iff, " <-> ", Row::Implies),
+            Mark::OneOf => call(self, "one-of("),
+            Mark::NoneOf => call(self, "none-of("),
         }
     }
 
@@ -138,10 +177,11 @@ impl<'a> Printer<'a> {
             });
         };
         let is_implication = |premise: Formula| match self.notation.connective(formula) {
+            _ if self.is_in_name => false,
             Some(written) => written == Connective::Implies,
             None => !self.looks_negated(premise),
         };
-        match (operands, negated, as_iff(self.terms, formula.unsigned())) {
+        match (operands, negated, as_iff(self.terms, formula.unsigned()).filter(|_| !self.is_in_name)) {
             ([], ..) => self.formula(Formula::TRUE.negated_if(negated), needed),
             (&[only], false, _) => deep(|| self.formula(only, needed)),
             (&[only], true, _) => self.negation(only, needed),
@@ -203,7 +243,7 @@ impl<'a> Printer<'a> {
                 if !action.arguments.is_empty() {
                     self.put("(");
                     self.within(Row::Postfix, needed, |this| {
-                        this.joined(&action.arguments, ", ", Self::argument)
+                        this.in_name(|this| this.joined(&action.arguments, ", ", Self::argument))
                     });
                     self.put(")");
                 }
@@ -249,12 +289,14 @@ mod tests {
             return rng.choice(["p", "q", "at(1)", "at", "done(i.a; b)", "halts(a)"]).unwrap().to_owned();
         }
         let (one, other) = (formula(rng, depth - 1), formula(rng, rng.clone().u32(..depth)));
-        match rng.u32(..10) {
+        match rng.u32(..12) {
             0..=3 => format!("({one} {} {other})", rng.choice(["&", "|", "->", "<->"]).unwrap()),
             4..=5 => format!("{} {one}", rng.choice(["!", "B_i", "I_{i, j}", "E_{i, j}"]).unwrap()),
             6 => format!("[{}]{one}", program(rng, depth - 1)),
             7 => format!("<{}>{one}", program(rng, depth - 1)),
             8 => format!("one-of({one}, {other})"),
+            9 => format!("none-of({one}, {other})"),
+            10 => format!("done(({one})?)"),
             _ => format!("({} :: {})", program(rng, depth - 1), program(rng, depth - 1)),
         }
     }

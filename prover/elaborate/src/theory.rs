@@ -41,7 +41,7 @@ pub struct Theory {
 
 impl Theory {
     pub fn has_agent_blocks(&self) -> bool {
-        self.kernel.system().is_some_and(|system| !system.society().blocks.is_empty())
+        self.kernel.system().is_some_and(|system| !system.agents().blocks.is_empty())
     }
 }
 

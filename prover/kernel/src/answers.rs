@@ -8,39 +8,23 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::protocol::Protocol;
-use crate::terms::{Formula, Terms};
-use crate::theory::{Law, Proved, Refuted, Rejection, Theory};
+use crate::rejection::{Question, Rejection};
+use crate::terms::Formula;
+use crate::verdict::{Law, Proved};
 
-/// Wherever `state`, a formula over basic states, holds, `formula` is in force.
-#[derive(Clone, Copy, Debug)]
-pub struct Meaning {
-    pub state: Formula,
-    pub formula: Formula,
-}
-
-/// Whether some meanings, by their positions in order, imply a formula in the theory.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Question {
-    pub meanings: Vec<usize>,
-    pub conclusion: Formula,
-}
-
-impl Question {
-    /// The formulas that hold together in a model just if the answer is no.
-    pub fn denial(&self, meanings: &[Meaning]) -> Vec<Formula> {
-        self.meanings.iter().map(|&at| meanings[at].formula).chain([!self.conclusion]).collect()
-    }
-}
-
-/// The verdicts of one theory on questions about its protocol's meanings.
+/// These are the verdicts of one theory on questions about its protocol's meanings.
 #[derive(Clone, Debug)]
 pub struct Answers {
-    /// The table of that theory's own terms.
-    pub(crate) table: u64,
-    /// By conclusion: some meanings, and whether it follows from them.
-    known: FxHashMap<Formula, Vec<(Vec<usize>, bool)>>,
+    /// The theory is identified by the table of its own terms.
+    pub(crate) theory: u64,
+    by_conclusion: FxHashMap<Formula, Vec<Answer>>,
     pub(crate) laws: BTreeSet<Law>,
+}
+
+#[derive(Clone, Debug)]
+struct Answer {
+    meanings: Vec<usize>,
+    follows: bool,
 }
 
 fn is_subset(part: &[usize], whole: &[usize]) -> bool {
@@ -48,48 +32,23 @@ fn is_subset(part: &[usize], whole: &[usize]) -> bool {
 }
 
 impl Answers {
-    pub fn new(theory: &Theory) -> Self {
-        Self { table: theory.terms().table(), known: FxHashMap::default(), laws: BTreeSet::new() }
+    pub(crate) fn new(theory: u64) -> Self {
+        Self { theory, by_conclusion: FxHashMap::default(), laws: BTreeSet::new() }
     }
 
     pub(crate) fn answer(&self, question: Question) -> Result<bool, Rejection> {
-        let settles = |(meanings, follows): &&(Vec<usize>, bool)| match follows {
-            true => is_subset(meanings, &question.meanings),
-            false => is_subset(&question.meanings, meanings),
+        let settles = |known: &&Answer| match known.follows {
+            true => is_subset(&known.meanings, &question.meanings),
+            false => is_subset(&question.meanings, &known.meanings),
         };
-        let known: Option<&(Vec<usize>, bool)> =
-            self.known.get(&question.conclusion).into_iter().flatten().rev().find(settles);
-        known.map(|answer| answer.1).ok_or(Rejection::Unanswered(question))
+        let known = self.by_conclusion.get(&question.conclusion).into_iter().flatten().rev().find(settles);
+        known.map(|answer| answer.follows).ok_or(Rejection::Unanswered(question))
     }
 
-    /// Accepts a verdict of `theory` on the negated conjunction of the question's denial, which
-    /// was reached with `terms`.
-    pub fn record(
-        &mut self,
-        theory: &Theory,
-        question: Question,
-        terms: &mut Terms,
-        verdict: Result<&Proved, &Refuted>,
-    ) -> Result<(), Rejection> {
-        let meanings: &[Meaning] = theory.protocol().map_or(&[], Protocol::meanings);
-        if self.table != theory.terms().table()
-            || !terms.extends(theory.terms())
-            || question.meanings.iter().any(|&at| at >= meanings.len())
-        {
-            return Err(Rejection::Malformed("the question belongs to another theory"));
-        }
-        let (table, goal): (u64, Formula) = verdict
-            .map_or_else(|refuted| (refuted.table, refuted.goal), |proved| (proved.table, proved.goal));
-        let denial: Vec<Formula> = question.denial(meanings);
-        // Only frozen ids mean the same here as in the state space.
-        if table != terms.table()
-            || !denial.iter().all(|&formula| terms.is_frozen(formula))
-            || goal != !terms.and(denial)
-        {
-            return Err(Rejection::WrongConclusion);
-        }
-        self.laws.extend(verdict.iter().flat_map(|proved| proved.laws()));
-        self.known.entry(question.conclusion).or_default().push((question.meanings, verdict.is_ok()));
-        Ok(())
+    /// Records that the answer is yes if there is a `proof`, and no otherwise.
+    pub(crate) fn insert(&mut self, question: Question, proof: Option<&Proved>) {
+        self.laws.extend(proof.into_iter().flat_map(Proved::laws));
+        let answer = Answer { meanings: question.meanings, follows: proof.is_some() };
+        self.by_conclusion.entry(question.conclusion).or_default().push(answer);
     }
 }

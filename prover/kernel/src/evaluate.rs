@@ -8,27 +8,32 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::deep;
+use crate::rejection::{Evaluated, Interrupt, Rejection};
 use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
-use crate::theory::{Interrupt, Rejection};
 
 pub type World = u32;
 
-pub(crate) type Evaluated<T> = Result<T, Rejection>;
-
-/// What a formula is evaluated in.
+/// A frame gives the worlds in which a formula is evaluated.
 pub(crate) trait Frame {
     fn atom(&self, atom: Formula, world: World) -> Evaluated<bool>;
-    /// Whether `push_successors` takes this compound program too.
+    /// Returns whether `push_successors` takes this compound program too.
     fn follows_directly(&self, _: Program) -> bool {
         false
     }
     fn push_successors(&mut self, primitive: Program, world: World, into: &mut Vec<World>);
     fn believed_worlds(&self, agent: Symbol, world: World) -> Evaluated<Vec<World>>;
-    /// Whether the sorted `set` is on the agent's list in `world`.
+    /// Returns whether the sorted `set` is on the agent's list in `world`.
     fn intends(&self, agent: Symbol, world: World, set: &[World]) -> bool;
     fn follows(&mut self, conclusion: Formula, from_meanings: bool, world: World) -> Evaluated<bool>;
-    /// The number of worlds, in a frame that has intentions.
+    /// Returns the number of worlds, in a frame that has intentions.
     fn size(&self) -> Evaluated<World>;
+}
+
+/// Each mask has a bit for each of 32 worlds.
+#[derive(Clone, Copy, Default)]
+struct Page {
+    known: u32,
+    value: u32,
 }
 
 pub(crate) struct Evaluator<'a, F> {
@@ -36,8 +41,8 @@ pub(crate) struct Evaluator<'a, F> {
     pub(crate) frame: F,
     interrupt: &'a dyn Interrupt,
     ticks: u32,
-    /// For an unsigned formula and a page of 32 worlds: where it is known, and where true.
-    known: FxHashMap<(Formula, World), [u32; 2]>,
+    /// Results are kept by unsigned formula, in pages of 32 worlds.
+    known: FxHashMap<(Formula, World), Page>,
     extensions: FxHashMap<Formula, Rc<[World]>>,
 }
 
@@ -63,15 +68,15 @@ impl<'a, F: Frame> Evaluator<'a, F> {
     }
 
     pub(crate) fn holds(&mut self, formula: Formula, world: World) -> Evaluated<bool> {
-        let unsigned: Formula = formula.unsigned();
-        let value: bool = match self.terms.node(unsigned) {
+        let unsigned = formula.unsigned();
+        let value = match self.terms.node(unsigned) {
             Node::True => true,
             Node::Atom(_) | Node::Variable(_) | Node::Done(_) => self.frame.atom(unsigned, world)?,
             _ => match self.recall(unsigned, world) {
                 Some(value) => value,
                 None => {
                     self.tick()?;
-                    let value: bool = deep(|| self.compute(unsigned, world))?;
+                    let value = deep(|| self.compute(unsigned, world))?;
                     self.remember(unsigned, world, value);
                     value
                 }
@@ -81,14 +86,14 @@ impl<'a, F: Frame> Evaluator<'a, F> {
     }
 
     fn recall(&self, formula: Formula, world: World) -> Option<bool> {
-        let [known, value] = *self.known.get(&(formula, world / 32))?;
+        let Page { known, value } = *self.known.get(&(formula, world / 32))?;
         (known >> (world % 32) & 1 == 1).then_some(value >> (world % 32) & 1 == 1)
     }
 
     fn remember(&mut self, formula: Formula, world: World, value: bool) {
-        let page: &mut [u32; 2] = self.known.entry((formula, world / 32)).or_default();
-        page[0] |= 1 << (world % 32);
-        page[1] |= u32::from(value) << (world % 32);
+        let page = self.known.entry((formula, world / 32)).or_default();
+        page.known |= 1 << (world % 32);
+        page.value |= u32::from(value) << (world % 32);
     }
 
     fn compute(&mut self, formula: Formula, world: World) -> Evaluated<bool> {
@@ -98,16 +103,16 @@ impl<'a, F: Frame> Evaluator<'a, F> {
                 // Unfolding brings an inner star to the top, where its search is shared.
                 _ if self.terms.has_star(program) => self.conjuncts_hold(formula, world),
                 _ => {
-                    let successors: Vec<World> = self.successors(program, world)?;
+                    let successors = self.successors(program, world)?;
                     self.holds_in_all(body, &successors)
                 }
             },
             Node::Believes(agent, body) => {
-                let believed: Vec<World> = self.frame.believed_worlds(agent, world)?;
+                let believed = self.frame.believed_worlds(agent, world)?;
                 self.holds_in_all(body, &believed)
             }
             Node::Intends(agent, body) => {
-                let set: Rc<[World]> = self.extension(body)?;
+                let set = self.extension(body)?;
                 Ok(self.frame.intends(agent, world, &set))
             }
             Node::Follows { conclusion, from_meanings } => {
@@ -115,10 +120,14 @@ impl<'a, F: Frame> Evaluator<'a, F> {
             }
             Node::Halts(program) => self.search_loop(formula, program, world),
             Node::Included(part, whole) => {
-                let allowed: Vec<World> = self.successors(whole, world)?;
+                let allowed = self.successors(whole, world)?;
                 Ok(self.successors(part, world)?.iter().all(|next| allowed.binary_search(next).is_ok()))
             }
             Node::And(_) => self.operands_hold(formula, world),
+            Node::Marked(..) => {
+                let meaning = self.terms.unmarked(formula);
+                self.holds(meaning, world)
+            }
             Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) => self.holds(formula, world),
         }
     }
@@ -155,7 +164,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
         Ok(true)
     }
 
-    /// The worlds in which `formula` holds, in order.
+    /// Returns the worlds in which `formula` holds, in order.
     pub(crate) fn extension(&mut self, formula: Formula) -> Evaluated<Rc<[World]>> {
         if !self.extensions.contains_key(&formula) {
             let mut set: Vec<World> = Vec::new();
@@ -169,7 +178,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
         Ok(Rc::clone(&self.extensions[&formula]))
     }
 
-    /// The worlds that `program` leads to, in order.
+    /// Returns the worlds that `program` leads to, in order.
     pub(crate) fn successors(&mut self, program: Program, world: World) -> Evaluated<Vec<World>> {
         self.image(program, &[world])
     }
@@ -191,7 +200,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
                 }
             }
             ProgramNode::Sequence(first, second) => {
-                let between: Vec<World> = deep(|| self.image(first, from))?;
+                let between = deep(|| self.image(first, from))?;
                 image = deep(|| self.image(second, &between))?;
             }
             ProgramNode::Choice(ref options) => {
@@ -201,7 +210,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
             }
             ProgramNode::Star(repeated) => {
                 let mut seen: FxHashSet<World> = from.iter().copied().collect();
-                let mut frontier: Vec<World> = from.to_vec();
+                let mut frontier = from.to_vec();
                 while !frontier.is_empty() {
                     image.extend(&frontier);
                     frontier = deep(|| self.image(repeated, &frontier))?;
@@ -227,7 +236,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
         let mut open: Vec<World> = Vec::new();
         let mut position: FxHashMap<World, usize> = FxHashMap::default();
         let mut component_starts: Vec<usize> = Vec::new();
-        let mut path: Vec<(usize, Vec<World>)> = vec![(usize::MAX, vec![start])];
+        let mut path = vec![(usize::MAX, vec![start])];
         while let Some((current, untried)) = path.last_mut() {
             let Some(world) = untried.pop() else {
                 if component_starts.pop_if(|first| first == current).is_some() {
@@ -258,8 +267,8 @@ impl<'a, F: Frame> Evaluator<'a, F> {
 
     /// Decides `formula`, which is `halts(program)`, by a depth-first search for a cycle.
     fn search_loop(&mut self, formula: Formula, program: Program, start: World) -> Evaluated<bool> {
-        let mut entered: FxHashSet<World> = FxHashSet::from_iter([start]);
-        let mut path: Vec<(World, Vec<World>)> = vec![(start, self.successors(program, start)?)];
+        let mut entered = FxHashSet::from_iter([start]);
+        let mut path = vec![(start, self.successors(program, start)?)];
         while let Some((current, untried)) = path.last_mut() {
             let Some(world) = untried.pop() else {
                 self.remember(formula, *current, true);

@@ -23,7 +23,7 @@ impl<T, Info> Default for Interner<T, Info> {
 
 impl<T: Clone + Eq + Hash, Info: Copy> Interner<T, Info> {
     pub(crate) fn intern(&mut self, value: T, info: Info) -> u32 {
-        let index: usize = match self.frozen.get_index_of(&value) {
+        let index = match self.frozen.get_index_of(&value) {
             Some(index) => index,
             None => self.frozen.len() + self.own.insert_full(value, info).0,
         };
@@ -33,7 +33,7 @@ impl<T: Clone + Eq + Hash, Info: Copy> Interner<T, Info> {
 
     #[inline]
     pub(crate) fn get(&self, index: u32) -> (&T, &Info) {
-        let entry: Option<(&T, &Info)> = match (index as usize).checked_sub(self.frozen.len()) {
+        let entry = match (index as usize).checked_sub(self.frozen.len()) {
             None => self.frozen.get_index(index as usize),
             Some(own) => self.own.get_index(own),
         };
@@ -49,7 +49,7 @@ impl<T: Clone + Eq + Hash, Info: Copy> Interner<T, Info> {
     }
 
     pub(crate) fn freeze(&mut self) {
-        let own: Table<T, Info> = std::mem::take(&mut self.own);
+        let own = std::mem::take(&mut self.own);
         if self.frozen.is_empty() {
             self.frozen = Arc::new(own);
         } else if !own.is_empty() {

@@ -4,27 +4,27 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use crate::evaluate::{Evaluated, Evaluator, Frame, World};
+use crate::evaluate::{Evaluator, Frame, World};
+use crate::rejection::{Evaluated, Interrupt, Rejection};
 use crate::terms::{Formula, Program, Symbol, Terms};
-use crate::theory::{Interrupt, Rejection};
 
 /// The first world is the root.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Model {
     pub worlds: Vec<ModelWorld>,
-    /// Sets of worlds, each in order. Beliefs and intentions refer to them by position.
+    /// Each set of worlds is in order. Beliefs and intentions refer to them by position.
     pub sets: Vec<Vec<World>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ModelWorld {
-    /// The atoms, `done`s and set variables that hold, in order.
+    /// These are the atoms, `done`s and set variables that hold, in order.
     pub atoms: Vec<Formula>,
-    /// Each action with a world that it leads to.
+    /// An edge is an action and a world that it leads to.
     pub edges: Vec<(Program, World)>,
-    /// The set that each agent takes to be possible. An agent that is not listed sees this world.
+    /// Each agent has the set that it takes to be possible. An agent that is not listed sees this world.
     pub beliefs: Vec<(Symbol, usize)>,
-    /// Each agent with a set that it intends.
+    /// An intention is an agent and a set that it intends.
     pub intentions: Vec<(Symbol, usize)>,
 }
 
@@ -35,7 +35,7 @@ impl ModelWorld {
 }
 
 impl Model {
-    /// The worlds that `agent` takes to be possible in `world`.
+    /// Returns the worlds that `agent` takes to be possible in `world`.
     pub fn believed(&self, agent: Symbol, world: World) -> Vec<World> {
         self.worlds[world as usize]
             .believed_set(agent)
@@ -117,12 +117,12 @@ impl<'a> ModelEvaluator<'a> {
         self.0.holds(formula, world)
     }
 
-    /// The worlds in which `formula` holds, in order.
+    /// Returns the worlds in which `formula` holds, in order.
     pub fn extension(&mut self, formula: Formula) -> Result<Rc<[World]>, Rejection> {
         self.0.extension(formula)
     }
 
-    /// The worlds that `program` leads to, in order.
+    /// Returns the worlds that `program` leads to, in order.
     pub fn successors(&mut self, program: Program, world: World) -> Result<Vec<World>, Rejection> {
         self.0.successors(program, world)
     }

@@ -4,111 +4,92 @@
 
 use std::borrow::Cow;
 
-use crate::meaning::Answers;
+use crate::answers::Answers;
 use crate::protocol::Protocol;
 use crate::regress::Regression;
-use crate::rules::{Checked, Checker, Clause, Lemma};
+use crate::rejection::{Evaluated, Interrupt};
 use crate::state_space::StateSpace;
+use crate::step::Clause;
 use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
-use crate::theory::{Interrupt, Rejection};
 
-pub(crate) struct Moves<'a> {
-    pub(crate) protocol: &'a Protocol,
-    pub(crate) answers: &'a Answers,
-    pub(crate) regression: Regression<'a>,
-    pub(crate) interrupt: &'a dyn Interrupt,
+pub(crate) struct MoveRules<'a> {
+    protocol: &'a Protocol,
+    answers: &'a Answers,
+    regression: Regression<'a>,
+    interrupt: &'a dyn Interrupt,
+}
+
+/// A rule gives `⊢ conclusion` if its premise says `from ⊢ to`.
+pub(crate) struct Inference {
+    pub(crate) from: Formula,
+    pub(crate) to: Formula,
+    pub(crate) conclusion: Formula,
 }
 
 impl Terms {
-    /// `[step*]formula`.
+    /// Builds `[step*]formula`.
     pub fn always(&mut self, formula: Formula) -> Formula {
-        let step: Program = self.program(ProgramNode::Step);
-        let steps: Program = self.program(ProgramNode::Star(step));
+        let step = self.program(ProgramNode::Step);
+        let steps = self.program(ProgramNode::Star(step));
         self.boxed(steps, formula)
     }
 
-    /// `test?; step`, or `step` for `true`.
+    /// Builds `test?; step`, or `step` for `true`.
     pub fn step_within(&mut self, test: Formula) -> Program {
-        let step: Program = self.program(ProgramNode::Step);
+        let step = self.program(ProgramNode::Step);
         if test == Formula::TRUE {
             return step;
         }
-        let tested: Program = self.program(ProgramNode::Test(test));
+        let tested = self.program(ProgramNode::Test(test));
         self.program(ProgramNode::Sequence(tested, step))
     }
 }
 
-impl<'a> Checker<'a> {
-    fn with_moves<T>(
-        &mut self,
-        work: impl FnOnce(&mut Moves<'a>, &mut Terms) -> Result<T, Rejection>,
-    ) -> Checked<T> {
-        let moves: &mut Moves<'a> = self.moves.as_mut().ok_or("this rule is only for a protocol")?;
-        work(moves, self.terms).map_err(|rejection| match rejection {
-            Rejection::Malformed(reason) => reason,
-            Rejection::ClaimHolds => "the formula holds where it was said to fail",
-            _ => "the step could not be checked to its end",
-        })
+impl<'a> MoveRules<'a> {
+    pub(crate) fn new(protocol: &'a Protocol, answers: &'a Answers, interrupt: &'a dyn Interrupt) -> Self {
+        Self { protocol, answers, regression: Regression::new(protocol, interrupt), interrupt }
     }
 
-    pub(crate) fn flatten(&mut self, formula: Formula) -> Checked<Clause> {
-        self.with_moves(|moves, terms| Ok([!formula, moves.regression.flatten(terms, formula)?].into()))
+    pub(crate) fn flatten(&mut self, terms: &mut Terms, formula: Formula) -> Evaluated<Clause> {
+        Ok([!formula, self.regression.flatten(terms, formula)?].into())
     }
 
-    pub(crate) fn keep(&mut self, formula: Formula) -> Checked<Clause> {
-        self.with_moves(|moves, terms| {
-            let step: Program = terms.program(ProgramNode::Step);
-            Ok([!formula, !moves.regression.upkeep(terms, formula)?, terms.boxed(step, formula)].into())
-        })
+    pub(crate) fn keep(&mut self, terms: &mut Terms, formula: Formula) -> Evaluated<Clause> {
+        let step = terms.program(ProgramNode::Step);
+        Ok([!formula, !self.regression.upkeep(terms, formula)?, terms.boxed(step, formula)].into())
     }
 
-    pub(crate) fn reach(&mut self, formula: Formula, premise: Lemma) -> Checked<Clause> {
-        let (initial, always): (Formula, Formula) =
-            self.with_moves(|moves, terms| Ok((moves.protocol.initial(), terms.always(formula))))?;
-        self.require(premise, initial, always)?;
-        Ok([formula].into())
-    }
-
-    fn require_descent(
-        &mut self,
-        within: Formula,
-        conditions: &[Formula],
-        ranks: &[Option<u32>],
-        premise: Lemma,
-    ) -> Checked<()> {
-        let descent: Formula =
-            self.with_moves(|moves, terms| moves.regression.descent(terms, within, conditions, ranks))?;
-        self.require(premise, Formula::TRUE, descent)
+    pub(crate) fn reach(&self, terms: &mut Terms, formula: Formula) -> Inference {
+        Inference { from: self.protocol.initial(), to: terms.always(formula), conclusion: formula }
     }
 
     pub(crate) fn ranking(
         &mut self,
+        terms: &mut Terms,
         within: Formula,
         conditions: &[Formula],
         ranks: &[u32],
-        premise: Lemma,
-    ) -> Checked<Clause> {
-        self.require_descent(within, conditions, &Vec::from_iter(ranks.iter().copied().map(Some)), premise)?;
-        let program: Program = self.terms.step_within(within);
-        Ok([self.terms.formula(Node::Halts(program))].into())
+    ) -> Evaluated<Inference> {
+        let ranks = Vec::from_iter(ranks.iter().copied().map(Some));
+        let descent = self.regression.descent(terms, within, conditions, &ranks)?;
+        let program = terms.step_within(within);
+        Ok(Inference { from: Formula::TRUE, to: descent, conclusion: terms.formula(Node::Halts(program)) })
     }
 
     pub(crate) fn settling(
         &mut self,
+        terms: &mut Terms,
         conditions: &[Formula],
         ranks: &[Option<u32>],
-        premise: Lemma,
-    ) -> Checked<Clause> {
-        self.require_descent(Formula::TRUE, conditions, ranks, premise)?;
-        let rest: Formula = self.with_moves(|moves, terms| Ok(moves.regression.rest(terms, ranks)))?;
-        Ok([!self.terms.always(!rest)].into())
+    ) -> Evaluated<Inference> {
+        let descent = self.regression.descent(terms, Formula::TRUE, conditions, ranks)?;
+        let rest = self.regression.rest(terms, ranks);
+        Ok(Inference { from: Formula::TRUE, to: descent, conclusion: !terms.always(!rest) })
     }
 
-    pub(crate) fn walk(&mut self, formula: Formula, path: &[u32]) -> Checked<Clause> {
-        self.with_moves(|moves, terms| {
-            StateSpace::new(terms, moves.protocol, Cow::Borrowed(moves.answers), moves.interrupt)
-                .walk(formula, path)?;
-            Ok([!moves.protocol.initial(), !formula].into())
-        })
+    pub(crate) fn walk(&self, terms: &mut Terms, formula: Formula, path: &[u32]) -> Evaluated<Clause> {
+        StateSpace::new(terms, self.protocol, Cow::Borrowed(self.answers), self.interrupt)
+            .walk(formula, path)?;
+        Ok([!self.protocol.initial(), !formula].into())
     }
 }

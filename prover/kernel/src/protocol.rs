@@ -5,13 +5,25 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::evaluate::Evaluated;
-use crate::meaning::Meaning;
+use crate::rejection::{Evaluated, Question, Rejection};
 use crate::structure::Term;
 use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
-use crate::theory::Rejection;
 
-/// Possible wherever `guard` holds. It switches `leaves` off and then `enters` on.
+/// Wherever `state`, a formula over basic states, holds, `formula` is in force.
+#[derive(Clone, Copy, Debug)]
+pub struct Meaning {
+    pub state: Formula,
+    pub formula: Formula,
+}
+
+impl Question {
+    /// Returns the formulas that hold together in some model just if the answer is no.
+    pub fn denial(&self, meanings: &[Meaning]) -> Vec<Formula> {
+        self.meanings.iter().map(|&at| meanings[at].formula).chain([!self.conclusion]).collect()
+    }
+}
+
+/// A move is possible wherever `guard` holds. It switches `leaves` off and then `enters` on.
 #[derive(Clone, Debug)]
 pub struct Move {
     pub action: Program,
@@ -25,20 +37,30 @@ pub struct Protocol {
     states: IndexSet<Formula, FxBuildHasher>,
     moves: Vec<Move>,
     meanings: Vec<Meaning>,
-    /// That no basic state holds.
+    /// This formula says that no basic state holds.
     initial: Formula,
-    /// By state: the moves that write it, in order, each with the value that it writes.
+    /// Each state has the moves that write it, in order, each with the value that it writes.
     writers: Vec<Vec<(u32, bool)>>,
-    /// By action and for `step`: the moves.
+    /// Each action has its moves, and `step` has them all.
     labelled: FxHashMap<Program, Vec<u32>>,
-    /// The conjunctions in the guards and in the meanings' states, children first, over wires.
+    /// The gates are the conjunctions in the guards and in the meanings' states, children first.
     gates: Vec<Vec<Wire>>,
     guards: Vec<Wire>,
     meant_states: Vec<Wire>,
 }
 
-/// A position among `true`, the states and the gates, and whether it is negated.
-type Wire = (usize, bool);
+/// A wire reads `true`, a state or a gate, which are numbered in that order.
+#[derive(Clone, Copy, Debug)]
+struct Wire {
+    source: usize,
+    is_negated: bool,
+}
+
+impl Wire {
+    fn holds(self, values: &[bool]) -> bool {
+        values[self.source] != self.is_negated
+    }
+}
 
 pub(crate) const NOT_A_STATE: Rejection =
     Rejection::Malformed("a formula about a protocol has something other than its states");
@@ -59,7 +81,10 @@ impl Protocol {
         let mut wires: FxHashMap<Formula, usize> =
             [Formula::TRUE].iter().chain(&states).copied().zip(0..).collect();
         let wire = |wires: &FxHashMap<Formula, usize>, formula: Formula| -> Evaluated<Wire> {
-            Ok((*wires.get(&formula.unsigned()).ok_or(NOT_A_STATE)?, formula.is_negated()))
+            Ok(Wire {
+                source: *wires.get(&formula.unsigned()).ok_or(NOT_A_STATE)?,
+                is_negated: formula.is_negated(),
+            })
         };
         let mut parts: BTreeSet<Formula> = BTreeSet::new();
         for term in terms.subterms(
@@ -82,19 +107,18 @@ impl Protocol {
         let mut writers: Vec<Vec<(u32, bool)>> = vec![Vec::new(); states.len()];
         let mut labelled: FxHashMap<Program, Vec<u32>> = FxHashMap::default();
         labelled.insert(terms.program(ProgramNode::Step), (0..moves.len() as u32).collect());
-        for (made, Move { action, enters, leaves, .. }) in (0..).zip(&moves) {
-            labelled.entry(*action).or_default().push(made);
+        for (move_id, Move { action, enters, leaves, .. }) in (0..).zip(&moves) {
+            labelled.entry(*action).or_default().push(move_id);
             for (state, value) in
                 enters.iter().map(|state| (state, true)).chain(leaves.iter().map(|state| (state, false)))
             {
-                let of_state: &mut Vec<(u32, bool)> =
-                    &mut writers[states.get_index_of(state).ok_or(NOT_A_STATE)?];
-                if of_state.last().is_none_or(|last| last.0 != made) {
-                    of_state.push((made, value));
+                let of_state = &mut writers[states.get_index_of(state).ok_or(NOT_A_STATE)?];
+                if of_state.last().is_none_or(|last| last.0 != move_id) {
+                    of_state.push((move_id, value));
                 }
             }
         }
-        let initial: Formula = terms.all(states.iter().map(|&state| !state));
+        let initial = terms.all(states.iter().map(|&state| !state));
         Ok(Self { states, moves, meanings, initial, writers, labelled, gates, guards, meant_states })
     }
 
@@ -102,7 +126,7 @@ impl Protocol {
         &self.moves
     }
 
-    /// The basic states, in the order of their bits.
+    /// Returns the basic states, in the order of their bits.
     pub fn states(&self) -> impl ExactSizeIterator<Item = Formula> {
         self.states.iter().copied()
     }
@@ -115,20 +139,20 @@ impl Protocol {
         self.initial
     }
 
-    /// The moves of an action, or all of them for `step`.
+    /// Returns the moves of an action, or all of them for `step`.
     pub fn labelled(&self, primitive: Program) -> &[u32] {
         self.labelled.get(&primitive).map_or(&[], Vec::as_slice)
     }
 
-    /// The moves that write a basic state, in order, each with the value that it writes.
+    /// Returns the moves that write a basic state, in order, each with the value that it writes.
     pub fn writers(&self, basic: Formula) -> Result<&[(u32, bool)], Rejection> {
         Ok(&self.writers[self.states.get_index_of(&basic).ok_or(NOT_A_STATE)?])
     }
 
-    /// The value that a move gives a basic state, unless it keeps it.
-    pub fn written(&self, made: u32, basic: Formula) -> Result<Option<bool>, Rejection> {
+    /// Returns the value that a move gives a basic state, unless it keeps it.
+    pub fn written(&self, move_id: u32, basic: Formula) -> Result<Option<bool>, Rejection> {
         let writers: &[(u32, bool)] = self.writers(basic)?;
-        Ok(writers.binary_search_by_key(&made, |writer| writer.0).ok().map(|at| writers[at].1))
+        Ok(writers.binary_search_by_key(&move_id, |writer| writer.0).ok().map(|at| writers[at].1))
     }
 
     /// A state is a bit for each basic state.
@@ -148,27 +172,27 @@ impl Protocol {
         self.true_among(&self.meant_states, state)
     }
 
-    /// The positions of the `outputs` that are true in `state`.
+    /// Returns the positions of the `outputs` that are true in `state`.
     fn true_among(&self, outputs: &[Wire], state: &[u64]) -> Vec<usize> {
-        let mut values: Vec<bool> = vec![true];
+        let mut values = vec![true];
         values.extend((0..self.states.len()).map(|position| bit(state, position)));
         for gate in &self.gates {
-            values.push(gate.iter().all(|&(wire, negated)| values[wire] != negated));
+            values.push(gate.iter().all(|wire| wire.holds(&values)));
         }
-        (0..outputs.len()).filter(|&at| values[outputs[at].0] != outputs[at].1).collect()
+        (0..outputs.len()).filter(|&at| outputs[at].holds(&values)).collect()
     }
 
-    pub fn after(&self, state: &[u64], made: &Move) -> Box<[u64]> {
+    pub fn after(&self, state: &[u64], taken: &Move) -> Box<[u64]> {
         let mut next: Box<[u64]> = state.into();
-        self.make(made, &mut next);
+        self.make(taken, &mut next);
         next
     }
 
-    pub fn make(&self, made: &Move, state: &mut [u64]) {
-        for position in made.leaves.iter().filter_map(|left| self.states.get_index_of(left)) {
+    pub fn make(&self, taken: &Move, state: &mut [u64]) {
+        for position in taken.leaves.iter().filter_map(|left| self.states.get_index_of(left)) {
             state[position / 64] &= !(1 << (position % 64));
         }
-        for position in made.enters.iter().filter_map(|entered| self.states.get_index_of(entered)) {
+        for position in taken.enters.iter().filter_map(|entered| self.states.get_index_of(entered)) {
             state[position / 64] |= 1 << (position % 64);
         }
     }

@@ -8,70 +8,69 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::deep;
-use crate::evaluate::Evaluated;
 use crate::protocol::{Move, NOT_A_STATE, Protocol};
+use crate::rejection::{Evaluated, Interrupt, Rejection};
 use crate::structure::Term;
 use crate::terms::{Formula, Node, Terms};
-use crate::theory::{Interrupt, Rejection};
 
-type Memory = FxHashMap<Formula, Formula>;
+type Memo = FxHashMap<Formula, Formula>;
 
-/// Its answers are no verdicts.
+/// A regression builds these formulas for one protocol. Search uses it too, so its answers are no verdicts.
 pub struct Regression<'a> {
     protocol: &'a Protocol,
     interrupt: &'a dyn Interrupt,
     ticks: u32,
-    flat: Memory,
+    flat: Memo,
 }
 
 impl<'a> Regression<'a> {
     pub fn new(protocol: &'a Protocol, interrupt: &'a dyn Interrupt) -> Self {
-        Self { protocol, interrupt, ticks: 0, flat: Memory::default() }
+        Self { protocol, interrupt, ticks: 0, flat: Memo::default() }
     }
 
-    /// What holds before a move just if `formula`, which has no modality, holds after it.
-    pub fn before(&mut self, terms: &mut Terms, made: u32, formula: Formula) -> Evaluated<Formula> {
+    /// Returns what holds before a move just if `formula`, which has no modality, holds after it.
+    pub fn before(&mut self, terms: &mut Terms, move_id: u32, formula: Formula) -> Evaluated<Formula> {
         // `start` is as wide as the protocol, and nearly every move ends it.
-        let enters_a_state = |made: &Move| !made.enters.is_empty();
+        let enters_a_state = |taken: &Move| !taken.enters.is_empty();
         if formula == self.protocol.initial()
-            && self.protocol.moves().get(made as usize).is_some_and(enters_a_state)
+            && self.protocol.moves().get(move_id as usize).is_some_and(enters_a_state)
         {
             return Ok(Formula::FALSE);
         }
-        self.substitute(terms, made, formula, &mut Memory::default())
+        self.substitute(terms, move_id, formula, &mut Memo::default())
     }
 
     fn substitute(
         &mut self,
         terms: &mut Terms,
-        made: u32,
+        move_id: u32,
         formula: Formula,
-        known: &mut Memory,
+        known: &mut Memo,
     ) -> Evaluated<Formula> {
-        let unsigned: Formula = formula.unsigned();
-        let before: Formula = match (terms.node(unsigned), known.get(&unsigned)) {
+        let unsigned = formula.unsigned();
+        let before = match (terms.node(unsigned), known.get(&unsigned)) {
             (Node::True, _) => unsigned,
             (Node::And(_), Some(&before)) => before,
             (Node::And(operands), None) => {
-                let mut operands: Vec<Formula> = operands.to_vec();
+                let mut operands = operands.to_vec();
                 self.ticks += operands.len() as u32;
                 if self.ticks > 4096 && std::mem::take(&mut self.ticks) > 0 && self.interrupt.is_due() {
                     return Err(Rejection::Interrupted);
                 }
                 for operand in &mut operands {
-                    *operand = deep(|| self.substitute(terms, made, *operand, known))?;
+                    *operand = deep(|| self.substitute(terms, move_id, *operand, known))?;
                 }
                 *known.entry(unsigned).or_insert(terms.all(operands))
             }
             _ => self
                 .protocol
-                .written(made, unsigned)?
+                .written(move_id, unsigned)?
                 .map_or(unsigned, |value| Formula::FALSE.negated_if(value)),
         };
         Ok(before.negated_if(formula.is_negated()))
     }
 
-    /// That each of `moves` is impossible or leads to `formula`, which has no modality.
+    /// Says that each of `moves` is impossible or leads to `formula`, which has no modality.
     fn after_each(
         &mut self,
         terms: &mut Terms,
@@ -79,14 +78,14 @@ impl<'a> Regression<'a> {
         formula: Formula,
     ) -> Evaluated<Formula> {
         let mut each: Vec<Formula> = Vec::new();
-        for made in moves {
-            let before: Formula = self.before(terms, made, formula)?;
-            each.push(terms.any([!self.protocol.moves()[made as usize].guard, before]));
+        for move_id in moves {
+            let before = self.before(terms, move_id, formula)?;
+            each.push(terms.any([!self.protocol.moves()[move_id as usize].guard, before]));
         }
         Ok(terms.all(each))
     }
 
-    /// The formula without modalities that holds where `formula`, which has no star, does.
+    /// Returns the formula without modalities that holds where `formula`, which has no star, does.
     pub fn flatten(&mut self, terms: &mut Terms, formula: Formula) -> Evaluated<Formula> {
         if !terms.is_modal(formula) {
             return Ok(formula);
@@ -96,7 +95,7 @@ impl<'a> Regression<'a> {
         }
         let flat: Formula = match *terms.node(formula) {
             Node::Box(program, body) if terms.is_primitive(program) => {
-                let body: Formula = deep(|| self.flatten(terms, body))?;
+                let body = deep(|| self.flatten(terms, body))?;
                 self.after_each(terms, self.protocol.labelled(program).iter().copied(), body)?
                     .negated_if(formula.is_negated())
             }
@@ -119,7 +118,7 @@ impl<'a> Regression<'a> {
         Ok(flat)
     }
 
-    /// The moves that write a state of `formula`, which has no modality.
+    /// Returns the moves that write a state of `formula`, which has no modality.
     pub fn writers(&self, terms: &Terms, formula: Formula) -> Evaluated<BTreeSet<u32>> {
         let mut moves: BTreeSet<u32> = BTreeSet::new();
         for term in terms.subterms([formula]) {
@@ -131,13 +130,14 @@ impl<'a> Regression<'a> {
         Ok(moves)
     }
 
-    /// With `formula`, this gives `[step]formula`: the other moves leave its states alone.
+    /// Says that the moves which write `formula` lead to it. With `formula`, that gives `[step]formula`,
+    /// since the other moves leave its states alone.
     pub fn upkeep(&mut self, terms: &mut Terms, formula: Formula) -> Evaluated<Formula> {
-        let writers: BTreeSet<u32> = self.writers(terms, formula)?;
+        let writers = self.writers(terms, formula)?;
         self.after_each(terms, writers, formula)
     }
 
-    /// That `conditions`, read as the bits of a number from the highest, fall with every ranked move
+    /// Says that `conditions`, read as the bits of a number from the highest, fall with every ranked move
     /// from a state where `within` holds: the one at its rank goes from true to false, and no earlier
     /// one goes from false to true.
     pub fn descent(
@@ -154,26 +154,26 @@ impl<'a> Regression<'a> {
         }
         let mut faults: Vec<(u32, Formula)> = Vec::new();
         for (position, &condition) in (0..).zip(conditions) {
-            let is_later = |&made: &u32| ranks[made as usize].is_some_and(|rank| rank > position);
-            for made in self.writers(terms, condition)?.into_iter().filter(is_later) {
-                let holds_after: Formula = self.before(terms, made, condition)?;
-                faults.push((made, terms.all([!condition, holds_after])));
+            let is_later = |&move_id: &u32| ranks[move_id as usize].is_some_and(|rank| rank > position);
+            for move_id in self.writers(terms, condition)?.into_iter().filter(is_later) {
+                let holds_after = self.before(terms, move_id, condition)?;
+                faults.push((move_id, terms.all([!condition, holds_after])));
             }
         }
-        for (made, rank) in (0..).zip(ranks).filter_map(|(made, &rank)| Some((made, rank?))) {
-            let condition: Formula = conditions[rank as usize];
-            faults.extend([(made, !condition), (made, self.before(terms, made, condition)?)]);
+        for (move_id, rank) in (0..).zip(ranks).filter_map(|(move_id, &rank)| Some((move_id, rank?))) {
+            let condition = conditions[rank as usize];
+            faults.extend([(move_id, !condition), (move_id, self.before(terms, move_id, condition)?)]);
         }
-        let avoided = |(made, fault): (u32, Formula)| {
-            !terms.all([within, self.protocol.moves()[made as usize].guard, fault])
+        let avoided = |(move_id, fault): (u32, Formula)| {
+            !terms.all([within, self.protocol.moves()[move_id as usize].guard, fault])
         };
         let each: Vec<Formula> = faults.into_iter().map(avoided).collect();
         Ok(terms.all(each))
     }
 
-    /// That no ranked move is possible.
+    /// Says that no ranked move is possible.
     pub fn rest(&self, terms: &mut Terms, ranks: &[Option<u32>]) -> Formula {
         let ranked = self.protocol.moves().iter().zip(ranks).filter(|entry| entry.1.is_some());
-        terms.all(ranked.map(|(made, _)| !made.guard))
+        terms.all(ranked.map(|(ranked, _)| !ranked.guard))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::terms::Formula;
 
-/// Scratch space, kept between steps.
+/// The buffers are kept between steps, so a step allocates nothing.
 #[derive(Default)]
 pub(crate) struct Propagator {
     is_false: Vec<bool>,
@@ -10,7 +10,7 @@ pub(crate) struct Propagator {
 }
 
 impl Propagator {
-    /// Whether denying `clause` makes `premises` contradictory by unit propagation. Premises in
+    /// Returns whether denying `clause` makes `premises` contradictory by unit propagation. Premises in
     /// the order of their use take one pass.
     pub(crate) fn follows<'a>(
         &mut self,
@@ -19,8 +19,7 @@ impl Propagator {
         premises: impl Iterator<Item = &'a [Formula]> + Clone,
     ) -> bool {
         self.is_false.resize(formula_count, false);
-        let contradictory: bool =
-            clause.iter().any(|&literal| !self.falsify(literal)) || self.propagate(premises);
+        let contradictory = clause.iter().any(|&literal| !self.falsify(literal)) || self.propagate(premises);
         for literal in self.falsified.drain(..) {
             self.is_false[literal.index()] = false;
         }
@@ -36,7 +35,7 @@ impl Propagator {
 
     fn propagate<'a>(&mut self, premises: impl Iterator<Item = &'a [Formula]> + Clone) -> bool {
         loop {
-            let known: usize = self.falsified.len();
+            let known = self.falsified.len();
             for premise in premises.clone() {
                 let mut open = premise.iter().filter(|literal| !self.is_false[literal.index()]);
                 let Some(&unit) = open.next() else { return true };

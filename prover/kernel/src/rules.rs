@@ -1,110 +1,44 @@
-//! The proof rules.
-//!
-//! A lemma is a clause: a disjunction that is true in every world of every model of the theory.
-//! In a proof about a protocol, it is true in every reachable state.
-//! Comments write the clause `¬A ∨ ¬B ∨ C` as the sequent `A, B ⊢ C`.
+//! Checks the steps of a proof, one rule at a time. `step` says what each rule gives.
 
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::move_rules::Moves;
+use crate::move_rules::{Inference, MoveRules};
+use crate::rejection::{Evaluated, Rejection};
 use crate::resolve::Propagator;
 use crate::schema::{Parameter, Schema};
+use crate::step::{Clause, Lemma, Step};
 use crate::structure::Term;
 use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
-use crate::theory::{Law, Theory};
+use crate::verdict::Law;
 
-/// The position of an earlier step in the proof.
-pub type Lemma = u32;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// `⊢ A`, for the theory's axiom at this position.
-    Axiom(usize),
-    /// `⊢ A`, for the instance of a schema with a value of the right sort for each parameter.
-    Instance { schema: usize, values: Box<[Term]> },
-    /// `A ⊢ Ak`, where `A` unfolds to `A1 ∧ … ∧ An`.
-    Split { formula: Formula, conjunct: usize },
-    /// `A1, …, An ⊢ A`, likewise.
-    Join(Formula),
-    /// A clause that follows from the premises by unit propagation.
-    Resolve { clause: Box<[Formula]>, premises: Box<[Lemma]> },
-    /// From `A1, …, An ⊢ C`, `[P]A1, …, [P]An ⊢ [P]C`.
-    Box { program: Program, conclusion: Formula, premise: Lemma },
-    /// From `Γ, A1, …, An ⊢ C`, `Γ, B A1, …, B An ⊢ B C`. `C` may be absent (axiom D), and `Γ`
-    /// has only the agent's own beliefs and their negations (axioms 4 and 5).
-    Belief { agent: Symbol, believed: Box<[Formula]>, conclusion: Option<Formula>, premise: Lemma },
-    /// From `J ⊢ A` and `J ⊢ [P]J`, `J ⊢ [P*]A`.
-    Induction { invariant: Formula, program: Program, conclusion: Formula, premises: [Lemma; 2] },
-    /// From `[P]J ⊢ J`, `halts(P) ⊢ J`.
-    Halting { program: Program, conclusion: Formula, premise: Lemma },
-    /// From `A ⊢ C` and `C ⊢ A`, `I A ⊢ I C`.
-    Congruence { agent: Symbol, from: Formula, to: Formula, premises: [Lemma; 2] },
-    /// `P :: Q, [Q]A ⊢ [P]A`.
-    UseInclusion { part: Program, whole: Program, body: Formula },
-    /// From `Γ, [Q]x ⊢ [P]x`, `Γ ⊢ P :: Q`, for a set variable `x` that is in none of `Γ`, `P`, `Q`.
-    ProveInclusion { part: Program, whole: Program, variable: u32, premise: Lemma },
-    /// In a protocol, `A ⊢ A'`, where `A` has no star and `A'` says the same of the present state.
-    Flatten(Formula),
-    /// In a protocol, `A, U ⊢ [step]A`, where `U` says that the moves which write `A` lead to it.
-    Keep(Formula),
-    /// In a protocol, from `initial ⊢ [step*]A`, `⊢ A`.
-    Reach { formula: Formula, premise: Lemma },
-    /// In a protocol, from the descent of some conditions with every move from where `W` holds,
-    /// `⊢ halts(W?; step)`. The test is left out if it is `true`.
-    Ranking { within: Formula, conditions: Box<[Formula]>, ranks: Box<[u32]>, premise: Lemma },
-    /// In a protocol, from their descent with the moves that have a rank, `⊢ <step*>R`, where `R` says
-    /// that none of those is possible.
-    Settling { conditions: Box<[Formula]>, ranks: Box<[Option<u32>]>, premise: Lemma },
-    /// In a protocol, `initial ⊢ ¬A`, by a walk that evaluates `A` or leads to its failure.
-    Walk { formula: Formula, path: Box<[u32]> },
-}
-
-impl Step {
-    pub fn premises_mut(&mut self) -> &mut [Lemma] {
-        match self {
-            Self::Axiom(_)
-            | Self::Instance { .. }
-            | Self::Split { .. }
-            | Self::Join(_)
-            | Self::UseInclusion { .. }
-            | Self::Flatten(_)
-            | Self::Keep(_)
-            | Self::Walk { .. } => &mut [],
-            Self::Resolve { premises, .. } => premises,
-            Self::Induction { premises, .. } | Self::Congruence { premises, .. } => premises,
-            Self::Box { premise, .. }
-            | Self::Belief { premise, .. }
-            | Self::Halting { premise, .. }
-            | Self::Reach { premise, .. }
-            | Self::Ranking { premise, .. }
-            | Self::Settling { premise, .. }
-            | Self::ProveInclusion { premise, .. } => std::slice::from_mut(premise),
-        }
-    }
-}
-
-pub type Clause = Box<[Formula]>;
-pub(crate) type Checked<T> = Result<T, &'static str>;
+type Checked<T> = Result<T, &'static str>;
 
 const NO_SUCH_LEMMA: &str = "it cites a lemma that does not come before it";
 const NO_CONJUNCTION: &str = "the formula has no such conjunct";
 
 pub(crate) struct Checker<'a> {
-    theory: &'a Theory,
+    axioms: &'a [Formula],
+    schemas: &'a [Schema],
     pub(crate) terms: &'a mut Terms,
-    /// In a proof about the protocol, which may then cite no axiom or schema.
-    pub(crate) moves: Option<Moves<'a>>,
+    /// Only a proof about the protocol has these, and it may cite no axiom or schema.
+    moves: Option<MoveRules<'a>>,
     pub(crate) lemmas: Vec<Clause>,
     pub(crate) laws: BTreeSet<Law>,
     propagator: Propagator,
 }
 
 impl<'a> Checker<'a> {
-    pub(crate) fn new(theory: &'a Theory, terms: &'a mut Terms, moves: Option<Moves<'a>>) -> Self {
+    pub(crate) fn new(
+        axioms: &'a [Formula],
+        schemas: &'a [Schema],
+        terms: &'a mut Terms,
+        moves: Option<MoveRules<'a>>,
+    ) -> Self {
         Self {
-            theory,
+            axioms,
+            schemas,
             terms,
             moves,
             lemmas: Vec::new(),
@@ -114,7 +48,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(crate) fn apply(&mut self, step: &Step) -> Checked<()> {
-        let clause: Clause = match *step {
+        let clause = match *step {
             Step::Axiom(_) | Step::Instance { .. } if self.moves.is_some() => Err("a protocol has no axioms"),
             Step::Axiom(position) => self.axiom(position),
             Step::Instance { schema, ref values } => self.instance(schema, values),
@@ -134,22 +68,26 @@ impl<'a> Checker<'a> {
             Step::ProveInclusion { part, whole, variable, premise } => {
                 self.prove_inclusion(part, whole, variable, premise)
             }
-            Step::Flatten(formula) => self.flatten(formula),
-            Step::Keep(formula) => self.keep(formula),
-            Step::Reach { formula, premise } => self.reach(formula, premise),
+            Step::Flatten(formula) => self.in_protocol(|rules, terms| rules.flatten(terms, formula)),
+            Step::Keep(formula) => self.in_protocol(|rules, terms| rules.keep(terms, formula)),
+            Step::Reach { formula, premise } => {
+                self.in_protocol_from(premise, |rules, terms| Ok(rules.reach(terms, formula)))
+            }
             Step::Ranking { within, ref conditions, ref ranks, premise } => {
-                self.ranking(within, conditions, ranks, premise)
+                self.in_protocol_from(premise, |rules, terms| rules.ranking(terms, within, conditions, ranks))
             }
             Step::Settling { ref conditions, ref ranks, premise } => {
-                self.settling(conditions, ranks, premise)
+                self.in_protocol_from(premise, |rules, terms| rules.settling(terms, conditions, ranks))
             }
-            Step::Walk { formula, ref path } => self.walk(formula, path),
+            Step::Walk { formula, ref path } => {
+                self.in_protocol(|rules, terms| rules.walk(terms, formula, path))
+            }
         }?;
         self.lemmas.push(clause);
         Ok(())
     }
 
-    /// Whether the last lemma is `clause`, or something stronger.
+    /// Returns whether the last lemma is `clause`, or something stronger.
     pub(crate) fn concludes(&self, clause: &[Formula]) -> bool {
         self.lemmas.last().is_some_and(|last| last.iter().all(|literal| clause.contains(literal)))
     }
@@ -159,19 +97,43 @@ impl<'a> Checker<'a> {
     }
 
     /// Requires that `lemma` says `from ⊢ to`, or something stronger.
-    pub(crate) fn require(&self, lemma: Lemma, from: Formula, to: Formula) -> Checked<()> {
-        let fits: bool = self.lemma(lemma)?.iter().all(|&literal| literal == !from || literal == to);
+    fn require(&self, lemma: Lemma, from: Formula, to: Formula) -> Checked<()> {
+        let fits = self.lemma(lemma)?.iter().all(|&literal| literal == !from || literal == to);
         if fits { Ok(()) } else { Err("a premise does not have the form that the rule needs") }
     }
 
+    /// Applies a rule that only a proof about the protocol may use.
+    fn in_protocol<T>(
+        &mut self,
+        rule: impl FnOnce(&mut MoveRules<'a>, &mut Terms) -> Evaluated<T>,
+    ) -> Checked<T> {
+        let rules = self.moves.as_mut().ok_or("this rule is only for a protocol")?;
+        rule(rules, self.terms).map_err(|rejection| match rejection {
+            Rejection::Malformed(reason) => reason,
+            Rejection::ClaimHolds => "the formula holds where it was said to fail",
+            _ => "the step could not be checked to its end",
+        })
+    }
+
+    /// Applies such a rule that has a premise.
+    fn in_protocol_from(
+        &mut self,
+        premise: Lemma,
+        rule: impl FnOnce(&mut MoveRules<'a>, &mut Terms) -> Evaluated<Inference>,
+    ) -> Checked<Clause> {
+        let Inference { from, to, conclusion } = self.in_protocol(rule)?;
+        self.require(premise, from, to)?;
+        Ok([conclusion].into())
+    }
+
     fn axiom(&mut self, position: usize) -> Checked<Clause> {
-        let axiom: Formula = *self.theory.axioms().get(position).ok_or("there is no such axiom")?;
+        let axiom = *self.axioms.get(position).ok_or("there is no such axiom")?;
         self.laws.insert(Law::Axiom(position));
         Ok([axiom].into())
     }
 
     fn instance(&mut self, position: usize, values: &[Term]) -> Checked<Clause> {
-        let schema: &Schema = self.theory.schemas().get(position).ok_or("there is no such schema")?;
+        let schema = self.schemas.get(position).ok_or("there is no such schema")?;
         let is_admitted = |(parameter, &value): (&Parameter, &Term)| parameter.admits(self.terms, value);
         if values.len() != schema.parameters.len() || !schema.parameters.iter().zip(values).all(is_admitted) {
             return Err("the values do not fit the schema's parameters");
@@ -181,8 +143,8 @@ impl<'a> Checker<'a> {
     }
 
     fn split(&mut self, formula: Formula, position: usize) -> Checked<Clause> {
-        let conjunct: Option<Formula> = match self.terms.node(formula) {
-            // Not copied, so that splitting a wide conjunction stays linear.
+        let conjunct = match self.terms.node(formula) {
+            // The operands are not copied, so that splitting a wide conjunction stays linear.
             Node::And(operands) if !formula.is_negated() => operands.get(position).copied(),
             _ => self.terms.conjuncts(formula).and_then(|all| all.get(position).copied()),
         };
@@ -190,7 +152,7 @@ impl<'a> Checker<'a> {
     }
 
     fn join(&mut self, formula: Formula) -> Checked<Clause> {
-        let conjuncts: Vec<Formula> = self.terms.conjuncts(formula).ok_or(NO_CONJUNCTION)?;
+        let conjuncts = self.terms.conjuncts(formula).ok_or(NO_CONJUNCTION)?;
         Ok(conjuncts.into_iter().map(|conjunct| !conjunct).chain([formula]).collect())
     }
 
@@ -207,7 +169,7 @@ impl<'a> Checker<'a> {
     }
 
     fn boxed(&mut self, program: Program, conclusion: Formula, premise: Lemma) -> Checked<Clause> {
-        let mut clause: Vec<Formula> = self.lemma(premise)?.to_vec();
+        let mut clause = self.lemma(premise)?.to_vec();
         clause.retain(|&literal| literal != conclusion);
         for literal in &mut clause {
             *literal = self.terms.diamond(program, *literal);
@@ -224,7 +186,7 @@ impl<'a> Checker<'a> {
         premise: Lemma,
     ) -> Checked<Clause> {
         let assumed: FxHashSet<Formula> = believed.iter().copied().collect();
-        let mut clause: Vec<Formula> = self.lemma(premise)?.to_vec();
+        let mut clause = self.lemma(premise)?.to_vec();
         clause.retain(|&literal| Some(literal) != conclusion && !assumed.contains(&!literal));
         if !clause
             .iter()
@@ -244,15 +206,15 @@ impl<'a> Checker<'a> {
         conclusion: Formula,
         [base, step]: [Lemma; 2],
     ) -> Checked<Clause> {
-        let kept: Formula = self.terms.boxed(program, invariant);
+        let kept = self.terms.boxed(program, invariant);
         self.require(base, invariant, conclusion)?;
         self.require(step, invariant, kept)?;
-        let star: Program = self.terms.program(ProgramNode::Star(program));
+        let star = self.terms.program(ProgramNode::Star(program));
         Ok([!invariant, self.terms.boxed(star, conclusion)].into())
     }
 
     fn halting(&mut self, program: Program, conclusion: Formula, premise: Lemma) -> Checked<Clause> {
-        let afterwards: Formula = self.terms.boxed(program, conclusion);
+        let afterwards = self.terms.boxed(program, conclusion);
         self.require(premise, afterwards, conclusion)?;
         Ok([!self.terms.formula(Node::Halts(program)), conclusion].into())
     }
@@ -271,7 +233,7 @@ impl<'a> Checker<'a> {
     }
 
     fn use_inclusion(&mut self, part: Program, whole: Program, body: Formula) -> Clause {
-        let included: Formula = self.terms.formula(Node::Included(part, whole));
+        let included = self.terms.formula(Node::Included(part, whole));
         [!included, !self.terms.boxed(whole, body), self.terms.boxed(part, body)].into()
     }
 
@@ -282,9 +244,9 @@ impl<'a> Checker<'a> {
         variable: u32,
         premise: Lemma,
     ) -> Checked<Clause> {
-        let set: Formula = self.terms.formula(Node::Variable(variable));
-        let discharged: [Formula; 2] = [!self.terms.boxed(whole, set), self.terms.boxed(part, set)];
-        let mut clause: Vec<Formula> = self.lemma(premise)?.to_vec();
+        let set = self.terms.formula(Node::Variable(variable));
+        let discharged = [!self.terms.boxed(whole, set), self.terms.boxed(part, set)];
+        let mut clause = self.lemma(premise)?.to_vec();
         clause.retain(|literal| !discharged.contains(literal));
         clause.push(self.terms.formula(Node::Included(part, whole)));
         if self.terms.set_variables(clause.iter().copied()).contains(&set) {

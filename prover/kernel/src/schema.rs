@@ -8,16 +8,16 @@ use crate::deep;
 use crate::structure::Term;
 use crate::terms::{Action, Argument, Formula, Node, Program, ProgramNode, Symbol, Terms};
 
-/// A sort, with the placeholder that stands for it in a schema's body.
+/// A parameter is a sort, with the placeholder that stands for it in a schema's body.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Parameter {
-    /// A set variable, for any set of worlds.
+    /// This set variable stands for any set of worlds.
     Formula(Formula),
-    /// A set variable, for any formula without modal operators.
+    /// This set variable stands for any formula without modal operators.
     Fact(Formula),
-    /// A bare action, for any action without its performer, but those of some names and arities.
+    /// This bare action stands for any action without its performer, but those of some names and arities.
     Action { placeholder: Program, except: Vec<(Symbol, usize)> },
-    /// A bare action, for any program.
+    /// This bare action stands for any program.
     Program(Program),
 }
 
@@ -41,7 +41,7 @@ impl Parameter {
         self.fits(terms, value) && terms.set_variables([value]).is_empty()
     }
 
-    /// Whether `value` is of this sort.
+    /// Returns whether `value` is of this sort.
     pub fn fits(&self, terms: &Terms, value: Term) -> bool {
         match (self, value) {
             (Self::Formula(_), Term::Formula(_)) | (Self::Program(_), Term::Program(_)) => true,
@@ -75,9 +75,10 @@ impl Schema {
                 .all(|&variable| placeholders.contains(&variable.into()))
     }
 
-    /// The body with `values` for the parameters, inside `done` and actions too. It checks no sorts.
+    /// Returns the body with `values` for the parameters, inside `done` and actions too. A value keeps its
+    /// marks only where it is part of a name. This checks no sorts.
     pub fn instance(&self, terms: &mut Terms, values: &[Term]) -> Formula {
-        let mut instantiator: Instantiator<'_> = Instantiator {
+        let mut instantiator = Instantiator {
             terms,
             formulas: FxHashMap::default(),
             programs: FxHashMap::default(),
@@ -92,7 +93,7 @@ impl Schema {
                     instantiator.programs.insert(placeholder, value);
                 }
                 (&Parameter::Action { placeholder, .. }, Term::Program(value)) => {
-                    let [placeholder, value]: [Option<&Action>; 2] =
+                    let [placeholder, value] =
                         [placeholder, value].map(|program| instantiator.terms.as_action(program));
                     instantiator
                         .actions
@@ -101,7 +102,8 @@ impl Schema {
                 _ => {}
             }
         }
-        instantiator.formula(self.body)
+        let instance = instantiator.formula(self.body);
+        terms.unmarked(instance)
     }
 }
 
@@ -116,7 +118,7 @@ struct Instantiator<'a> {
 impl Instantiator<'_> {
     fn formula(&mut self, formula: Formula) -> Formula {
         if !self.formulas.contains_key(&formula.unsigned()) {
-            let node: Node = deep(|| match self.terms.node(formula).clone() {
+            let node = deep(|| match self.terms.node(formula).clone() {
                 Node::Done(program) => Node::Done(self.program(program)),
                 other => other.map(self, Self::formula, Self::program),
             });
@@ -127,7 +129,7 @@ impl Instantiator<'_> {
 
     fn program(&mut self, program: Program) -> Program {
         if !self.programs.contains_key(&program) {
-            let node: ProgramNode = deep(|| match self.terms.program_node(program).clone() {
+            let node = deep(|| match self.terms.program_node(program).clone() {
                 ProgramNode::Action(action) => ProgramNode::Action(self.action(action)),
                 other => other.map(self, Self::formula, Self::program),
             });

@@ -8,16 +8,16 @@ use std::borrow::Cow;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::evaluate::{Evaluated, Evaluator, Frame, World};
-use crate::meaning::{Answers, Question};
-use crate::protocol::{Move, NOT_A_STATE, Protocol};
+use crate::answers::Answers;
+use crate::evaluate::{Evaluator, Frame, World};
+use crate::protocol::{NOT_A_STATE, Protocol};
+use crate::rejection::{Evaluated, Interrupt, Question, Rejection};
 use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
-use crate::theory::{Interrupt, Rejection};
 
-/// A move, by its position in the protocol, and the world that it leads to.
+/// A transition is a move, by its position in the protocol, and the world that it leads to.
 type Transition = (u32, World);
 
-/// The part of the state graph that has been asked for. Every world in it is reachable.
+/// This is the part of the state graph that has been asked for. Every world in it is reachable.
 struct Graph<'a> {
     protocol: &'a Protocol,
     step: Program,
@@ -34,10 +34,10 @@ impl Graph<'_> {
     fn transitions(&mut self, world: World) -> &[Transition] {
         self.transitions.resize(self.worlds.len(), None);
         self.transitions[world as usize].get_or_insert_with(|| {
-            let state: Box<[u64]> = self.worlds[world as usize].clone();
-            let take = |made: usize| {
-                let next: Box<[u64]> = self.protocol.after(&state, &self.protocol.moves()[made]);
-                (made as u32, self.worlds.insert_full(next).0 as World)
+            let state = self.worlds[world as usize].clone();
+            let take = |move_id: usize| {
+                let next = self.protocol.after(&state, &self.protocol.moves()[move_id]);
+                (move_id as u32, self.worlds.insert_full(next).0 as World)
             };
             self.protocol.possible_moves(&state).into_iter().map(take).collect()
         })
@@ -50,8 +50,8 @@ impl Frame for Graph<'_> {
     }
 
     fn push_successors(&mut self, primitive: Program, world: World, into: &mut Vec<World>) {
-        let (moves, any): (&[Move], bool) = (self.protocol.moves(), primitive == self.step);
-        let labelled = |&&(made, _): &&Transition| any || moves[made as usize].action == primitive;
+        let (moves, any) = (self.protocol.moves(), primitive == self.step);
+        let labelled = |&&(move_id, _): &&Transition| any || moves[move_id as usize].action == primitive;
         into.extend(self.transitions(world).iter().filter(labelled).map(|transition| transition.1));
     }
 
@@ -73,8 +73,8 @@ impl Frame for Graph<'_> {
     }
 }
 
-/// The reachable states of a protocol, built as far as questions about them need. Its answers are
-/// no verdicts.
+/// A state space builds the reachable states of a protocol as far as questions about them need. Its
+/// answers are no verdicts.
 pub struct StateSpace<'a>(Evaluator<'a, Graph<'a>>);
 
 impl<'a> StateSpace<'a> {
@@ -84,8 +84,8 @@ impl<'a> StateSpace<'a> {
         answers: Cow<'a, Answers>,
         interrupt: &'a dyn Interrupt,
     ) -> Self {
-        let step: Program = terms.program(ProgramNode::Step);
-        let graph: Graph<'a> = Graph {
+        let step = terms.program(ProgramNode::Step);
+        let graph = Graph {
             protocol,
             step,
             worlds: IndexSet::from_iter([protocol.start()]),
@@ -99,12 +99,12 @@ impl<'a> StateSpace<'a> {
         self.0.terms
     }
 
-    /// How many states have been met so far.
+    /// Returns how many states have been met so far.
     pub fn states_met(&self) -> usize {
         self.0.frame.worlds.len()
     }
 
-    /// The possible moves, each with the world that it leads to.
+    /// Returns the possible moves, each with the world that it leads to.
     pub fn transitions(&mut self, world: World) -> Result<&[(u32, World)], Rejection> {
         self.0.tick()?;
         Ok(self.0.frame.transitions(world))
@@ -118,17 +118,17 @@ impl<'a> StateSpace<'a> {
         self.0.frame.meanings_in_force(world)
     }
 
-    /// For the questions that evaluation leaves [`Rejection::Unanswered`].
+    /// The caller records here the questions that evaluation leaves [`Rejection::Unanswered`].
     pub fn answers(&mut self) -> &mut Answers {
         self.0.frame.answers.to_mut()
     }
 
-    /// The world that one move leads to. It builds none of the others.
-    pub fn after(&mut self, world: World, made: u32) -> Result<World, Rejection> {
-        let protocol: &Protocol = self.0.frame.protocol;
-        match protocol.moves().get(made as usize) {
-            Some(made) if self.holds(made.guard, world)? => {
-                let next: Box<[u64]> = protocol.after(&self.0.frame.worlds[world as usize], made);
+    /// Returns the world that one move leads to. It builds none of the others.
+    pub fn after(&mut self, world: World, move_id: u32) -> Result<World, Rejection> {
+        let protocol = self.0.frame.protocol;
+        match protocol.moves().get(move_id as usize) {
+            Some(taken) if self.holds(taken.guard, world)? => {
+                let next = protocol.after(&self.0.frame.worlds[world as usize], taken);
                 Ok(self.0.frame.worlds.insert_full(next).0 as World)
             }
             _ => Err(Rejection::Malformed("the run has a move that is not possible")),
@@ -144,7 +144,7 @@ impl<'a> StateSpace<'a> {
         let mut unhalted: FxHashSet<(Formula, World)> = FxHashSet::default();
         for &turn in path {
             self.0.tick()?;
-            let terms: &mut Terms = self.0.terms;
+            let terms = &mut *self.0.terms;
             if matches!(terms.node(formula), Node::Halts(_)) && !formula.is_negated() {
                 unhalted.insert((formula, world));
             }
@@ -157,7 +157,7 @@ impl<'a> StateSpace<'a> {
                 self.0.frame.protocol.labelled(action).binary_search(&turn).map_err(|_| LOST)?;
                 (formula, world) = (body, self.after(world, turn)?);
             } else {
-                let denied: Vec<Formula> = terms
+                let denied = terms
                     .conjuncts(!formula)
                     .filter(|_| !matches!(terms.node(formula), Node::Halts(_)))
                     .ok_or(LOST)?;

@@ -27,15 +27,13 @@ type Rewrite<S, T> = fn(&mut S, T) -> T;
 
 impl Node {
     /// Rewrites the operands. Those of `done` are a name, and stay.
-    pub(crate) fn map<S>(
-        self,
-        state: &mut S,
-        formula: Rewrite<S, Formula>,
-        program: Rewrite<S, Program>,
-    ) -> Self {
+    pub fn map<S>(self, state: &mut S, formula: Rewrite<S, Formula>, program: Rewrite<S, Program>) -> Self {
         match self {
             Self::And(operands) => {
                 Self::And(operands.iter().map(|&operand| formula(state, operand)).collect())
+            }
+            Self::Marked(mark, operands) => {
+                Self::Marked(mark, operands.iter().map(|&operand| formula(state, operand)).collect())
             }
             Self::Box(run, body) => Self::Box(program(state, run), formula(state, body)),
             Self::Believes(agent, body) => Self::Believes(agent, formula(state, body)),
@@ -49,12 +47,7 @@ impl Node {
 
 impl ProgramNode {
     /// Rewrites the operands. An action's arguments are a name, and stay.
-    pub(crate) fn map<S>(
-        self,
-        state: &mut S,
-        formula: Rewrite<S, Formula>,
-        program: Rewrite<S, Program>,
-    ) -> Self {
+    pub fn map<S>(self, state: &mut S, formula: Rewrite<S, Formula>, program: Rewrite<S, Program>) -> Self {
         match self {
             Self::Test(test) => Self::Test(formula(state, test)),
             Self::Sequence(first, second) => Self::Sequence(program(state, first), program(state, second)),
@@ -78,7 +71,7 @@ impl Term {
 }
 
 impl Terms {
-    /// The formulas whose conjunction `formula` is, by the meaning of its top operator. For each
+    /// Returns the formulas whose conjunction `formula` is, by the meaning of its top operator. For each
     /// node that unfolds, exactly one sign is a conjunction.
     pub fn conjuncts(&mut self, formula: Formula) -> Option<Vec<Formula>> {
         let (program, body): (Program, Formula) = match (self.node(formula), formula.is_negated()) {
@@ -91,7 +84,7 @@ impl Terms {
         match (self.program_node(program).clone(), formula.is_negated()) {
             (ProgramNode::Test(test), true) => Some(vec![test, !body]),
             (ProgramNode::Sequence(first, second), false) => {
-                let rest: Formula = self.boxed(second, body);
+                let rest = self.boxed(second, body);
                 Some(vec![self.boxed(first, rest)])
             }
             (ProgramNode::Choice(options), false) => {
@@ -102,14 +95,14 @@ impl Terms {
         }
     }
 
-    /// Every distinct subterm of `roots`, formulas without their signs. It looks inside `done`
+    /// Lists every distinct subterm of `roots`, formulas without their signs. It looks inside `done`
     /// and inside actions' arguments too.
     pub fn subterms(&self, roots: impl IntoIterator<Item: Into<Term>>) -> Vec<Term> {
         self.subterms_where(roots, |_| true)
     }
 
-    /// The same, looking only inside those that `is_opened`.
-    pub(crate) fn subterms_where(
+    /// Lists the subterms likewise, but looks only inside those that `is_opened`.
+    fn subterms_where(
         &self,
         roots: impl IntoIterator<Item: Into<Term>>,
         is_opened: impl Fn(Term) -> bool,
@@ -118,7 +111,7 @@ impl Terms {
         let mut seen: FxHashSet<Term> = FxHashSet::default();
         let mut found: Vec<Term> = Vec::new();
         while let Some(term) = pending.pop() {
-            let term: Term = match term {
+            let term = match term {
                 Term::Formula(formula) => Term::Formula(formula.unsigned()),
                 program => program,
             };
@@ -132,6 +125,23 @@ impl Terms {
         found
     }
 
+    /// Lists every distinct subterm that the value of one of `roots` depends on, formulas without their
+    /// signs. It does not look inside `done`, actions' arguments or what is said to follow.
+    pub fn operands(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Term> {
+        self.subterms_where(roots, |term| match term {
+            Term::Formula(formula) => !matches!(self.node(formula), Node::Done(_) | Node::Follows { .. }),
+            Term::Program(program) => !self.is_primitive(program),
+        })
+    }
+
+    /// Returns the atoms and `done`s among the operands, in order.
+    pub fn atoms(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Formula> {
+        let mut atoms: Vec<Formula> = self.operands(roots).into_iter().filter_map(Term::formula).collect();
+        atoms.retain(|&part| matches!(self.node(part), Node::Atom(_) | Node::Done(_)));
+        atoms.sort_unstable();
+        atoms
+    }
+
     pub fn set_variables(&self, roots: impl IntoIterator<Item: Into<Term>>) -> Vec<Formula> {
         let formulas = self.subterms(roots).into_iter().filter_map(Term::formula);
         formulas.filter(|&formula| matches!(self.node(formula), Node::Variable(_))).collect()
@@ -141,7 +151,9 @@ impl Terms {
         match term {
             Term::Formula(formula) => match *self.node(formula) {
                 Node::True | Node::Atom(_) | Node::Variable(_) => {}
-                Node::And(ref operands) => into.extend(operands.iter().copied().map(Term::Formula)),
+                Node::And(ref operands) | Node::Marked(_, ref operands) => {
+                    into.extend(operands.iter().copied().map(Term::Formula))
+                }
                 Node::Done(program) | Node::Halts(program) => into.push(Term::Program(program)),
                 Node::Box(program, body) => into.extend([Term::Program(program), Term::Formula(body)]),
                 Node::Believes(_, body) | Node::Intends(_, body) | Node::Follows { conclusion: body, .. } => {
@@ -183,16 +195,14 @@ struct Substitution<'a> {
 impl Substitution<'_> {
     fn formula(&mut self, formula: Formula) -> Formula {
         if !self.replaced.contains_key(&formula.unsigned()) {
-            let node: Node =
-                deep(|| self.terms.node(formula).clone().map(self, Self::formula, Self::program));
+            let node = deep(|| self.terms.node(formula).clone().map(self, Self::formula, Self::program));
             self.replaced.insert(formula.unsigned(), self.terms.formula(node));
         }
         self.replaced[&formula.unsigned()].negated_if(formula.is_negated())
     }
 
     fn program(&mut self, program: Program) -> Program {
-        let node: ProgramNode =
-            deep(|| self.terms.program_node(program).clone().map(self, Self::formula, Self::program));
+        let node = deep(|| self.terms.program_node(program).clone().map(self, Self::formula, Self::program));
         self.terms.program(node)
     }
 }

@@ -7,24 +7,24 @@ use rustc_hash::FxHashMap;
 
 use crate::deep;
 use crate::evaluate::World;
+use crate::rejection::{Interrupt, Rejection};
 use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
-use crate::theory::{Interrupt, Rejection};
 
-/// Worlds that may be successors, each with the condition under which it is one.
+/// These are the worlds that may be successors, each with the condition under which it is one.
 pub type Successors = Vec<(World, Formula)>;
 
-/// A model whose parts are propositional formulas.
+/// An interpretation is a model whose parts are propositional formulas.
 pub trait Interpretation {
     fn size(&self) -> World;
-    /// For an atom, a `done` or a set variable.
+    /// `atom` may also be a `done` or a set variable.
     fn atom(&mut self, terms: &mut Terms, atom: Formula, world: World) -> Formula;
     fn successors(&mut self, terms: &mut Terms, primitive: Program, world: World) -> Successors;
     fn believed(&mut self, terms: &mut Terms, agent: Symbol, world: World) -> Successors;
-    /// For each world, that the agent's list there has the set of worlds where `body` holds.
+    /// Says for each world that the agent's list there has the set of worlds where `body` holds.
     fn intends(&mut self, terms: &mut Terms, agent: Symbol, body: &[Formula]) -> Vec<Formula>;
 }
 
-/// A formula for each world.
+/// These are formulas, one for each world.
 type Truths = Rc<[Formula]>;
 
 pub struct Symbolic<'a, I> {
@@ -38,7 +38,7 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
         Self { interpretation, interrupt, known: FxHashMap::default() }
     }
 
-    /// For each world, the condition under which `formula` holds there.
+    /// Returns for each world the condition under which `formula` holds there.
     pub fn truths(&mut self, terms: &mut Terms, formula: Formula) -> Result<Truths, Rejection> {
         if let Some(known) = self.known.get(&formula) {
             return Ok(Rc::clone(known));
@@ -75,7 +75,7 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
             Node::And(operands) => {
                 let mut each: Vec<Truths> = Vec::new();
                 for operand in operands {
-                    let truths: Truths = self.truths(terms, operand)?;
+                    let truths = self.truths(terms, operand)?;
                     // Most instances of most schemas end here, at a premise that holds nowhere.
                     if truths.iter().all(|&truth| truth == Formula::FALSE) {
                         return Ok(truths);
@@ -84,32 +84,35 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
                 }
                 self.conjoin(terms, &each)
             }
+            Node::Marked(..) => {
+                let meaning = terms.unmarked(formula);
+                self.truths(terms, meaning)
+            }
             Node::Follows { .. } => Err(Rejection::Malformed("only a protocol's states have meanings")),
             Node::Box(program, body) => {
-                let body: Truths = self.truths(terms, body)?;
+                let body = self.truths(terms, body)?;
                 self.boxed(terms, program, &body)
             }
             Node::Believes(agent, body) => {
-                let body: Truths = self.truths(terms, body)?;
+                let body = self.truths(terms, body)?;
                 self.each_world(|model, world| {
-                    let believed: Successors = model.believed(terms, agent, world);
+                    let believed = model.believed(terms, agent, world);
                     in_all(terms, believed, &body)
                 })
             }
             Node::Intends(agent, body) => {
-                let body: Truths = self.truths(terms, body)?;
+                let body = self.truths(terms, body)?;
                 Ok(self.interpretation.intends(terms, agent, &body).into())
             }
             Node::Halts(program) => {
-                let nowhere: Truths = self.everywhere(Formula::FALSE)?;
+                let nowhere = self.everywhere(Formula::FALSE)?;
                 self.fixed_point(nowhere, |this, halts| this.boxed(terms, program, halts))
             }
             Node::Included(part, whole) => {
                 let mut conditions: Vec<Truths> = Vec::new();
                 for avoided in 0..self.interpretation.size() {
-                    let elsewhere: Truths =
-                        self.each_world(|_, world| Formula::TRUE.negated_if(world == avoided))?;
-                    let (by_whole, by_part): (Truths, Truths) =
+                    let elsewhere = self.each_world(|_, world| Formula::TRUE.negated_if(world == avoided))?;
+                    let (by_whole, by_part) =
                         (self.boxed(terms, whole, &elsewhere)?, self.boxed(terms, part, &elsewhere)?);
                     conditions.push(self.each_world(|_, world| {
                         terms.any([!by_whole[world as usize], by_part[world as usize]])
@@ -126,9 +129,9 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
         start: Truths,
         mut step: impl FnMut(&mut Self, &Truths) -> Result<Truths, Rejection>,
     ) -> Result<Truths, Rejection> {
-        let mut current: Truths = start;
+        let mut current = start;
         for _ in 0..self.interpretation.size() {
-            let next: Truths = step(self, &current)?;
+            let next = step(self, &current)?;
             if std::mem::replace(&mut current, next) == current {
                 break;
             }
@@ -139,15 +142,15 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
     fn boxed(&mut self, terms: &mut Terms, program: Program, body: &Truths) -> Result<Truths, Rejection> {
         deep(|| match terms.program_node(program).clone() {
             ProgramNode::Action(_) | ProgramNode::Step => self.each_world(|model, world| {
-                let successors: Successors = model.successors(terms, program, world);
+                let successors = model.successors(terms, program, world);
                 in_all(terms, successors, body)
             }),
             ProgramNode::Test(test) => {
-                let test: Truths = self.truths(terms, test)?;
+                let test = self.truths(terms, test)?;
                 self.each_world(|_, world| terms.any([!test[world as usize], body[world as usize]]))
             }
             ProgramNode::Sequence(first, second) => {
-                let rest: Truths = self.boxed(terms, second, body)?;
+                let rest = self.boxed(terms, second, body)?;
                 self.boxed(terms, first, &rest)
             }
             ProgramNode::Choice(options) => {
@@ -158,7 +161,7 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
                 self.conjoin(terms, &options)
             }
             ProgramNode::Star(repeated) => self.fixed_point(Rc::clone(body), |this, always| {
-                let next: Truths = this.boxed(terms, repeated, always)?;
+                let next = this.boxed(terms, repeated, always)?;
                 this.conjoin(terms, &[Rc::clone(body), next])
             }),
         })
@@ -173,7 +176,7 @@ fn in_all(terms: &mut Terms, successors: Successors, body: &[Formula]) -> Formul
     terms.all(each)
 }
 
-/// That `body` holds in just the worlds of the sorted `set`.
+/// Says that `body` holds in just the worlds of the sorted `set`.
 pub fn is_exactly(terms: &mut Terms, set: &[World], body: &[Formula]) -> Formula {
     terms.all((0..).zip(body).map(|(world, truth)| truth.negated_if(set.binary_search(&world).is_err())))
 }

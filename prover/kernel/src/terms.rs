@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::interner::Interner;
 
-/// A node and a sign.
+/// A formula is a node and a sign.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Formula(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Program(u32);
 
-/// The name of an atom, an agent or an action.
+/// A symbol is the name of an atom, an agent or an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
 
@@ -24,11 +24,13 @@ pub struct Symbol(u32);
 pub enum Node {
     True,
     Atom(Symbol),
-    /// Stands for any set of worlds.
+    /// A set variable stands for any set of worlds.
     Variable(u32),
-    /// An atom that is named by a program.
+    /// This is an atom that is named by a program.
     Done(Program),
     And(Box<[Formula]>),
+    /// Inside a name, this keeps a connective apart from the conjunctions that it means.
+    Marked(Mark, Box<[Formula]>),
     Box(Program, Formula),
     Believes(Symbol, Formula),
     Intends(Symbol, Formula),
@@ -36,17 +38,27 @@ pub enum Node {
     Halts(Program),
     /// Every successor by the first program is a successor by the second.
     Included(Program, Program),
-    /// In a protocol: the formula follows in the theory, from the meanings in force or from nothing.
+    /// In a protocol, the formula follows in the theory, from the meanings in force or from nothing.
     Follows {
         conclusion: Formula,
         from_meanings: bool,
     },
 }
 
+/// These are the connectives that signs and conjunctions cannot tell from others. The first two take two
+/// operands; more would group to the right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mark {
+    Implies,
+    Iff,
+    OneOf,
+    NoneOf,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ProgramNode {
     Action(Action),
-    /// Any one move of a protocol. Outside a protocol it is one more action.
+    /// This is any one move of a protocol. Outside a protocol it is one more action.
     Step,
     Test(Formula),
     Sequence(Program, Program),
@@ -63,7 +75,7 @@ pub struct Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Argument {
-    /// An agent, a group or a number, by its spelling.
+    /// An agent, a group or a number is named by its spelling.
     Name(Symbol),
     Formula(Formula),
     Program(Program),
@@ -85,7 +97,7 @@ impl Formula {
         Self(self.0 ^ u32::from(negate))
     }
 
-    /// A dense number below [`Terms::formula_count`].
+    /// Returns a dense number below [`Terms::formula_count`].
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -99,7 +111,7 @@ impl Not for Formula {
     }
 }
 
-/// Tells one table from every other, its clones included. It is never 0.
+/// An id tells one table from every other, its clones included. It is never 0.
 #[derive(Debug)]
 struct TableId(u64);
 
@@ -116,20 +128,32 @@ impl Clone for TableId {
     }
 }
 
-/// An append-only table of terms.
+/// These facts about a formula are worked out once, when it is made.
+#[derive(Clone, Copy, Debug)]
+struct FormulaInfo {
+    is_modal: bool,
+    has_mark: bool,
+}
+
+/// These facts about a program are worked out once, when it is made.
+#[derive(Clone, Copy, Debug)]
+struct ProgramInfo {
+    has_star: bool,
+    has_mark: bool,
+}
+
+/// A table of terms only ever grows.
 #[derive(Clone, Debug)]
 pub struct Terms {
     id: TableId,
     symbols: Interner<Box<str>>,
-    /// Each with whether it has a modal operator.
-    formulas: Interner<Node, bool>,
-    /// Each with whether it has a star outside tests.
-    programs: Interner<ProgramNode, bool>,
+    formulas: Interner<Node, FormulaInfo>,
+    programs: Interner<ProgramNode, ProgramInfo>,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        let mut terms: Self = Self {
+        let mut terms = Self {
             id: TableId::fresh(),
             symbols: Interner::default(),
             formulas: Interner::default(),
@@ -150,22 +174,37 @@ impl Terms {
     }
 
     pub fn formula(&mut self, node: Node) -> Formula {
-        let modal: bool = match &node {
+        let is_modal = match &node {
             Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) => false,
-            Node::And(operands) => operands.iter().any(|&operand| self.is_modal(operand)),
+            Node::And(operands) | Node::Marked(_, operands) => {
+                operands.iter().any(|&operand| self.is_modal(operand))
+            }
             _ => true,
         };
-        Formula(self.formulas.intern(node, modal) << 1)
+        let has_mark = match node {
+            Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) | Node::Follows { .. } => false,
+            Node::Marked(..) => true,
+            Node::And(ref operands) => operands.iter().any(|&operand| self.formula_has_mark(operand)),
+            Node::Box(program, body) => self.program_has_mark(program) || self.formula_has_mark(body),
+            Node::Believes(_, body) | Node::Intends(_, body) => self.formula_has_mark(body),
+            Node::Halts(program) => self.program_has_mark(program),
+            Node::Included(part, whole) => self.program_has_mark(part) || self.program_has_mark(whole),
+        };
+        Formula(self.formulas.intern(node, FormulaInfo { is_modal, has_mark }) << 1)
     }
 
-    /// The node of `formula`, whatever its sign.
+    /// Returns the node of `formula`, whatever its sign.
     #[inline]
     pub fn node(&self, formula: Formula) -> &Node {
         self.formulas.get(formula.0 >> 1).0
     }
 
     pub fn is_modal(&self, formula: Formula) -> bool {
-        *self.formulas.get(formula.0 >> 1).1
+        self.formulas.get(formula.0 >> 1).1.is_modal
+    }
+
+    pub(crate) fn formula_has_mark(&self, formula: Formula) -> bool {
+        self.formulas.get(formula.0 >> 1).1.has_mark
     }
 
     pub fn formula_count(&self) -> usize {
@@ -173,13 +212,22 @@ impl Terms {
     }
 
     pub fn program(&mut self, node: ProgramNode) -> Program {
-        let starred: bool = match &node {
+        let has_star = match &node {
             ProgramNode::Action(_) | ProgramNode::Step | ProgramNode::Test(_) => false,
             ProgramNode::Sequence(first, second) => self.has_star(*first) || self.has_star(*second),
             ProgramNode::Choice(options) => options.iter().any(|&option| self.has_star(option)),
             ProgramNode::Star(_) => true,
         };
-        Program(self.programs.intern(node, starred))
+        let has_mark = match node {
+            ProgramNode::Action(_) | ProgramNode::Step => false,
+            ProgramNode::Test(test) => self.formula_has_mark(test),
+            ProgramNode::Sequence(first, second) => {
+                self.program_has_mark(first) || self.program_has_mark(second)
+            }
+            ProgramNode::Choice(ref options) => options.iter().any(|&option| self.program_has_mark(option)),
+            ProgramNode::Star(repeated) => self.program_has_mark(repeated),
+        };
+        Program(self.programs.intern(node, ProgramInfo { has_star, has_mark }))
     }
 
     #[inline]
@@ -187,9 +235,13 @@ impl Terms {
         self.programs.get(program.0).0
     }
 
-    /// Whether `program` has a star outside its tests.
+    /// Returns whether `program` has a star outside its tests.
     pub fn has_star(&self, program: Program) -> bool {
-        *self.programs.get(program.0).1
+        self.programs.get(program.0).1.has_star
+    }
+
+    pub(crate) fn program_has_mark(&self, program: Program) -> bool {
+        self.programs.get(program.0).1.has_mark
     }
 
     pub fn is_primitive(&self, program: Program) -> bool {
@@ -201,13 +253,13 @@ impl Terms {
     }
 
     pub fn atom(&mut self, name: &str) -> Formula {
-        let symbol: Symbol = self.symbol(name);
+        let symbol = self.symbol(name);
         self.formula(Node::Atom(symbol))
     }
 
-    /// An action with no performer and no arguments.
+    /// Builds an action with no performer and no arguments.
     pub fn action(&mut self, name: &str) -> Program {
-        let name: Symbol = self.symbol(name);
+        let name = self.symbol(name);
         self.program(ProgramNode::Action(Action { performer: None, name, arguments: [].into() }))
     }
 
@@ -215,7 +267,7 @@ impl Terms {
         self.formula(Node::And(operands.into()))
     }
 
-    /// The conjunction, with `true` and `false` folded away.
+    /// Builds the conjunction, with `true` and `false` folded away.
     pub fn all(&mut self, operands: impl IntoIterator<Item = Formula>) -> Formula {
         let kept: Vec<Formula> = operands.into_iter().filter(|&f| f != Formula::TRUE).collect();
         match kept[..] {
@@ -226,9 +278,15 @@ impl Terms {
         }
     }
 
-    /// The disjunction, with `true` and `false` folded away.
+    /// Builds the disjunction, with `true` and `false` folded away.
     pub fn any(&mut self, operands: impl IntoIterator<Item = Formula>) -> Formula {
         !self.all(operands.into_iter().map(Not::not))
+    }
+
+    /// Says that all the literals of one of the `valuations` hold.
+    pub fn one_valuation_of<'a>(&mut self, valuations: impl IntoIterator<Item = &'a [Formula]>) -> Formula {
+        let each: Vec<Formula> = valuations.into_iter().map(|literals| self.and(literals)).collect();
+        self.any(each)
     }
 
     pub fn boxed(&mut self, program: Program, body: Formula) -> Formula {

@@ -1,103 +1,35 @@
 //! Theories, and the verdicts that evidence earns in them.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::answers::Answers;
 use crate::evaluate::World;
-use crate::meaning::{Answers, Question};
 use crate::model::{Model, ModelEvaluator};
-use crate::move_rules::Moves;
+use crate::move_rules::MoveRules;
 use crate::protocol::Protocol;
-use crate::regress::Regression;
-use crate::rules::{Checker, Clause, Step};
+use crate::rejection::{Interrupt, Question, Rejection};
+use crate::rules::Checker;
 use crate::schema::Schema;
-use crate::system::{Society, System};
+use crate::step::{Clause, Step};
+use crate::system::{
+    AgentSystem, AllowedValuation, ModelChecker, Scenario, Stepper, SystemError, TransitionSystem,
+};
 use crate::terms::{Formula, Terms};
 use crate::universal::{Obligation, obligations};
+use crate::verdict::{Origin, Proved, Refuted};
 
 const NO_PROTOCOL: Rejection = Rejection::Malformed("the theory has no such protocol");
+const NO_SYSTEM: Rejection = Rejection::Malformed("the theory has no system of agents");
 
-/// Asked now and then during long checks.
-pub trait Interrupt {
-    /// Whether to end the check without a verdict.
-    fn is_due(&self) -> bool;
-}
-
-impl<F: Fn() -> bool> Interrupt for F {
-    fn is_due(&self) -> bool {
-        self()
-    }
-}
-
-/// Why evidence earned no verdict.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Rejection {
-    #[error("the check was interrupted")]
-    Interrupted,
-    #[error("step {step} of the proof is wrong: {reason}")]
-    BadStep { step: usize, reason: &'static str },
-    #[error("the proof does not end in the claim")]
-    WrongConclusion,
-    #[error("the claim holds where it was said to fail")]
-    ClaimHolds,
-    #[error("axiom {axiom} fails in world {world}")]
-    AxiomFails { axiom: usize, world: World },
-    #[error("no verdict says what the meanings of some states imply")]
-    Unanswered(Question),
-    #[error("{0}")]
-    Malformed(&'static str),
-}
-
-/// An axiom or a schema, by its position in the theory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Law {
-    Axiom(usize),
-    Schema(usize),
-}
-
-/// The kernel's word that a formula holds in every world of every model of a theory, or in every
-/// reachable state of a protocol.
-#[derive(Clone, Debug)]
-pub struct Proved {
-    pub(crate) goal: Formula,
-    /// The table of terms in which a theory judged the goal, or 0 for a protocol's verdict.
-    pub(crate) table: u64,
-    pub(crate) laws: BTreeSet<Law>,
-}
-
-impl Proved {
-    pub fn goal(&self) -> Formula {
-        self.goal
-    }
-
-    /// What the proof cites.
-    pub fn laws(&self) -> &BTreeSet<Law> {
-        &self.laws
-    }
-}
-
-/// The kernel's word that a formula fails in a model of a theory, or after a run of a protocol.
-#[derive(Clone, Debug)]
-pub struct Refuted {
-    pub(crate) goal: Formula,
-    /// As for [`Proved`].
-    pub(crate) table: u64,
-}
-
-impl Refuted {
-    pub fn goal(&self) -> Formula {
-        self.goal
-    }
-}
-
-/// Frozen terms, with axioms and schemas that hold in every world, and perhaps a protocol.
+/// A theory has frozen terms, and axioms and schemas that hold in every world. It may also have a
+/// protocol and a system of agents.
 #[derive(Clone, Debug)]
 pub struct Theory {
     terms: Terms,
     axioms: Vec<Formula>,
     schemas: Vec<Schema>,
     protocol: Option<Protocol>,
-    system: Option<Arc<System>>,
+    system: Option<Arc<TransitionSystem>>,
 }
 
 impl Theory {
@@ -119,14 +51,20 @@ impl Theory {
         Self { protocol, system: None, ..self }
     }
 
-    /// `society` must have been built in the terms that the theory was.
-    pub fn with_society(mut self, society: Society) -> Result<Self, Rejection> {
-        let system: System = System::new(&mut self.terms, society, self.protocol.as_ref(), &self.axioms)?;
+    /// `agents` must have been built in the terms that the theory was.
+    pub fn with_agents(mut self, agents: AgentSystem) -> Result<Self, Rejection> {
+        let system = TransitionSystem::new(
+            &mut self.terms,
+            agents,
+            self.protocol.as_ref(),
+            &self.axioms,
+            &self.schemas,
+        )?;
         self.terms.freeze();
         Ok(Self { system: Some(Arc::new(system)), ..self })
     }
 
-    pub fn system(&self) -> Option<&System> {
+    pub fn system(&self) -> Option<&TransitionSystem> {
         self.system.as_deref()
     }
 
@@ -155,11 +93,11 @@ impl Theory {
         proof: &[Step],
         interrupt: &dyn Interrupt,
     ) -> Result<Proved, Rejection> {
-        let checker: Checker<'_> = self.replay(terms, proof, None, interrupt)?;
+        let checker = self.replay(terms, proof, None, interrupt)?;
         if !checker.concludes(&[goal]) {
             return Err(Rejection::WrongConclusion);
         }
-        Ok(Proved { goal, table: checker.terms.table(), laws: checker.laws })
+        Ok(Proved { goal, origin: Some(self.origin(checker.terms)), laws: checker.laws })
     }
 
     /// Accepts a `proof` about the protocol that ends in `⊢ goal`, or in `initial ⊢ ¬[step*]goal`.
@@ -171,17 +109,16 @@ impl Theory {
         answers: &Answers,
         interrupt: &dyn Interrupt,
     ) -> Result<Result<Proved, Refuted>, Rejection> {
-        let checker: Checker<'_> = self.replay(terms, proof, Some(answers), interrupt)?;
-        let denial: [Formula; 2] =
-            [!self.protocol.as_ref().ok_or(NO_PROTOCOL)?.initial(), !checker.terms.always(goal)];
+        let checker = self.replay(terms, proof, Some(answers), interrupt)?;
+        let denial = [!self.protocol.as_ref().ok_or(NO_PROTOCOL)?.initial(), !checker.terms.always(goal)];
         match (checker.concludes(&[goal]), checker.concludes(&denial)) {
-            (true, _) => Ok(Ok(Proved { goal, table: 0, laws: answers.laws.clone() })),
-            (_, true) => Ok(Err(Refuted { goal, table: 0 })),
+            (true, _) => Ok(Ok(Proved { goal, origin: None, laws: answers.laws.clone() })),
+            (_, true) => Ok(Err(Refuted { goal, origin: None })),
             _ => Err(Rejection::WrongConclusion),
         }
     }
 
-    /// The clause that each step gives. With `answers`, the proof is about the protocol.
+    /// Returns the clause that each step gives. With `answers`, the proof is about the protocol.
     pub fn lemmas(
         &self,
         terms: &mut Terms,
@@ -201,13 +138,13 @@ impl Theory {
     ) -> Result<Checker<'a>, Rejection> {
         self.require_own(terms)?;
         let moves = |answers: &'a Answers| {
-            let protocol: &Protocol =
-                self.protocol.as_ref().filter(|_| answers.table == self.terms.table()).ok_or(NO_PROTOCOL)?;
-            Ok(Moves { protocol, answers, regression: Regression::new(protocol, interrupt), interrupt })
+            let protocol =
+                self.protocol.as_ref().filter(|_| answers.theory == self.terms.table()).ok_or(NO_PROTOCOL)?;
+            Ok(MoveRules::new(protocol, answers, interrupt))
         };
-        let mut checker: Checker<'a> = Checker::new(self, terms, answers.map(moves).transpose()?);
+        let mut checker = Checker::new(&self.axioms, &self.schemas, terms, answers.map(moves).transpose()?);
         for (index, step) in proof.iter().enumerate() {
-            let checked: Result<(), &'static str> = checker.apply(step);
+            let checked = checker.apply(step);
             if (checked.is_err() || index % 1024 == 1023) && interrupt.is_due() {
                 return Err(Rejection::Interrupted);
             }
@@ -216,7 +153,7 @@ impl Theory {
         Ok(checker)
     }
 
-    /// What remains to be shown of the schemas in `model`.
+    /// Returns the formulas that must be tautologies for `model` to satisfy the schemas.
     pub fn obligations(
         &self,
         terms: &mut Terms,
@@ -237,8 +174,8 @@ impl Theory {
         proof: &[Step],
         interrupt: &dyn Interrupt,
     ) -> Result<Refuted, Rejection> {
-        let obligations: Vec<Obligation> = self.obligations(terms, model, interrupt)?;
-        let mut evaluator: ModelEvaluator<'_> = ModelEvaluator::new(terms, model, interrupt)?;
+        let obligations = self.obligations(terms, model, interrupt)?;
+        let mut evaluator = ModelEvaluator::new(terms, model, interrupt)?;
         if evaluator.holds(goal, 0)? {
             return Err(Rejection::ClaimHolds);
         }
@@ -249,17 +186,102 @@ impl Theory {
                 }
             }
         }
-        let all: Formula = terms.all(obligations.iter().map(|obligation| obligation.formula));
+        let all = terms.all(obligations.iter().map(|obligation| obligation.formula));
         if all != Formula::TRUE && !self.prove(terms, all, proof, interrupt)?.laws.is_empty() {
             return Err(Rejection::Malformed(
                 "the proof that a model satisfies the schemas cites the theory",
             ));
         }
-        Ok(Refuted { goal, table: terms.table() })
+        Ok(Refuted { goal, origin: Some(self.origin(terms)) })
+    }
+
+    /// Starts a record of what this theory's meanings imply.
+    pub fn empty_answers(&self) -> Answers {
+        Answers::new(self.terms.table())
+    }
+
+    /// Records the answer to `question`. `verdict` must be this theory's verdict, reached with
+    /// `terms`, on the negated conjunction of the question's denial.
+    pub fn record_answer(
+        &self,
+        answers: &mut Answers,
+        question: Question,
+        terms: &mut Terms,
+        verdict: Result<&Proved, &Refuted>,
+    ) -> Result<(), Rejection> {
+        let meanings = self.protocol().map_or(&[][..], Protocol::meanings);
+        if answers.theory != self.terms.table()
+            || !terms.extends(&self.terms)
+            || question.meanings.iter().any(|&at| at >= meanings.len())
+        {
+            return Err(Rejection::Malformed("the question belongs to another theory"));
+        }
+        self.require_verdict_on(terms, &question.denial(meanings), verdict)?;
+        answers.insert(question, verdict.ok());
+        Ok(())
+    }
+
+    /// Settles which valuations the system's [constrained atoms](TransitionSystem::constrained_atoms)
+    /// take. Each valuation needs a model, and `cover` must prove that there are no others: its goal is
+    /// [`Terms::one_valuation_of`] them. All verdicts must have been reached with `terms`.
+    pub fn settle_valuations(
+        &self,
+        terms: &mut Terms,
+        valuations: &[AllowedValuation],
+        cover: &Proved,
+    ) -> Result<(), Rejection> {
+        self.require_own(terms)?;
+        for valuation in valuations {
+            self.require_verdict_on(terms, &valuation.literals, Err(&valuation.possible))?;
+        }
+        let literals = || valuations.iter().map(|valuation| &valuation.literals[..]);
+        if cover.origin != Some(self.origin(terms)) || cover.goal != terms.one_valuation_of(literals()) {
+            return Err(Rejection::WrongConclusion);
+        }
+        self.system().ok_or(NO_SYSTEM)?.allow(literals(), &cover.laws)
+    }
+
+    pub fn stepper(&self, scenario: Scenario) -> Option<Stepper<'_>> {
+        self.system().map(|system| Stepper::new(system, &self.terms, scenario))
+    }
+
+    /// Builds the states that `goal` needs, unless another claim has built them.
+    pub fn model_checker<'a>(
+        &'a self,
+        terms: &'a mut Terms,
+        goal: Formula,
+        interrupt: &'a dyn Interrupt,
+    ) -> Result<ModelChecker<'a>, SystemError> {
+        self.require_own(terms)?;
+        ModelChecker::new(self.system().ok_or(NO_SYSTEM)?, &self.terms, terms, goal, interrupt)
+    }
+
+    fn origin(&self, terms: &Terms) -> Origin {
+        Origin { theory: self.terms.table(), terms: terms.table() }
+    }
+
+    /// Requires that `verdict` is this theory's word on whether `formulas` exclude each other.
+    fn require_verdict_on(
+        &self,
+        terms: &mut Terms,
+        formulas: &[Formula],
+        verdict: Result<&Proved, &Refuted>,
+    ) -> Result<(), Rejection> {
+        let (origin, goal) = match verdict {
+            Ok(proved) => (proved.origin, proved.goal),
+            Err(refuted) => (refuted.origin, refuted.goal),
+        };
+        // Only frozen ids mean the same in every extension of the theory's terms.
+        let are_frozen = formulas.iter().all(|&formula| terms.is_frozen(formula));
+        if origin == Some(self.origin(terms)) && are_frozen && goal == !terms.and(formulas) {
+            Ok(())
+        } else {
+            Err(Rejection::WrongConclusion)
+        }
     }
 
     /// An id means something only in its own table.
-    pub(crate) fn require_own(&self, terms: &Terms) -> Result<(), Rejection> {
+    fn require_own(&self, terms: &Terms) -> Result<(), Rejection> {
         if terms.extends(&self.terms) {
             Ok(())
         } else {

@@ -11,24 +11,24 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::evaluate::World;
 use crate::model::{Model, ModelWorld};
+use crate::rejection::{Interrupt, Rejection};
 use crate::schema::{Parameter, Schema};
 use crate::structure::Term;
 use crate::symbolic::{Interpretation, Successors, Symbolic, is_exactly};
 use crate::terms::{Action, Formula, Node, Program, ProgramNode, Symbol, Terms};
-use crate::theory::{Interrupt, Rejection};
 
-/// That a parameter, by its position, holds in the first world, or leads from it to the second.
+/// A choice says that a parameter, by its position, holds in the first world, or leads from it to the second.
 pub type Choice = (usize, World, World);
 
-/// An instance of a schema that is not plainly true in a model.
+/// An obligation is an instance of a schema that is not plainly true in a model.
 #[derive(Clone, Debug)]
 pub struct Obligation {
     pub schema: usize,
     /// Some of them may be the placeholders themselves.
     pub values: Vec<Term>,
-    /// That the instance holds in every world.
+    /// This says that the instance holds in every world.
     pub formula: Formula,
-    /// The variable for each open choice. The worlds of one fact share theirs.
+    /// Each open choice has a variable. The worlds of one fact share theirs.
     pub choices: Vec<(Choice, Formula)>,
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn obligations(
         return Ok(all);
     }
     model.validate().map_err(Rejection::Malformed)?;
-    let named: IndexSet<Term, FxBuildHasher> = named_terms(terms, model);
+    let named = named_terms(terms, model);
     let mut first_with_atoms: IndexMap<&[Formula], World, FxBuildHasher> = IndexMap::default();
     let classes: Vec<World> = (0..)
         .zip(&model.worlds)
@@ -55,16 +55,20 @@ pub(crate) fn obligations(
         }
         let ranges: Vec<Vec<Term>> =
             schema.parameters.iter().map(|parameter| range(terms, schema, parameter, &named)).collect();
-        let open: Open<'_> =
-            Open { model, classes: &classes, parameters: &schema.parameters, choices: IndexMap::default() };
-        let mut symbolic: Symbolic<'_, Open<'_>> = Symbolic::new(open, interrupt);
+        let open = OpenModel {
+            model,
+            classes: &classes,
+            parameters: &schema.parameters,
+            choices: IndexMap::default(),
+        };
+        let mut symbolic = Symbolic::new(open, interrupt);
         for values in tuples(&ranges) {
             if interrupt.is_due() {
                 return Err(Rejection::Interrupted);
             }
-            let instance: Formula = schema.instance(terms, &values);
-            let truths: Vec<Formula> = symbolic.truths(terms, instance)?.to_vec();
-            let formula: Formula = terms.all(truths);
+            let instance = schema.instance(terms, &values);
+            let truths = symbolic.truths(terms, instance)?.to_vec();
+            let formula = terms.all(truths);
             if formula != Formula::TRUE {
                 let choices: Vec<(Choice, Formula)> =
                     symbolic.interpretation.choices.clone().into_iter().collect();
@@ -75,12 +79,12 @@ pub(crate) fn obligations(
     Ok(all)
 }
 
-/// Every way to take one term from each range, the first range changing fastest.
+/// Lists every way to take one term from each range, the first range changing fastest.
 pub fn tuples(ranges: &[Vec<Term>]) -> impl Iterator<Item = Vec<Term>> {
     let count: usize = ranges.iter().fold(1, |count, range| count.saturating_mul(range.len()));
     (0..count).map(|mut index| {
         let digit = |range: &Vec<Term>| {
-            let term: Term = range[index % range.len()];
+            let term = range[index % range.len()];
             index /= range.len();
             term
         };
@@ -88,7 +92,7 @@ pub fn tuples(ranges: &[Vec<Term>]) -> impl Iterator<Item = Vec<Term>> {
     })
 }
 
-/// The parts of the actions that lead somewhere and of the `done`s that hold somewhere: formulas
+/// Returns the parts of the actions that lead somewhere and of the `done`s that hold somewhere: formulas
 /// with both signs, and actions also without their performers.
 fn named_terms(terms: &mut Terms, model: &Model) -> IndexSet<Term, FxBuildHasher> {
     let actions = model.worlds.iter().flat_map(|world| &world.edges).map(|edge| edge.0);
@@ -114,7 +118,7 @@ fn range(
     parameter: &Parameter,
     named: &IndexSet<Term, FxBuildHasher>,
 ) -> Vec<Term> {
-    let mut range: Vec<Term> = vec![parameter.placeholder()];
+    let mut range = vec![parameter.placeholder()];
     // A formula is no more than its set of worlds, unless it is also a part of a name.
     if !named.is_empty()
         && parameter.placeholder().formula().is_none_or(|variable| is_in_a_name(terms, schema.body, variable))
@@ -133,30 +137,30 @@ fn is_in_a_name(terms: &Terms, body: Formula, variable: Formula) -> bool {
 }
 
 impl Terms {
-    /// The same action by nobody, if `program` is an action.
+    /// Returns the same action by nobody, if `program` is an action.
     pub fn without_performer(&mut self, program: Program) -> Option<Program> {
-        let action: Action = Action { performer: None, ..self.as_action(program)?.clone() };
+        let action = Action { performer: None, ..self.as_action(program)?.clone() };
         Some(self.program(ProgramNode::Action(action)))
     }
 }
 
-/// A model, with the parameters of one schema left open.
-struct Open<'a> {
+/// This interprets a model with the parameters of one schema left open.
+struct OpenModel<'a> {
     model: &'a Model,
-    /// By world: the first one with the same atoms.
+    /// A world's class is the first world with the same atoms.
     classes: &'a [World],
     parameters: &'a [Parameter],
     choices: IndexMap<Choice, Formula, FxBuildHasher>,
 }
 
-impl Open<'_> {
+impl OpenModel<'_> {
     fn choose(&mut self, terms: &mut Terms, choice: Choice) -> Formula {
-        let number: u32 = self.choices.len() as u32;
+        let number = self.choices.len() as u32;
         *self.choices.entry(choice).or_insert_with(|| terms.formula(Node::Variable(number)))
     }
 }
 
-impl Interpretation for Open<'_> {
+impl Interpretation for OpenModel<'_> {
     fn size(&self) -> World {
         self.model.worlds.len() as World
     }
@@ -167,12 +171,12 @@ impl Interpretation for Open<'_> {
             return Formula::FALSE
                 .negated_if(self.model.worlds[world as usize].atoms.binary_search(&atom).is_ok());
         };
-        let alike: World = if matches!(self.parameters[at], Parameter::Fact(_)) {
+        let alike = if matches!(self.parameters[at], Parameter::Fact(_)) {
             self.classes[world as usize]
         } else {
             world
         };
-        let choice: Formula = self.choose(terms, (at, alike, alike));
+        let choice = self.choose(terms, (at, alike, alike));
         self.choices.insert((at, world, world), choice);
         choice
     }

@@ -47,7 +47,8 @@ impl Service {
 
     /// The clause of the last step.
     fn gives(&mut self, proof: &[Step]) -> Option<Vec<Formula>> {
-        let lemmas = self.theory.lemmas(&mut self.terms, proof, Some(&Answers::new(&self.theory)), &|| false);
+        let lemmas =
+            self.theory.lemmas(&mut self.terms, proof, Some(&self.theory.empty_answers()), &|| false);
         lemmas.ok().map(|lemmas| lemmas.last().unwrap().to_vec())
     }
 
@@ -63,7 +64,7 @@ impl Service {
 
     fn judge(&mut self, goal: Formula, proof: &[Step]) -> Result<bool, Rejection> {
         let verdict =
-            self.theory.judge(&mut self.terms, goal, proof, &Answers::new(&self.theory), &|| false)?;
+            self.theory.judge(&mut self.terms, goal, proof, &self.theory.empty_answers(), &|| false)?;
         Ok(verdict.is_ok())
     }
 
@@ -167,7 +168,7 @@ fn protocols_and_axioms_do_not_mix() {
     for step in [Step::Flatten(s.asked), Step::Keep(s.asked), walk(s.asked, &[]), ranking, settling] {
         assert!(s.theory.lemmas(&mut s.terms, &[Step::Axiom(0), step], None, &|| false).is_err());
     }
-    let (proof, foreign) = (s.by_states(!s.lost), Answers::new(&Service::new(false).theory));
+    let (proof, foreign) = (s.by_states(!s.lost), Service::new(false).theory.empty_answers());
     assert!(s.theory.judge(&mut s.terms, !s.lost, &proof, &foreign, &|| false).is_err());
 }
 
@@ -357,7 +358,7 @@ fn what_meanings_imply_takes_a_verdict_of_the_theory() {
         };
         theory.judge(&mut terms, goal, &proof, answers, &|| false).ok()
     };
-    let (mut answers, mut terms) = (Answers::new(&theory), theory.terms().clone());
+    let (mut answers, mut terms) = (theory.empty_answers(), theory.terms().clone());
     let question = |meanings: &[usize]| Question { meanings: meanings.to_vec(), conclusion: q };
     assert!(judge(&answers, claim, true).is_none() && judge(&answers, follows, false).is_none());
 
@@ -365,18 +366,24 @@ fn what_meanings_imply_takes_a_verdict_of_the_theory() {
     let bare = !terms.and(question(&[]).denial(&meanings));
     let blank = Model { worlds: vec![ModelWorld::default()], sets: Vec::new() };
     let refuted = theory.refute(&mut terms, bare, &blank, &[], &|| false).unwrap();
-    assert!(answers.record(&theory, question(&[]), &mut terms, Ok(&proved)).is_err(), "another question");
-    assert!(answers.record(&theory, question(&[0]), &mut terms, Err(&refuted)).is_err());
-    assert!(answers.record(&theory, question(&[2]), &mut terms, Ok(&proved)).is_err(), "no such meaning");
     assert!(
-        answers.record(&theory, question(&[0]), &mut terms.clone(), Ok(&proved)).is_err(),
+        theory.record_answer(&mut answers, question(&[]), &mut terms, Ok(&proved)).is_err(),
+        "another question"
+    );
+    assert!(theory.record_answer(&mut answers, question(&[0]), &mut terms, Err(&refuted)).is_err());
+    assert!(
+        theory.record_answer(&mut answers, question(&[2]), &mut terms, Ok(&proved)).is_err(),
+        "no such meaning"
+    );
+    assert!(
+        theory.record_answer(&mut answers, question(&[0]), &mut terms.clone(), Ok(&proved)).is_err(),
         "another table"
     );
 
-    answers.record(&theory, question(&[]), &mut terms, Err(&refuted)).unwrap();
+    theory.record_answer(&mut answers, question(&[]), &mut terms, Err(&refuted)).unwrap();
     assert!(judge(&answers, claim, true).is_none(), "more meanings may imply more");
     assert!(judge(&answers, follows, false).unwrap().is_err());
-    answers.record(&theory, question(&[0]), &mut terms, Ok(&proved)).unwrap();
+    theory.record_answer(&mut answers, question(&[0]), &mut terms, Ok(&proved)).unwrap();
     assert_eq!(Vec::from_iter(judge(&answers, claim, true).unwrap().unwrap().laws()), [&Law::Axiom(0)]);
     assert!(judge(&answers, follows, true).is_none(), "fewer may not");
 }
@@ -400,7 +407,7 @@ fn an_answer_must_be_in_the_theorys_own_terms() {
         let question = Question { meanings: Vec::new(), conclusion: conclusion(&mut terms) };
         let goal = !terms.and(question.denial(&[]));
         let refuted = judge.refute(&mut terms, goal, &blank, &[], &|| false).unwrap();
-        Answers::new(owner).record(&s.theory, question, &mut terms, Err(&refuted)).is_ok()
+        s.theory.record_answer(&mut owner.empty_answers(), question, &mut terms, Err(&refuted)).is_ok()
     };
     assert!(records(&s.theory, &s.theory, &|_| s.lost));
     assert!(!records(&other.theory, &s.theory, &|_| s.lost));

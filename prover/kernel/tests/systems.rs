@@ -2,9 +2,10 @@
 
 use anml_kernel::Property::*;
 use anml_kernel::{
-    Action, Argument, Block, Command, Deed, Fact, Formula, Happening, Law, Move, Node, Program, ProgramNode,
-    Property, Protocol, ReplyRule, Scene, Signal, Society, Standing, Sum, Terms, Theory, Trigger, Unjudged,
-    Value, Variable,
+    Action, AgentAction, AgentSystem, AllowedValuation, Argument, Assignment, Block, Command, DefinedAtom,
+    Event, Formula, Law, Legality, Model, ModelWorld, Move, Node, Parameter, Program, ProgramNode, Property,
+    Protocol, Proved, Rejection, ReplyRule, Scenario, Schema, Signal, Step, Sum, Summand, SystemError, Terms,
+    Theory, Trigger, Value, Variable,
 };
 
 const TRUE: Formula = Formula::TRUE;
@@ -22,10 +23,12 @@ const CHAT: usize = 5;
 #[derive(Clone)]
 struct Talk {
     terms: Terms,
-    society: Society,
+    agents: AgentSystem,
     moves: Vec<Move>,
     states: Vec<Formula>,
     axioms: Vec<Formula>,
+    schemas: Vec<Schema>,
+    has_protocol: bool,
     p: Formula,
     q: Formula,
 }
@@ -35,7 +38,7 @@ impl Talk {
         let mut terms = Terms::default();
         let [asked, agreed, refused, p, q] =
             ["asked", "agreed", "refused", "p", "q"].map(|name| terms.atom(name));
-        let deeds = [
+        let actions = [
             ("A", "ask", "B"),
             ("B", "yes", "A"),
             ("B", "no", "A"),
@@ -50,7 +53,7 @@ impl Talk {
                 name: terms.symbol(name),
                 arguments: receivers.iter().copied().map(Argument::Name).collect(),
             };
-            Deed { action: terms.program(ProgramNode::Action(action)), receivers, needs: TRUE }
+            AgentAction { program: terms.program(ProgramNode::Action(action)), receivers, precondition: TRUE }
         });
         let start = terms.and([!asked, !agreed, !refused]);
         let moves = [
@@ -58,93 +61,96 @@ impl Talk {
             (YES, asked, agreed, vec![asked]),
             (NO, asked, refused, vec![asked]),
         ]
-        .map(|(deed, guard, entered, leaves)| Move {
-            action: deeds[deed].action,
+        .map(|(action, guard, entered, leaves)| Move {
+            action: actions[action].program,
             guard,
             enters: vec![entered],
             leaves,
         });
-        let society = Society {
+        let agents = AgentSystem {
             blocks: vec![Block { agent: terms.symbol("B"), is_enforced: false, knows: vec![p] }],
             variables: vec![Variable { block: B, values: vec![0, 1, 2] }],
-            deeds: deeds.into(),
+            actions: actions.into(),
             closed: Some(terms.any([agreed, refused])),
-            ..Society::default()
+            ..AgentSystem::default()
         };
         Self {
             terms,
-            society,
+            agents,
             moves: moves.into(),
             states: vec![asked, agreed, refused],
             axioms: Vec::new(),
+            schemas: Vec::new(),
+            has_protocol: true,
             p,
             q,
         }
     }
 
-    fn action(&self, deed: usize) -> Program {
-        self.society.deeds[deed].action
+    fn action(&self, action: usize) -> Program {
+        self.agents.actions[action].program
     }
 
-    fn command(mut self, trigger: Trigger, guard: Formula, deed: Option<usize>) -> Self {
-        self.society.commands.push(Command { block: B, trigger, guard, deed, assignments: Vec::new() });
+    fn command(mut self, trigger: Trigger, guard: Formula, action: Option<usize>) -> Self {
+        self.agents.commands.push(Command { block: B, trigger, guard, action, assignments: Vec::new() });
         self
     }
 
-    fn answering(self, guard: Formula, deed: usize) -> Self {
+    fn answering(self, guard: Formula, action: usize) -> Self {
         let trigger = Trigger::Message(self.action(ASK));
-        self.command(trigger, guard, Some(deed))
+        self.command(trigger, guard, Some(action))
     }
 
     /// Makes the last command set `x` to `constant + factor * x`.
     fn setting(mut self, constant: i128, factor: i8) -> Self {
-        self.society
-            .commands
-            .last_mut()
-            .unwrap()
-            .assignments
-            .push((0, Value::Number(Sum { constant, variables: vec![(0, factor)] })));
+        self.agents.commands.last_mut().unwrap().assignments.push(Assignment {
+            variable: 0,
+            value: Value::Number(Sum { constant, summands: vec![Summand { variable: 0, factor }] }),
+        });
         self
     }
 
     fn enforced(mut self) -> Self {
-        self.society.blocks[B].is_enforced = true;
+        self.agents.blocks[B].is_enforced = true;
         self
     }
 
-    fn needing(mut self, deed: usize, needs: Formula) -> Self {
-        self.society.deeds[deed].needs = needs;
+    fn needing(mut self, action: usize, precondition: Formula) -> Self {
+        self.agents.actions[action].precondition = precondition;
         self
     }
 
-    fn fact(&mut self, fact: Fact) -> Formula {
+    fn fact(&mut self, fact: DefinedAtom) -> Formula {
         let atom = self.terms.atom(&format!("{fact:?}"));
-        self.society.facts.insert(atom, fact);
+        self.agents.defined_atoms.insert(atom, fact);
         atom
     }
 
     fn x_is(&mut self, value: i128) -> Formula {
-        self.fact(Fact::Sign(Sum { constant: -value, variables: vec![(0, 1)] }, [false, true, false]))
+        self.fact(DefinedAtom::Sign(
+            Sum { constant: -value, summands: vec![Summand { variable: 0, factor: 1 }] },
+            [false, true, false],
+        ))
     }
 
-    fn due(&mut self, deed: usize) -> Formula {
-        self.fact(Fact::Due(self.action(deed)))
+    fn due(&mut self, action: usize) -> Formula {
+        self.fact(DefinedAtom::Due(self.action(action)))
     }
 
     fn theory(&self, goal: Formula) -> Option<Theory> {
-        let Self { mut terms, mut society, moves, states, axioms, .. } = self.clone();
-        society.claims.push(goal);
+        let Self { mut terms, mut agents, moves, states, axioms, schemas, has_protocol, .. } = self.clone();
+        agents.claims.push(goal);
         let protocol = Protocol::new(&mut terms, states, moves, Vec::new()).unwrap();
-        Theory::new(terms, axioms, Vec::new())
+        Theory::new(terms, axioms, schemas)
             .unwrap()
-            .with_protocol(Some(protocol))
-            .with_society(society)
+            .with_protocol(has_protocol.then_some(protocol))
+            .with_agents(agents)
             .ok()
     }
 
-    fn judge(&self, goal: Formula) -> Result<bool, Unjudged> {
+    fn judge(&self, goal: Formula) -> Result<bool, SystemError> {
         let theory = self.theory(goal).unwrap();
-        Ok(theory.inquire(&mut theory.terms().clone(), goal, &|| false)?.judge()?.is_ok())
+        Ok(theory.model_checker(&mut theory.terms().clone(), goal, &|| false)?.judge()?.is_ok())
     }
 
     fn holds(&self, goal: Formula) -> bool {
@@ -156,13 +162,13 @@ impl Talk {
         !self.holds(!together)
     }
 
-    fn can(&mut self, deed: usize) -> Formula {
-        self.terms.diamond(self.action(deed), TRUE)
+    fn can(&mut self, action: usize) -> Formula {
+        self.terms.diamond(self.action(action), TRUE)
     }
 
     fn has(&self, property: Property) -> bool {
         let mut talk = self.clone();
-        let atom = talk.fact(Fact::Whole(property));
+        let atom = talk.fact(DefinedAtom::Property(property));
         talk.holds(atom)
     }
 
@@ -180,8 +186,8 @@ impl Talk {
         all.into_iter().filter(|entry| self.has(entry.1)).map(|entry| entry.0).collect()
     }
 
-    fn size(&self, scene: Scene) -> u32 {
-        self.theory(TRUE).unwrap().stage(scene).unwrap().graph(&|| false).unwrap().size()
+    fn size(&self, scenario: Scenario) -> u32 {
+        self.theory(TRUE).unwrap().stepper(scenario).unwrap().graph(&|| false).unwrap().size()
     }
 }
 
@@ -197,7 +203,8 @@ fn a_reply_becomes_due_and_then_happens_once() {
     let ([asked, agreed, refused], p) = (talk.states[..].try_into().unwrap(), talk.p);
     let (due, can, done) = (talk.due(YES), talk.can(YES), talk.terms.formula(Node::Done(talk.action(YES))));
     assert_eq!(
-        [Scene::Whole, Scene::Protocol, Scene::Alone(B), Scene::Responses(B)].map(|scene| talk.size(scene)),
+        [Scenario::Whole, Scenario::Protocol, Scenario::Alone(B), Scenario::Responses(B)]
+            .map(|scenario| talk.size(scenario)),
         [6, 4, 6, 6]
     );
     for (formulas, is_reached) in [
@@ -220,11 +227,7 @@ fn a_reply_becomes_due_and_then_happens_once() {
 fn atoms_take_every_value_that_the_propositional_axioms_allow() {
     let mut talk = decided();
     let (p, q, r) = (talk.p, talk.q, talk.terms.atom("r"));
-    talk.axioms = vec![
-        talk.terms.any([!p, r]),
-        talk.terms.any([!r, q]),
-        talk.terms.boxed(talk.action(ASK), Formula::FALSE),
-    ];
+    talk.axioms = vec![talk.terms.any([!p, r]), talk.terms.any([!r, q])];
     assert_eq!(
         [[p, q], [p, !q], [!p, q], [!p, !q]].map(|values| talk.reaches(&values)),
         [true, false, true, true]
@@ -232,14 +235,14 @@ fn atoms_take_every_value_that_the_propositional_axioms_allow() {
     assert!(talk.reaches(&[talk.states[0]]));
     let theory = talk.theory(TRUE).unwrap();
     let proved =
-        theory.inquire(&mut theory.terms().clone(), TRUE, &|| false).unwrap().judge().unwrap().unwrap();
+        theory.model_checker(&mut theory.terms().clone(), TRUE, &|| false).unwrap().judge().unwrap().unwrap();
     assert_eq!(Vec::from_iter(proved.laws().iter().copied()), [Law::Axiom(0), Law::Axiom(1)]);
     // The model does not vary `r`, so it cannot answer for it.
-    assert!(theory.inquire(&mut theory.terms().clone(), r, &|| false).is_err());
-    assert!(theory.inquire(&mut talk.terms, TRUE, &|| false).is_err());
+    assert!(theory.model_checker(&mut theory.terms().clone(), r, &|| false).is_err());
+    assert!(theory.model_checker(&mut talk.terms, TRUE, &|| false).is_err());
     assert!(matches!(
-        talk.theory(TRUE).unwrap().stage(Scene::Whole).unwrap().graph(&|| true),
-        Err(Unjudged::Unfinished(_))
+        talk.theory(TRUE).unwrap().stepper(Scenario::Whole).unwrap().graph(&|| true),
+        Err(SystemError::Unfinished(_))
     ));
 }
 
@@ -263,7 +266,7 @@ fn an_agent_knows_what_it_sees_and_no_more() {
         ("A", due, false),
     ] {
         let view = talk.terms.action(&format!("view of {agent}"));
-        talk.society.views.insert(view, talk.terms.symbol(agent));
+        talk.agents.views.insert(view, talk.terms.symbol(agent));
         let alike = talk.terms.program(ProgramNode::Star(view));
         let knows = talk.terms.boxed(alike, fact);
         assert_eq!(talk.reaches(&[fact, !knows]), !is_seen, "{agent} {fact:?}");
@@ -273,7 +276,8 @@ fn an_agent_knows_what_it_sees_and_no_more() {
 #[test]
 fn a_when_command_waits_for_the_replies_and_keeps_its_range() {
     let mut talk = decided();
-    let (two, due, thinks, first) = (talk.x_is(2), talk.due(NO), talk.can(THINK), talk.fact(Fact::Initial));
+    let (two, due, thinks, first) =
+        (talk.x_is(2), talk.due(NO), talk.can(THINK), talk.fact(DefinedAtom::Initial));
     let mut counting = talk.clone().command(Trigger::When, !two, Some(THINK)).setting(1, 1);
     assert!(counting.reaches(&[two]) && counting.reaches(&[first, thinks]) && counting.reaches(&[due, !two]));
     assert!(
@@ -286,7 +290,7 @@ fn a_when_command_waits_for_the_replies_and_keeps_its_range() {
     assert!(mirroring.reaches(&[two]) && !mirroring.reaches(&[one]));
     assert!(matches!(
         talk.command(Trigger::When, TRUE, Some(THINK)).setting(1, 1).judge(TRUE),
-        Err(Unjudged::OutOfRange(_))
+        Err(SystemError::OutOfRange(_))
     ));
 }
 
@@ -296,7 +300,7 @@ fn a_choice_of_actions_is_just_those() {
     let choice = talk.terms.program(ProgramNode::Choice([talk.action(ASK), talk.action(NO)].into()));
     let (can, yes, no) = (talk.terms.diamond(choice, TRUE), talk.due(YES), talk.due(NO));
     assert!(!talk.reaches(&[yes, can]) && !talk.reaches(&[no, !can]));
-    let attitude = talk.terms.formula(Node::Believes(talk.society.blocks[B].agent, TRUE));
+    let attitude = talk.terms.formula(Node::Believes(talk.agents.blocks[B].agent, TRUE));
     assert!(talk.judge(attitude).is_err());
 }
 
@@ -360,7 +364,7 @@ fn each_kind_of_conformance_has_a_near_miss() {
         (replying.clone().command(Trigger::When, TRUE, Some(THINK)), "fckedm"),
         (replying.clone().command(Trigger::Start, TRUE, Some(YES)), "cdm"),
     ] {
-        assert_eq!(talk.profile(), profile, "{:?} {:?}", talk.society.commands, talk.society.blocks);
+        assert_eq!(talk.profile(), profile, "{:?} {:?}", talk.agents.commands, talk.agents.blocks);
     }
 }
 
@@ -379,7 +383,7 @@ fn a_protocol_is_shallow_if_its_last_action_decides() {
     talk.moves.push(Move { action: talk.action(NO), ..talk.moves[YES].clone() });
     assert!(talk.has(Shallow));
     assert!(
-        !Talk { society: Society { closed: Some(talk.states[1]), ..talk.society.clone() }, ..talk.clone() }
+        !Talk { agents: AgentSystem { closed: Some(talk.states[1]), ..talk.agents.clone() }, ..talk.clone() }
             .has(Shallow)
     );
     talk.moves.push(Move {
@@ -394,7 +398,7 @@ fn a_protocol_is_shallow_if_its_last_action_decides() {
 #[test]
 fn reply_rules_are_well_formed_but_for_each_slip() {
     let ([ask, yes, no, think], start, stop) =
-        ([ASK, YES, NO, THINK].map(Signal::Deed), Signal::Start, Signal::Stop);
+        ([ASK, YES, NO, THINK].map(Signal::Action), Signal::Start, Signal::Stop);
     for (rules, wanted) in [
         (vec![(start, ask), (ask, yes), (yes, stop)], [true; 4]),
         (vec![(ask, yes), (yes, ask)], [false, true, true, true]),
@@ -407,7 +411,7 @@ fn reply_rules_are_well_formed_but_for_each_slip() {
         (vec![(start, ask), (ask, stop), (ask, stop)], [true, true, true, false]),
     ] {
         let mut talk = Talk::new();
-        talk.society.replies =
+        talk.agents.replies =
             rules.iter().map(|&(trigger, reply)| ReplyRule { trigger, replies: vec![reply] }).collect();
         assert_eq!(
             [Initiated, Matching, Alternating, DistinctTriggers].map(|property| talk.has(property)),
@@ -418,20 +422,20 @@ fn reply_rules_are_well_formed_but_for_each_slip() {
 }
 
 #[test]
-fn a_society_must_be_well_formed() {
-    let spoilers: [fn(&mut Society); 8] = [
-        |society| society.commands[0].deed = Some(ASK),
-        |society| society.commands[0].block = 1,
-        |society| (society.commands[0].trigger, society.commands[0].deed) = (Trigger::When, None),
-        |society| society.commands[0].assignments.push((1, Value::Truth(TRUE))),
-        |society| society.variables[0].values.clear(),
-        |society| society.variables[0].values = vec![0, 0],
-        |society| society.deeds.push(society.deeds[0].clone()),
-        |society| society.deeds.truncate(NO),
+fn a_system_must_be_well_formed() {
+    let spoilers: [fn(&mut AgentSystem); 8] = [
+        |agents| agents.commands[0].action = Some(ASK),
+        |agents| agents.commands[0].block = 1,
+        |agents| (agents.commands[0].trigger, agents.commands[0].action) = (Trigger::When, None),
+        |agents| agents.commands[0].assignments.push(Assignment { variable: 1, value: Value::Truth(TRUE) }),
+        |agents| agents.variables[0].values.clear(),
+        |agents| agents.variables[0].values = vec![0, 0],
+        |agents| agents.actions.push(agents.actions[0].clone()),
+        |agents| agents.actions.truncate(NO),
     ];
     for (at, spoil) in spoilers.into_iter().enumerate() {
         let mut talk = Talk::new().answering(TRUE, YES);
-        spoil(&mut talk.society);
+        spoil(&mut talk.agents);
         assert!(talk.theory(TRUE).is_none(), "{at}");
     }
 }
@@ -439,15 +443,16 @@ fn a_society_must_be_well_formed() {
 #[test]
 fn a_state_may_take_several_words() {
     let mut talk = Talk::new();
-    talk.society.variables = vec![Variable { block: B, values: (0..5).collect() }; 50];
-    let values = (0..50).map(|variable| {
-        (variable, Value::Number(Sum { constant: variable as i128 % 5, variables: Vec::new() }))
+    talk.agents.variables = vec![Variable { block: B, values: (0..5).collect() }; 50];
+    let values = (0..50).map(|variable| Assignment {
+        variable,
+        value: Value::Number(Sum { constant: variable as i128 % 5, summands: Vec::new() }),
     });
     talk = talk.answering(TRUE, YES);
-    talk.society.commands[0].assignments = values.collect();
+    talk.agents.commands[0].assignments = values.collect();
     let each = (0..50).map(|variable| {
-        talk.fact(Fact::Sign(
-            Sum { constant: -(variable as i128 % 5), variables: vec![(variable, 1)] },
+        talk.fact(DefinedAtom::Sign(
+            Sum { constant: -(variable as i128 % 5), summands: vec![Summand { variable, factor: 1 }] },
             [false, true, false],
         ))
     });
@@ -460,8 +465,8 @@ fn a_state_may_take_several_words() {
 fn no_variable_is_split_between_words_and_no_state_is_counted_twice() {
     for padding in 0..3 {
         let mut talk = Talk::new();
-        talk.society.variables = vec![Variable { block: B, values: (0..8).collect() }; 50];
-        talk.society.variables[1..=padding].fill(Variable { block: B, values: vec![0, 7] });
+        talk.agents.variables = vec![Variable { block: B, values: (0..8).collect() }; 50];
+        talk.agents.variables[1..=padding].fill(Variable { block: B, values: vec![0, 7] });
         let (bottom, top) = (talk.x_is(0), talk.x_is(7));
         talk = talk.command(Trigger::When, !top, Some(THINK)).setting(1, 1);
         talk = talk.command(Trigger::When, !bottom, Some(THINK)).setting(-1, 1).command(
@@ -469,12 +474,18 @@ fn no_variable_is_split_between_words_and_no_state_is_counted_twice() {
             TRUE,
             None,
         );
-        let seven = |variable| (variable, Value::Number(Sum { constant: 7, variables: Vec::new() }));
-        talk.society.commands[2].assignments = (1..50).map(seven).collect();
-        let sum = Sum { constant: -7 * 49, variables: (1..50).map(|variable| (variable, 1)).collect() };
-        let all_seven = talk.fact(Fact::Sign(sum, [false, true, false]));
+        let seven = |variable| Assignment {
+            variable,
+            value: Value::Number(Sum { constant: 7, summands: Vec::new() }),
+        };
+        talk.agents.commands[2].assignments = (1..50).map(seven).collect();
+        let sum = Sum {
+            constant: -7 * 49,
+            summands: (1..50).map(|variable| Summand { variable, factor: 1 }).collect(),
+        };
+        let all_seven = talk.fact(DefinedAtom::Sign(sum, [false, true, false]));
         assert!(talk.holds(all_seven));
-        assert_eq!(talk.size(Scene::Whole), 2 * 2 * 8);
+        assert_eq!(talk.size(Scenario::Whole), 2 * 2 * 8);
     }
 }
 
@@ -486,7 +497,7 @@ fn step_is_any_step_and_a_choice_of_views_is_no_step() {
     assert!(!talk.reaches(&[asked, stuck]) && talk.reaches(&[talk.states[1], stuck]));
     let views = ["A", "B"].map(|agent| {
         let view = talk.terms.action(&format!("view of {agent}"));
-        talk.society.views.insert(view, talk.terms.symbol(agent));
+        talk.agents.views.insert(view, talk.terms.symbol(agent));
         view
     });
     let either = talk.terms.program(ProgramNode::Choice(views.into()));
@@ -502,7 +513,7 @@ fn an_input_is_a_message_to_the_agent_or_a_step_that_opens_a_move() {
         let (performer, name) = (Some(talk.terms.symbol("A")), talk.terms.symbol("nudge"));
         let arguments = receivers.iter().copied().map(Argument::Name).collect();
         let action = talk.terms.program(ProgramNode::Action(Action { performer, name, arguments }));
-        talk.society.deeds.push(Deed { action, receivers, needs: TRUE });
+        talk.agents.actions.push(AgentAction { program: action, receivers, precondition: TRUE });
         let guard = talk.moves[if opens { ASK } else { YES }].guard;
         talk.moves.push(Move { action, guard, ..talk.moves[ASK].clone() });
         talk.has(Covers(B))
@@ -519,7 +530,7 @@ fn a_system_does_not_outlive_its_protocol() {
 #[test]
 fn only_the_first_states_are_initial() {
     let mut talk = decided();
-    let (first, start, p) = (talk.fact(Fact::Initial), talk.moves[ASK].guard, talk.p);
+    let (first, start, p) = (talk.fact(DefinedAtom::Initial), talk.moves[ASK].guard, talk.p);
     assert!(talk.reaches(&[first, p]) && talk.reaches(&[first, !p]));
     assert!(!talk.reaches(&[first, !start]) && !talk.reaches(&[!first, start]));
 }
@@ -530,7 +541,7 @@ fn a_move_that_was_open_already_is_not_opened_again() {
     talk.moves.truncate(NO);
     let action = Action { performer: None, name: talk.terms.symbol("tick"), arguments: Default::default() };
     let action = talk.terms.program(ProgramNode::Action(action));
-    talk.society.deeds.push(Deed { action, receivers: Vec::new(), needs: TRUE });
+    talk.agents.actions.push(AgentAction { program: action, receivers: Vec::new(), precondition: TRUE });
     talk.moves.push(Move { action, guard: talk.states[0], enters: Vec::new(), leaves: Vec::new() });
     assert!(talk.has(Covers(B)));
 }
@@ -538,15 +549,184 @@ fn a_move_that_was_open_already_is_not_opened_again() {
 #[test]
 fn a_hostile_partner_sends_illegally_just_what_is_not_offered() {
     let theory = Talk::new().answering(TRUE, YES).theory(TRUE).unwrap();
-    let mut stage = theory.stage(Scene::Hostile(B)).unwrap();
-    let graph = stage.graph(&|| false).unwrap();
+    let mut stepper = theory.stepper(Scenario::Hostile(B)).unwrap();
+    let graph = stepper.graph(&|| false).unwrap();
     for world in 0..graph.size() {
         let mut is_stray = false;
-        let mut visit = |happening: &Happening, _: &[u64]| {
-            is_stray |= (happening.deed, happening.standing) == (Some(ASK), Standing::Illegal);
+        let mut visit = |event: &Event, _: &[u64]| {
+            is_stray |= (event.action, event.legality) == (Some(ASK), Legality::Illegal);
             Ok(false)
         };
-        stage.happenings(Some(graph.state(world)), &|| false, &mut visit).unwrap();
+        stepper.events(Some(graph.state(world)), &|| false, &mut visit).unwrap();
         assert_eq!(is_stray, !theory.system().unwrap().offered(graph.state(world)).contains(&ASK));
     }
+}
+
+#[test]
+fn covers_varies_the_due_replies_that_a_guard_reads() {
+    let mut talk = Talk::new().command(Trigger::Start, TRUE, Some(THINK));
+    let (thinking, agreeing, p) = (talk.due(THINK), talk.due(YES), talk.p);
+    assert!(!talk.clone().answering(!thinking, YES).has(Covers(B)));
+    assert!(talk.clone().answering(!thinking, YES).answering(thinking, NO).has(Covers(B)));
+    assert!(!talk.clone().answering(!thinking, YES).answering(p, NO).has(Covers(B)));
+    assert!(!talk.answering(!agreeing, YES).has(Covers(B)), "a reply that was due already is not enabled");
+
+    let mut opening = Talk::new();
+    opening.moves = vec![Move { guard: opening.moves[ASK].guard, ..opening.moves[YES].clone() }];
+    let agreeing = opening.due(YES);
+    assert!(
+        opening.command(Trigger::Start, !agreeing, Some(YES)).has(Covers(B)),
+        "nothing is due at the start"
+    );
+}
+
+#[test]
+fn without_a_protocol_every_message_is_an_input() {
+    let mut talk = Talk { has_protocol: false, ..Talk::new() };
+    let (p, one, never_sent) = (talk.p, talk.x_is(1), Trigger::Name(talk.terms.symbol("hello")));
+    let is_deterministic = |talk: Talk| talk.has(Deterministic(B));
+    let agreeing = talk.clone().answering(p, YES);
+    assert!(is_deterministic(agreeing.clone().answering(!p, NO)));
+    assert!(!is_deterministic(agreeing.clone().answering(TRUE, NO)));
+    assert!(is_deterministic(agreeing.clone().answering(TRUE, NO).needing(ASK, !p)));
+    assert!(is_deterministic(agreeing.clone().answering(one, NO)));
+    assert!(!is_deterministic(agreeing.answering(one, NO).command(never_sent, TRUE, None).setting(1, 0)));
+    assert!(!is_deterministic(talk.clone().command(never_sent, p, Some(YES)).command(
+        never_sent,
+        p,
+        Some(NO)
+    )));
+
+    let unlisted = Trigger::Message(talk.terms.action("unlisted"));
+    let goal = talk.fact(DefinedAtom::Property(Deterministic(B)));
+    assert!(talk.command(unlisted, TRUE, Some(YES)).judge(goal).is_err());
+}
+
+#[test]
+fn a_range_is_kept_under_a_claim_that_needs_no_state() {
+    let mut talk = decided();
+    let (p, two, shallow) = (talk.p, talk.x_is(2), talk.fact(DefinedAtom::Property(Shallow)));
+    let (guarded, unguarded) = (talk.terms.and([p, !two]), talk.terms.any([p, !two]));
+    for (trigger, guard, needs_states, is_in_range) in [
+        (Trigger::When, guarded, false, true),
+        (Trigger::When, unguarded, true, false),
+        (Trigger::Start, TRUE, true, true),
+    ] {
+        let counting = talk.clone().command(trigger, guard, Some(THINK)).setting(1, 1);
+        assert_eq!(counting.theory(shallow).unwrap().system().unwrap().may_leave_range(), needs_states);
+        assert_eq!(matches!(counting.judge(shallow), Err(SystemError::OutOfRange(_))), !is_in_range);
+    }
+}
+
+#[test]
+fn a_schema_without_parameters_limits_the_atoms_like_an_axiom() {
+    let mut talk = decided();
+    let (p, q) = (talk.p, talk.q);
+    talk.schemas = vec![Schema { parameters: Vec::new(), body: p }];
+    assert!(talk.holds(p) && !talk.holds(q));
+}
+
+#[test]
+fn an_atom_is_constrained_if_a_chain_of_laws_ties_it_to_one_that_needs_search() {
+    let mut talk = decided();
+    let (p, q, r, b) = (talk.p, talk.q, talk.terms.atom("r"), talk.terms.symbol("B"));
+    let (believed, variable) =
+        (talk.terms.formula(Node::Believes(b, r)), talk.terms.formula(Node::Variable(0)));
+    let test = talk.terms.program(ProgramNode::Test(q));
+    let (named, p_or_q, q_or_r) =
+        (talk.terms.formula(Node::Done(test)), talk.terms.any([p, q]), talk.terms.any([q, r]));
+    let open = Schema { parameters: vec![Parameter::Fact(variable)], body: talk.terms.any([variable, p]) };
+    for (axioms, schemas, constrained) in [
+        (vec![p_or_q, q_or_r], vec![], None),
+        (vec![p_or_q, believed], vec![], Some(vec![])),
+        (vec![p_or_q, believed, q_or_r], vec![], Some(vec![p, q])),
+        (vec![named], vec![], Some(vec![q])),
+        (vec![], vec![open], Some(vec![p])),
+    ] {
+        let theory = Talk { axioms, schemas, ..talk.clone() }.theory(q).unwrap();
+        assert_eq!(theory.system().unwrap().constrained_atoms(), constrained);
+    }
+}
+
+/// The theory has the axiom `p & B q`, and this is evidence that `p` holds and `q` is open.
+struct Evidence {
+    theory: Theory,
+    terms: Terms,
+    p: Formula,
+    q: Formula,
+}
+
+impl Evidence {
+    fn new() -> Self {
+        let mut talk = decided();
+        let (p, q) = (talk.p, talk.q);
+        let believed = talk.terms.formula(Node::Believes(talk.agents.blocks[B].agent, q));
+        talk.axioms = vec![talk.terms.and([p, believed])];
+        let theory = talk.theory(q).unwrap();
+        Self { terms: theory.terms().clone(), theory, p, q }
+    }
+
+    fn possible(&mut self, literals: &[Formula]) -> AllowedValuation {
+        let beliefs = vec![(self.terms.symbol("B"), 0)];
+        let root = literals.iter().copied().filter(|literal| !literal.is_negated()).collect();
+        let world = |atoms| ModelWorld { atoms, beliefs: beliefs.clone(), ..ModelWorld::default() };
+        let model = Model { worlds: vec![world(root), world(vec![self.p, self.q])], sets: vec![vec![1]] };
+        let goal = !self.terms.and(literals);
+        let possible = self.theory.refute(&mut self.terms, goal, &model, &[], &|| false).unwrap();
+        AllowedValuation { literals: literals.to_vec(), possible }
+    }
+
+    fn cover(&mut self, valuations: &[AllowedValuation]) -> Proved {
+        let goal = self.terms.one_valuation_of(valuations.iter().map(|valuation| &valuation.literals[..]));
+        let mut proof = vec![Step::Axiom(0), Step::Split { formula: self.theory.axioms()[0], conjunct: 0 }];
+        for (conjunct, valuation) in valuations.iter().enumerate() {
+            proof.push(Step::Join(self.terms.and(&valuation.literals[..])));
+            proof.extend((valuations.len() > 1).then_some(Step::Split { formula: !goal, conjunct }));
+        }
+        proof.push(Step::Resolve { clause: [goal].into(), premises: (0..proof.len() as u32).collect() });
+        self.theory.prove(&mut self.terms, goal, &proof, &|| false).unwrap()
+    }
+
+    fn holds(&self, goal: Formula) -> Result<bool, SystemError> {
+        Ok(self.theory.model_checker(&mut self.theory.terms().clone(), goal, &|| false)?.judge()?.is_ok())
+    }
+}
+
+#[test]
+fn constrained_atoms_need_verdicts_both_ways() {
+    let mut evidence = Evidence::new();
+    let (p, q) = (evidence.p, evidence.q);
+    let both = [evidence.possible(&[p, q]), evidence.possible(&[p, !q])];
+    let cover = evidence.cover(&both);
+    let partial = [evidence.possible(&[p])];
+    let partial_cover = evidence.cover(&partial);
+    let invented =
+        [both[0].clone(), AllowedValuation { possible: both[0].possible.clone(), ..both[1].clone() }];
+
+    let Evidence { theory, terms, .. } = &mut evidence;
+    let wrong = Err(Rejection::WrongConclusion);
+    assert_eq!(theory.settle_valuations(terms, &both[..1], &cover), wrong, "one is left out without proof");
+    assert_eq!(theory.settle_valuations(terms, &invented, &cover), wrong, "one has no model");
+    assert_eq!(theory.settle_valuations(&mut terms.clone(), &both, &cover), wrong, "the terms are others");
+    assert_eq!(theory.settle_valuations(terms, &partial, &partial_cover), Err(Rejection::UnsettledAtoms));
+    assert!(matches!(evidence.holds(p), Err(SystemError::Rejected(Rejection::UnsettledAtoms))));
+
+    evidence.theory.settle_valuations(&mut evidence.terms, &both, &cover).unwrap();
+    assert_eq!([p, q, !q].map(|goal| evidence.holds(goal).unwrap()), [true, false, false]);
+}
+
+#[test]
+fn the_verdicts_of_a_theory_with_other_axioms_settle_nothing() {
+    let mut evidence = Evidence::new();
+    let (p, q) = (evidence.p, evidence.q);
+    let only = [evidence.possible(&[p, q])];
+    let stronger = Theory::new(evidence.theory.terms().clone(), vec![p, q], Vec::new()).unwrap();
+    let goal = evidence.terms.and([p, q]);
+    let conclusion = Step::Resolve { clause: [goal].into(), premises: [0, 1, 2].into() };
+    let proof = [Step::Axiom(0), Step::Axiom(1), Step::Join(goal), conclusion];
+    let cover = stronger.prove(&mut evidence.terms, goal, &proof, &|| false).unwrap();
+    assert_eq!(
+        evidence.theory.settle_valuations(&mut evidence.terms, &only, &cover),
+        Err(Rejection::WrongConclusion)
+    );
 }

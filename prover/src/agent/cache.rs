@@ -1,30 +1,56 @@
 //! What the search for one claim of a theory can spare the search for the next.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::budget::{Limits, Searched};
-use crate::verdict::Unknown;
+use crate::verdict::{Unknown, Valuations};
 
 /// Each cache serves the claims of one theory. No verdict is taken from it.
 #[derive(Debug, Default)]
 pub struct SearchCache {
-    /// The limits under which the theory's system of agents could not be built, and the reason.
-    too_large: Mutex<Option<(Limits, Unknown)>>,
+    valuations: Attempt<Arc<Valuations>>,
+    /// The kernel keeps the states themselves.
+    system: Attempt<()>,
 }
 
 impl SearchCache {
-    /// Runs `build`, unless it has already failed under the same limits.
+    /// Runs `search`, unless it has succeeded, or has failed under the same limits.
+    pub(crate) fn valuations(
+        &self,
+        limits: Limits,
+        search: impl FnOnce() -> Searched<Arc<Valuations>>,
+    ) -> Searched<Arc<Valuations>> {
+        self.valuations.run(limits, search)
+    }
+
+    /// Runs `build`, unless it has succeeded, or has failed under the same limits.
     pub(crate) fn build_system(&self, limits: Limits, build: impl FnOnce() -> Searched<()>) -> Searched<()> {
-        let mut too_large = self.too_large.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((tried, reason)) = &*too_large
-            && (tried.time, tried.memory_mb) == (limits.time, limits.memory_mb)
+        self.system.run(limits, build)
+    }
+}
+
+/// An attempt keeps the last outcome of some work, and the limits that it ran under.
+#[derive(Debug)]
+struct Attempt<T>(Mutex<Option<(Limits, Searched<T>)>>);
+
+impl<T> Default for Attempt<T> {
+    fn default() -> Self {
+        Self(Mutex::new(None))
+    }
+}
+
+impl<T: Clone> Attempt<T> {
+    fn run(&self, limits: Limits, work: impl FnOnce() -> Searched<T>) -> Searched<T> {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((tried, outcome)) = &*last
+            && (outcome.is_ok() || (tried.time, tried.memory_mb) == (limits.time, limits.memory_mb))
         {
-            return Err(reason.clone());
+            return outcome.clone();
         }
-        build().inspect_err(|reason| {
-            if *reason != Unknown::Stopped {
-                *too_large = Some((limits, reason.clone()));
-            }
-        })
+        let outcome = work();
+        if !matches!(outcome, Err(Unknown::Stopped)) {
+            *last = Some((limits, outcome.clone()));
+        }
+        outcome
     }
 }

@@ -5,48 +5,48 @@ mod cache;
 mod explain;
 mod faults;
 mod narrator;
-mod tale;
+mod trace;
+mod valuations;
 
-use anml_elaborate::{Caution, Theory, Warning};
-use anml_kernel::{Formula, Inquiry, Proved, Question, Refuted, Rejection, Terms, Unjudged, World};
+use anml_elaborate::{Caution, Claim, Goal, Theory};
+use anml_kernel::{Formula, ModelChecker, Question, Rejection, Scenario, SystemError, Terms};
 
 use crate::budget::{Budget, Searched};
 use crate::search::{Decision, Search, warnings};
-use crate::verdict::{
-    Answered, Checked, Counterexample, Evidence, Unknown, Verdict, Witness, proved_verdict,
-};
-
-pub use narrator::{ILLEGAL, Narrator};
-
+use crate::verdict::{Answered, Checked, Evidence, Unknown, Verdict, Witness, proved_verdict};
 pub use cache::SearchCache;
+pub use narrator::Narrator;
+pub use valuations::settle_atoms;
 
-/// An inquiry, with the theory's search to answer what it asks of the meanings of states.
-struct Hearing<'a> {
-    inquiry: Inquiry<'a>,
+/// The theory's search answers what the model checker asks about the meanings of states.
+struct AssistedChecker<'a> {
+    checker: ModelChecker<'a>,
     theory: &'a Theory,
     budget: &'a Budget,
     search: Search<'a>,
     witnesses: Vec<(Question, Witness)>,
 }
 
-impl Hearing<'_> {
+impl AssistedChecker<'_> {
     /// Repeats `work` until it meets no question that is still unanswered.
-    fn assist<T>(&mut self, mut work: impl FnMut(&mut Inquiry<'_>) -> Result<T, Rejection>) -> Searched<T> {
+    fn assist<T>(
+        &mut self,
+        mut work: impl FnMut(&mut ModelChecker<'_>) -> Result<T, Rejection>,
+    ) -> Searched<T> {
         loop {
-            let question: Question = match work(&mut self.inquiry) {
+            let question = match work(&mut self.checker) {
                 Err(Rejection::Unanswered(question)) => question,
                 other => return self.budget.explained(other),
             };
             let meanings = self.theory.kernel.protocol().map_or(&[][..], |protocol| protocol.meanings());
-            let goal: Formula = !self.search.terms().and(question.denial(meanings));
-            let verdict: Result<Proved, Refuted> = match self.search.decide(goal)? {
+            let goal = !self.search.terms().and(question.denial(meanings));
+            let verdict = match self.search.decide(goal)? {
                 Decision::Proved(proved) => Ok(proved),
                 Decision::Refuted(refuted, _) => Err(refuted),
             };
-            let (kernel, terms): (&anml_kernel::Theory, &mut Terms) =
-                (&self.theory.kernel, self.search.terms());
-            self.budget.explained(self.inquiry.answers().record(
-                kernel,
+            let (answers, terms) = (self.checker.answers(), self.search.terms());
+            self.budget.explained(self.theory.kernel.record_answer(
+                answers,
                 question.clone(),
                 terms,
                 verdict.as_ref(),
@@ -56,8 +56,8 @@ impl Hearing<'_> {
     }
 
     fn is_reachable(&mut self, formula: Formula) -> Searched<bool> {
-        for world in 0..self.inquiry.graph().size() {
-            if self.assist(|inquiry| inquiry.holds(formula, world))? {
+        for world in 0..self.checker.graph().size() {
+            if self.assist(|checker| checker.holds(formula, world))? {
                 return Ok(true);
             }
         }
@@ -65,33 +65,62 @@ impl Hearing<'_> {
     }
 }
 
-pub(crate) fn inquire<'a>(
+fn build_states(theory: &Theory, budget: &Budget, cache: &SearchCache) -> Searched<()> {
+    cache.build_system(budget.limits(), || {
+        let built = theory.kernel.stepper(Scenario::Whole).map(|mut stepper| stepper.graph(budget));
+        built.transpose().map(drop).map_err(|error| explain_system_error(theory, error, budget))
+    })
+}
+
+/// Leaving a range is an error whatever is claimed. The model checker sees to that for its own claims, and
+/// this does for all others.
+pub(crate) fn require_ranges(
+    theory: &Theory,
+    claim: &Claim,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> Searched<()> {
+    if matches!(claim.goal, Goal::System(_))
+        || !theory.kernel.system().is_some_and(|system| system.may_leave_range())
+    {
+        return Ok(());
+    }
+    settle_atoms(theory, budget, cache)?;
+    build_states(theory, budget, cache)
+}
+
+pub(crate) fn needs_valuations(theory: &Theory, goal: Formula) -> bool {
+    theory.kernel.system().is_some_and(|system| system.needs_valuations(theory.kernel.terms(), goal))
+}
+
+/// The atoms must have been settled if `goal` needs their valuations.
+pub(crate) fn model_checker<'a>(
     theory: &'a Theory,
     terms: &'a mut Terms,
     goal: Formula,
     budget: &'a Budget,
     cache: &SearchCache,
-) -> Searched<Inquiry<'a>> {
+) -> Searched<ModelChecker<'a>> {
     if theory.kernel.system().is_some_and(|system| system.needs_states(terms, goal)) {
-        cache.build_system(budget.limits(), || {
-            let built = theory.kernel.stage(anml_kernel::Scene::Whole).map(|mut stage| stage.graph(budget));
-            built.transpose().map(drop).map_err(|unjudged| explain_unjudged(theory, unjudged, budget))
-        })?;
+        build_states(theory, budget, cache)?;
     }
-    theory.kernel.inquire(terms, goal, budget).map_err(|unjudged| explain_unjudged(theory, unjudged, budget))
+    theory
+        .kernel
+        .model_checker(terms, goal, budget)
+        .map_err(|error| explain_system_error(theory, error, budget))
 }
 
-pub fn explain_unjudged(theory: &Theory, unjudged: Unjudged, budget: &Budget) -> Unknown {
+pub fn explain_system_error(theory: &Theory, error: SystemError, budget: &Budget) -> Unknown {
     let limit =
         |rejection: Rejection| budget.explained::<()>(Err(rejection)).expect_err("it was given an error");
-    match unjudged {
-        Unjudged::Rejected(rejection) => limit(rejection),
-        Unjudged::Unfinished(states) => match limit(Rejection::Interrupted) {
+    match error {
+        SystemError::Rejected(rejection) => limit(rejection),
+        SystemError::Unfinished(states) => match limit(Rejection::Interrupted) {
             Unknown::Stopped => Unknown::Stopped,
             limit => Unknown::TooManyStates(states, Box::new(limit)),
         },
-        Unjudged::OutOfRange(passage) => {
-            match Narrator::new(theory, budget).and_then(|narrator| narrator.range_error(&passage)) {
+        SystemError::OutOfRange(transition) => {
+            match Narrator::new(theory, budget).and_then(|narrator| narrator.range_error(&transition)) {
                 Ok(error) => Unknown::OutOfRange(Box::new(error)),
                 Err(rejection) => limit(rejection),
             }
@@ -106,24 +135,28 @@ pub(crate) fn check_system(
     budget: &Budget,
     cache: &SearchCache,
 ) -> Searched<Checked> {
-    let mut terms: Terms = theory.kernel.terms().clone();
-    let inquiry: Inquiry<'_> = inquire(theory, &mut terms, goal, budget, cache)?;
-    let search: Search<'_> = Search::new(&theory.kernel, budget);
-    let mut hearing: Hearing<'_> = Hearing { inquiry, theory, budget, search, witnesses: Vec::new() };
-    let judged: Result<Proved, (Refuted, World)> = hearing.assist(|inquiry| inquiry.judge())?;
-    let verdict: Verdict = match judged {
+    let valuations = if needs_valuations(theory, goal) { settle_atoms(theory, budget, cache)? } else { None };
+    let mut terms = theory.kernel.terms().clone();
+    let checker = model_checker(theory, &mut terms, goal, budget, cache)?;
+    let search = Search::new(&theory.kernel, budget);
+    let mut assisted = AssistedChecker { checker, theory, budget, search, witnesses: Vec::new() };
+    let judged = assisted.assist(|checker| checker.judge())?;
+    let verdict = match judged {
         Ok(proved) => proved_verdict(theory, proved),
         Err((refuted, world)) => {
-            let narrator: Narrator<'_> = budget.explained(Narrator::new(theory, budget))?;
-            let counterexample: Counterexample =
-                hearing.assist(|inquiry| explain::explain(&narrator, inquiry, goal, world))?;
+            let narrator = budget.explained(Narrator::new(theory, budget))?;
+            let counterexample =
+                assisted.assist(|checker| explain::explain(&narrator, checker, goal, world))?;
             Verdict::Refuted(refuted, Box::new(counterexample))
         }
     };
-    let warnings: Vec<Warning> =
-        warnings(cautions, &verdict, budget, |formula| hearing.is_reachable(formula));
-    let Hearing { search, witnesses, inquiry, .. } = hearing;
-    drop(inquiry);
-    let answered: Answered = Answered { terms: search.derivation.terms, questions: witnesses };
-    Ok((verdict, warnings, Evidence { terms, witness: Witness::default(), answered: Some(answered) }))
+    let warnings = warnings(cautions, &verdict, budget, |formula| assisted.is_reachable(formula));
+    let AssistedChecker { search, witnesses, checker, .. } = assisted;
+    drop(checker);
+    let answered = Answered { terms: search.derivation.terms, questions: witnesses };
+    Ok((
+        verdict,
+        warnings,
+        Evidence { terms, witness: Witness::default(), answered: Some(answered), valuations },
+    ))
 }

@@ -5,33 +5,30 @@ use anml_elaborate::cast::Kind;
 use anml_elaborate::print::{print_formula, print_program};
 use anml_elaborate::statechart::State;
 use anml_kernel::{
-    Formula, Graph, Happening, Interrupt, Node, Overflow, Passage, Rejection, Scene, Stage, Standing, System,
-    Terms, World,
+    Event, Formula, Graph, Interrupt, Legality, Node, Rejection, Scenario, Stepper, Terms, Transition,
+    TransitionSystem, World,
 };
 
-use super::tale::Tale;
-use crate::verdict::{RangeError, RunStep, Stride};
+use crate::verdict::{RunStep, TraceStep};
 
-pub type Told<T> = Result<T, Rejection>;
+pub(super) type Explained<T> = Result<T, Rejection>;
 
-pub const ILLEGAL: &str = "is illegal";
-
-const LOST: Rejection = Rejection::Malformed("no step of the system joins two states of a run");
+pub(super) const LOST: Rejection = Rejection::Malformed("no step of the system joins two states of a run");
 
 type Reader<'a> = Box<dyn Fn(&[u64]) -> Vec<bool> + 'a>;
 
 pub struct Narrator<'a> {
     pub(super) theory: &'a Theory,
-    pub system: &'a System,
+    pub system: &'a TransitionSystem,
     interrupt: &'a dyn Interrupt,
     states: &'a [State],
-    /// Which of those hold.
+    /// This says which of those states hold.
     read_states: Reader<'a>,
 }
 
 impl<'a> Narrator<'a> {
-    pub fn new(theory: &'a Theory, interrupt: &'a dyn Interrupt) -> Told<Self> {
-        let system: &System = theory.kernel.system().ok_or(LOST)?;
+    pub fn new(theory: &'a Theory, interrupt: &'a dyn Interrupt) -> Result<Self, Rejection> {
+        let system = theory.kernel.system().ok_or(LOST)?;
         let states: &[State] = theory.statechart.as_ref().map_or(&[], |chart| &chart.states);
         let formulas: Vec<Formula> = states.iter().map(|state| state.formula).collect();
         Ok(Self {
@@ -48,20 +45,20 @@ impl<'a> Narrator<'a> {
     }
 
     pub(super) fn agent(&self, block: usize) -> &'a str {
-        self.terms().name(self.system.society().blocks[block].agent)
+        self.terms().name(self.system.agents().blocks[block].agent)
     }
 
-    pub fn action(&self, deed: usize) -> String {
-        print_program(self.terms(), self.system.society().deeds[deed].action)
+    pub fn action(&self, action: usize) -> String {
+        print_program(self.terms(), self.system.agents().actions[action].program)
     }
 
-    /// A command's text, in quotes, and its place.
+    /// Returns a command's text, in quotes, and its place.
     pub(super) fn command(&self, command: usize) -> String {
-        let (place, text): &(String, String) = &self.theory.cast.sources[&self.theory.cast.commands[command]];
+        let (place, text) = &self.theory.cast.sources[&self.theory.cast.commands[command]];
         format!("`{text}` at {place}")
     }
 
-    fn value(&self, variable: usize, value: i128) -> String {
+    pub(super) fn value(&self, variable: usize, value: i128) -> String {
         match self.theory.cast.variables[variable].kind {
             Kind::Switch => (value == 1).to_string(),
             Kind::Number => value.to_string(),
@@ -69,7 +66,7 @@ impl<'a> Narrator<'a> {
         }
     }
 
-    /// A variable's name and value.
+    /// Returns a variable's name and value.
     pub(super) fn setting(&self, variable: usize, state: &[u64]) -> (String, String) {
         (
             self.theory.cast.variables[variable].name.clone(),
@@ -83,148 +80,121 @@ impl<'a> Narrator<'a> {
     }
 
     pub(super) fn protocol_states(&self, state: &[u64]) -> Vec<String> {
-        let holding = self.states.iter().zip((self.read_states)(state)).filter(|state| state.1);
-        holding.map(|state| state.0.name.clone()).collect()
+        let holding = self.states.iter().zip((self.read_states)(state)).filter(|&(_, holds)| holds);
+        holding.map(|(state, _)| state.name.clone()).collect()
     }
 
     fn due(&self, state: &[u64]) -> Vec<usize> {
-        (0..self.system.society().blocks.len()).flat_map(|block| self.system.due(block, state)).collect()
+        (0..self.system.agents().blocks.len()).flat_map(|block| self.system.due(block, state)).collect()
     }
 
-    /// The states, the variables and the due replies, of the blocks in the scene.
-    pub fn holdings(&self, scene: Scene, state: &[u64]) -> Vec<String> {
-        let mut holdings: Vec<String> = self.protocol_states(state);
-        for (at, variable) in self.system.society().variables.iter().enumerate() {
-            let (name, value): (String, String) = self.setting(at, state);
-            let is_shown: bool = scene == Scene::Whole
-                || [Scene::Alone, Scene::Hostile].iter().any(|of| of(variable.block) == scene);
+    /// Lists the states, the variables and the due replies, of the blocks in the scenario.
+    pub fn holdings(&self, scenario: Scenario, state: &[u64]) -> Vec<String> {
+        let mut holdings = self.protocol_states(state);
+        for (at, variable) in self.system.agents().variables.iter().enumerate() {
+            let (name, value) = self.setting(at, state);
+            let is_shown = scenario == Scenario::Whole
+                || [Scenario::Alone, Scenario::Hostile].iter().any(|of| of(variable.block) == scenario);
             holdings.extend(match self.theory.cast.variables[at].kind {
                 _ if !is_shown => None,
                 Kind::Switch => (self.system.value(at, state) == 1).then_some(name),
                 _ => Some(format!("{name} = {value}")),
             });
         }
-        holdings.extend(self.due(state).into_iter().map(|deed| format!("due({})", self.action(deed))));
+        holdings.extend(self.due(state).into_iter().map(|action| format!("due({})", self.action(action))));
         holdings
     }
 
-    /// The start has no state `before` it.
-    pub fn event(&self, before: Option<&[u64]>, (happening, after): &Stride) -> RunStep {
-        let blank: Vec<u64> = vec![0; after.len()];
+    /// Describes a step. The start has no state `before` it.
+    pub fn describe(&self, before: Option<&[u64]>, TraceStep { event, state: after }: &TraceStep) -> RunStep {
+        let blank = vec![0; after.len()];
         let before: &[u64] = before.unwrap_or(&blank);
-        let [old, new]: [Vec<String>; 2] = [before, after].map(|state| self.protocol_states(state));
+        let [old, new] = [before, after].map(|state| self.protocol_states(state));
         // The state of `reply` rules is the last message, which the step itself says.
-        let is_news = |name: &&String| self.system.society().replies.is_empty() || *name == "closed";
+        let is_news = |name: &&String| self.system.agents().replies.is_empty() || *name == "closed";
         let only_in = |one: &[String], other: &[String]| {
             one.iter().filter(is_news).filter(|name| !other.contains(name)).cloned().collect()
         };
         let changed = (0..self.theory.cast.variables.len())
             .filter(|&at| self.system.value(at, before) != self.system.value(at, after));
-        let (was_due, is_due): (Vec<usize>, Vec<usize>) = (self.due(before), self.due(after));
+        let (was_due, is_due) = (self.due(before), self.due(after));
         let replies =
-            happening.reactions.iter().filter_map(|&command| self.system.society().commands[command].deed);
+            event.reactions.iter().filter_map(|&command| self.system.agents().commands[command].action);
         let lapsed =
-            was_due.into_iter().filter(|deed| !is_due.contains(deed) && Some(*deed) != happening.deed);
+            was_due.into_iter().filter(|action| !is_due.contains(action) && Some(*action) != event.action);
         let set = |variable: usize| {
-            let (name, value): (String, String) = self.setting(variable, after);
+            let (name, value) = self.setting(variable, after);
             format!("{name} = {value}")
         };
         let lists: [(&str, Vec<String>); 3] = [
             ("sets", changed.map(set).collect()),
-            ("makes due", replies.map(|deed| self.action(deed)).collect()),
-            ("drops", lapsed.map(|deed| self.action(deed)).collect()),
+            ("makes due", replies.map(|action| self.action(action)).collect()),
+            ("drops", lapsed.map(|action| self.action(action)).collect()),
         ];
-        let mut notes: Vec<String> =
-            (happening.standing == Standing::Illegal).then(|| ILLEGAL.to_owned()).into_iter().collect();
+        let is_illegal = event.legality == Legality::Illegal;
+        let mut notes: Vec<String> = is_illegal.then(|| "is illegal".to_owned()).into_iter().collect();
         notes.extend(
             lists
                 .into_iter()
-                .filter(|list| !list.1.is_empty())
+                .filter(|(_, list)| !list.is_empty())
                 .map(|(verb, list)| format!("{verb} {}", list.join(", "))),
         );
-        notes.extend(happening.overflow.map(|overflow| {
+        notes.extend(event.overflow.map(|overflow| {
             format!("takes {} out of its range", self.theory.cast.variables[overflow.variable].name)
         }));
         RunStep {
-            action: happening.deed.map_or("start".to_owned(), |deed| self.action(deed)),
+            action: event.action.map_or("start".to_owned(), |action| self.action(action)),
             entered: only_in(&new, &old),
             left: only_in(&old, &new),
             notes,
+            is_illegal,
             ..RunStep::default()
         }
     }
 
     pub fn is_closed(&self, state: &[u64]) -> bool {
-        let closed: Vec<Formula> = self.system.society().closed.into_iter().collect();
+        let closed: Vec<Formula> = self.system.agents().closed.into_iter().collect();
         self.system.reader(self.terms(), &closed).is_ok_and(|read| read(state) == [true])
     }
 
-    /// The first step from one world, or the first start, that leads to another and `is_wanted`.
-    pub(super) fn stride(
+    /// Finds the first step from one world, or the first start, that leads to another and `is_wanted`.
+    pub(super) fn step_between(
         &self,
-        stage: &mut Stage<'_>,
+        stepper: &mut Stepper<'_>,
         graph: &Graph,
         (from, to): (Option<World>, World),
-        is_wanted: impl Fn(&Happening) -> bool,
-    ) -> Told<Stride> {
-        let mut found: Option<Stride> = None;
-        stage.happenings(from.map(|world| graph.state(world)), self.interrupt, &mut |happening, next| {
-            found =
-                (next == graph.state(to) && is_wanted(happening)).then(|| (happening.clone(), next.into()));
+        is_wanted: impl Fn(&Event) -> bool,
+    ) -> Explained<TraceStep> {
+        let mut found: Option<TraceStep> = None;
+        stepper.events(from.map(|world| graph.state(world)), self.interrupt, &mut |event, next| {
+            found = (next == graph.state(to) && is_wanted(event))
+                .then(|| TraceStep { event: event.clone(), state: next.into() });
             Ok(found.is_some())
         })?;
         found.ok_or(LOST)
     }
 
-    pub fn stage(&self, scene: Scene) -> Told<Stage<'a>> {
-        self.theory.kernel.stage(scene).ok_or(LOST)
+    pub fn stepper(&self, scenario: Scenario) -> Result<Stepper<'a>, Rejection> {
+        self.theory.kernel.stepper(scenario).ok_or(LOST)
     }
 
-    /// A shortest run to a world.
-    pub(super) fn run_to(&self, graph: &Graph, world: Option<World>) -> Told<Vec<Stride>> {
-        let mut stage: Stage<'_> = self.stage(graph.scene())?;
+    /// Returns a shortest run to a world.
+    pub(super) fn run_to(&self, graph: &Graph, world: Option<World>) -> Explained<Vec<TraceStep>> {
+        let mut stepper = self.stepper(graph.scenario())?;
         let way_back = std::iter::successors(world, |&world| graph.parent(world));
-        let mut run: Vec<Stride> = way_back
-            .map(|world| self.stride(&mut stage, graph, (graph.parent(world), world), |_| true))
-            .collect::<Told<_>>()?;
+        let mut run: Vec<TraceStep> = way_back
+            .map(|world| self.step_between(&mut stepper, graph, (graph.parent(world), world), |_| true))
+            .collect::<Explained<_>>()?;
         run.reverse();
         Ok(run)
     }
 
-    pub(super) fn run_through(&self, Passage { graph, from, happening, to }: &Passage) -> Told<Vec<Stride>> {
-        let mut run: Vec<Stride> = self.run_to(graph, *from)?;
-        run.push((happening.clone(), graph.state(*to).into()));
+    pub(super) fn run_through(
+        &self,
+        Transition { graph, from, event, to }: &Transition,
+    ) -> Explained<Vec<TraceStep>> {
+        let mut run = self.run_to(graph, *from)?;
+        run.push(TraceStep { event: event.clone(), state: graph.state(*to).into() });
         Ok(run)
-    }
-
-    pub(super) fn range_error(&self, passage: &Passage) -> Told<RangeError> {
-        let Overflow { command, variable, value } = passage.happening.overflow.ok_or(LOST)?;
-        let values: &[i64] = &self.system.society().variables[variable].values;
-        let spell = |value: &i64| self.value(variable, (*value).into());
-        let range: String = match values {
-            [first, .., last]
-                if self.theory.cast.variables[variable].kind == Kind::Number
-                    && last.abs_diff(*first) < values.len() as u64 =>
-            {
-                format!("{first}..{last}")
-            }
-            _ => format!("{{{}}}", values.iter().map(spell).collect::<Vec<String>>().join(", ")),
-        };
-        let mut tale: Tale<'_, 'a> = Tale::new(self, &passage.graph);
-        tale.open(
-            self.run_through(passage)?,
-            "It does so in the last step of this run",
-            "It does so at the start",
-        );
-        Ok(RangeError {
-            message: format!(
-                "`{}` leaves its range {range}: {} sets it to {}",
-                self.theory.cast.variables[variable].name,
-                self.command(command),
-                self.value(variable, value)
-            ),
-            help: "guard the command, or widen the range".to_owned(),
-            lines: tale.lines,
-        })
     }
 }

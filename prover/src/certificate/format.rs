@@ -1,19 +1,20 @@
-//! Version 1 of the format, as `docs/evidence.md` describes it. It mirrors the kernel's types but
-//! is promised for ever: add kinds of terms and steps freely, and never change or drop one.
+//! The format, as `docs/evidence.md` describes it. It mirrors the kernel's types but is promised for
+//! ever: add kinds of terms and steps freely, and never change or drop one. A change in how the same claim
+//! is written needs a new version, and a translation in `migrations`.
 
 use serde::{Deserialize, Serialize};
 
 pub(super) const FORMAT: &str = "anml-certificate";
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
-/// A term by its position in the table, counted from 1. Below 0, the negation of that formula.
+/// A term is cited by its position in the table, from 1. A negative number cites its negation.
 pub(super) type Ref = i32;
-/// An earlier step by its position, counted from 0.
+/// An earlier step is cited by its position, counted from 0.
 pub(super) type Premise = u32;
-/// A move by its action, and its position among the moves with that action.
+/// A move is cited by its action, and its position among the moves with that action.
 pub(super) type Move = (Ref, usize);
 
-/// What every version starts with.
+/// Every version starts with this.
 #[derive(Deserialize)]
 pub(super) struct Header {
     pub(super) format: String,
@@ -31,6 +32,8 @@ pub(super) struct Certificate {
     pub(super) evidence: Witness,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) answers: Vec<Answer>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) valuations: Option<Valuations>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -47,6 +50,10 @@ pub(super) enum Entry {
     Halts(Ref),
     Included(Ref, Ref),
     Follows(Ref, bool),
+    Implies(Ref, Ref),
+    Iff(Ref, Ref),
+    OneOf(Vec<Ref>),
+    NoneOf(Vec<Ref>),
     Action(Option<String>, String, Vec<Argument>),
     Step,
     Test(Ref),
@@ -121,11 +128,27 @@ pub(super) struct World {
     pub(super) intentions: Vec<(String, usize)>,
 }
 
-/// Whether some meanings, each a state and what it means, imply a formula.
+/// An answer says whether some meanings, each a state and what it means, imply a formula.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Answer {
     pub(super) meanings: Vec<(Ref, Ref)>,
     pub(super) conclusion: Ref,
+    pub(super) evidence: Witness,
+}
+
+/// These are the values that the axioms and schemas allow some atoms of a system.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Valuations {
+    pub(super) allowed: Vec<Valuation>,
+    /// This proves that the atoms take one of the allowed valuations.
+    pub(super) evidence: Witness,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Valuation {
+    pub(super) literals: Vec<Ref>,
     pub(super) evidence: Witness,
 }

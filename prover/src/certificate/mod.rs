@@ -4,6 +4,7 @@
 //! those against the claim and the theory as they now stand.
 
 mod format;
+mod migrations;
 mod read;
 mod recheck;
 mod write;
@@ -13,26 +14,25 @@ use anml_kernel::{Formula, Law, Node, Parameter, Rejection, Schema, Term, Terms}
 
 use crate::agent::SearchCache;
 use crate::budget::{Budget, Limits};
-use crate::verdict::{Evidence, Report, Unknown, Verdict};
+use crate::verdict::{Report, Unknown, Verdict};
 use format::{Certificate, FORMAT, Header, VERSION};
 use recheck::recheck;
 
 pub use recheck::replay_answers;
 
-/// The JSON text for the evidence of a `report` on `claim`, unless it has none.
+/// Returns the JSON text for the evidence of a `report` on `claim`, unless it has none.
 pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8>> {
-    let certificate: Certificate =
-        write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?);
-    let mut text: Vec<u8> =
+    let certificate = write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?);
+    let mut text =
         serde_json::to_vec(&certificate).expect("a certificate has only lists, numbers and strings");
     text.push(b'\n');
     Some(text)
 }
 
-/// The kernel's verdict on `claim`, from the text of a certificate and with no search.
+/// Returns the kernel's verdict on `claim` from the text of a certificate, with no search for the claim.
 pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache: &SearchCache) -> Report {
-    let budget: Budget = Budget::start(limits);
-    let verdict: Verdict = parse(text)
+    let budget = Budget::start(limits);
+    let verdict = parse(text)
         .and_then(|certificate| judge_certificate(theory, claim, &certificate, &budget, cache))
         .unwrap_or_else(Verdict::Unknown);
     Report { verdict, warnings: Vec::new(), time: budget.elapsed(), evidence: None }
@@ -51,15 +51,16 @@ fn judge_certificate(
             false => format!("the certificate was made for another claim: {:?}", certificate.statement),
         })
     };
-    let evidence: Evidence = read::evidence(theory, certificate).map_err(|fault| match fault {
-        read::Fault::Damaged(reason) => damaged(reason),
-        read::Fault::Outdated(reason) => misfit(&reason),
-    })?;
+    let evidence =
+        read::evidence(theory, claim.goal.formula(), certificate).map_err(|fault| match fault {
+            read::Fault::Damaged(reason) => damaged(reason),
+            read::Fault::Outdated(reason) => misfit(&reason),
+        })?;
     match recheck(theory, claim, evidence, budget, cache) {
         Ok(verdict) if verdict.word() == certificate.verdict => Ok(verdict),
         Ok(_) => Err(damaged("its evidence is for the opposite verdict")),
         Err(Unknown::Rejected(Rejection::AxiomFails { axiom, world })) => {
-            let label: usize = theory.labels.of_law[&Law::Axiom(axiom)];
+            let label = theory.labels.of_law[&Law::Axiom(axiom)];
             Err(misfit(&format!("axiom {} fails in world {world} of its model", theory.labels.names[label])))
         }
         Err(Unknown::Rejected(rejection)) => Err(misfit(&rejection.to_string())),
@@ -81,14 +82,14 @@ fn parse(text: &str) -> Result<Certificate, Unknown> {
     };
     match header {
         Header { format, .. } if format != FORMAT => Err(damaged(format!("its format is not `{FORMAT}`"))),
-        Header { version: VERSION, .. } => parsed.map_err(damaged),
+        Header { version: 1..=VERSION, .. } => parsed.map_err(damaged),
         Header { version, .. } => Err(Unknown::Certificate(format!(
-            "the certificate has version {version} of the format, and this anml reads only version {VERSION}"
+            "the certificate has version {version} of the format, and this anml reads only versions 1 to {VERSION}"
         ))),
     }
 }
 
-/// A schema's body with its parameters named by their positions, which no other declaration changes.
+/// Returns a schema's body with its parameters named by their positions, which no other declaration changes.
 fn pattern(terms: &mut Terms, schema: &Schema) -> Formula {
     let mut stand_in = |(position, parameter): (u32, &Parameter)| match parameter {
         Parameter::Formula(_) | Parameter::Fact(_) => Term::Formula(terms.formula(Node::Variable(position))),

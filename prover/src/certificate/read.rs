@@ -1,16 +1,19 @@
 //! From a certificate to evidence in the terms of a theory.
 
+use std::sync::Arc;
+
 use anml_elaborate::Theory;
 use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::{
-    Action, Argument, Formula, Lemma, Model, ModelWorld, Node, Program, ProgramNode, Question, Step, Symbol,
-    Term, Terms,
+    Action, Argument, Formula, Lemma, Mark, Model, ModelWorld, Node, Program, ProgramNode, Question, Step,
+    Symbol, Term, Terms,
 };
 use rustc_hash::FxHashMap;
 
 use super::format::{self, Certificate, Entry, Ref, Turn};
+use super::migrations::Migration;
 use super::pattern;
-use crate::verdict::{Answered, Evidence, Witness};
+use crate::verdict::{Answered, Evidence, Valuation, Valuations, Witness};
 
 pub(super) enum Fault {
     Damaged(&'static str),
@@ -22,27 +25,29 @@ type Read<T> = Result<T, Fault>;
 
 const WRONG_SORT: Fault = Fault::Damaged("it takes a formula for a program, or a program for a formula");
 
-pub(super) fn evidence(theory: &Theory, certificate: &Certificate) -> Read<Evidence> {
-    let kernel: &anml_kernel::Theory = &theory.kernel;
+pub(super) fn evidence(theory: &Theory, goal: Formula, certificate: &Certificate) -> Read<Evidence> {
+    let kernel = &theory.kernel;
     let meanings = kernel.protocol().into_iter().flat_map(|protocol| protocol.meanings());
-    let mut reader: Reader<'_> = Reader {
+    let mut terms = kernel.terms().clone();
+    let mut reader = Reader {
         kernel,
-        terms: kernel.terms().clone(),
+        migration: Migration::new(certificate.version, kernel, goal, &mut terms),
+        terms,
         table: Vec::new(),
         axioms: kernel.axioms().iter().copied().zip(0..).collect(),
         schemas: None,
         meanings: positions(meanings.map(|meaning| (meaning.state, meaning.formula))),
     };
-    for entry in &certificate.terms {
-        let term: Term = reader.entry(entry)?;
-        reader.table.push(term);
+    reader.read_table(&certificate.terms)?;
+    while reader.migration.needs_another_pass() {
+        reader.read_table(&certificate.terms)?;
     }
     let questions: Vec<(Question, Witness)> =
         certificate.answers.iter().map(|answer| reader.answer(answer)).collect::<Read<_>>()?;
-    let witness: Witness = reader.witness(&certificate.evidence)?;
-    let answered: Option<Answered> =
-        (!questions.is_empty()).then(|| Answered { terms: reader.terms.clone(), questions });
-    Ok(Evidence { terms: reader.terms, witness, answered })
+    let witness = reader.witness(&certificate.evidence)?;
+    let valuations = certificate.valuations.as_ref().map(|all| reader.valuations(all)).transpose()?;
+    let answered = (!questions.is_empty()).then(|| Answered { terms: reader.terms.clone(), questions });
+    Ok(Evidence { terms: reader.terms, witness, answered, valuations: valuations.map(Arc::new) })
 }
 
 fn positions<T: Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> FxHashMap<T, Vec<usize>> {
@@ -59,17 +64,26 @@ fn outdated(kind: &str, text: String) -> Fault {
 struct Reader<'a> {
     kernel: &'a anml_kernel::Theory,
     terms: Terms,
+    migration: Migration<'a>,
     table: Vec<Term>,
     axioms: FxHashMap<Formula, usize>,
-    /// By pattern, once a step has needed one.
+    /// The schemas are listed by pattern once a step needs one.
     schemas: Option<FxHashMap<Formula, Vec<usize>>>,
     meanings: FxHashMap<(Formula, Formula), Vec<usize>>,
 }
 
 impl Reader<'_> {
+    fn read_table(&mut self, entries: &[Entry]) -> Read<()> {
+        self.table.clear();
+        for entry in entries {
+            let term = self.entry(entry)?;
+            self.table.push(self.migration.entry(&mut self.terms, term));
+        }
+        Ok(())
+    }
+
     fn term(&self, reference: Ref) -> Read<Term> {
-        let term: Option<&Term> =
-            (reference.unsigned_abs() as usize).checked_sub(1).and_then(|at| self.table.get(at));
+        let term = (reference.unsigned_abs() as usize).checked_sub(1).and_then(|at| self.table.get(at));
         match *term.ok_or(Fault::Damaged("it cites a term that does not come before"))? {
             Term::Formula(formula) => Ok(formula.negated_if(reference < 0).into()),
             program => (reference > 0).then_some(program).ok_or(WRONG_SORT),
@@ -89,41 +103,67 @@ impl Reader<'_> {
     }
 
     fn entry(&mut self, entry: &Entry) -> Read<Term> {
-        let node: Result<Node, ProgramNode> = match *entry {
-            Entry::True => Ok(Node::True),
-            Entry::Atom(ref name) => Ok(Node::Atom(self.terms.symbol(name))),
-            Entry::Variable(number) => Ok(Node::Variable(number)),
-            Entry::Done(program) => Ok(Node::Done(self.program(program)?)),
-            Entry::And(ref operands) => Ok(Node::And(self.all(operands, Self::formula)?)),
-            Entry::Box(program, body) => Ok(Node::Box(self.program(program)?, self.formula(body)?)),
+        match *entry {
+            Entry::True => self.add_formula(Node::True),
+            Entry::Atom(ref name) => Ok(self.terms.atom(name).into()),
+            Entry::Variable(number) => self.add_formula(Node::Variable(number)),
+            Entry::Done(program) => self.add_formula(Node::Done(self.program(program)?)),
+            Entry::And(ref operands) => self.add_formula(Node::And(self.all(operands, Self::formula)?)),
+            Entry::Box(program, body) => {
+                self.add_formula(Node::Box(self.program(program)?, self.formula(body)?))
+            }
             Entry::Believes(ref agent, body) => {
-                Ok(Node::Believes(self.terms.symbol(agent), self.formula(body)?))
+                let agent = self.terms.symbol(agent);
+                self.add_formula(Node::Believes(agent, self.formula(body)?))
             }
             Entry::Intends(ref agent, body) => {
-                Ok(Node::Intends(self.terms.symbol(agent), self.formula(body)?))
+                let agent = self.terms.symbol(agent);
+                self.add_formula(Node::Intends(agent, self.formula(body)?))
             }
-            Entry::Halts(program) => Ok(Node::Halts(self.program(program)?)),
-            Entry::Included(part, whole) => Ok(Node::Included(self.program(part)?, self.program(whole)?)),
+            Entry::Halts(program) => self.add_formula(Node::Halts(self.program(program)?)),
+            Entry::Included(part, whole) => {
+                self.add_formula(Node::Included(self.program(part)?, self.program(whole)?))
+            }
             Entry::Follows(conclusion, from_meanings) => {
-                Ok(Node::Follows { conclusion: self.formula(conclusion)?, from_meanings })
+                self.add_formula(Node::Follows { conclusion: self.formula(conclusion)?, from_meanings })
             }
-            Entry::Action(ref performer, ref name, ref arguments) => Err(ProgramNode::Action(Action {
-                performer: performer.as_ref().map(|performer| self.terms.symbol(performer)),
-                name: self.terms.symbol(name),
-                arguments: arguments.iter().map(|argument| self.argument(argument)).collect::<Read<_>>()?,
-            })),
-            Entry::Step => Err(ProgramNode::Step),
-            Entry::Test(test) => Err(ProgramNode::Test(self.formula(test)?)),
+            Entry::Implies(left, right) => self.add_marked(Mark::Implies, &[left, right]),
+            Entry::Iff(left, right) => self.add_marked(Mark::Iff, &[left, right]),
+            Entry::OneOf(ref operands) => self.add_marked(Mark::OneOf, operands),
+            Entry::NoneOf(ref operands) => self.add_marked(Mark::NoneOf, operands),
+            Entry::Action(ref performer, ref name, ref arguments) => {
+                let action = Action {
+                    performer: performer.as_ref().map(|performer| self.terms.symbol(performer)),
+                    name: self.terms.symbol(name),
+                    arguments: arguments
+                        .iter()
+                        .map(|argument| self.argument(argument))
+                        .collect::<Read<_>>()?,
+                };
+                self.add_program(ProgramNode::Action(action))
+            }
+            Entry::Step => self.add_program(ProgramNode::Step),
+            Entry::Test(test) => self.add_program(ProgramNode::Test(self.formula(test)?)),
             Entry::Sequence(first, second) => {
-                Err(ProgramNode::Sequence(self.program(first)?, self.program(second)?))
+                self.add_program(ProgramNode::Sequence(self.program(first)?, self.program(second)?))
             }
-            Entry::Choice(ref options) => Err(ProgramNode::Choice(self.all(options, Self::program)?)),
-            Entry::Star(repeated) => Err(ProgramNode::Star(self.program(repeated)?)),
-        };
-        Ok(match node {
-            Ok(formula) => self.terms.formula(formula).into(),
-            Err(program) => self.terms.program(program).into(),
-        })
+            Entry::Choice(ref options) => {
+                self.add_program(ProgramNode::Choice(self.all(options, Self::program)?))
+            }
+            Entry::Star(repeated) => self.add_program(ProgramNode::Star(self.program(repeated)?)),
+        }
+    }
+
+    fn add_formula(&mut self, node: Node) -> Read<Term> {
+        Ok(self.terms.formula(node).into())
+    }
+
+    fn add_marked(&mut self, mark: Mark, operands: &[Ref]) -> Read<Term> {
+        self.add_formula(Node::Marked(mark, self.all(operands, Self::formula)?))
+    }
+
+    fn add_program(&mut self, node: ProgramNode) -> Read<Term> {
+        Ok(self.terms.program(node).into())
     }
 
     fn argument(&mut self, argument: &format::Argument) -> Read<Argument> {
@@ -139,7 +179,7 @@ impl Reader<'_> {
     fn answer(&mut self, answer: &format::Answer) -> Read<(Question, Witness)> {
         let mut meanings: Vec<usize> = Vec::new();
         for &(state, formula) in &answer.meanings {
-            let meaning: (Formula, Formula) = (self.formula(state)?, self.formula(formula)?);
+            let meaning = (self.formula(state)?, self.formula(formula)?);
             match self.meanings.get(&meaning) {
                 Some(positions) => meanings.extend(positions),
                 // A model of some meanings is one of fewer.
@@ -155,6 +195,20 @@ impl Reader<'_> {
         ))
     }
 
+    fn valuations(
+        &mut self,
+        format::Valuations { allowed, evidence }: &format::Valuations,
+    ) -> Read<Valuations> {
+        let read = |format::Valuation { literals, evidence }: &format::Valuation| {
+            Ok(Valuation {
+                literals: self.all(literals, Self::formula)?.into(),
+                witness: self.witness(evidence)?,
+            })
+        };
+        let allowed = allowed.iter().map(read).collect::<Read<_>>()?;
+        Ok(Valuations { allowed, cover: self.witness(evidence)?, terms: self.terms.clone() })
+    }
+
     fn witness(&mut self, format::Witness { proof, model }: &format::Witness) -> Read<Witness> {
         let read_model = |format::Model { worlds, sets }: &format::Model| {
             Ok(Model {
@@ -162,7 +216,7 @@ impl Reader<'_> {
                 sets: sets.clone(),
             })
         };
-        let model: Option<Model> = model.as_ref().map(read_model).transpose()?;
+        let model = model.as_ref().map(read_model).transpose()?;
         Ok(Witness { proof: proof.iter().map(|step| self.step(step)).collect::<Read<_>>()?, model })
     }
 
@@ -182,12 +236,14 @@ impl Reader<'_> {
         use format::Step as Written;
         Ok(match *step {
             Written::Axiom(axiom) => {
-                let axiom: Formula = self.formula(axiom)?;
+                let axiom = self.formula(axiom)?;
                 let missing = || outdated("axiom", print_formula(&self.terms, axiom));
                 Step::Axiom(*self.axioms.get(&axiom).ok_or_else(missing)?)
             }
             Written::Instance(pattern, ref values) => {
-                let values: Box<[Term]> = self.all(values, Self::term)?;
+                let values = self.all(values, Self::term)?;
+                let values: Box<[Term]> =
+                    values.iter().map(|&value| self.migration.value(&mut self.terms, value)).collect();
                 Step::Instance { schema: self.schema(self.formula(pattern)?, &values)?, values }
             }
             Written::Split(formula, conjunct) => Step::Split { formula: self.formula(formula)?, conjunct },
@@ -249,7 +305,7 @@ impl Reader<'_> {
             Written::Walk(formula, ref turns) => {
                 let path = turns.iter().map(|&turn| match turn {
                     Turn::Part(position) => Ok(position),
-                    Turn::Move(made) => self.made(made),
+                    Turn::Move(move_id) => self.cited_move(move_id),
                 });
                 Step::Walk { formula: self.formula(formula)?, path: path.collect::<Read<_>>()? }
             }
@@ -259,7 +315,7 @@ impl Reader<'_> {
     /// Schemas with one pattern may differ in their sorts.
     fn schema(&mut self, wanted: Formula, values: &[Term]) -> Read<usize> {
         let schemas = self.kernel.schemas();
-        let by_pattern: &FxHashMap<Formula, Vec<usize>> = self
+        let by_pattern = self
             .schemas
             .get_or_insert_with(|| positions(schemas.iter().map(|schema| pattern(&mut self.terms, schema))));
         let takes_values = |&&at: &&usize| {
@@ -270,7 +326,7 @@ impl Reader<'_> {
                     .zip(values)
                     .all(|(parameter, &value)| parameter.fits(&self.terms, value))
         };
-        let found: Option<&usize> = by_pattern.get(&wanted).into_iter().flatten().find(takes_values);
+        let found = by_pattern.get(&wanted).into_iter().flatten().find(takes_values);
         found.copied().ok_or_else(|| outdated("schema", print_formula(&self.terms, wanted)))
     }
 
@@ -286,20 +342,18 @@ impl Reader<'_> {
         Ok(Step::Ranking { within, conditions: self.all(conditions, Self::formula)?, ranks, premise })
     }
 
-    /// By move.
+    /// Returns the rank of each move, if it has one.
     fn ranks(&self, listed: &[(format::Move, u32)]) -> Read<Vec<Option<u32>>> {
-        let mut ranks: Vec<Option<u32>> =
-            vec![None; self.kernel.protocol().map_or(0, |protocol| protocol.moves().len())];
-        for &(made, rank) in listed {
-            ranks[self.made(made)? as usize] = Some(rank);
+        let mut ranks = vec![None; self.kernel.protocol().map_or(0, |protocol| protocol.moves().len())];
+        for &(move_id, rank) in listed {
+            ranks[self.cited_move(move_id)? as usize] = Some(rank);
         }
         Ok(ranks)
     }
 
-    fn made(&self, (action, position): format::Move) -> Read<u32> {
-        let action: Program = self.program(action)?;
-        let made: Option<&u32> =
-            self.kernel.protocol().and_then(|protocol| protocol.labelled(action).get(position));
-        made.copied().ok_or_else(|| outdated("move", print_program(&self.terms, action)))
+    fn cited_move(&self, (action, position): format::Move) -> Read<u32> {
+        let action = self.program(action)?;
+        let move_id = self.kernel.protocol().and_then(|protocol| protocol.labelled(action).get(position));
+        move_id.copied().ok_or_else(|| outdated("move", print_program(&self.terms, action)))
     }
 }

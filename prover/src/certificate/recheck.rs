@@ -2,12 +2,12 @@
 
 use anml_elaborate::{Claim, Goal, Theory};
 use anml_kernel::{
-    Answers, Clause, Formula, Inquiry, Lemma, Meaning, Node, Proved, Refuted, Rejection, Step, Terms,
+    AllowedValuation, Answers, Formula, Lemma, Meaning, Node, Proved, Refuted, Rejection, Step, Terms,
 };
 
-use crate::agent::{SearchCache, inquire};
+use crate::agent::{SearchCache, model_checker, needs_valuations, require_ranges, settle_atoms};
 use crate::budget::{Budget, Searched};
-use crate::verdict::{Answered, Evidence, Verdict, Witness, proved_verdict};
+use crate::verdict::{Answered, Evidence, Unknown, Valuations, Verdict, Witness, proved_verdict};
 
 type Judged = Result<Proved, Refuted>;
 
@@ -21,14 +21,20 @@ pub(super) fn recheck(
     budget: &Budget,
     cache: &SearchCache,
 ) -> Searched<Verdict> {
-    let Evidence { mut terms, witness, answered } = evidence;
-    let judged: Result<Judged, Rejection> = match claim.goal {
+    let Evidence { mut terms, witness, answered, valuations } = evidence;
+    require_ranges(theory, claim, budget, cache)?;
+    let judged = match claim.goal {
         Goal::Valid(goal) => judge_witness(theory, &mut terms, goal, &witness, budget),
-        Goal::System(goal) => Ok(rejudge_system(theory, &mut terms, goal, answered.as_ref(), budget, cache)?),
+        Goal::System(goal) => {
+            if needs_valuations(theory, goal) {
+                resettle_atoms(theory, valuations.as_deref(), budget, cache)?;
+            }
+            Ok(rejudge_system(theory, &mut terms, goal, answered.as_ref(), budget, cache)?)
+        }
         Goal::Reachable(goal) => {
-            let answers: Answers = match &answered {
+            let answers = match &answered {
                 Some(answered) => replay_answers(theory, answered, budget)?,
-                None => Answers::new(&theory.kernel),
+                None => theory.kernel.empty_answers(),
             };
             theory.kernel.judge(&mut terms, goal, &witness.proof, &answers, budget)
         }
@@ -39,7 +45,40 @@ pub(super) fn recheck(
     })
 }
 
-/// The kernel builds the system's states again, so only what meanings imply is evidence.
+/// Which atoms the system reads depends on the whole file, so the saved valuations may leave one out.
+/// Then they are searched for afresh, like consistency.
+fn resettle_atoms(
+    theory: &Theory,
+    saved: Option<&Valuations>,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> Searched<()> {
+    match saved.map(|saved| budget.explained(replay_valuations(theory, saved, budget))) {
+        None | Some(Err(Unknown::Rejected(Rejection::UnsettledAtoms))) => {
+            settle_atoms(theory, budget, cache).map(drop)
+        }
+        Some(replayed) => replayed,
+    }
+}
+
+fn replay_valuations(theory: &Theory, saved: &Valuations, budget: &Budget) -> Result<(), Rejection> {
+    const OPPOSITE: Rejection =
+        Rejection::Malformed("its evidence for the values of the atoms shows the opposite");
+    let mut terms = saved.terms.clone();
+    let mut allowed = Vec::new();
+    for valuation in &saved.allowed {
+        let impossible = !terms.and(&valuation.literals[..]);
+        let possible = judge_witness(theory, &mut terms, impossible, &valuation.witness, budget)?
+            .err()
+            .ok_or(OPPOSITE)?;
+        allowed.push(AllowedValuation { literals: valuation.literals.clone(), possible });
+    }
+    let goal = terms.one_valuation_of(allowed.iter().map(|valuation| &valuation.literals[..]));
+    let cover = judge_witness(theory, &mut terms, goal, &saved.cover, budget)?.map_err(|_| OPPOSITE)?;
+    theory.kernel.settle_valuations(&mut terms, &allowed, &cover)
+}
+
+/// The kernel builds the system's states again, so the only other evidence is what meanings imply.
 fn rejudge_system(
     theory: &Theory,
     terms: &mut Terms,
@@ -48,23 +87,28 @@ fn rejudge_system(
     budget: &Budget,
     cache: &SearchCache,
 ) -> Searched<Judged> {
-    let mut inquiry: Inquiry<'_> = inquire(theory, terms, goal, budget, cache)?;
-    *inquiry.answers() = answered.map_or_else(
-        || Ok(Answers::new(&theory.kernel)),
+    let mut checker = model_checker(theory, terms, goal, budget, cache)?;
+    *checker.answers() = answered.map_or_else(
+        || Ok(theory.kernel.empty_answers()),
         |answered| replay_answers(theory, answered, budget),
     )?;
-    Ok(budget.explained(inquiry.judge())?.map_err(|refutation| refutation.0))
+    Ok(budget.explained(checker.judge())?.map_err(|(refuted, _)| refuted))
 }
 
-/// The kernel's verdicts on what meanings imply.
+/// Returns the kernel's verdicts on what meanings imply.
 pub fn replay_answers(theory: &Theory, answered: &Answered, budget: &Budget) -> Searched<Answers> {
     let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
-    let (mut terms, mut answers): (Terms, Answers) = (answered.terms.clone(), Answers::new(&theory.kernel));
+    let (mut terms, mut answers) = (answered.terms.clone(), theory.kernel.empty_answers());
     for (question, witness) in &answered.questions {
         budget.check()?;
-        let goal: Formula = !terms.and(question.denial(meanings));
-        let verdict: Judged = budget.explained(judge_witness(theory, &mut terms, goal, witness, budget))?;
-        budget.explained(answers.record(&theory.kernel, question.clone(), &mut terms, verdict.as_ref()))?;
+        let goal = !terms.and(question.denial(meanings));
+        let verdict = budget.explained(judge_witness(theory, &mut terms, goal, witness, budget))?;
+        budget.explained(theory.kernel.record_answer(
+            &mut answers,
+            question.clone(),
+            &mut terms,
+            verdict.as_ref(),
+        ))?;
     }
     Ok(answers)
 }
@@ -84,15 +128,15 @@ fn judge_witness(
         Err(Rejection::WrongConclusion) => {}
         judged => return judged,
     }
-    let (wanted, misfit): (Formula, Rejection) = match &witness.model {
+    let (wanted, misfit) = match &witness.model {
         None => (goal, Rejection::WrongConclusion),
         Some(model) => {
             let obligations = theory.kernel.obligations(terms, model, budget)?;
             (terms.all(obligations.iter().map(|obligation| obligation.formula)), NO_MODEL_OF_SCHEMAS)
         }
     };
-    let lemmas: Vec<Clause> = theory.kernel.lemmas(terms, &witness.proof, None, budget)?;
-    let proof: Vec<Step> = reordered(terms, &witness.proof, lemmas.last().map_or(&[], |last| last), wanted);
+    let lemmas = theory.kernel.lemmas(terms, &witness.proof, None, budget)?;
+    let proof = reordered(terms, &witness.proof, lemmas.last().map_or(&[], |last| last), wanted);
     judge(terms, &proof)
         .map_err(|rejection| if rejection == Rejection::Interrupted { rejection } else { misfit })
 }
@@ -100,7 +144,7 @@ fn judge_witness(
 /// Leads on from the `last` clause of a proof to `wanted`, where they have the same parts in another
 /// order. That happens when schemas or meanings have been moved about in the theory.
 fn reordered(terms: &Terms, proof: &[Step], last: &[Formula], wanted: Formula) -> Vec<Step> {
-    let mut steps: Vec<Step> = proof.to_vec();
+    let mut steps = proof.to_vec();
     for formula in last.iter().chain([&wanted]).map(|formula| formula.unsigned()) {
         if let Node::And(operands) = terms.node(formula) {
             steps.extend((0..operands.len()).map(|conjunct| Step::Split { formula, conjunct }));

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use anml_elaborate::{Claim, Theory};
 use anml_kernel::{
-    Argument, Formula, Meaning, Model, ModelWorld, Node, Program, ProgramNode, Protocol, Question, Step,
-    Symbol, Term, Terms, deep,
+    Argument, Formula, Mark, Meaning, Model, ModelWorld, Node, Program, ProgramNode, Protocol, Question,
+    Step, Symbol, Term, Terms, deep,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -14,7 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::format::{self, Certificate, Entry, FORMAT, Ref, Turn, VERSION};
 use super::pattern;
 use crate::tableau::as_box;
-use crate::verdict::{Evidence, Verdict, Witness};
+use crate::verdict::{Evidence, Valuation, Valuations, Verdict, Witness};
 
 type Table = IndexSet<Entry, FxBuildHasher>;
 
@@ -24,16 +24,19 @@ pub(super) fn certificate(
     verdict: &Verdict,
     evidence: &Evidence,
 ) -> Certificate {
-    let mut table: Table = Table::default();
+    let mut table = Table::default();
     let mut answers: Vec<format::Answer> = Vec::new();
     if let Some(answered) = &evidence.answered {
-        let witnesses = answered.questions.iter().map(|answer| &answer.1);
-        let mut writer: Writer<'_> = Writer::new(theory, &answered.terms, &mut table, witnesses);
+        let witnesses = answered.questions.iter().map(|(_, witness)| witness);
+        let mut writer = Writer::new(theory, &answered.terms, &mut table, witnesses);
         answers.extend(answered.questions.iter().map(|(question, witness)| writer.answer(question, witness)));
     }
-    let witness: format::Witness =
-        Writer::new(theory, &evidence.terms, &mut table, [&evidence.witness].into_iter())
-            .witness(&evidence.witness);
+    let witness = Writer::new(theory, &evidence.terms, &mut table, [&evidence.witness].into_iter())
+        .witness(&evidence.witness);
+    let valuations = evidence.valuations.as_deref().map(|valuations| {
+        let witnesses = valuations.allowed.iter().map(|valuation| &valuation.witness);
+        Writer::new(theory, &valuations.terms, &mut table, witnesses).valuations(valuations)
+    });
     Certificate {
         format: FORMAT.to_owned(),
         version: VERSION,
@@ -42,6 +45,7 @@ pub(super) fn certificate(
         terms: table.into_iter().collect(),
         evidence: witness,
         answers,
+        valuations,
     }
 }
 
@@ -59,7 +63,7 @@ impl<'a> Writer<'a> {
         table: &'a mut Table,
         witnesses: impl Iterator<Item = &'w Witness>,
     ) -> Self {
-        let mut writer: Self =
+        let mut writer =
             Self { kernel: &theory.kernel, terms: terms.clone(), table, written: FxHashMap::default() };
         // What schemas ask of a model follows the order of its atoms, so the table keeps that order.
         let worlds = witnesses.flat_map(|witness| &witness.model).flat_map(|model| &model.worlds);
@@ -84,7 +88,7 @@ impl<'a> Writer<'a> {
         if let Some(&known) = self.written.get(&term) {
             return known;
         }
-        let entry: Entry = deep(|| match term {
+        let entry = deep(|| match term {
             Term::Formula(formula) => self.formula(formula),
             Term::Program(program) => self.program(program),
         });
@@ -102,6 +106,15 @@ impl<'a> Writer<'a> {
             Node::Variable(number) => Entry::Variable(number),
             Node::Done(program) => Entry::Done(self.term(program)),
             Node::And(operands) => Entry::And(self.all(&operands)),
+            Node::Marked(mark, operands) => match (mark, &self.all(&operands)[..]) {
+                (Mark::Implies, &[left, right]) => Entry::Implies(left, right),
+                (Mark::Iff, &[left, right]) => Entry::Iff(left, right),
+                (Mark::Implies | Mark::Iff, _) => {
+                    unreachable!("these connectives are written with two operands")
+                }
+                (Mark::OneOf, operands) => Entry::OneOf(operands.to_vec()),
+                (Mark::NoneOf, operands) => Entry::NoneOf(operands.to_vec()),
+            },
             Node::Box(program, body) => Entry::Box(self.term(program), self.term(body)),
             Node::Believes(agent, body) => Entry::Believes(self.name(agent), self.term(body)),
             Node::Intends(agent, body) => Entry::Intends(self.name(agent), self.term(body)),
@@ -149,6 +162,14 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn valuations(&mut self, Valuations { allowed, cover, .. }: &Valuations) -> format::Valuations {
+        let write = |Valuation { literals, witness }: &Valuation| format::Valuation {
+            literals: self.all(literals),
+            evidence: self.witness(witness),
+        };
+        format::Valuations { allowed: allowed.iter().map(write).collect(), evidence: self.witness(cover) }
+    }
+
     fn witness(&mut self, Witness { proof, model }: &Witness) -> format::Witness {
         let model: Option<format::Model> = model.as_ref().map(|Model { worlds, sets }| format::Model {
             worlds: worlds.iter().map(|world| self.world(world)).collect(),
@@ -169,7 +190,7 @@ impl<'a> Writer<'a> {
         match *step {
             Step::Axiom(position) => Written::Axiom(self.term(self.kernel.axioms()[position])),
             Step::Instance { schema, ref values } => {
-                let pattern: Formula = pattern(&mut self.terms, &self.kernel.schemas()[schema]);
+                let pattern = pattern(&mut self.terms, &self.kernel.schemas()[schema]);
                 Written::Instance(self.term(pattern), self.all(values))
             }
             Step::Split { formula, conjunct } => Written::Split(self.term(formula), conjunct),
@@ -205,7 +226,8 @@ impl<'a> Writer<'a> {
             Step::Keep(formula) => Written::Keep(self.term(formula)),
             Step::Reach { formula, premise } => Written::Reach(self.term(formula), premise),
             Step::Ranking { within, ref conditions, ref ranks, premise } => {
-                let ranks = (0..).zip(ranks).map(|(made, &rank)| (self.made(made), rank)).collect();
+                let ranks =
+                    (0..).zip(ranks).map(|(move_id, &rank)| (self.cite_move(move_id), rank)).collect();
                 match within {
                     Formula::TRUE => Written::Ranking(self.all(conditions), ranks, premise),
                     _ => Written::RankingWithin(self.term(within), self.all(conditions), ranks, premise),
@@ -214,7 +236,7 @@ impl<'a> Writer<'a> {
             Step::Settling { ref conditions, ref ranks, premise } => {
                 let ranks = (0..)
                     .zip(ranks)
-                    .filter_map(|(made, &rank)| rank.map(|rank| (self.made(made), rank)))
+                    .filter_map(|(move_id, &rank)| rank.map(|rank| (self.cite_move(move_id), rank)))
                     .collect();
                 Written::Settling(self.all(conditions), ranks, premise)
             }
@@ -222,9 +244,9 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn made(&mut self, made: u32) -> format::Move {
-        let action: Program = self.protocol().moves()[made as usize].action;
-        (self.term(action), self.protocol().labelled(action).partition_point(|&other| other < made))
+    fn cite_move(&mut self, move_id: u32) -> format::Move {
+        let action = self.protocol().moves()[move_id as usize].action;
+        (self.term(action), self.protocol().labelled(action).partition_point(|&other| other < move_id))
     }
 
     /// Follows the path as the kernel does, to tell its moves from its choices of a part.
@@ -232,9 +254,9 @@ impl<'a> Writer<'a> {
         let mut turns: Vec<Turn> = Vec::new();
         for &turn in path {
             if let Some((_, body)) =
-                as_box(&self.terms, formula).filter(|parts| self.terms.is_primitive(parts.0))
+                as_box(&self.terms, formula).filter(|&(program, _)| self.terms.is_primitive(program))
             {
-                turns.push(Turn::Move(self.made(turn)));
+                turns.push(Turn::Move(self.cite_move(turn)));
                 formula = body;
             } else {
                 turns.push(Turn::Part(turn));

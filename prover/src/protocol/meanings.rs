@@ -76,8 +76,8 @@ impl Oracle<'_> {
             }
         };
         for answers in [space.answers(), &mut self.answers] {
-            self.budget.explained(answers.record(
-                &self.theory.kernel,
+            self.budget.explained(self.theory.kernel.record_answer(
+                answers,
                 question.clone(),
                 self.search.terms(),
                 verdict.as_ref(),

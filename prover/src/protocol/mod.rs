@@ -94,7 +94,7 @@ impl<'a> Engine<'a> {
             theory,
             meanings: protocol.meanings(),
             budget,
-            answers: Answers::new(&theory.kernel),
+            answers: theory.kernel.empty_answers(),
             witnesses: Vec::new(),
         };
         Some(Self { protocol, statechart: theory.statechart.as_ref()?, budget, oracle, accepted: Vec::new() })
@@ -239,7 +239,12 @@ impl<'a> Engine<'a> {
     pub(crate) fn into_evidence(self, terms: Terms) -> Evidence {
         let answered =
             Answered { terms: self.oracle.search.derivation.terms, questions: self.oracle.witnesses };
-        Evidence { terms, witness: Witness { proof: self.accepted, model: None }, answered: Some(answered) }
+        Evidence {
+            terms,
+            witness: Witness { proof: self.accepted, model: None },
+            answered: Some(answered),
+            valuations: None,
+        }
     }
 }
 

@@ -30,6 +30,7 @@ pub(super) fn describe(
         let (entered, left): (Vec<usize>, Vec<usize>) =
             changed.iter().partition(|&&at| machine.holds(wires[at]));
         RunStep {
+            is_illegal: false,
             made,
             action: print_program(terms, protocol.moves()[made as usize].action),
             source: statechart.rule_of(made).place(),

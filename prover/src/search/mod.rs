@@ -220,6 +220,20 @@ impl<'a> Search<'a> {
             .subterms(formulas.iter().copied().chain(self.facts.iter().map(|fact| fact.formula)))
     }
 
+    /// A schema can take a formula out of a name, where it loses its marks. So what it then becomes is a
+    /// part of the problem too.
+    fn subterms_and_their_meanings(&mut self, formulas: &[Formula]) -> Vec<Term> {
+        let subterms = self.subterms(formulas);
+        let terms = &mut self.derivation.terms;
+        let marked: Vec<Formula> =
+            subterms.iter().filter_map(|term| term.formula()).filter(|&part| terms.has_mark(part)).collect();
+        if marked.is_empty() {
+            return subterms;
+        }
+        let meanings = terms.all_unmarked(&marked);
+        self.subterms(&[formulas, &meanings].concat())
+    }
+
     /// Runs rounds until one brings no new fact.
     fn refine(&mut self, formulas: &[Formula], depth: usize) -> Searched<Round> {
         for _ in 0..MAX_ROUNDS {
@@ -235,8 +249,12 @@ impl<'a> Search<'a> {
     /// `depth` counts the inclusions whose proofs this round is a part of.
     fn round(&mut self, formulas: &[Formula], depth: usize) -> Searched<Round> {
         let known = self.facts.len();
-        let subterms: Vec<Term> = self.subterms(formulas);
-        let subformulas: Vec<Formula> = subterms.iter().filter_map(|term| term.formula()).collect();
+        let subterms = self.subterms_and_their_meanings(formulas);
+        let subformulas: Vec<Formula> = subterms
+            .iter()
+            .filter_map(|term| term.formula())
+            .filter(|&formula| !self.derivation.terms.has_mark(formula))
+            .collect();
         let mut tableau = Tableau::new(&mut self.derivation, &self.facts, self.budget);
         let mut draft = Draft::default();
         if let Err(clash) = draft.extend(&mut tableau, formulas)? {

@@ -204,6 +204,7 @@ impl<'a> Tactician<'_, 'a> {
     /// conclusion leaves open are taken from the hypotheses.
     fn fit(
         &mut self,
+        goal: &Goal,
         evident: &Evident,
         sources: &[Source<'a>],
         wanted: Formula,
@@ -227,6 +228,8 @@ impl<'a> Tactician<'_, 'a> {
                         .find_map(|&known| matcher.matching(self.search.terms(), pattern, known));
                     matcher = bound.unwrap_or(matcher);
                 }
+                let hypotheses = goal.hypotheses.iter().map(|hypothesis| hypothesis.formula);
+                matcher.adopt_marks(self.search.terms(), [goal.target].into_iter().chain(hypotheses));
                 let Some(values) = matcher.values() else { continue };
                 let instance: Formula = self.instance(source, &values);
                 let cost = self.outstanding(&self.premises(instance, &path).0, evident).len();
@@ -258,7 +261,7 @@ impl<'a> Tactician<'_, 'a> {
             return self.apply_forward(goal, citation, &sources, &premise, tactic.names.first());
         }
         let evident = self.evident_formulas(goal);
-        let fit: Option<Fit<'a>> = self.fit(&evident, &sources, goal.target, false)?;
+        let fit: Option<Fit<'a>> = self.fit(goal, &evident, &sources, goal.target, false)?;
         let (premises, lemmas): (Vec<Formula>, Vec<Lemma>) = match (fit, &sources[..]) {
             (Some(fit), _) => self.follow(goal, &evident, &fit)?,
             (None, [source]) if source.parameters.is_empty() => {
@@ -296,7 +299,7 @@ impl<'a> Tactician<'_, 'a> {
         let evident = self.evident_formulas(goal);
         for part in self.parts(premise.formula) {
             // What would be left to prove of the negation of the premise is the negation of what follows.
-            let Some(fit) = self.fit(&evident, sources, !part, true)? else { continue };
+            let Some(fit) = self.fit(goal, &evident, sources, !part, true)? else { continue };
             let instance: Formula = self.instance(&fit.source, &fit.values);
             let (left, mut lemmas): (Vec<Formula>, Vec<Lemma>) = self.follow(goal, &evident, &fit)?;
             let is_left = |&premise: &Formula| {
@@ -338,10 +341,13 @@ impl<'a> Tactician<'_, 'a> {
             sources.iter().map(|source| (source.clone(), source.formula)).collect();
         if matches!(citation.cited, Cited::Schema(_)) {
             let evident = self.evident_formulas(goal);
-            let mut best: Option<Fit<'a>> = self.fit(&evident, &sources, goal.target, false)?;
+            let mut best: Option<Fit<'a>> = self.fit(goal, &evident, &sources, goal.target, false)?;
             for known in self.evident(goal).into_iter().rev().filter(|known| known.lemma.is_none()) {
-                best =
-                    if best.is_some() { best } else { self.fit(&evident, &sources, !known.formula, true)? };
+                best = if best.is_some() {
+                    best
+                } else {
+                    self.fit(goal, &evident, &sources, !known.formula, true)?
+                };
             }
             match best {
                 Some(fit) => instances = vec![(fit.source.clone(), self.instance(&fit.source, &fit.values))],

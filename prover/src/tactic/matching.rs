@@ -5,25 +5,69 @@ use rustc_hash::FxHashSet;
 
 /// With no parameters, it tests equality.
 #[derive(Clone)]
-pub(super) struct Matcher<'p> {
+pub(crate) struct Matcher<'p> {
     parameters: &'p [Parameter],
-    values: Vec<Option<Term>>,
+    values: Vec<Option<Binding>>,
+    is_in_name: bool,
     /// Shared terms are compared once.
-    compared: FxHashSet<(Formula, Formula)>,
+    compared: FxHashSet<(Formula, Formula, bool)>,
+}
+
+/// A value loses its marks outside names, so only a name shows what it is exactly.
+#[derive(Clone, Copy)]
+struct Binding {
+    value: Term,
+    is_exact: bool,
 }
 
 impl<'p> Matcher<'p> {
-    pub(super) fn new(parameters: &'p [Parameter]) -> Self {
-        Self { parameters, values: vec![None; parameters.len()], compared: FxHashSet::default() }
+    pub(crate) fn new(parameters: &'p [Parameter]) -> Self {
+        Self {
+            parameters,
+            values: vec![None; parameters.len()],
+            is_in_name: false,
+            compared: FxHashSet::default(),
+        }
     }
 
     /// Unless some parameter has none yet.
-    pub(super) fn values(&self) -> Option<Box<[Term]>> {
-        self.values.iter().copied().collect()
+    pub(crate) fn values(&self) -> Option<Box<[Term]>> {
+        self.values.iter().map(|binding| binding.map(|binding| binding.value)).collect()
+    }
+
+    /// Returns the values, where a parameter that has none stands for itself.
+    pub(crate) fn values_so_far(&self) -> Vec<Term> {
+        let pairs = self.values.iter().zip(self.parameters);
+        pairs
+            .map(|(binding, parameter)| binding.map_or(parameter.placeholder(), |binding| binding.value))
+            .collect()
+    }
+
+    /// Gives each value that no name has shown the marks that it has inside a name in `context`.
+    pub(crate) fn adopt_marks(&mut self, terms: &mut Terms, context: impl IntoIterator<Item = Formula>) {
+        if self.values.iter().flatten().all(|binding| binding.is_exact) {
+            return;
+        }
+        let mut marked: Vec<Formula> =
+            terms.subterms(context).into_iter().filter_map(Term::formula).collect();
+        marked.retain(|&part| terms.has_mark(part));
+        let meanings = terms.all_unmarked(&marked);
+        for binding in self.values.iter_mut().flatten().filter(|binding| !binding.is_exact) {
+            if let Some(at) = meanings.iter().position(|&meaning| binding.value == meaning.into()) {
+                binding.value = marked[at].into();
+            }
+        }
+    }
+
+    fn in_name(&mut self, compare: impl FnOnce(&mut Self) -> bool) -> bool {
+        let outer = std::mem::replace(&mut self.is_in_name, true);
+        let matches = compare(self);
+        self.is_in_name = outer;
+        matches
     }
 
     /// This, with what it takes to make `pattern` be `formula`.
-    pub(super) fn matching(&self, terms: &mut Terms, pattern: Formula, formula: Formula) -> Option<Self> {
+    pub(crate) fn matching(&self, terms: &mut Terms, pattern: Formula, formula: Formula) -> Option<Self> {
         if self.parameters.is_empty() {
             return (pattern == formula).then(|| self.clone());
         }
@@ -35,8 +79,21 @@ impl<'p> Matcher<'p> {
         self.parameters.iter().position(|parameter| parameter.placeholder() == placeholder)
     }
 
-    fn assign(&mut self, terms: &Terms, at: usize, value: Term) -> bool {
-        self.parameters[at].fits(terms, value) && *self.values[at].get_or_insert(value) == value
+    fn assign(&mut self, terms: &mut Terms, at: usize, value: Term) -> bool {
+        let agrees = match self.values[at] {
+            None => true,
+            Some(known) if known.is_exact && self.is_in_name => known.value == value,
+            Some(known) => terms.unmarked_term(known.value) == terms.unmarked_term(value),
+        };
+        if self.values[at].is_none_or(|known| !known.is_exact) {
+            self.values[at] = Some(Binding { value, is_exact: self.is_in_name });
+        }
+        agrees && self.parameters[at].fits(terms, value)
+    }
+
+    fn formulas(&mut self, terms: &mut Terms, patterns: &[Formula], formulas: &[Formula]) -> bool {
+        patterns.len() == formulas.len()
+            && patterns.iter().zip(formulas).all(|(&pattern, &formula)| self.formula(terms, pattern, formula))
     }
 
     fn formula(&mut self, terms: &mut Terms, pattern: Formula, formula: Formula) -> bool {
@@ -46,14 +103,11 @@ impl<'p> Matcher<'p> {
         if pattern.is_negated() != formula.is_negated() {
             return false;
         }
-        !self.compared.insert((pattern, formula))
+        !self.compared.insert((pattern, formula, self.is_in_name))
             || deep(|| match (terms.node(pattern).clone(), terms.node(formula).clone()) {
-                (Node::And(patterns), Node::And(operands)) => {
-                    patterns.len() == operands.len()
-                        && patterns
-                            .iter()
-                            .zip(&operands)
-                            .all(|(&pattern, &operand)| self.formula(terms, pattern, operand))
+                (Node::And(patterns), Node::And(operands)) => self.formulas(terms, &patterns, &operands),
+                (Node::Marked(wanted, patterns), Node::Marked(mark, operands)) => {
+                    wanted == mark && self.formulas(terms, &patterns, &operands)
                 }
                 (Node::Box(run, pattern), Node::Box(program, body)) => {
                     self.program(terms, run, program) && self.formula(terms, pattern, body)
@@ -62,9 +116,10 @@ impl<'p> Matcher<'p> {
                 | (Node::Intends(owner, pattern), Node::Intends(agent, body)) => {
                     owner == agent && self.formula(terms, pattern, body)
                 }
-                (Node::Done(run), Node::Done(program)) | (Node::Halts(run), Node::Halts(program)) => {
-                    self.program(terms, run, program)
+                (Node::Done(run), Node::Done(program)) => {
+                    self.in_name(|this| this.program(terms, run, program))
                 }
+                (Node::Halts(run), Node::Halts(program)) => self.program(terms, run, program),
                 (Node::Included(a, b), Node::Included(c, d)) => self.programs(terms, &[a, b], &[c, d]),
                 _ => pattern == formula,
             })
@@ -81,7 +136,7 @@ impl<'p> Matcher<'p> {
         }
         deep(|| match (terms.program_node(pattern).clone(), terms.program_node(program).clone()) {
             (ProgramNode::Action(pattern), ProgramNode::Action(action)) => {
-                self.action(terms, pattern, action)
+                self.in_name(|this| this.action(terms, pattern, action))
             }
             (ProgramNode::Test(pattern), ProgramNode::Test(test)) => self.formula(terms, pattern, test),
             (ProgramNode::Sequence(a, b), ProgramNode::Sequence(c, d)) => {

@@ -22,6 +22,7 @@ mod tests;
 mod unfold;
 
 pub use goal::List;
+pub(crate) use matching::Matcher;
 pub use notebook::{Notebook, Progress, ProofState};
 pub use replay::goals_at;
 pub(crate) use replay::{prove_reachable, prove_valid};

@@ -142,6 +142,9 @@ impl<'t> Copier<'t> {
             Node::And(ref operands) => {
                 Node::And(operands.iter().map(|&operand| self.formula(operand)).collect())
             }
+            Node::Marked(mark, ref operands) => {
+                Node::Marked(mark, operands.iter().map(|&operand| self.formula(operand)).collect())
+            }
             Node::Box(program, body) => Node::Box(self.program(program), self.formula(body)),
             Node::Believes(agent, body) => Node::Believes(self.symbol(agent), self.formula(body)),
             Node::Intends(agent, body) => Node::Intends(self.symbol(agent), self.formula(body)),

@@ -1,41 +1,47 @@
 //! What a user is told of a system's runs.
 
-use anml_kernel::Happening;
+use anml_kernel::Event;
 
 use super::run::RunStep;
 
-/// A happening and the state that it leads to. A run is these, from a start.
-pub type Stride = (Happening, Box<[u64]>);
+/// A run is a list of these, from its start. Each is an event and the state that it leads to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TraceStep {
+    pub event: Event,
+    pub state: Box<[u64]>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Line {
     Sentence(String),
-    /// With its position in its run, where the start is 0.
+    /// A step has its position in its run, where the start is 0.
     Step(usize, RunStep),
 }
 
-/// Why a claim about a system fails.
+/// An account says why a claim about a system fails.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Account {
-    /// The atoms that hold in the run.
+    /// These atoms hold in the run.
     pub atoms: Vec<String>,
     pub lines: Vec<Line>,
-    /// What `on start` does.
+    /// This is what `on start` does.
     pub start: RunStep,
-    /// What holds where the claim fails.
+    /// This is what holds where the claim fails.
     pub end: Vec<String>,
-    /// The run from its start, and the loop that may follow. Empty unless all the agents take part.
-    pub strides: [Vec<Stride>; 2],
-    /// The deed of each step of the run, what follows and the loop.
-    pub deeds: Vec<usize>,
+    /// This is the run from its start up to any loop. It is empty unless all the agents take part.
+    pub run: Vec<TraceStep>,
+    /// This loop may follow that run.
+    pub repeats: Vec<TraceStep>,
+    /// Each step of the run and of its loop has its action, as a position among the system's.
+    pub actions: Vec<usize>,
 }
 
 /// A variable leaves its range.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RangeError {
-    /// One line, with the place of the command.
+    /// The message is one line, with the place of the command.
     pub message: String,
     pub help: String,
-    /// The run that gets there.
+    /// These lines tell the run that gets there.
     pub lines: Vec<Line>,
 }

@@ -1,6 +1,8 @@
 //! What the kernel accepted for a verdict, kept so that it can be printed or saved.
 
-use anml_kernel::{Model, Question, Step, Terms};
+use std::sync::Arc;
+
+use anml_kernel::{Formula, Model, Question, Step, Terms};
 
 /// For a formula of a theory: a proof, or a model with the proof that it satisfies the schemas.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,23 @@ pub struct Answered {
     pub questions: Vec<(Question, Witness)>,
 }
 
+/// This shows which values the axioms and schemas allow the constrained atoms of a system.
+#[derive(Clone, Debug)]
+pub struct Valuations {
+    /// These extend the theory's terms.
+    pub terms: Terms,
+    pub allowed: Vec<Valuation>,
+    /// This proves that the atoms take one of the allowed valuations.
+    pub cover: Witness,
+}
+
+/// The literals hold together at the root of the witness's model.
+#[derive(Clone, Debug)]
+pub struct Valuation {
+    pub literals: Vec<Formula>,
+    pub witness: Witness,
+}
+
 #[derive(Clone, Debug)]
 pub struct Evidence {
     /// They extend the theory's.
@@ -24,4 +43,6 @@ pub struct Evidence {
     pub witness: Witness,
     /// For a claim about a protocol.
     pub answered: Option<Answered>,
+    /// A claim about a system of agents has these if its atoms needed search.
+    pub valuations: Option<Arc<Valuations>>,
 }

@@ -11,9 +11,9 @@ use std::time::Duration;
 use anml_elaborate::{Theory, Warning};
 use anml_kernel::{Proved, Refuted};
 
-pub use account::{Account, Line, RangeError, Stride};
+pub use account::{Account, Line, RangeError, TraceStep};
 pub use countermodel::Countermodel;
-pub use evidence::{Answered, Evidence, Witness};
+pub use evidence::{Answered, Evidence, Valuation, Valuations, Witness};
 pub use run::{Run, RunStep};
 pub use unknown::{ScriptFailure, Unknown};
 

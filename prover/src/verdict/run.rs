@@ -12,6 +12,8 @@ pub struct RunStep {
     pub left: Vec<String>,
     /// What else it changes.
     pub notes: Vec<String>,
+    /// In a system of agents, the protocol did not offer the action.
+    pub is_illegal: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -142,10 +142,10 @@ impl Assistant {
 
     pub(super) fn simulate(&mut self, name: &str) -> Answered {
         let walked: Status = if name.is_empty() {
-            walk(&self.session.read_kept()?.theory, None, &mut self.prompt)?
+            walk(&self.session.read_kept()?.theory, None, self.limits, &mut self.prompt)?
         } else {
             let (theory, claim): (Theory, Claim) = self.find_claim(name)?;
-            walk(&theory, Some(&run_of(&theory, &claim, self.limits)?), &mut self.prompt)?
+            walk(&theory, Some(&run_of(&theory, &claim, self.limits)?), self.limits, &mut self.prompt)?
         };
         require(walked)
     }

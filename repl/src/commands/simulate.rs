@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(start) => start,
         Err(refusal) => return Ok(refusal),
     };
-    walk(&theory, run.as_ref(), &mut Prompt::open(false)?)
+    walk(&theory, run.as_ref(), args.limits.get(), &mut Prompt::open(false)?)
 }
 
 fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {

@@ -6,7 +6,8 @@ use anml_elaborate::Theory;
 use anml_elaborate::print::{print_as_written, print_program};
 use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Node, Protocol, deep};
-use anml_prover::{Counterexample, Run, RunStep};
+use anml_prover::agent::settle_atoms;
+use anml_prover::{Budget, Counterexample, Limits, Run, RunStep, SearchCache, Searched};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use system::Animation;
@@ -36,13 +37,14 @@ pub trait Simulation {
     fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]>;
 }
 
-/// At the start. `None` if there is neither an agent's block nor a protocol.
-pub fn start(theory: &Theory) -> Option<Box<dyn Simulation + '_>> {
-    Some(if theory.has_agent_blocks() {
-        Box::new(Animation::new(theory)?)
-    } else {
-        Box::new(Moves::new(theory)?)
-    })
+/// Returns a simulation at its start, or `None` if there is neither an agent's block nor a protocol. Finding
+/// the values that the atoms of a system may start with can meet the `limits`.
+pub fn start(theory: &Theory, limits: Limits) -> Searched<Option<Box<dyn Simulation + '_>>> {
+    if !theory.has_agent_blocks() {
+        return Ok(Moves::new(theory).map(|moves| Box::new(moves) as _));
+    }
+    settle_atoms(theory, &Budget::start(limits), &SearchCache::default())?;
+    Ok(Animation::new(theory).map(|animation| Box::new(animation) as _))
 }
 
 /// A bit for each basic state.
@@ -177,6 +179,7 @@ impl Simulation for Moves<'_> {
         let before: Vec<bool> = self.holding(&self.present);
         let after: Vec<bool> = self.holding(&self.after(made));
         RunStep {
+            is_illegal: false,
             made,
             action: self.action(made),
             source: self.statechart.rule_of(made).place(),

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use anml_elaborate::Theory;
-use anml_kernel::{Happening, Scene};
+use anml_kernel::{Event, Scenario};
 use anml_prover::agent::Narrator;
-use anml_prover::{Counterexample, RunStep, Stride};
+use anml_prover::{Account, Counterexample, RunStep, TraceStep};
 
 use super::Simulation;
 
@@ -19,7 +19,7 @@ const MAX_TRIES: usize = 100_000;
 /// that has been offered.
 pub(crate) struct Animation<'a> {
     narrator: Narrator<'a>,
-    offered: Vec<Stride>,
+    offered: Vec<TraceStep>,
     /// The states so far. Before the first, the options are the ways to start.
     states: Vec<Box<[u64]>>,
     /// If there is only one way to start, it is taken at once, and never back.
@@ -40,13 +40,13 @@ impl<'a> Animation<'a> {
         Some(animation)
     }
 
-    fn deeds(&self) -> usize {
-        self.narrator.system.society().deeds.len()
+    fn actions(&self) -> usize {
+        self.narrator.system.agents().actions.len()
     }
 
-    fn offer(&mut self, stride: Stride) -> u32 {
-        self.offered.push(stride);
-        (self.deeds() + self.offered.len() - 1) as u32
+    fn offer(&mut self, step: TraceStep) -> u32 {
+        self.offered.push(step);
+        (self.actions() + self.offered.len() - 1) as u32
     }
 
     fn present(&self) -> Option<&[u64]> {
@@ -54,19 +54,20 @@ impl<'a> Animation<'a> {
     }
 
     fn look_ahead(&mut self) {
-        let (mut found, mut tries): (Vec<Stride>, usize) = (Vec::new(), 0);
-        let mut visit = |happening: &Happening, next: &[u64]| {
-            let is_new: bool = found.iter().all(|known| known.0.deed != happening.deed || *known.1 != *next);
-            found.extend(is_new.then(|| (happening.clone(), next.into())));
+        let (mut found, mut tries): (Vec<TraceStep>, usize) = (Vec::new(), 0);
+        let mut visit = |event: &Event, next: &[u64]| {
+            let is_new: bool =
+                found.iter().all(|known| known.event.action != event.action || *known.state != *next);
+            found.extend(is_new.then(|| TraceStep { event: event.clone(), state: next.into() }));
             tries += 1;
             Ok(found.len() >= MAX_OPTIONS || tries >= MAX_TRIES)
         };
         let listed = self
             .narrator
-            .stage(Scene::Whole)
-            .and_then(|mut stage| stage.happenings(self.present(), &|| false, &mut visit));
-        listed.expect("nothing interrupts this");
-        self.options = found.into_iter().map(|stride| self.offer(stride)).collect();
+            .stepper(Scenario::Whole)
+            .and_then(|mut stepper| stepper.events(self.present(), &|| false, &mut visit));
+        listed.expect("the atoms are settled, and nothing interrupts this");
+        self.options = found.into_iter().map(|step| self.offer(step)).collect();
     }
 }
 
@@ -76,14 +77,16 @@ impl Simulation for Animation<'_> {
     }
 
     fn all_moves(&self) -> Range<u32> {
-        0..(self.deeds() + self.offered.len()) as u32
+        0..(self.actions() + self.offered.len()) as u32
     }
 
     fn action(&self, made: u32) -> String {
-        match (made as usize).checked_sub(self.deeds()).map(|at| &self.offered[at]) {
+        match (made as usize).checked_sub(self.actions()).map(|at| &self.offered[at]) {
             None => self.narrator.action(made as usize),
-            Some((Happening { deed: Some(deed), .. }, _)) => self.narrator.action(*deed),
-            Some((_, start)) => match self.narrator.atoms(start).join(", ") {
+            Some(TraceStep { event: Event { action: Some(action), .. }, .. }) => {
+                self.narrator.action(*action)
+            }
+            Some(TraceStep { state: start, .. }) => match self.narrator.atoms(start).join(", ") {
                 atoms if atoms.is_empty() => "start".to_owned(),
                 atoms => format!("start with {atoms}"),
             },
@@ -95,13 +98,14 @@ impl Simulation for Animation<'_> {
     }
 
     fn preview(&self, made: u32) -> RunStep {
-        let step: RunStep = self.narrator.event(self.present(), &self.offered[made as usize - self.deeds()]);
+        let step: RunStep =
+            self.narrator.describe(self.present(), &self.offered[made as usize - self.actions()]);
         RunStep { made, action: self.action(made), ..step }
     }
 
     fn take(&mut self, made: u32) -> RunStep {
         let step: RunStep = self.preview(made);
-        self.states.push(self.offered[made as usize - self.deeds()].1.clone());
+        self.states.push(self.offered[made as usize - self.actions()].state.clone());
         self.look_ahead();
         step
     }
@@ -113,12 +117,12 @@ impl Simulation for Animation<'_> {
 
     fn states(&self) -> Vec<String> {
         self.present().map_or(Vec::new(), |state| {
-            [self.narrator.atoms(state), self.narrator.holdings(Scene::Whole, state)].concat()
+            [self.narrator.atoms(state), self.narrator.holdings(Scenario::Whole, state)].concat()
         })
     }
 
     fn is_closed(&self) -> bool {
-        let has_protocol: bool = self.narrator.system.society().closed.is_some();
+        let has_protocol: bool = self.narrator.system.agents().closed.is_some();
         self.present().is_some_and(|state| {
             if has_protocol { self.narrator.is_closed(state) } else { self.options.is_empty() }
         })
@@ -129,14 +133,11 @@ impl Simulation for Animation<'_> {
     }
 
     fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]> {
-        let [run, repeats] = counterexample
-            .account
-            .as_ref()
-            .map(|account| &account.strides)
-            .filter(|strides| !strides[0].is_empty())?;
+        let Account { run, repeats, .. } =
+            counterexample.account.as_ref().filter(|account| !account.run.is_empty())?;
         Some(
             [&run[self.fixed..], repeats]
-                .map(|strides| strides.iter().map(|stride| self.offer(stride.clone())).collect()),
+                .map(|steps| steps.iter().map(|step| self.offer(step.clone())).collect()),
         )
     }
 }

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use anml_kernel::{
-    Action, Argument, Block, Command, Deed, Fact, Formula, Program, ProgramNode, Symbol, Trigger, Value,
+    Action, AgentAction, Argument, Block, Command, DefinedAtom, Formula, Program, ProgramNode, Symbol,
+    Trigger, Value,
 };
 use anml_syntax::Span;
 use anml_syntax::tree::{
@@ -238,7 +239,7 @@ impl<'t> Elaborator<'t> {
             Some(trigger) => self.triggers(at(trigger), &mut triggers)?,
             None => triggers.push((Trigger::When, written.span)),
         }
-        let mut assignments: Vec<(usize, Value)> = Vec::new();
+        let mut assignments: Vec<anml_kernel::Assignment> = Vec::new();
         let mut targets: FxHashSet<usize> = FxHashSet::default();
         for &[target, value] in &written.assignments {
             for (variable, assigned) in self.assignment(block, at(target), at(value))? {
@@ -250,7 +251,7 @@ impl<'t> Elaborator<'t> {
                 if let Value::Truth(formula) = assigned {
                     pending.readings.push((block, formula, self.tree.span(value)));
                 }
-                assignments.push((variable, assigned));
+                assignments.push(anml_kernel::Assignment { variable, value: assigned });
             }
         }
         let deeds: Vec<Option<usize>> = match (written.action, written.trigger) {
@@ -269,13 +270,16 @@ impl<'t> Elaborator<'t> {
             (short_place(&self.sources.place(written.span)).to_owned(), self.sources.one_line(written.span))
         });
         for (trigger, span) in triggers {
+            if let (Trigger::Message(action), None) = (trigger, self.protocol_place) {
+                self.deed(action, span);
+            }
             pending.triggers.entry(span).or_default().push((agent, trigger));
             for &deed in &deeds {
                 self.system.society.commands.push(Command {
                     block,
                     trigger,
                     guard,
-                    deed,
+                    action: deed,
                     assignments: assignments.clone(),
                 });
                 self.system.cast.commands.push(written.span);
@@ -387,14 +391,14 @@ impl<'t> Elaborator<'t> {
             self.terms.atoms([lowered]).into_iter().filter(|atom| !knows.contains(atom) && !is_state(atom))
         {
             let text: String = print_formula(&self.terms, atom);
-            let help: String = match self.system.society.facts.get(&atom) {
-                Some(Fact::Sign(sum, _)) if self.is_own_sum(block, sum) => continue,
-                Some(&Fact::Due(action))
+            let help: String = match self.system.society.defined_atoms.get(&atom) {
+                Some(DefinedAtom::Sign(sum, _)) if self.is_own_sum(block, sum) => continue,
+                Some(&DefinedAtom::Due(action))
                     if self.terms.as_action(action).is_some_and(|due| due.performer == Some(agent)) =>
                 {
                     continue;
                 }
-                Some(Fact::Initial) => "to act before the first step, write `on start`".to_owned(),
+                Some(DefinedAtom::Initial) => "to act before the first step, write `on start`".to_owned(),
                 None if self.is_declared_atom(atom) => format!("add `knows {text}` to its block"),
                 _ => {
                     "an agent sees the atoms that it `knows`, its own variables and replies, and the protocol"
@@ -438,20 +442,23 @@ impl<'t> Elaborator<'t> {
     }
 
     /// An `act` needs its FP, and nothing else needs anything.
-    pub(super) fn described_deed(&mut self, action: Program, span: Span) -> Elaborated<Deed> {
+    pub(super) fn described_deed(&mut self, action: Program, span: Span) -> Elaborated<AgentAction> {
         let receivers: Vec<Symbol> = self.receivers_of(action);
         let act: Option<ExprId> = self
             .signature_of(action)
             .filter(|act| !act.written.is_message)
             .and_then(|act| act.written.requires);
         let Some(requires) = act.filter(|_| self.has_blocks()) else {
-            return Ok(Deed { action, receivers, needs: Formula::TRUE });
+            return Ok(AgentAction { program: action, receivers, precondition: Formula::TRUE });
         };
         self.mentions = Mentions::default();
         let needs: Formula = self.condition_of(action, FP, span)?;
         let needs: Formula = self.lower_for_system(needs, self.tree.span(requires))?;
         let is_constant = |atom: &Formula| {
-            matches!(self.system.society.facts.get(atom), Some(Fact::Initial | Fact::Whole(_)))
+            matches!(
+                self.system.society.defined_atoms.get(atom),
+                Some(DefinedAtom::Initial | DefinedAtom::Property(_))
+            )
         };
         if self.terms.is_modal(needs) || self.terms.atoms([needs]).iter().any(is_constant) {
             let message: String = format!(
@@ -462,7 +469,7 @@ impl<'t> Elaborator<'t> {
                 "use atoms, variables, states and `done`; or make it a `message`, which does not need its FP";
             return fail(self.tree.span(requires), message, help);
         }
-        Ok(Deed { action, receivers, needs })
+        Ok(AgentAction { program: action, receivers, precondition: needs })
     }
 }
 

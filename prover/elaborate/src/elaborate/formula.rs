@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use anml_kernel::{Formula, Node, Program, ProgramNode, Symbol};
+use anml_kernel::{Formula, Mark, Node, Program, ProgramNode, Symbol};
 use anml_syntax::tree::{Attitude, Expr, ExprId, Operator, Quantifier};
 use anml_syntax::{Diagnostic, Span};
 
@@ -58,12 +58,11 @@ impl<'t> Elaborator<'t> {
                     if this.speaks_of_system(verbatim) {
                         this.mention_system(span);
                     }
-                    Ok(this
-                        .plain_forms
-                        .get(&verbatim)
-                        .copied()
-                        .filter(|_| !this.is_verbatim)
-                        .unwrap_or(verbatim))
+                    Ok(match this.plain_forms.get(&verbatim) {
+                        _ if this.is_verbatim => verbatim,
+                        Some(&plain) => plain,
+                        None => this.terms.unmarked(verbatim),
+                    })
                 }
                 _ => this.wrong_sort(&head, "a formula"),
             },
@@ -121,10 +120,16 @@ impl<'t> Elaborator<'t> {
             Expr::Binary(Operator::Implies, premise, conclusion) => {
                 let sides: Vec<Formula> =
                     self.guarded(&[premise, conclusion], site, |at| Formula::TRUE.negated_if(at == 0))?;
+                if self.is_verbatim {
+                    return Ok(self.terms.marked(Mark::Implies, sides));
+                }
                 self.implies(sides[0], sides[1])
             }
             Expr::Binary(Operator::Iff, left, right) => {
                 let sides: Vec<Formula> = self.formulas(&[left, right], site)?;
+                if self.is_verbatim {
+                    return Ok(self.terms.marked(Mark::Iff, sides));
+                }
                 let ways: Vec<Formula> =
                     vec![self.implies(sides[0], sides[1]), self.implies(sides[1], sides[0])];
                 self.all(ways)
@@ -217,6 +222,9 @@ impl<'t> Elaborator<'t> {
     }
 
     fn exactly_one(&mut self, operands: &[Formula]) -> Formula {
+        if self.is_verbatim {
+            return self.terms.marked(Mark::OneOf, operands);
+        }
         let mut conditions: Vec<Formula> = Vec::new();
         let some: Formula = self.some_without_clash(operands, &mut conditions);
         conditions.insert(0, some);
@@ -350,7 +358,11 @@ impl<'t> Elaborator<'t> {
             Builtin::NoneOf => {
                 self.require_arity(call, call.arguments.len().max(1))?;
                 let operands: Vec<Formula> = self.formulas(call.arguments, call.site)?;
-                Ok(!self.any(operands))
+                Ok(if self.is_verbatim {
+                    self.terms.marked(Mark::NoneOf, operands)
+                } else {
+                    !self.any(operands)
+                })
             }
             Builtin::Done => {
                 let argument: Closure = self.only_argument(call)?;

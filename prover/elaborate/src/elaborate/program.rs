@@ -23,7 +23,9 @@ impl<'t> Elaborator<'t> {
                         ..
                     }) => this.builtin_program(builtin, call)?,
                     Callee::Bound(Binding::Action(program) | Binding::Program(program)) => {
-                        return this.require_arity(call, 0).map(|()| program);
+                        return this.require_arity(call, 0).map(|()| {
+                            if this.is_verbatim { program } else { this.terms.unmarked_program(program) }
+                        });
                     }
                     _ => return this.wrong_sort(&head, "a program"),
                 },

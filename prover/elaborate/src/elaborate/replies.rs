@@ -89,7 +89,7 @@ impl<'t> Elaborator<'t> {
                     signals.extend(
                         this.actions_at(option)?
                             .into_iter()
-                            .map(|action| Signal::Deed(this.deed(action, span))),
+                            .map(|action| Signal::Action(this.deed(action, span))),
                     );
                 }
             }
@@ -130,11 +130,11 @@ impl<'t> Elaborator<'t> {
         for (trigger, (at, replies)) in common {
             let (rule, span): (usize, Span) = (self.system.cast.replies[at], self.system.reply_places[at]);
             let left: Option<Formula> =
-                if let Signal::Deed(deed) = trigger { Some(after[deed].1) } else { None };
+                if let Signal::Action(deed) = trigger { Some(after[deed].1) } else { None };
             let guard: Formula = left.unwrap_or_else(|| self.start());
             stops.extend(replies.contains(&Signal::Stop).then_some(guard));
             for reply in replies {
-                let Signal::Deed(deed) = reply else { continue };
+                let Signal::Action(deed) = reply else { continue };
                 let (program, entered): (Program, Formula) = after[deed];
                 let effect: Vec<Formula> = [entered]
                     .into_iter()

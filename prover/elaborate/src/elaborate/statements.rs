@@ -1,7 +1,7 @@
 //! Reads the declarations in passes: names in order, then the protocol, axioms, claims and
 //! schemas, which apply wherever they stand.
 
-use anml_kernel::{Formula, Law, Rejection, Schema, Society};
+use anml_kernel::{AgentSystem, Formula, Law, Rejection, Schema};
 use anml_syntax::tree::{Declaration, DeclarationKind, Expr, ExprId, Name, Statement};
 use anml_syntax::{Diagnostic, FileId, Span};
 use indexmap::IndexSet;
@@ -52,7 +52,7 @@ impl<'t> Elaborator<'t> {
             self.agents.iter().filter(|_| !schemas.is_empty()).map(|agent| self.terms.symbol(agent));
         let believers: Vec<anml_kernel::Symbol> = believers.collect();
         let notation: Notation = self.notation();
-        let (society, cast): (Option<Society>, Option<Cast>) = self.society().unzip();
+        let (society, cast): (Option<AgentSystem>, Option<Cast>) = self.society().unzip();
         let (protocol, statechart) =
             self.compiled.take().map(|compiled| (compiled.protocol, compiled.statechart)).unzip();
         let (acts, session, groups) = (self.acts(), self.session_names(), self.groups(&declarations));
@@ -65,7 +65,7 @@ impl<'t> Elaborator<'t> {
             let refuse = |rejection: Rejection| {
                 self.errors.push(Diagnostic::new(place, rejection.to_string(), "check the `agent` blocks"))
             };
-            kernel = kernel.with_society(society).map_err(refuse).ok()?;
+            kernel = kernel.with_agents(society).map_err(refuse).ok()?;
         }
         Some(Theory {
             states_inconsistency: claims.iter().any(Claim::says_false),

@@ -1,6 +1,6 @@
 //! Gathers what a theory says of its agents, and turns claims into goals about their system.
 
-use anml_kernel::{Deed, Fact, Formula, Node, Program, Society, Symbol, Term};
+use anml_kernel::{AgentAction, AgentSystem, DefinedAtom, Formula, Node, Program, Symbol, Term};
 use anml_syntax::Span;
 use anml_syntax::tree::{Declaration, DeclarationKind, ExprId};
 use indexmap::IndexMap;
@@ -17,7 +17,7 @@ use crate::theory::{Claim, Goal};
 
 #[derive(Default)]
 pub(super) struct System<'t> {
-    pub(super) society: Society,
+    pub(super) society: AgentSystem,
     pub(super) cast: Cast,
     has_blocks: bool,
     /// Each agent's block, and where it stands.
@@ -53,7 +53,7 @@ pub(super) struct System<'t> {
     /// The actions and agents that have each text.
     pub(super) namesakes: FxHashMap<String, Vec<Coming>>,
     /// What to tell a user where each formula fails.
-    pub(super) remarks: Vec<(Formula, String)>,
+    pub(super) remarks: Vec<(Formula, crate::cast::Remark)>,
     histories: FxHashMap<Formula, Formula>,
     /// The definition of `closed` is being read.
     is_in_closed: bool,
@@ -76,7 +76,7 @@ impl<'t> Elaborator<'t> {
         }
         if self.system.has_blocks {
             let first: Formula = self.terms.atom("(first)");
-            self.system.society.facts.insert(first, Fact::Initial);
+            self.system.society.defined_atoms.insert(first, DefinedAtom::Initial);
             let (initial, start): (Formula, Formula) = (self.initial(), self.start());
             self.system.spellings.insert(initial, first);
             self.system.spellings.extend(self.protocol_place.is_none().then_some((start, first)));
@@ -88,7 +88,7 @@ impl<'t> Elaborator<'t> {
         let System { society, deferred, coming, .. } = &self.system;
         (!deferred.is_empty() || self.has_blocks())
             && self.terms.atoms([formula]).iter().any(|atom| {
-                society.facts.contains_key(atom)
+                society.defined_atoms.contains_key(atom)
                     || coming.contains_key(atom)
                     || deferred.values().any(|known| known == atom)
             })
@@ -212,21 +212,21 @@ impl<'t> Elaborator<'t> {
     }
 
     /// `None` unless there are blocks, or a claim needs the protocol's system.
-    pub(super) fn society(&mut self) -> Option<(Society, Cast)> {
+    pub(super) fn society(&mut self) -> Option<(AgentSystem, Cast)> {
         if !self.has_blocks() && self.system.society.claims.is_empty() || !self.errors.is_empty() {
             return None;
         }
         let actions: Vec<(Program, Span)> = self.system.deeds.clone().into_iter().collect();
-        let deeds: Vec<Option<Deed>> = actions
+        let deeds: Vec<Option<AgentAction>> = actions
             .into_iter()
             .map(|(action, span)| self.attempt(|this| this.described_deed(action, span)))
             .collect();
-        self.system.society.deeds = deeds.into_iter().collect::<Option<_>>()?;
+        self.system.society.actions = deeds.into_iter().collect::<Option<_>>()?;
         self.system.society.closed = self.compiled.as_ref().and_then(|compiled| compiled.statechart.closed);
         let mut commands: Vec<anml_kernel::Command> = std::mem::take(&mut self.system.society.commands);
         for command in &mut commands {
             command.guard = self.lower(command.guard);
-            for (_, value) in &mut command.assignments {
+            for anml_kernel::Assignment { value, .. } in &mut command.assignments {
                 if let anml_kernel::Value::Truth(formula) = value {
                     *formula = self.lower(*formula);
                 }
@@ -238,7 +238,7 @@ impl<'t> Elaborator<'t> {
             self.system.cast.remarks.entry(lowered).or_insert(remark);
         }
         let System { society, cast, .. } = std::mem::take(&mut self.system);
-        Some((Society { commands, ..society }, cast))
+        Some((AgentSystem { commands, ..society }, cast))
     }
 
     /// What a warning about a claim asks, lowered as that claim is.

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::Elaborator;
+use crate::cast::{Remark, RemarkKind};
 use crate::print::{print_formula, print_program};
 
 /// A longer text is cut short, or nesting would take quadratic room.
@@ -76,9 +77,11 @@ impl Elaborator<'_> {
         }
         let atom: Formula = self.terms.atom(&name);
         self.system.deferred.insert(operator, atom);
-        self.system
-            .remarks
-            .extend(remark.filter(|remark| remark.len() < MAX_NAME_BYTES).map(|remark| (atom, remark)));
+        self.system.remarks.extend(
+            remark
+                .filter(|remark| remark.len() < MAX_NAME_BYTES)
+                .map(|text| (atom, Remark { kind: RemarkKind::Other, text })),
+        );
         atom
     }
 
@@ -107,6 +110,7 @@ impl Elaborator<'_> {
     }
 
     fn inner(&mut self, formula: Formula) -> Formula {
+        let formula = self.terms.unmarked(formula);
         self.terms.substitute(formula, &mut self.system.spellings)
     }
 
@@ -176,6 +180,7 @@ impl Elaborator<'_> {
 
     /// Any step where `condition` holds. The actions that it treats alike share a branch.
     fn go(&mut self, condition: Formula) -> Program {
+        let condition = self.terms.unmarked(condition);
         let step: Program = self.terms.program(ProgramNode::Step);
         let finished: Formula = self.terms.boxed(step, Formula::FALSE);
         let idle: Program = self.test(finished);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anml_kernel::{Fact, Formula, Sum, Symbol, Value, Variable};
+use anml_kernel::{DefinedAtom, Formula, Sum, Summand, Symbol, Value, Variable};
 use anml_syntax::tree::{self, Comparison, Expr, ExprId, Operator};
 use anml_syntax::{Span, nearest};
 
@@ -76,10 +76,13 @@ impl<'t> Elaborator<'t> {
             self.system.society.variables.push(Variable { block, values: values.clone() });
             self.system.cast.variables.push(NamedVariable { name: print_formula(&self.terms, atom), kind });
             self.system.variables.insert(atom, variable);
-            self.system
-                .society
-                .facts
-                .insert(atom, Fact::Sign(Sum { constant: 0, variables: vec![(variable, 1)] }, POSITIVE));
+            self.system.society.defined_atoms.insert(
+                atom,
+                DefinedAtom::Sign(
+                    Sum { constant: 0, summands: vec![Summand { variable, factor: 1 }] },
+                    POSITIVE,
+                ),
+            );
         }
         Ok(())
     }
@@ -174,7 +177,7 @@ impl<'t> Elaborator<'t> {
                             "give it one agent or number for each argument",
                         );
                     };
-                    into.sum.variables.push((this.system.variables[&atom], factor));
+                    into.sum.summands.push(Summand { variable: this.system.variables[&atom], factor });
                     (print_formula(&this.terms, atom), kind)
                 }
                 None => {
@@ -272,7 +275,7 @@ impl<'t> Elaborator<'t> {
             };
             let mut within: Vec<Formula> = Vec::new();
             for &(comparison, member) in bounds {
-                let sum: Sum = Sum { constant: value_of(member).0.into(), variables: Vec::new() };
+                let sum: Sum = Sum { constant: value_of(member).0.into(), summands: Vec::new() };
                 within.push(self.compared(
                     quantity,
                     comparison,
@@ -294,18 +297,22 @@ impl<'t> Elaborator<'t> {
             Comparison::Unequal => ("!=", [true, false, true]),
             _ => ("=", [false, true, false]),
         };
-        let subtracted = right.sum.variables.iter().map(|&(variable, factor)| (variable, -factor));
-        let variables: Vec<(usize, i8)> = left.sum.variables.iter().copied().chain(subtracted).collect();
+        let subtracted = right
+            .sum
+            .summands
+            .iter()
+            .map(|&Summand { variable, factor }| Summand { variable, factor: -factor });
+        let summands: Vec<Summand> = left.sum.summands.iter().copied().chain(subtracted).collect();
         let atom: Formula = self.terms.atom(&format!("{} {operator} {}", left.text, right.text));
-        self.system.society.facts.insert(
+        self.system.society.defined_atoms.insert(
             atom,
-            Fact::Sign(Sum { constant: left.sum.constant - right.sum.constant, variables }, signs),
+            DefinedAtom::Sign(Sum { constant: left.sum.constant - right.sum.constant, summands }, signs),
         );
         atom
     }
 
     pub(super) fn is_own_sum(&self, block: usize, sum: &Sum) -> bool {
-        sum.variables.iter().all(|term| self.system.society.variables[term.0].block == block)
+        sum.summands.iter().all(|term| self.system.society.variables[term.variable].block == block)
     }
 
     /// `target = value` in a command of `block`, for each variable that the target names.

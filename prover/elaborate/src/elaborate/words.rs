@@ -1,6 +1,6 @@
 //! The built-in names of agents and their runs, as formulas.
 
-use anml_kernel::{Fact, Formula, Node, Program, ProgramNode, Property, Symbol};
+use anml_kernel::{DefinedAtom, Formula, Node, Program, ProgramNode, Property, Symbol};
 use anml_syntax::Span;
 use anml_syntax::tree::ExprId;
 
@@ -10,6 +10,7 @@ use super::formula::Mentions;
 use super::names::{Meaning, Position, Thing};
 use super::temporal::{Coming, Operator};
 use super::{Elaborated, Elaborator, fail};
+use crate::cast::{Remark, RemarkKind};
 use crate::print::{print_formula, print_program};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,9 +146,9 @@ impl<'t> Elaborator<'t> {
         (needs_all_actions && !self.is_in_rule()).then(|| self.deferred(operator))
     }
 
-    fn fact(&mut self, name: &str, fact: Fact) -> Formula {
+    fn fact(&mut self, name: &str, fact: DefinedAtom) -> Formula {
         let atom: Formula = self.terms.atom(name);
-        self.system.society.facts.insert(atom, fact);
+        self.system.society.defined_atoms.insert(atom, fact);
         atom
     }
 
@@ -170,7 +171,7 @@ impl<'t> Elaborator<'t> {
             each.push(match word {
                 Word::Due => {
                     let text: String = self.distinct_text(Coming::Is(action));
-                    self.fact(&format!("due({text})"), Fact::Due(action))
+                    self.fact(&format!("due({text})"), DefinedAtom::Due(action))
                 }
                 _ => self.deferred(Operator::Legal(action)),
             });
@@ -263,7 +264,13 @@ impl<'t> Elaborator<'t> {
                 };
                 (self.terms.boxed(action, achieved), format!("`{text}` does not have its RE."))
             };
-            self.system.remarks.push((respected, remark));
+            self.system.remarks.push((
+                respected,
+                Remark {
+                    kind: if word == Word::Sincere { RemarkKind::Insincere } else { RemarkKind::Other },
+                    text: remark,
+                },
+            ));
             each.push(respected);
         }
         Ok(self.terms.all(each))
@@ -294,7 +301,13 @@ impl<'t> Elaborator<'t> {
             )
         };
         let norm: Formula = self.terms.any([!premise, kept]);
-        self.system.remarks.push((norm, remark));
+        self.system.remarks.push((
+            norm,
+            Remark {
+                kind: if word == Word::Obliged { RemarkKind::Obligation } else { RemarkKind::Other },
+                text: remark,
+            },
+        ));
         Ok(norm)
     }
 
@@ -341,7 +354,7 @@ impl<'t> Elaborator<'t> {
         // The space keeps these apart from every declared atom.
         let each: Vec<Formula> = properties
             .into_iter()
-            .map(|(name, property)| self.fact(&format!("{name} "), Fact::Whole(property)))
+            .map(|(name, property)| self.fact(&format!("{name} "), DefinedAtom::Property(property)))
             .collect();
         Ok(self.terms.all(each))
     }

@@ -5,42 +5,44 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::conformance::{Examiner, Fault};
-use super::graph::{Graph, Unjudged};
-use super::society::{Fact, Property};
-use super::steps::{Scene, Stage};
-use super::{MALFORMED, System};
-use crate::evaluate::{Evaluated, Evaluator, Frame, World};
-use crate::meaning::{Answers, Question};
+use super::agents::DefinedAtom;
+use super::conformance::{Fault, PropertyChecker};
+use super::field::Field;
+use super::graph::{Graph, SystemError};
+use super::steps::{Scenario, Stepper};
+use super::{MALFORMED, TransitionSystem};
+use crate::answers::Answers;
+use crate::evaluate::{Evaluator, Frame, World};
+use crate::rejection::{Evaluated, Interrupt, Question, Rejection};
 use crate::structure::Term;
 use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
-use crate::theory::{Interrupt, Law, Proved, Refuted, Rejection, Theory};
+use crate::verdict::{Law, Proved, Refuted};
 
 enum Relation {
-    /// By deed: whether its steps count.
+    /// Each action has a flag that says whether its steps count.
     Steps(Box<[bool]>),
-    /// By world: the next one that looks the same.
+    /// Each world leads to the next one that looks the same.
     Ring(Vec<World>),
 }
 
-struct Model<'a> {
-    system: &'a System,
+struct SystemFrame<'a> {
+    system: &'a TransitionSystem,
     graph: Arc<Graph>,
-    /// For `step`, the views, and choices of nothing but actions.
+    /// `step`, the views, and choices of nothing but actions have relations of their own.
     relations: FxHashMap<Program, Relation>,
     faults: FxHashMap<Formula, Option<Fault>>,
-    /// The bits that record what has happened.
-    history: Vec<super::Field>,
+    /// These bits record what has happened.
+    history: Vec<Field>,
     answers: Answers,
 }
 
-impl Frame for Model<'_> {
+impl Frame for SystemFrame<'_> {
     fn atom(&self, atom: Formula, world: World) -> Evaluated<bool> {
         let state: &[u64] = self.graph.state(world);
         match self.system.leaves.get(&atom) {
             Some(leaf) => Ok(self.system.holds(leaf, state)),
-            None if self.system.society.facts.get(&atom) == Some(&Fact::Initial) => {
-                let mut present: Vec<u64> = state.to_vec();
+            None if self.system.agents.defined_atoms.get(&atom) == Some(&DefinedAtom::Initial) => {
+                let mut present = state.to_vec();
                 self.history.iter().for_each(|record| record.set(&mut present, 0));
                 Ok(self.graph.states.find(&present).is_some_and(|found| found < self.graph.starts))
             }
@@ -56,12 +58,12 @@ impl Frame for Model<'_> {
         let edges = self.graph.edges(world).iter();
         match self.relations.get(&primitive) {
             Some(Relation::Steps(counts)) => {
-                into.extend(edges.filter(|edge| counts[edge.deed()]).map(|edge| edge.to))
+                into.extend(edges.filter(|edge| counts[edge.action()]).map(|edge| edge.to))
             }
             Some(Relation::Ring(next)) => into.push(next[world as usize]),
             None => {
-                let deed: Option<usize> = self.system.deeds.get(&primitive).copied();
-                into.extend(edges.filter(|edge| Some(edge.deed()) == deed).map(|edge| edge.to));
+                let action = self.system.action_positions.get(&primitive).copied();
+                into.extend(edges.filter(|edge| Some(edge.action()) == action).map(|edge| edge.to));
             }
         }
     }
@@ -85,136 +87,127 @@ impl Frame for Model<'_> {
     }
 }
 
-/// One claim about a system, with what is known so far of where its parts hold.
-pub struct Inquiry<'a> {
-    evaluator: Evaluator<'a, Model<'a>>,
+/// A model checker evaluates one claim about a system, and remembers where its parts hold.
+pub struct ModelChecker<'a> {
+    evaluator: Evaluator<'a, SystemFrame<'a>>,
     goal: Formula,
     /// The goal holds in every world before this one.
     checked: World,
     laws: BTreeSet<Law>,
-    /// Of the theory's own terms.
-    table: u64,
+    /// The theory is identified by the table of its own terms.
+    theory: u64,
 }
 
-impl Theory {
-    pub fn stage(&self, scene: Scene) -> Option<Stage<'_>> {
-        self.system().map(|system| Stage::new(system, self.terms(), scene))
-    }
-
-    /// Builds what `goal` needs of the system, unless another claim has.
-    pub fn inquire<'a>(
-        &'a self,
-        terms: &'a mut Terms,
-        goal: Formula,
-        interrupt: &'a dyn Interrupt,
-    ) -> Result<Inquiry<'a>, Unjudged> {
-        self.require_own(terms)?;
-        let system: &System = self.system().ok_or(MALFORMED)?;
-        let examiner: Examiner<'_> = Examiner { system, terms: self.terms(), interrupt };
-        let mut faults: FxHashMap<Formula, Option<Fault>> = FxHashMap::default();
-        let mut reads_atoms: bool = false;
-        for atom in terms.atoms([goal]) {
-            match system.society.facts.get(&atom) {
-                Some(&Fact::Whole(property)) => {
-                    reads_atoms |= property.reads_atoms();
-                    faults.insert(atom, examiner.fault(property)?);
-                }
-                // An atom that only axioms read does not take all its values.
-                _ if system.bits.contains_key(&atom) && system.read.binary_search(&atom).is_err() => {
-                    return Err(MALFORMED.into());
-                }
-                _ => {}
-            }
-        }
-        let parts: Vec<Term> = terms.operands([goal]);
-        let needs_states: bool = system.needs_states(terms, goal);
-        let graph: Arc<Graph> = match needs_states {
-            true => Stage::new(system, self.terms(), Scene::Whole).graph(interrupt)?,
-            false => Arc::new(Graph::point(system.words)),
-        };
-        let step: Program = terms.program(ProgramNode::Step);
-        let programs = parts.into_iter().filter_map(Term::program).chain([step]);
-        let relations: FxHashMap<Program, Relation> = programs
-            .filter_map(|program| Some((program, system.relation(terms, &graph, program)?)))
-            .collect();
-        let records = system.bits.iter().filter(|bit| matches!(terms.node(*bit.0), Node::Done(_)));
-        let history: Vec<super::Field> = records.map(|bit| *bit.1).collect();
-        let model: Model<'a> =
-            Model { system, graph, relations, faults, history, answers: Answers::new(self) };
-        let axioms = system.axioms.iter().filter(|_| needs_states || reads_atoms);
-        let laws: BTreeSet<Law> = axioms.map(|axiom| Law::Axiom(axiom.0)).collect();
-        Ok(Inquiry {
-            evaluator: Evaluator::new(terms, model, interrupt),
-            goal,
-            checked: 0,
-            laws,
-            table: self.terms().table(),
-        })
-    }
-}
-
-impl Property {
-    fn reads_atoms(self) -> bool {
-        use Property::{Competent, Conforms, Covers, Deterministic, Exhaustive, Robust};
-        matches!(self, Covers(_) | Conforms(_) | Exhaustive(_) | Robust(_) | Deterministic(_) | Competent(_))
-    }
-}
-
-impl System {
-    /// A claim that only joins properties of the whole theory does not.
+impl TransitionSystem {
+    /// Returns whether judging `goal` builds the states of the whole system. A claim that only joins
+    /// properties of the whole theory needs them only to see that the variables keep their ranges.
     pub fn needs_states(&self, terms: &Terms, goal: Formula) -> bool {
+        self.may_leave_range || !self.joins_properties(terms, goal)
+    }
+
+    /// Returns whether judging `goal` needs to know which values the atoms take.
+    pub fn needs_valuations(&self, terms: &Terms, goal: Formula) -> bool {
+        let reads_atoms = |atom: &Formula| matches!(self.agents.defined_atoms.get(atom), Some(DefinedAtom::Property(property)) if property.reads_atoms());
+        self.needs_states(terms, goal) || terms.atoms([goal]).iter().any(reads_atoms)
+    }
+
+    fn joins_properties(&self, terms: &Terms, goal: Formula) -> bool {
         let is_constant = |part: Formula| {
-            matches!(self.society.facts.get(&part), Some(Fact::Whole(_)))
+            matches!(self.agents.defined_atoms.get(&part), Some(DefinedAtom::Property(_)))
                 || matches!(terms.node(part), Node::And(_))
         };
-        !terms.operands([goal]).into_iter().all(|part| part.formula().is_some_and(is_constant))
+        terms.operands([goal]).into_iter().all(|part| part.formula().is_some_and(is_constant))
     }
 
     fn relation(&self, terms: &Terms, graph: &Graph, program: Program) -> Option<Relation> {
-        let is_deed =
-            |option: &Program| terms.as_action(*option).is_some() && !self.society.views.contains_key(option);
+        let is_action =
+            |option: &Program| terms.as_action(*option).is_some() && !self.agents.views.contains_key(option);
         match terms.program_node(program) {
             ProgramNode::Step => Some(Relation::Steps(vec![true; self.labels.len()].into())),
-            ProgramNode::Choice(options) if options.iter().all(is_deed) => {
+            ProgramNode::Choice(options) if options.iter().all(is_action) => {
                 let mut counts: Box<[bool]> = vec![false; self.labels.len()].into();
                 options
                     .iter()
-                    .filter_map(|option| self.deeds.get(option))
-                    .for_each(|&deed| counts[deed] = true);
+                    .filter_map(|option| self.action_positions.get(option))
+                    .for_each(|&action| counts[action] = true);
                 Some(Relation::Steps(counts))
             }
             _ => {
-                let agent: Symbol = *self.society.views.get(&program)?;
+                let agent = *self.agents.views.get(&program)?;
                 Some(Relation::Ring(graph.seen_through(&self.view(Some(agent))).1))
             }
         }
     }
 }
 
-impl Inquiry<'_> {
+impl<'a> ModelChecker<'a> {
+    /// `terms` must extend `theory_terms`, in which the system was built.
+    pub(crate) fn new(
+        system: &'a TransitionSystem,
+        theory_terms: &Terms,
+        terms: &'a mut Terms,
+        goal: Formula,
+        interrupt: &'a dyn Interrupt,
+    ) -> Result<Self, SystemError> {
+        let whole = || Stepper::new(system, theory_terms, Scenario::Whole).graph(interrupt);
+        if system.may_leave_range {
+            whole()?;
+        }
+        let properties = PropertyChecker { system, terms: theory_terms, interrupt };
+        let mut faults = FxHashMap::default();
+        for atom in terms.atoms([goal]) {
+            match system.agents.defined_atoms.get(&atom) {
+                Some(&DefinedAtom::Property(property)) => {
+                    faults.insert(atom, properties.fault(property)?);
+                }
+                // An atom that only laws read does not take all its values.
+                _ if system.bits.contains_key(&atom) && system.read.binary_search(&atom).is_err() => {
+                    return Err(MALFORMED.into());
+                }
+                _ => {}
+            }
+        }
+        let graph = match system.joins_properties(terms, goal) {
+            true => Arc::new(Graph::point(system.words)),
+            false => whole()?,
+        };
+        let laws =
+            if system.needs_valuations(terms, goal) { system.valuations.laws()? } else { BTreeSet::new() };
+        let step = terms.program(ProgramNode::Step);
+        let programs = terms.operands([goal]).into_iter().filter_map(Term::program).chain([step]);
+        let relations = programs
+            .filter_map(|program| Some((program, system.relation(terms, &graph, program)?)))
+            .collect();
+        let records = system.bits.iter().filter(|(atom, _)| matches!(terms.node(**atom), Node::Done(_)));
+        let history = records.map(|(_, &field)| field).collect();
+        let theory = theory_terms.table();
+        let frame = SystemFrame { system, graph, relations, faults, history, answers: Answers::new(theory) };
+        Ok(Self { evaluator: Evaluator::new(terms, frame, interrupt), goal, checked: 0, laws, theory })
+    }
+
     /// A refutation comes with a nearest world in which the goal fails. After
     /// [`Rejection::Unanswered`], it goes on from where it was.
     pub fn judge(&mut self) -> Result<Result<Proved, (Refuted, World)>, Rejection> {
-        let goal: Formula = self.goal;
-        if self.evaluator.frame.answers.table != self.table {
+        let goal = self.goal;
+        if self.evaluator.frame.answers.theory != self.theory {
             return Err(Rejection::Malformed("the answers belong to another theory"));
         }
         while self.checked < self.graph().size() {
             if !self.evaluator.holds(goal, self.checked)? {
-                return Ok(Err((Refuted { goal, table: 0 }, self.checked)));
+                return Ok(Err((Refuted { goal, origin: None }, self.checked)));
             }
             self.checked += 1;
         }
-        let laws: BTreeSet<Law> = &self.laws | &self.evaluator.frame.answers.laws;
-        Ok(Ok(Proved { goal, table: 0, laws }))
+        let laws = &self.laws | &self.evaluator.frame.answers.laws;
+        Ok(Ok(Proved { goal, origin: None, laws }))
     }
 
-    /// For a formula that is made of the goal's parts. It is no verdict.
+    /// `formula` must be made of the goal's parts. The answer is no verdict.
     pub fn holds(&mut self, formula: Formula, world: World) -> Result<bool, Rejection> {
         self.evaluator.holds(formula, world)
     }
 
-    /// The worlds that a program leads to, in order.
+    /// Returns the worlds that a program leads to, in order.
     pub fn successors(&mut self, program: Program, world: World) -> Result<Vec<World>, Rejection> {
         self.evaluator.successors(program, world)
     }
@@ -231,12 +224,12 @@ impl Inquiry<'_> {
         self.evaluator.terms
     }
 
-    /// Why an atom that stands for a property is false, if it is.
+    /// Says why an atom that stands for a property is false, if it is.
     pub fn fault(&self, atom: Formula) -> Option<&Fault> {
         self.evaluator.frame.faults.get(&atom)?.as_ref()
     }
 
-    /// What the theory has said that meanings imply.
+    /// The caller records here what the theory says that meanings imply.
     pub fn answers(&mut self) -> &mut Answers {
         &mut self.evaluator.frame.answers
     }

@@ -2,24 +2,27 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::evaluate::Evaluated;
+use crate::rejection::{Evaluated, Rejection};
 use crate::structure::Term;
 use crate::terms::{Formula, Node, Terms};
-use crate::theory::Rejection;
 
-/// A conjunction is the least of its operands.
+/// Truth has three values, and a conjunction is the least of its operands.
 pub(super) type Truth = u8;
 pub(super) const FALSE: Truth = 0;
 pub(super) const OPEN: Truth = 1;
 pub(super) const TRUE: Truth = 2;
 
-/// A position among `true`, the leaves and the gates, and whether it is negated.
+/// A wire reads `true`, a leaf or a gate, which are numbered in that order.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Wire(u32, bool);
+pub(super) struct Wire {
+    source: u32,
+    is_negated: bool,
+}
 
 impl Wire {
     pub(super) fn read(self, values: &[Truth]) -> Truth {
-        if self.1 { TRUE - values[self.0 as usize] } else { values[self.0 as usize] }
+        let value = values[self.source as usize];
+        if self.is_negated { TRUE - value } else { value }
     }
 
     pub(super) fn holds(self, values: &[Truth]) -> bool {
@@ -30,7 +33,7 @@ impl Wire {
 #[derive(Debug)]
 pub(super) struct Circuit<Leaf> {
     leaves: Vec<Leaf>,
-    /// Children first.
+    /// Each gate is a conjunction, and comes after its operands.
     gates: Vec<Vec<Wire>>,
     positions: FxHashMap<Formula, u32>,
 }
@@ -44,8 +47,8 @@ impl<Leaf> Circuit<Leaf> {
         let mut parts: Vec<Formula> =
             terms.operands(roots.iter().copied()).into_iter().filter_map(Term::formula).collect();
         parts.sort_unstable_by_key(|&part| (matches!(terms.node(part), Node::And(_)), part));
-        let positions: FxHashMap<Formula, u32> = FxHashMap::from_iter([(Formula::TRUE, 0)]);
-        let mut circuit: Self = Self { leaves: Vec::new(), gates: Vec::new(), positions };
+        let positions = FxHashMap::from_iter([(Formula::TRUE, 0)]);
+        let mut circuit = Self { leaves: Vec::new(), gates: Vec::new(), positions };
         for part in parts.into_iter().filter(|&part| part != Formula::TRUE) {
             match terms.node(part) {
                 Node::And(operands) => {
@@ -60,9 +63,9 @@ impl<Leaf> Circuit<Leaf> {
         Ok(circuit)
     }
 
-    /// For a part of one of the roots.
+    /// `formula` must be a part of one of the roots.
     pub(super) fn wire(&self, formula: Formula) -> Wire {
-        Wire(self.positions[&formula.unsigned()], formula.is_negated())
+        Wire { source: self.positions[&formula.unsigned()], is_negated: formula.is_negated() }
     }
 
     pub(super) fn evaluate(&self, values: &mut Vec<Truth>, leaf: impl Fn(&Leaf) -> Truth) {

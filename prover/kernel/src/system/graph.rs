@@ -1,33 +1,49 @@
-//! The reachable states of a scene, built once, nearest first.
+//! The reachable states of a scenario, built once, nearest first.
 
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::steps::{Happening, Scene, Stage, Standing};
-use super::{Passage, Place, System};
-use crate::evaluate::{Evaluated, World};
-use crate::theory::{Interrupt, Rejection};
+use super::steps::{Event, Legality, Scenario, Stepper};
 
-/// Why a claim about a system got no verdict.
+use crate::evaluate::World;
+use crate::rejection::{Evaluated, Interrupt, Rejection};
+
+/// This says why a claim about a system got no verdict.
 #[derive(Clone, Debug)]
-pub enum Unjudged {
+pub enum SystemError {
     Rejected(Rejection),
     /// The work was interrupted with so many states reached.
     Unfinished(usize),
     /// A variable leaves its range in this step. The graph stops short there.
-    OutOfRange(Box<Passage>),
+    OutOfRange(Box<Transition>),
 }
 
-impl From<Rejection> for Unjudged {
+impl From<Rejection> for SystemError {
     fn from(rejection: Rejection) -> Self {
         Self::Rejected(rejection)
     }
 }
 
-/// Rows of equal length, each kept once and numbered as it is first met.
+/// A transition is a step of a graph or, with no `from`, a way to start.
+#[derive(Clone, Debug)]
+pub struct Transition {
+    pub graph: Arc<Graph>,
+    pub from: Option<World>,
+    pub event: Event,
+    pub to: World,
+}
+
+/// Only this module fills the cache, so the claims of a theory can share what one of them has built.
+#[derive(Debug, Default)]
+pub(super) struct GraphCache(Mutex<FxHashMap<Scenario, Arc<CacheEntry>>>);
+
+/// An entry stays locked while its graph is being built.
+type CacheEntry = Mutex<Option<Arc<Graph>>>;
+
+/// The rows have equal length. Each is kept once, and numbered as it is first met.
 #[derive(Debug)]
 pub(super) struct Rows {
     width: usize,
@@ -64,13 +80,13 @@ impl Rows {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edge {
-    /// Twice the deed, and one more for a move of the protocol.
+    /// The label is twice the action, and one more for a move of the protocol.
     label: u32,
     pub(super) to: World,
 }
 
 impl Edge {
-    pub(super) fn deed(self) -> usize {
+    pub(super) fn action(self) -> usize {
         self.label as usize / 2
     }
 
@@ -81,34 +97,53 @@ impl Edge {
 
 #[derive(Debug)]
 pub struct Graph {
-    pub(super) scene: Scene,
+    pub(super) scenario: Scenario,
     pub(super) states: Rows,
     /// So many of the first worlds are initial.
     pub(super) starts: World,
-    /// By world: the one that it was first reached from, which is itself if it is initial.
+    /// A world's parent is the one that it was first reached from, or itself if it is initial.
     parents: Vec<World>,
     edges: Vec<Edge>,
-    /// By world: where its edges start. One more marks their end.
+    /// Each world's edges start at its offset, and end at the next one.
     offsets: Vec<usize>,
-    overflow: Option<(Option<World>, Happening, World)>,
+    overflow: Option<OverflowingStep>,
+}
+
+/// Exploration stops at the first step that takes a variable out of its range.
+#[derive(Clone, Debug)]
+struct OverflowingStep {
+    from: Option<World>,
+    event: Event,
+    to: World,
 }
 
 impl Graph {
-    /// One state in which nothing holds and nothing happens.
+    /// Builds a graph of one state, in which nothing holds and nothing happens.
     pub(super) fn point(words: usize) -> Self {
-        let mut graph: Self =
-            Self { starts: 1, parents: vec![0], offsets: vec![0, 0], ..Self::empty(Scene::Protocol, words) };
+        let mut graph = Self {
+            starts: 1,
+            parents: vec![0],
+            offsets: vec![0, 0],
+            ..Self::empty(Scenario::Protocol, words)
+        };
         graph.states.insert(&vec![0; words]);
         graph
     }
 
-    fn empty(scene: Scene, words: usize) -> Self {
-        let (parents, edges, offsets): (Vec<World>, Vec<Edge>, Vec<usize>) = Default::default();
-        Self { scene, states: Rows::new(words), starts: 0, parents, edges, offsets, overflow: None }
+    fn empty(scenario: Scenario, words: usize) -> Self {
+        Self {
+            scenario,
+            states: Rows::new(words),
+            starts: 0,
+            parents: Vec::new(),
+            edges: Vec::new(),
+            offsets: Vec::new(),
+            overflow: None,
+        }
     }
 
-    pub fn scene(&self) -> Scene {
-        self.scene
+    pub fn scenario(&self) -> Scenario {
+        self.scenario
     }
 
     pub fn size(&self) -> World {
@@ -127,11 +162,13 @@ impl Graph {
         &self.edges[self.offsets[world as usize]..self.offsets[world as usize + 1]]
     }
 
-    /// The distinct parts of states under `mask`, and for each world the next one with the same
+    /// Returns the distinct parts of states under `mask`, and for each world the next one with the same
     /// part, round in a ring.
     pub(super) fn seen_through(&self, mask: &[u64]) -> (Rows, Vec<World>) {
-        let (mut parts, mut part): (Rows, Vec<u64>) = (Rows::new(mask.len()), Vec::new());
-        let (mut ring, mut latest): (Vec<World>, Vec<World>) = ((0..self.size()).collect(), Vec::new());
+        let mut parts = Rows::new(mask.len());
+        let mut part = Vec::new();
+        let mut ring: Vec<World> = (0..self.size()).collect();
+        let mut latest: Vec<World> = Vec::new();
         for world in 0..self.size() {
             part.clear();
             part.extend(self.state(world).iter().zip(mask).map(|(word, mask)| word & mask));
@@ -143,28 +180,28 @@ impl Graph {
         (parts, ring)
     }
 
-    fn explore(&mut self, stage: &mut Stage<'_>, interrupt: &dyn Interrupt) -> Evaluated<()> {
-        let (mut from, mut state, mut ticks): (Option<World>, Vec<u64>, u32) = (None, Vec::new(), 0);
+    fn explore(&mut self, stepper: &mut Stepper<'_>, interrupt: &dyn Interrupt) -> Evaluated<()> {
+        let mut from: Option<World> = None;
+        let mut state = Vec::new();
+        let mut ticks: u32 = 0;
         loop {
-            let has_overflow: bool =
-                stage.happenings(from.map(|_| &state[..]), interrupt, &mut |happening, next| {
-                    ticks = ticks.wrapping_add(1);
-                    if ticks.is_multiple_of(1024) && interrupt.is_due() {
-                        return Err(Rejection::Interrupted);
-                    }
-                    let to: World = self.states.insert(next);
-                    if to == self.size() {
-                        self.parents.push(from.unwrap_or(to));
-                    }
-                    let is_move: u32 = matches!(happening.standing, Standing::Move(_)).into();
-                    self.edges
-                        .extend(happening.deed.map(|deed| Edge { label: deed as u32 * 2 + is_move, to }));
-                    self.overflow = happening.overflow.map(|_| (from, happening.clone(), to));
-                    Ok(self.overflow.is_some())
-                })?;
+            let has_overflow = stepper.events(from.map(|_| &state[..]), interrupt, &mut |event, next| {
+                ticks = ticks.wrapping_add(1);
+                if ticks.is_multiple_of(1024) && interrupt.is_due() {
+                    return Err(Rejection::Interrupted);
+                }
+                let to = self.states.insert(next);
+                if to == self.size() {
+                    self.parents.push(from.unwrap_or(to));
+                }
+                let is_move: u32 = matches!(event.legality, Legality::Move(_)).into();
+                self.edges.extend(event.action.map(|action| Edge { label: action as u32 * 2 + is_move, to }));
+                self.overflow = event.overflow.map(|_| OverflowingStep { from, event: event.clone(), to });
+                Ok(self.overflow.is_some())
+            })?;
             self.starts = from.map_or(self.size(), |_| self.starts);
             self.offsets.push(self.edges.len());
-            let next: World = from.map_or(0, |world| world + 1);
+            let next = from.map_or(0, |world| world + 1);
             if has_overflow || next == self.size() {
                 return Ok(());
             }
@@ -174,23 +211,26 @@ impl Graph {
     }
 }
 
-impl Stage<'_> {
-    /// Whoever asks first builds it, and the others wait.
-    pub fn graph(&mut self, interrupt: &dyn Interrupt) -> Result<Arc<Graph>, Unjudged> {
-        let system: &System = self.system;
-        let place: Arc<Place> = Arc::clone(locked(&system.graphs).entry(self.scene).or_default());
-        let mut place: MutexGuard<'_, Option<Arc<Graph>>> = locked(&place);
-        let graph: Arc<Graph> = match &*place {
+impl Stepper<'_> {
+    /// Returns the reachable states. Whoever asks first builds them, and the others wait.
+    pub fn graph(&mut self, interrupt: &dyn Interrupt) -> Result<Arc<Graph>, SystemError> {
+        let system = self.system;
+        let entry = Arc::clone(locked(&system.graphs.0).entry(self.scenario).or_default());
+        let mut entry = locked(&entry);
+        let graph = match &*entry {
             Some(graph) => Arc::clone(graph),
             None => {
-                let mut graph: Graph = Graph::empty(self.scene, system.words);
-                graph.explore(self, interrupt).map_err(|_| Unjudged::Unfinished(graph.parents.len()))?;
-                Arc::clone(place.insert(Arc::new(graph)))
+                let mut graph = Graph::empty(self.scenario, system.words);
+                graph.explore(self, interrupt).map_err(|rejection| match rejection {
+                    Rejection::Interrupted => SystemError::Unfinished(graph.parents.len()),
+                    other => SystemError::Rejected(other),
+                })?;
+                Arc::clone(entry.insert(Arc::new(graph)))
             }
         };
         match graph.overflow.clone() {
-            Some((from, happening, to)) => {
-                Err(Unjudged::OutOfRange(Box::new(Passage { graph, from, happening, to })))
+            Some(OverflowingStep { from, event, to }) => {
+                Err(SystemError::OutOfRange(Box::new(Transition { graph, from, event, to })))
             }
             None => Ok(graph),
         }

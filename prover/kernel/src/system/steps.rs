@@ -1,41 +1,48 @@
 //! Where a system starts, and what can happen in each of its states.
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::ops::Range;
 
-use super::circuit::{FALSE, OPEN, TRUE, Truth, Wire};
-use super::society::{Command, Fact, Trigger, Value};
-use super::{Field, Label, Slot, System};
-use crate::deep;
-use crate::evaluate::Evaluated;
-use crate::terms::{Formula, Node, Program, Symbol, Terms};
-use crate::theory::{Interrupt, Rejection};
+use rustc_hash::FxHashMap;
 
-/// Who takes part. A number is a block; the other agents then make any legal move.
+use super::agents::{Assignment, DefinedAtom, Trigger, Value};
+use super::circuit::{Truth, Wire};
+use super::field::Field;
+use super::{PackedMove, Slot, TransitionSystem};
+use crate::rejection::{Evaluated, Interrupt, Rejection};
+use crate::terms::{Formula, Node, Symbol, Terms};
+
+/// A scenario says which blocks take part; a number is a block. The other agents make any legal move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scene {
+pub enum Scenario {
     Whole,
-    /// No block at all.
+    /// No block takes part.
     Protocol,
+    /// One block takes part. Without a protocol, the others may send it any message at any time.
     Alone(usize),
-    /// The others also send it the protocol's messages when those are illegal.
+    /// The others also send the block the protocol's messages when those are illegal.
     Hostile(usize),
-    /// It picks any of its replies or none, whatever the guards, and makes any legal move while
+    /// The block picks any of its replies or none, whatever the guards, and makes any legal move while
     /// nothing is due. It assigns nothing and is not enforced.
     Responses(usize),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Standing {
-    /// This move of the protocol.
-    Move(u32),
-    Illegal,
-    /// No concern of the protocol's.
-    #[default]
-    Aside,
+impl Scenario {
+    fn reads_guards(self) -> bool {
+        !matches!(self, Self::Protocol | Self::Responses(_))
+    }
 }
 
-/// An assignment of a value that its variable cannot have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Legality {
+    /// The action is this move of the protocol.
+    Move(u32),
+    Illegal,
+    /// The action is no concern of the protocol's.
+    #[default]
+    Ungoverned,
+}
+
+/// A command assigns a value that its variable cannot have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overflow {
     pub command: usize,
@@ -43,122 +50,146 @@ pub struct Overflow {
     pub value: i128,
 }
 
-/// A step, or the start.
+/// An event is a step, or the start.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Happening {
-    /// The start has none.
-    pub deed: Option<usize>,
-    pub standing: Standing,
-    /// The `when` command that it runs.
+pub struct Event {
+    /// The start has no action.
+    pub action: Option<usize>,
+    pub legality: Legality,
+    /// The event runs this `when` command.
     pub command: Option<usize>,
-    /// The `on` commands that it enables, and those of them that it runs.
+    /// The event enables these `on` commands.
     pub enabled: Vec<usize>,
+    /// The event runs these of the enabled commands.
     pub reactions: Vec<usize>,
-    /// That assignment was left out.
+    /// This assignment was left out.
     pub overflow: Option<Overflow>,
 }
 
-/// Is told of a happening and the state that it leads to, and says whether to stop.
-pub(super) type Visit<'a> = dyn FnMut(&Happening, &[u64]) -> Evaluated<bool> + 'a;
+/// A visitor is told of an event and the state that it leads to, and says whether to stop.
+pub(super) type Visit<'a> = dyn FnMut(&Event, &[u64]) -> Evaluated<bool> + 'a;
 
-/// A system in one scene.
-pub struct Stage<'a> {
-    pub(super) system: &'a System,
-    terms: &'a Terms,
-    pub(super) scene: Scene,
+/// A cause says why an action is taken.
+#[derive(Clone, Copy)]
+enum Cause {
+    /// This is the start, or no command causes the action.
+    Outside,
+    When(usize),
+    Due(Slot),
+}
+
+/// One receiver picks one of its enabled commands. Both fields are positions in [`Event::enabled`].
+struct Pick {
+    options: Range<usize>,
+    /// Past the options, the receiver runs no command.
+    current: usize,
+}
+
+/// A stepper lists the events of a system in one scenario.
+pub struct Stepper<'a> {
+    pub(super) system: &'a TransitionSystem,
+    pub(super) scenario: Scenario,
     blocks: Vec<usize>,
-    /// By block.
-    plays: Vec<bool>,
+    /// This has an entry for each block.
+    takes_part: Vec<bool>,
     enforced: Vec<usize>,
-    /// By deed: the block that performs it, what it needs, and the bit that records it.
+    /// An action's owner is the block that performs it, if that block takes part.
     owners: Vec<Option<usize>>,
-    pub(super) needs: Vec<Wire>,
+    pub(super) preconditions: Vec<Wire>,
+    /// An action has a record if something reads its `done`.
     records: Vec<Option<Field>>,
-    /// The deeds that may be sent illegally by an agent without a block.
-    strays: Vec<usize>,
-    /// The atoms that take every value. The others take any one that the axioms allow.
-    atoms: Vec<(Field, usize)>,
-    /// The state that is being left, and buffers.
+    /// The other agents may send these actions although the protocol does not offer them.
+    unsolicited: Vec<usize>,
+    /// These atoms take every allowed value. The others take any one that the laws allow.
+    atoms: Vec<Field>,
+    /// This is the state that is being left.
     old: Vec<u64>,
+    /// The rest are buffers, so that a step allocates little.
     values: Vec<Truth>,
-    happening: Happening,
+    event: Event,
     spare: [Vec<u64>; 2],
 }
 
-impl<'a> Stage<'a> {
-    pub(super) fn new(system: &'a System, terms: &'a Terms, scene: Scene) -> Self {
-        let (society, labels): (&super::Society, &[Label]) = (&system.society, &system.labels);
-        let blocks: Vec<usize> = match scene {
-            Scene::Whole => (0..society.blocks.len()).collect(),
-            Scene::Protocol => Vec::new(),
-            Scene::Alone(block) | Scene::Hostile(block) | Scene::Responses(block) => vec![block],
+impl<'a> Stepper<'a> {
+    pub(crate) fn new(system: &'a TransitionSystem, terms: &Terms, scenario: Scenario) -> Self {
+        let TransitionSystem { agents, labels, action_positions, .. } = system;
+        let blocks: Vec<usize> = match scenario {
+            Scenario::Whole => (0..agents.blocks.len()).collect(),
+            Scenario::Protocol => Vec::new(),
+            Scenario::Alone(block) | Scenario::Hostile(block) | Scenario::Responses(block) => vec![block],
         };
-        let plays: Vec<bool> =
-            (0..society.blocks.len()).map(|block| blocks.binary_search(&block).is_ok()).collect();
+        let takes_part: Vec<bool> =
+            (0..agents.blocks.len()).map(|block| blocks.binary_search(&block).is_ok()).collect();
         let by_agent: FxHashMap<Symbol, usize> =
-            blocks.iter().map(|&block| (society.blocks[block].agent, block)).collect();
+            blocks.iter().map(|&block| (agents.blocks[block].agent, block)).collect();
         let owners: Vec<Option<usize>> =
             labels.iter().map(|label| by_agent.get(&label.performer?).copied()).collect();
-        let is_move = |deed: usize| !system.protocol.labelled(society.deeds[deed].action).is_empty();
-        let can_happen = |deed: usize| owners[deed].is_some() || is_move(deed);
-        let is_absent = |action: &Program| system.deeds.get(action).is_some_and(|&deed| !can_happen(deed));
-        // What only an absent block could settle does not hold an act back.
-        let is_at_hand = |atom: &Formula| match (society.facts.get(atom), terms.node(*atom)) {
-            (Some(Fact::Sign(sum, _)), _) => {
-                sum.variables.iter().all(|term| plays[society.variables[term.0].block])
+        let is_move = |action: usize| !system.protocol.labelled(agents.actions[action].program).is_empty();
+        let is_unsolicited = |action: usize| {
+            let is_input = owners[action].is_none()
+                && labels[action].listeners.iter().any(|listener| takes_part[listener.block]);
+            match scenario {
+                Scenario::Hostile(_) => is_input && is_move(action) && labels[action].performer.is_some(),
+                Scenario::Alone(_) => is_input && !system.has_protocol,
+                _ => false,
             }
-            (Some(Fact::Due(action)), _) => {
-                system.deeds.get(action).is_none_or(|&deed| owners[deed].is_some())
+        };
+        let can_happen =
+            |action: usize| owners[action].is_some() || is_move(action) || is_unsolicited(action);
+        // A precondition that only an absent block could settle does not hold an action back.
+        let is_settled = |atom: &Formula| match (agents.defined_atoms.get(atom), terms.node(*atom)) {
+            (Some(DefinedAtom::Sign(sum, _)), _) => {
+                sum.variables().all(|variable| takes_part[agents.variables[variable].block])
             }
-            (_, Node::Done(action)) => !is_absent(action),
+            (Some(DefinedAtom::Due(program)), _) => {
+                action_positions.get(program).is_none_or(|&action| owners[action].is_some())
+            }
+            (_, Node::Done(program)) => {
+                action_positions.get(program).is_none_or(|&action| can_happen(action))
+            }
             _ => true,
         };
-        let reads_guards: bool = !matches!(scene, Scene::Protocol | Scene::Responses(_));
-        let need = |(deed, needs): (usize, Formula)| {
-            let applies: bool = scene == Scene::Whole
-                || reads_guards && can_happen(deed) && terms.atoms([needs]).iter().all(is_at_hand);
-            if applies { needs } else { Formula::TRUE }
+        let precondition = |action: usize| {
+            let formula = agents.actions[action].precondition;
+            let applies = scenario == Scenario::Whole
+                || scenario.reads_guards()
+                    && can_happen(action)
+                    && terms.atoms([formula]).iter().all(is_settled);
+            if applies { formula } else { Formula::TRUE }
         };
-        let needs: Vec<Formula> = society.deeds.iter().map(|deed| deed.needs).enumerate().map(need).collect();
-        let read: Vec<Formula> = match scene {
-            Scene::Whole => system.read.clone(),
-            Scene::Alone(block) | Scene::Hostile(block) => {
-                terms.atoms(needs.iter().chain(&society.blocks[block].knows).copied())
+        let preconditions: Vec<Formula> = (0..labels.len()).map(precondition).collect();
+        let read = match scenario {
+            Scenario::Whole => system.read.clone(),
+            Scenario::Alone(block) | Scenario::Hostile(block) => {
+                terms.atoms(preconditions.iter().chain(&agents.blocks[block].knows).copied())
             }
-            Scene::Protocol | Scene::Responses(_) => Vec::new(),
+            Scenario::Protocol | Scenario::Responses(_) => Vec::new(),
         };
-        let (mut atoms, mut records): (Vec<(Field, usize)>, Vec<Option<Field>>) =
-            (Vec::new(), vec![None; labels.len()]);
+        let mut atoms = Vec::new();
+        let mut records = vec![None; labels.len()];
         for (atom, &field) in read.iter().filter_map(|atom| system.bits.get_key_value(atom)) {
             match terms.node(*atom) {
-                Node::Done(action) => {
-                    system.deeds.get(action).into_iter().for_each(|&deed| records[deed] = Some(field))
+                Node::Done(program) => {
+                    if let Some(&action) = action_positions.get(program) {
+                        records[action] = Some(field);
+                    }
                 }
-                _ => atoms.push((field, 2)),
+                _ => atoms.push(field),
             }
         }
-        let is_stray = |&deed: &usize| {
-            let is_heard: bool =
-                labels[deed].listeners.iter().any(|listener| scene == Scene::Hostile(listener.0));
-            is_heard && is_move(deed) && owners[deed].is_none() && labels[deed].performer.is_some()
-        };
+        let is_enforced = |&block: &usize| scenario.reads_guards() && agents.blocks[block].is_enforced;
         Self {
-            enforced: blocks
-                .iter()
-                .copied()
-                .filter(|&block| reads_guards && society.blocks[block].is_enforced)
-                .collect(),
-            strays: (0..labels.len()).filter(is_stray).collect(),
-            needs: needs.into_iter().map(|needs| system.circuit.wire(needs)).collect(),
+            enforced: blocks.iter().copied().filter(is_enforced).collect(),
+            unsolicited: (0..labels.len()).filter(|&action| is_unsolicited(action)).collect(),
+            preconditions: preconditions.into_iter().map(|formula| system.circuit.wire(formula)).collect(),
             old: vec![0; system.words],
             values: Vec::new(),
-            happening: Happening::default(),
+            event: Event::default(),
             spare: Default::default(),
             system,
-            terms,
-            scene,
+            scenario,
             blocks,
-            plays,
+            takes_part,
             owners,
             records,
             atoms,
@@ -167,303 +198,236 @@ impl<'a> Stage<'a> {
 
     /// Visits what can happen in a state or, without one, the ways to start, until `visit` says
     /// to stop. Returns whether it did.
-    pub fn happenings(
+    pub fn events(
         &mut self,
         state: Option<&[u64]>,
         interrupt: &dyn Interrupt,
         visit: &mut Visit<'_>,
     ) -> Result<bool, Rejection> {
-        let system: &System = self.system;
-        let blank = || vec![0; system.words];
-        match (state, self.scene) {
-            (Some(state), _) => self.steps(state, visit),
-            (None, Scene::Protocol | Scene::Responses(_)) => {
-                self.replay(&blank(), None, Standing::Aside, visit)
-            }
-            (None, _) => {
-                system.valuations(self.terms, &self.atoms.clone(), blank(), interrupt, &mut |state| {
-                    self.replay(state, None, Standing::Aside, visit)
-                })
-            }
+        if let Some(state) = state {
+            return self.steps(state, visit);
         }
+        let system = self.system;
+        let blank = vec![0; system.words];
+        if !self.scenario.reads_guards() {
+            return self.replay(&blank, None, Legality::Ungoverned, visit);
+        }
+        system.valuations.for_each(&self.atoms.clone(), blank, interrupt, &mut |state| {
+            self.replay(state, None, Legality::Ungoverned, visit)
+        })
     }
 
     fn steps(&mut self, state: &[u64], visit: &mut Visit<'_>) -> Evaluated<bool> {
-        let system: &System = self.system;
+        let system = self.system;
         self.enter(state);
-        let offered: Vec<usize> = system.protocol.possible_moves(state);
+        let offered = system.protocol.possible_moves(state);
         let is_idle = |block: usize| system.due(block, state).next().is_none();
-        let ignores_guards: bool = matches!(self.scene, Scene::Responses(_));
-        // Each with the `when` command that it is, or the slot in which it is due.
-        let mut attempts: Vec<(usize, Option<usize>, Option<Slot>)> = Vec::new();
+        let ignores_guards = matches!(self.scenario, Scenario::Responses(_));
+        let mut attempts: Vec<(usize, Cause)> = Vec::new();
         for &block in &self.blocks {
-            let due = system.slots[block].iter().filter(|slot| slot.field.get(state) == 1);
-            attempts.extend(due.map(|&slot| (slot.deed, None, Some(slot))));
+            let due = system.slots_by_block[block].iter().filter(|slot| slot.field.get(state) == 1);
+            attempts.extend(due.map(|&slot| (slot.action, Cause::Due(slot))));
             if is_idle(block) && !ignores_guards {
                 let enabled =
                     system.triggered(block, Trigger::When).iter().filter(|&&at| self.is_enabled(at));
                 attempts.extend(
-                    enabled.filter_map(|&at| Some((system.society.commands[at].deed?, Some(at), None))),
+                    enabled.filter_map(|&at| Some((system.agents.commands[at].action?, Cause::When(at)))),
                 );
             }
         }
-        for (deed, command, slot) in attempts {
-            if !self.needs[deed].holds(&self.values) {
+        for (action, cause) in attempts {
+            if !self.preconditions[action].holds(&self.values) {
                 continue;
             }
-            let mut moves = offered.iter().filter(|&&made| system.moves[made].0 == deed).peekable();
-            let unoffered: Option<Standing> = match (moves.peek(), self.is_governed(deed, slot)) {
+            let mut moves =
+                offered.iter().filter(|&&move_id| system.moves[move_id].action == action).peekable();
+            let unoffered = match (moves.peek(), self.is_governed(action, cause)) {
                 (Some(_), _) => None,
-                (None, false) => Some(Standing::Aside),
-                (None, true) => Some(Standing::Illegal).filter(|_| !self.is_enforced(deed)),
+                (None, false) => Some(Legality::Ungoverned),
+                (None, true) => Some(Legality::Illegal).filter(|_| !self.is_enforced(action)),
             };
-            for standing in moves.map(|&made| Standing::Move(made as u32)).chain(unoffered) {
-                if self.take(Some(deed), standing, command, slot, visit)? {
+            for legality in moves.map(|&move_id| Legality::Move(move_id as u32)).chain(unoffered) {
+                if self.take(Some(action), legality, cause, visit)? {
                     return Ok(true);
                 }
             }
         }
-        for &made in &offered {
-            let deed: usize = system.moves[made].0;
-            if self.owners[deed].is_none_or(|block| ignores_guards && is_idle(block))
-                && self.needs[deed].holds(&self.values)
-                && self.take(Some(deed), Standing::Move(made as u32), None, None, visit)?
+        for &move_id in &offered {
+            let action = system.moves[move_id].action;
+            if self.owners[action].is_none_or(|block| ignores_guards && is_idle(block))
+                && self.preconditions[action].holds(&self.values)
+                && self.take(Some(action), Legality::Move(move_id as u32), Cause::Outside, visit)?
             {
                 return Ok(true);
             }
         }
-        for deed in self.strays.clone() {
-            if offered.iter().all(|&made| system.moves[made].0 != deed)
-                && self.take(Some(deed), Standing::Illegal, None, None, visit)?
-            {
+        for action in self.unsolicited.clone() {
+            let (can_be_sent, legality) = match system.has_protocol {
+                true => {
+                    (offered.iter().all(|&move_id| system.moves[move_id].action != action), Legality::Illegal)
+                }
+                false => (self.preconditions[action].holds(&self.values), Legality::Ungoverned),
+            };
+            if can_be_sent && self.take(Some(action), legality, Cause::Outside, visit)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// Visits the outcomes of the start, or of a deed of an agent without a block, in any state.
+    /// Visits the outcomes of the start, or of an action of an agent without a block, in any state.
     pub(super) fn replay(
         &mut self,
         state: &[u64],
-        deed: Option<usize>,
-        standing: Standing,
+        action: Option<usize>,
+        legality: Legality,
         visit: &mut Visit<'_>,
     ) -> Evaluated<bool> {
         self.enter(state);
-        self.take(deed, standing, None, None, visit)
+        self.take(action, legality, Cause::Outside, visit)
     }
 
     fn enter(&mut self, state: &[u64]) {
         self.old.copy_from_slice(state);
-        if !matches!(self.scene, Scene::Protocol | Scene::Responses(_)) || self.values.is_empty() {
+        if self.scenario.reads_guards() || self.values.is_empty() {
             self.system.evaluate(&self.system.circuit, state, &mut self.values);
         }
     }
 
     fn is_enabled(&self, command: usize) -> bool {
-        matches!(self.scene, Scene::Responses(_)) || self.system.commands[command].0.holds(&self.values)
+        matches!(self.scenario, Scenario::Responses(_))
+            || self.system.commands[command].guard.holds(&self.values)
     }
 
-    fn is_governed(&self, deed: usize, slot: Option<Slot>) -> bool {
-        self.system.labels[deed].is_governed && slot.is_none_or(|slot| !slot.is_exempt)
+    fn is_governed(&self, action: usize, cause: Cause) -> bool {
+        self.system.labels[action].is_governed && !matches!(cause, Cause::Due(slot) if slot.is_exempt)
     }
 
-    fn is_enforced(&self, deed: usize) -> bool {
-        self.owners[deed].is_some_and(|block| self.enforced.binary_search(&block).is_ok())
+    fn is_enforced(&self, action: usize) -> bool {
+        self.owners[action].is_some_and(|block| self.enforced.binary_search(&block).is_ok())
     }
 
-    /// Visits each way in which the receivers can react to a deed.
+    /// An enforced agent's reply lapses unless the protocol offers it.
+    fn lapses(&self, reply: Slot, offered: &[usize]) -> bool {
+        self.is_enforced(reply.action)
+            && self.is_governed(reply.action, Cause::Due(reply))
+            && !offered.contains(&reply.action)
+    }
+
+    /// Visits each way in which the receivers can react to an action.
     fn take(
         &mut self,
-        deed: Option<usize>,
-        standing: Standing,
-        command: Option<usize>,
-        slot: Option<Slot>,
+        action: Option<usize>,
+        legality: Legality,
+        cause: Cause,
         visit: &mut Visit<'_>,
     ) -> Evaluated<bool> {
-        let system: &System = self.system;
-        let [mut sent, mut next]: [Vec<u64>; 2] = std::mem::take(&mut self.spare);
+        let system = self.system;
+        let [mut sent, mut next] = std::mem::take(&mut self.spare);
         sent.clone_from(&self.old);
-        if let Standing::Move(made) = standing {
-            let [kept, set]: &[Box<[u64]>; 2] = &system.moves[made as usize].1;
+        if let Legality::Move(move_id) = legality {
+            let PackedMove { kept, set, .. } = &system.moves[move_id as usize];
             sent.iter_mut().enumerate().for_each(|(at, word)| *word = *word & kept[at] | set[at]);
         }
-        slot.into_iter().for_each(|slot| slot.field.set(&mut sent, 0));
-        deed.and_then(|deed| self.records[deed]).into_iter().for_each(|record| record.set(&mut sent, 1));
-        let overflow: Option<Overflow> = command.and_then(|command| self.assign(command, &mut sent));
-
-        let offered: Vec<usize> = if self.enforced.is_empty() { Vec::new() } else { system.offered(&sent) };
-        let mut happening: Happening =
-            Happening { deed, standing, command, ..std::mem::take(&mut self.happening) };
-        let lapses = |slot: Slot| {
-            self.is_enforced(slot.deed)
-                && self.is_governed(slot.deed, Some(slot))
-                && !offered.contains(&slot.deed)
-        };
-        for &slot in
-            self.enforced.iter().flat_map(|&block| &system.slots[block]).filter(|&&slot| lapses(slot))
-        {
+        if let Cause::Due(slot) = cause {
             slot.field.set(&mut sent, 0);
         }
+        if let Some(record) = action.and_then(|action| self.records[action]) {
+            record.set(&mut sent, 1);
+        }
+        let command = if let Cause::When(command) = cause { Some(command) } else { None };
+        let overflow = command.and_then(|command| self.assign(command, &mut sent));
 
-        // For each receiver that has a choice of commands: where they start, the one to run, where they end.
-        let mut dials: Vec<[usize; 3]> = Vec::new();
-        happening.enabled.clear();
-        let mut listen = |ranked: [&[usize]; 2]| {
-            let first: usize = happening.enabled.len();
-            for commands in ranked {
-                if happening.enabled.len() == first {
-                    let can_run =
-                        |&&at: &&usize| self.is_enabled(at) && !system.commands[at].1.is_some_and(lapses);
-                    happening.enabled.extend(commands.iter().filter(can_run));
+        let offered = if self.enforced.is_empty() { Vec::new() } else { system.offered(&sent) };
+        for &slot in self.enforced.iter().flat_map(|&block| &system.slots_by_block[block]) {
+            if self.lapses(slot, &offered) {
+                slot.field.set(&mut sent, 0);
+            }
+        }
+
+        let mut event = Event { action, legality, command, ..std::mem::take(&mut self.event) };
+        let mut picks = self.enable_reactions(&mut event, &offered);
+        let may_pass = usize::from(matches!(self.scenario, Scenario::Responses(_)));
+        let is_stopped = loop {
+            next.clone_from(&sent);
+            event.overflow = overflow;
+            event.reactions.clear();
+            for pick in picks.iter().filter(|pick| pick.current < pick.options.end) {
+                let reaction = event.enabled[pick.current];
+                event.reactions.push(reaction);
+                event.overflow = event.overflow.or(self.assign(reaction, &mut next));
+                if let Some(reply) = system.commands[reaction].reply {
+                    reply.field.set(&mut next, 1);
                 }
             }
-            dials.extend((happening.enabled.len() > first).then_some([
-                first,
-                first,
-                happening.enabled.len(),
-            ]));
-        };
-        match deed {
-            None => {
-                self.blocks.iter().for_each(|&block| listen([&[], system.triggered(block, Trigger::Start)]))
+            if visit(&event, &next)? {
+                break true;
             }
-            Some(deed) => {
-                for (_, [if_illegal, others]) in
-                    system.labels[deed].listeners.iter().filter(|one| self.plays[one.0])
+            // The picks advance like the digits of a counter.
+            let Some(at) = picks.iter().rposition(|pick| pick.current + 1 < pick.options.end + may_pass)
+            else {
+                break false;
+            };
+            picks[at].current += 1;
+            picks[at + 1..].iter_mut().for_each(|pick| pick.current = pick.options.start);
+        };
+        self.event = event;
+        self.spare = [sent, next];
+        Ok(is_stopped)
+    }
+
+    /// Lists in `event` the commands that it enables, and returns a pick for each receiver that has any.
+    fn enable_reactions(&self, event: &mut Event, offered: &[usize]) -> Vec<Pick> {
+        let system = self.system;
+        let can_run = |&&at: &&usize| {
+            self.is_enabled(at) && !system.commands[at].reply.is_some_and(|reply| self.lapses(reply, offered))
+        };
+        let mut picks = Vec::new();
+        let enabled = &mut event.enabled;
+        enabled.clear();
+        let mut listen = |preferred: &[usize], others: &[usize]| {
+            let first = enabled.len();
+            enabled.extend(preferred.iter().filter(can_run));
+            if enabled.len() == first {
+                enabled.extend(others.iter().filter(can_run));
+            }
+            if enabled.len() > first {
+                picks.push(Pick { options: first..enabled.len(), current: first });
+            }
+        };
+        match event.action {
+            None => {
+                self.blocks.iter().for_each(|&block| listen(&[], system.triggered(block, Trigger::Start)))
+            }
+            Some(action) => {
+                let is_illegal = event.legality == Legality::Illegal;
+                for listener in
+                    system.labels[action].listeners.iter().filter(|one| self.takes_part[one.block])
                 {
-                    listen([if standing == Standing::Illegal { if_illegal } else { &[] }, others]);
+                    listen(if is_illegal { &listener.on_illegal } else { &[] }, &listener.on_message);
                 }
             }
         }
-        let may_pass: usize = usize::from(matches!(self.scene, Scene::Responses(_)));
-        let is_stopped: bool = loop {
-            next.clone_from(&sent);
-            happening.overflow = overflow;
-            happening.reactions.clear();
-            for &[_, at, _] in dials.iter().filter(|dial| dial[1] < dial[2]) {
-                let reaction: usize = happening.enabled[at];
-                happening.reactions.push(reaction);
-                happening.overflow = happening.overflow.or(self.assign(reaction, &mut next));
-                system.commands[reaction].1.into_iter().for_each(|reply| reply.field.set(&mut next, 1));
-            }
-            if visit(&happening, &next)? {
-                break true;
-            }
-            let Some(turned) = dials.iter().rposition(|dial| dial[1] + 1 < dial[2] + may_pass) else {
-                break false;
-            };
-            dials[turned][1] += 1;
-            dials[turned + 1..].iter_mut().for_each(|dial| dial[1] = dial[0]);
-        };
-        (self.happening, self.spare) = (happening, [sent, next]);
-        Ok(is_stopped)
+        picks
     }
 
     /// Expressions read the old state.
     fn assign(&self, command: usize, next: &mut [u64]) -> Option<Overflow> {
-        let system: &System = self.system;
-        let Command { assignments, .. } = &system.society.commands[command];
-        let mut overflow: Option<Overflow> = None;
-        for &(variable, ref value) in
-            assignments.iter().filter(|_| !matches!(self.scene, Scene::Responses(_)))
-        {
-            let value: i128 = match value {
-                Value::Number(sum) => system.sum(sum, &self.old),
+        if matches!(self.scenario, Scenario::Responses(_)) {
+            return None;
+        }
+        let system = self.system;
+        let mut overflow = None;
+        for &Assignment { variable, ref value } in &system.agents.commands[command].assignments {
+            let value = match value {
+                Value::Number(sum) => sum.evaluate(|read| system.value(read, &self.old)),
                 Value::Truth(formula) => system.circuit.wire(*formula).holds(&self.values).into(),
             };
-            match system.society.variables[variable]
-                .values
-                .binary_search_by_key(&value, |&known| known.into())
-            {
-                Ok(position) => system.variables[variable].set(next, position),
-                Err(_) => overflow = overflow.or(Some(Overflow { command, variable, value })),
+            match system.agents.variables[variable].position_of(value) {
+                Some(position) => system.variables[variable].set(next, position),
+                None => overflow = overflow.or(Some(Overflow { command, variable, value })),
             }
         }
         overflow
-    }
-}
-
-impl System {
-    /// Visits `state` with every value of the distinct `varied` fields that the axioms allow, until `visit`
-    /// says to stop. The axioms' other atoms take the first values that will do.
-    pub(super) fn valuations(
-        &self,
-        terms: &Terms,
-        varied: &[(Field, usize)],
-        state: Vec<u64>,
-        interrupt: &dyn Interrupt,
-        visit: &mut dyn FnMut(&[u64]) -> Evaluated<bool>,
-    ) -> Evaluated<bool> {
-        let bound = terms
-            .atoms(self.axioms.iter().map(|axiom| axiom.1))
-            .into_iter()
-            .map(|atom| (self.bits[&atom], 2));
-        let fields: IndexSet<(Field, usize), FxBuildHasher> = varied.iter().copied().chain(bound).collect();
-        let axioms: Vec<Wire> = self.axioms.iter().map(|axiom| self.constraints.wire(axiom.1)).collect();
-        let (chosen, values): (Vec<u64>, Vec<Truth>) = (vec![0; self.words], Vec::new());
-        let mut search: Valuations<'_> = Valuations {
-            system: self,
-            axioms,
-            varied: varied.len(),
-            fields: fields.into_iter().collect(),
-            state,
-            chosen,
-            values,
-            interrupt,
-            visit,
-        };
-        Ok(search.extend(0)? == Found::Enough)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Found {
-    Nothing,
-    Some,
-    Enough,
-}
-
-struct Valuations<'a> {
-    system: &'a System,
-    axioms: Vec<Wire>,
-    /// Each with its number of values. So many come first and are varied.
-    fields: Vec<(Field, usize)>,
-    varied: usize,
-    state: Vec<u64>,
-    /// A 1 in each field that has its value.
-    chosen: Vec<u64>,
-    values: Vec<Truth>,
-    interrupt: &'a dyn Interrupt,
-    visit: &'a mut dyn FnMut(&[u64]) -> Evaluated<bool>,
-}
-
-impl Valuations<'_> {
-    fn extend(&mut self, depth: usize) -> Evaluated<Found> {
-        self.system.constraints.evaluate(&mut self.values, |atom| match atom.get(&self.chosen) {
-            0 => OPEN,
-            _ => atom.get(&self.state) as Truth * TRUE,
-        });
-        if self.axioms.iter().any(|axiom| axiom.read(&self.values) == FALSE) {
-            return Ok(Found::Nothing);
-        }
-        let Some(&(field, count)) = self.fields.get(depth) else {
-            return Ok(if (self.visit)(&self.state)? { Found::Enough } else { Found::Some });
-        };
-        if self.interrupt.is_due() {
-            return Err(Rejection::Interrupted);
-        }
-        let mut found: Found = Found::Nothing;
-        field.set(&mut self.chosen, 1);
-        for value in 0..count {
-            field.set(&mut self.state, value);
-            found = found.max(deep(|| self.extend(depth + 1))?);
-            if found == Found::Enough || found == Found::Some && depth >= self.varied {
-                break;
-            }
-        }
-        field.set(&mut self.chosen, 0);
-        Ok(found)
     }
 }

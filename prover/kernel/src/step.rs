@@ -1,0 +1,80 @@
+//! The steps that a proof is made of.
+//!
+//! Each step gives a lemma, which is a clause: a disjunction that is true in every world of every model
+//! of the theory. In a proof about a protocol, it is true in every reachable state.
+//! Comments write the clause `¬A ∨ ¬B ∨ C` as the sequent `A, B ⊢ C`.
+
+use crate::structure::Term;
+use crate::terms::{Formula, Program, Symbol};
+
+pub type Clause = Box<[Formula]>;
+
+/// A lemma is cited by the position of its step in the proof.
+pub type Lemma = u32;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// `⊢ A`, for the theory's axiom at this position.
+    Axiom(usize),
+    /// `⊢ A`, for the instance of a schema with a value of the right sort for each parameter.
+    Instance { schema: usize, values: Box<[Term]> },
+    /// `A ⊢ Ak`, where `A` unfolds to `A1 ∧ … ∧ An`.
+    Split { formula: Formula, conjunct: usize },
+    /// `A1, …, An ⊢ A`, likewise.
+    Join(Formula),
+    /// A clause that follows from the premises by unit propagation.
+    Resolve { clause: Box<[Formula]>, premises: Box<[Lemma]> },
+    /// From `A1, …, An ⊢ C`, `[P]A1, …, [P]An ⊢ [P]C`.
+    Box { program: Program, conclusion: Formula, premise: Lemma },
+    /// From `Γ, A1, …, An ⊢ C`, `Γ, B A1, …, B An ⊢ B C`. `C` may be absent (axiom D), and `Γ`
+    /// has only the agent's own beliefs and their negations (axioms 4 and 5).
+    Belief { agent: Symbol, believed: Box<[Formula]>, conclusion: Option<Formula>, premise: Lemma },
+    /// From `J ⊢ A` and `J ⊢ [P]J`, `J ⊢ [P*]A`.
+    Induction { invariant: Formula, program: Program, conclusion: Formula, premises: [Lemma; 2] },
+    /// From `[P]J ⊢ J`, `halts(P) ⊢ J`.
+    Halting { program: Program, conclusion: Formula, premise: Lemma },
+    /// From `A ⊢ C` and `C ⊢ A`, `I A ⊢ I C`.
+    Congruence { agent: Symbol, from: Formula, to: Formula, premises: [Lemma; 2] },
+    /// `P :: Q, [Q]A ⊢ [P]A`.
+    UseInclusion { part: Program, whole: Program, body: Formula },
+    /// From `Γ, [Q]x ⊢ [P]x`, `Γ ⊢ P :: Q`, for a set variable `x` that is in none of `Γ`, `P`, `Q`.
+    ProveInclusion { part: Program, whole: Program, variable: u32, premise: Lemma },
+    /// In a protocol, `A ⊢ A'`, where `A` has no star and `A'` says the same of the present state.
+    Flatten(Formula),
+    /// In a protocol, `A, U ⊢ [step]A`, where `U` says that the moves which write `A` lead to it.
+    Keep(Formula),
+    /// In a protocol, from `initial ⊢ [step*]A`, `⊢ A`.
+    Reach { formula: Formula, premise: Lemma },
+    /// In a protocol, from the descent of some conditions with every move from where `W` holds,
+    /// `⊢ halts(W?; step)`. The test is left out if it is `true`.
+    Ranking { within: Formula, conditions: Box<[Formula]>, ranks: Box<[u32]>, premise: Lemma },
+    /// In a protocol, from their descent with the moves that have a rank, `⊢ <step*>R`, where `R` says
+    /// that none of those is possible.
+    Settling { conditions: Box<[Formula]>, ranks: Box<[Option<u32>]>, premise: Lemma },
+    /// In a protocol, `initial ⊢ ¬A`, by a walk that evaluates `A` or leads to its failure.
+    Walk { formula: Formula, path: Box<[u32]> },
+}
+
+impl Step {
+    pub fn premises_mut(&mut self) -> &mut [Lemma] {
+        match self {
+            Self::Axiom(_)
+            | Self::Instance { .. }
+            | Self::Split { .. }
+            | Self::Join(_)
+            | Self::UseInclusion { .. }
+            | Self::Flatten(_)
+            | Self::Keep(_)
+            | Self::Walk { .. } => &mut [],
+            Self::Resolve { premises, .. } => premises,
+            Self::Induction { premises, .. } | Self::Congruence { premises, .. } => premises,
+            Self::Box { premise, .. }
+            | Self::Belief { premise, .. }
+            | Self::Halting { premise, .. }
+            | Self::Reach { premise, .. }
+            | Self::Ranking { premise, .. }
+            | Self::Settling { premise, .. }
+            | Self::ProveInclusion { premise, .. } => std::slice::from_mut(premise),
+        }
+    }
+}
