@@ -1,7 +1,7 @@
 //! Opens a log with its protocol, for `monitor` and `draw --log`.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use anml_elaborate::{Options, Theory};
@@ -59,7 +59,7 @@ fn field(text: &str) -> Result<(Field, String), &'static str> {
 
 pub struct Recording<'a> {
     args: &'a LogArgs,
-    log: Log<Box<dyn BufRead>>,
+    log: Log<'static>,
     /// In lower case.
     ignored: Vec<String>,
     pub name: String,
@@ -103,8 +103,7 @@ impl<'a> Recording<'a> {
         let fields: Fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
         let ignored: Vec<String> = args.ignored.iter().map(|word| normalise(word).to_lowercase()).collect();
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
-        let log: Log<Box<dyn BufRead>> =
-            Log::new(Box::new(BufReader::with_capacity(BUFFER_BYTES, text)), fields);
+        let log = Log::new(BufReader::with_capacity(BUFFER_BYTES, text), fields);
         Ok(Self { args, log, ignored, name, monitor, unread: 0 })
     }
 

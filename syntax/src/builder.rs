@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use crate::lexer::Lexeme;
 use crate::names::normalise;
 use crate::source::{Diagnostic, FileId, Span};
 use crate::tree::{Declaration, DeclarationKind, Expr, ExprId, Name, Tree};
 
 /// The grammar's actions add their expressions and declarations through this.
 pub struct Builder<'a> {
-    file: FileId,
-    text: &'a str,
+    pub(crate) file: FileId,
+    pub(crate) text: &'a str,
     tree: &'a mut Tree,
     pub(crate) declarations: Vec<Declaration>,
 }
@@ -17,6 +18,12 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub(crate) fn new(file: FileId, text: &'a str, tree: &'a mut Tree) -> Self {
         Self { file, text, tree, declarations: Vec::new() }
+    }
+
+    /// Skips the lexemes of the declarations that are complete.
+    pub(crate) fn unparsed<'l>(&self, lexemes: &'l [Lexeme]) -> &'l [Lexeme] {
+        let end = self.declarations.last().map_or(0, |last| last.span.range().end);
+        &lexemes[lexemes.partition_point(|lexeme| lexeme.range.start < end)..]
     }
 
     pub(crate) fn add(&mut self, expr: Expr, range: Range<usize>) -> Result<ExprId, Diagnostic> {

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use logos::Logos;
+use logos::{Lexer, Logos};
 
 use crate::lines::is_line_end;
+use crate::names::{identifier_characters, starts_identifier};
 use crate::tree::Attitude;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
@@ -12,7 +13,7 @@ use crate::tree::Attitude;
 // A comment, like a quoted text, stops at each character for which `is_line_end` holds.
 #[logos(skip(r"#[^\n-\r\u{85}\u{2028}\u{2029}]*", allow_greedy = true))]
 pub enum Token {
-    #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*(-[\p{XID_Continue}--_]\p{XID_Continue}*)*")]
+    #[regex(r"[A-Za-z_[^\x00-\x7F]]", lex_name, priority = 1)]
     Name,
     #[regex("[0-9]+")]
     Number,
@@ -106,6 +107,9 @@ pub enum Token {
     BlockWord(BlockWord),
     /// A name that starts like a modal operator that the language keeps for later.
     Reserved,
+    /// The grammar is given one of these two first, to tell it what to parse.
+    StartOfTheory,
+    StartOfFormula,
     Stray,
 }
 
@@ -221,6 +225,21 @@ pub fn lex(text: &str) -> Vec<Lexeme> {
         }
     };
     Token::lexer(text).spanned().map(lexeme).collect()
+}
+
+/// Extends a first character to a name. That is an identifier, which may go on after a hyphen unless `_` comes next.
+fn lex_name(lexer: &mut Lexer<'_, Token>) -> bool {
+    if !starts_identifier(lexer.slice()) {
+        return false;
+    }
+    lexer.bump(identifier_characters(lexer.remainder()));
+    while let Some(rest) = lexer.remainder().strip_prefix('-')
+        && !rest.starts_with('_')
+        && let length @ 1.. = identifier_characters(rest)
+    {
+        lexer.bump(1 + length);
+    }
+    true
 }
 
 fn word(text: &str) -> Token {

@@ -5,11 +5,11 @@
 
 pub mod benchmark;
 mod builder;
-mod expression;
 mod lexer;
 pub mod lines;
 pub mod log;
 mod names;
+mod parser;
 pub mod script;
 mod source;
 mod syntax_error;
@@ -23,9 +23,9 @@ lalrpop_util::lalrpop_mod!(
     grammar
 );
 
-pub use expression::parse_formula;
 pub use lexer::{Lexeme, Token, lex};
 pub use names::{nearest, normalise};
+pub use parser::parse_formula;
 pub use source::{Diagnostic, FileId, MAX_FILE_BYTES, MAX_NESTING, Source, Sources, Span};
 pub use syntax_error::swallowed_keyword;
 pub use theory::{Parsed, parse_theory};

@@ -1,4 +1,17 @@
-//! How names are compared.
+//! What a name is, and how names are compared.
+
+use unicode_ident::{is_xid_continue, is_xid_start};
+
+/// Tells whether a text starts with a Unicode identifier. The lexers ask this, since an identifier
+/// as a regular expression would make them very slow to compile.
+pub(crate) fn starts_identifier(text: &str) -> bool {
+    text.starts_with(|c| c == '_' || is_xid_start(c))
+}
+
+/// Measures the characters at the start of `text` that may continue an identifier.
+pub(crate) fn identifier_characters(text: &str) -> usize {
+    text.find(|c| !is_xid_continue(c)).unwrap_or(text.len())
+}
 
 /// Returns the candidate of which `word` is most likely a misspelling, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -3,9 +3,9 @@
 //! They are taken out before the grammar runs, so that no tactic is a keyword. The grammar reads
 //! only the formulas in them.
 
-use crate::expression::parse_expression;
 use crate::lexer::{Lexeme, Token, ends_operand, is_label, lex, nesting, starts_line};
 use crate::names::{nearest, normalise};
+use crate::parser::parse_expression;
 use crate::source::{Diagnostic, FileId, Sources, Span};
 pub use crate::tree::{Citation, Script, Tactic};
 use crate::tree::{Declaration, DeclarationKind, ExprId, Name, Statement, Tree};

@@ -1,12 +1,10 @@
 //! Runs the grammar on a theory. After an error it resumes at the next declaration.
 
 use crate::builder::Builder;
-use crate::expression::token_stream;
-use crate::grammar::TheoryParser;
 use crate::lexer::{Lexeme, Token, lex, opens_line_with_keyword, starts_line};
+use crate::parser::run_grammar;
 use crate::script::ScriptParser;
 use crate::source::{Diagnostic, FileId, Sources};
-use crate::syntax_error::diagnose;
 use crate::tree::{Declaration, Tree};
 
 /// Past this many syntax errors the file is probably no theory at all.
@@ -27,10 +25,8 @@ pub fn parse_theory(sources: &Sources, file: FileId, tree: &mut Tree) -> Parsed 
     let scripts = ScriptParser { file, text, tree }.extract(&mut lexemes, &mut parsed.errors);
     let mut builder = Builder::new(file, text, tree);
     let mut rest = lexemes.as_slice();
-    while let Err(failure) = TheoryParser::new().parse(&mut builder, token_stream(file, text, rest)) {
-        let kept = builder.declarations.last().map_or(0, |last| last.span.range().end);
-        let broken = &rest[rest.partition_point(|lexeme| lexeme.range.start < kept)..];
-        let error = diagnose(failure, file, text, broken, true);
+    while let Err(error) = run_grammar(Token::StartOfTheory, rest, &mut builder) {
+        let broken = builder.unparsed(rest);
         let next = (1..broken.len())
             .find(|&at| {
                 broken[at].range.start >= error.span.range().start

@@ -90,6 +90,7 @@ fn intohylo_spellings() {
         ("<r1>v1 & [r2]~v1", "s"),
         ("dia p1 & [r1]~p1", "s"),
         ("p1 & ~P1", "s"),
+        ("p1é & ~p1 & 雨\u{a0}& ~雨1", "s"),
         ("p1; p2; ~p1;", "u"),
         ("A & up & ~down & n & n1x & ~A", "u"),
     ] {

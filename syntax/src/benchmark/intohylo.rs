@@ -4,7 +4,7 @@
 //! look like atoms and would get a wrong answer as such.
 
 use super::reader::{Format, Infix, Reader, Token, undecided};
-use super::scanner::{Lexeme, Scanner};
+use super::scanner::Scanner;
 use super::tree::{Benchmark, Entry, Logic};
 use crate::names::normalise;
 use crate::source::Diagnostic;
@@ -17,32 +17,32 @@ pub(super) struct InToHyLo;
 impl Format for InToHyLo {
     const ARROWS_GROUP_RIGHT: bool = true;
 
-    fn next_token(scanner: &mut Scanner<'_>) -> Token {
-        if scanner.resume() {
-            scanner.shorten(first_part(scanner.text()).unwrap_or(scanner.text().len()));
-            return word(scanner.text());
+    fn word(scanner: &mut Scanner<'_>) -> Token {
+        let word = scanner.text();
+        if numbered_name(word, b'p') == Some(word.len()) {
+            Token::Atom
+        } else if has_only_parts(word) {
+            Self::rest_of_word(scanner)
+        } else {
+            meaning(word)
         }
-        loop {
-            return match scanner.next() {
-                Lexeme::Word => {
-                    if let Some(length) = first_of_several_parts(scanner.text()) {
-                        scanner.shorten(length);
-                    }
-                    word(scanner.text())
-                }
-                Lexeme::Mark => match scanner.text() {
-                    "~" | "-" | "!" => Token::Not,
-                    "&" | "^" => Token::Infix(Infix::And),
-                    "|" => Token::Infix(Infix::Or),
-                    "->" | "-->" => Token::Infix(Infix::Implies),
-                    "<->" | "<-->" => Token::Infix(Infix::Iff),
-                    "{" if scanner.skip_comment("}") => continue,
-                    "{" => Token::UnclosedComment,
-                    _ => Token::Other,
-                },
-                other => other.into(),
-            };
-        }
+    }
+
+    fn rest_of_word(scanner: &mut Scanner<'_>) -> Token {
+        scanner.shorten(first_part(scanner.text()).unwrap_or(scanner.text().len()));
+        meaning(scanner.text())
+    }
+
+    fn mark(scanner: &mut Scanner<'_>) -> Option<Token> {
+        Some(match scanner.text() {
+            "-" | "!" => Token::Not,
+            "^" => Token::Infix(Infix::And),
+            "->" | "-->" => Token::Infix(Infix::Implies),
+            "<->" | "<-->" => Token::Infix(Infix::Iff),
+            "{" if scanner.skip_comment("}") => return None,
+            "{" => Token::UnclosedComment,
+            _ => Token::Other,
+        })
     }
 
     fn atom(reader: &mut Reader<'_, Self>) -> Result<u32, Diagnostic> {
@@ -68,7 +68,7 @@ impl Format for InToHyLo {
     }
 }
 
-fn word(spelling: &str) -> Token {
+fn meaning(spelling: &str) -> Token {
     match spelling {
         "true" => Token::Truth(true),
         "false" => Token::Truth(false),
@@ -105,13 +105,11 @@ fn first_part(word: &str) -> Option<usize> {
 }
 
 /// A word is split only if all of it is such parts. Any other word, such as `v12`, is an atom.
-fn first_of_several_parts(word: &str) -> Option<usize> {
-    let first = first_part(word).filter(|&length| length < word.len())?;
-    let mut rest = &word[first..];
-    while !rest.is_empty() {
-        rest = &rest[first_part(rest)?..];
+fn has_only_parts(mut word: &str) -> bool {
+    while let Some(length) = first_part(word) {
+        word = &word[length..];
     }
-    Some(first)
+    word.is_empty()
 }
 
 /// Refuses HTab's later format, which starts `signature {`.

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::reader::{DEFAULT_RELATION, Format, Infix, Reader, Token, undecided};
-use super::scanner::{Lexeme, Scanner};
+use super::reader::{DEFAULT_RELATION, Format, Infix, Reader, Token, next_token, undecided};
+use super::scanner::Scanner;
 use super::tree::{Benchmark, Entry, Logic, Node};
 use crate::names::normalise;
 use crate::source::{Diagnostic, Span};
@@ -27,34 +27,37 @@ struct Ksp;
 impl Format for Ksp {
     const ARROWS_GROUP_RIGHT: bool = false;
 
-    fn next_token(scanner: &mut Scanner<'_>) -> Token {
-        loop {
-            return match scanner.next() {
-                Lexeme::Word => {
-                    scanner.extend(signs_after_name(scanner.rest_of_file()));
-                    word(scanner.text())
-                }
-                Lexeme::Mark => match scanner.text() {
-                    "~" | "-" | "!" => Token::Not,
-                    "&" | "^" => Token::Infix(Infix::And),
-                    "|" | "+" => Token::Infix(Infix::Or),
-                    "<-" | "<=" => Token::Infix(Infix::ImpliedBy),
-                    "->" | "=>" => Token::Infix(Infix::Implies),
-                    "<->" | "<=>" => Token::Infix(Infix::Iff),
-                    "{" => Token::Open,
-                    "}" => Token::Close,
-                    "$" => continue,
-                    "//" => {
-                        scanner.take_line();
-                        continue;
-                    }
-                    "/*" if scanner.skip_comment("*/") => continue,
-                    "/*" => Token::UnclosedComment,
-                    _ => Token::Other,
-                },
-                other => other.into(),
-            };
+    fn word(scanner: &mut Scanner<'_>) -> Token {
+        if let length @ 1.. = signs_after_name(scanner.rest_of_file()) {
+            scanner.extend(length);
         }
+        // Most atoms end in a digit, and no keyword does.
+        if scanner.text().ends_with(|c: char| c.is_ascii_digit()) {
+            Token::Atom
+        } else {
+            meaning(scanner.text())
+        }
+    }
+
+    fn mark(scanner: &mut Scanner<'_>) -> Option<Token> {
+        Some(match scanner.text() {
+            "-" | "!" => Token::Not,
+            "^" => Token::Infix(Infix::And),
+            "+" => Token::Infix(Infix::Or),
+            "<-" | "<=" => Token::Infix(Infix::ImpliedBy),
+            "->" | "=>" => Token::Infix(Infix::Implies),
+            "<->" | "<=>" => Token::Infix(Infix::Iff),
+            "{" => Token::Open,
+            "}" => Token::Close,
+            "$" => return None,
+            "//" => {
+                scanner.take_line();
+                return None;
+            }
+            "/*" if scanner.skip_comment("*/") => return None,
+            "/*" => Token::UnclosedComment,
+            _ => Token::Other,
+        })
     }
 
     fn atom(reader: &mut Reader<'_, Self>) -> Result<u32, Diagnostic> {
@@ -77,8 +80,10 @@ impl Format for Ksp {
             }
         };
         let index = if index.is_empty() { DEFAULT_RELATION } else { index };
-        let name: Cow<'_, str> = family.map_or(index.into(), |family| format!("{family} {index}").into());
-        reader.relations.position(name, fold_case)
+        match family {
+            None => reader.relations.position(index, fold_case),
+            Some(family) => reader.relations.position_of_name(format!("{family} {}", fold_case(index))),
+        }
     }
 
     fn undecided(spelling: &str) -> Option<&'static str> {
@@ -100,7 +105,7 @@ fn signs_after_name(rest: &str) -> usize {
     }
 }
 
-fn word(spelling: &str) -> Token {
+fn meaning(spelling: &str) -> Token {
     let has_capital = spelling.bytes().any(|byte| byte.is_ascii_uppercase());
     let lower: Cow<'_, str> = match spelling {
         "L" => return Token::BoxWord,
@@ -140,7 +145,7 @@ fn index_after_word<'a>(reader: &mut Reader<'a, Ksp>) -> &'a str {
         Token::Number => true,
         Token::Atom => {
             let mut ahead = reader.scanner.clone();
-            Ksp::next_token(&mut ahead).starts_formula() || ahead.text() == ","
+            next_token::<Ksp>(&mut ahead).starts_formula() || ahead.text() == ","
         }
         _ => false,
     };

@@ -1,7 +1,7 @@
 //! The format of the Logics Workbench's benchmarks: a title, `begin`, numbered formulas, and `end`.
 
 use super::reader::{Format, Infix, Reader, Token};
-use super::scanner::{Lexeme, Scanner};
+use super::scanner::Scanner;
 use super::tree::{Benchmark, Entry, Logic, Node};
 use crate::source::{Diagnostic, Span};
 
@@ -10,27 +10,24 @@ struct Lwb;
 impl Format for Lwb {
     const ARROWS_GROUP_RIGHT: bool = true;
 
-    fn next_token(scanner: &mut Scanner<'_>) -> Token {
-        match scanner.next() {
-            Lexeme::Word => match scanner.text() {
-                "true" => Token::Truth(true),
-                "false" => Token::Truth(false),
-                "v" => Token::Infix(Infix::Or),
-                "box" => Token::BoxWord,
-                "dia" => Token::DiamondWord,
-                "end" => Token::Other,
-                _ => Token::Atom,
-            },
-            Lexeme::Mark => match scanner.text() {
-                "~" => Token::Not,
-                "&" => Token::Infix(Infix::And),
-                "|" => Token::Infix(Infix::Or),
-                "->" => Token::Infix(Infix::Implies),
-                "<->" => Token::Infix(Infix::Iff),
-                _ => Token::Other,
-            },
-            other => other.into(),
+    fn word(scanner: &mut Scanner<'_>) -> Token {
+        match scanner.text() {
+            "true" => Token::Truth(true),
+            "false" => Token::Truth(false),
+            "v" => Token::Infix(Infix::Or),
+            "box" => Token::BoxWord,
+            "dia" => Token::DiamondWord,
+            "end" => Token::Other,
+            _ => Token::Atom,
         }
+    }
+
+    fn mark(scanner: &mut Scanner<'_>) -> Option<Token> {
+        Some(match scanner.text() {
+            "->" => Token::Infix(Infix::Implies),
+            "<->" => Token::Infix(Infix::Iff),
+            _ => Token::Other,
+        })
     }
 }
 

@@ -1,9 +1,9 @@
 //! Reads the formulas of any format.
 //!
 //! Lines run to megabytes and nest thousands deep, so this is an operator-precedence loop over
-//! an explicit stack, which writes its nodes children first.
+//! an explicit stack, which writes its nodes children first. Reading is much of the time that an
+//! easy formula takes, which is why the steps of that loop are inlined.
 
-use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use rustc_hash::FxHashMap;
@@ -36,21 +36,6 @@ pub(super) enum Token {
     /// It is no part of a formula.
     Other,
     End,
-}
-
-/// Gives the meaning that a lexeme has in every format.
-impl From<Lexeme> for Token {
-    fn from(lexeme: Lexeme) -> Self {
-        match lexeme {
-            Lexeme::Number => Self::Number,
-            Lexeme::Box => Self::Box,
-            Lexeme::Diamond => Self::Diamond,
-            Lexeme::Open => Self::Open,
-            Lexeme::Close => Self::Close,
-            Lexeme::End => Self::End,
-            Lexeme::Word | Lexeme::Mark | Lexeme::Stray => Self::Other,
-        }
-    }
 }
 
 impl Token {
@@ -93,8 +78,16 @@ pub(super) trait Format: Sized {
     /// This tells whether `a -> b -> c` is `a -> (b -> c)`.
     const ARROWS_GROUP_RIGHT: bool;
 
-    /// Moves to the next token that is not a comment.
-    fn next_token(scanner: &mut Scanner<'_>) -> Token;
+    /// Gives the meaning of the scanner's word, and may move the end of that word.
+    fn word(scanner: &mut Scanner<'_>) -> Token;
+
+    /// Gives the meaning of what [`Format::word`] cut off a word.
+    fn rest_of_word(scanner: &mut Scanner<'_>) -> Token {
+        Self::word(scanner)
+    }
+
+    /// Gives the meaning of the scanner's mark. A comment has none, and is skipped.
+    fn mark(scanner: &mut Scanner<'_>) -> Option<Token>;
 
     /// Reads the present token, an atom, and returns its position.
     fn atom(reader: &mut Reader<'_, Self>) -> Result<u32, Diagnostic> {
@@ -119,32 +112,69 @@ pub(super) trait Format: Sized {
     }
 }
 
+/// Moves to the next token that is not a comment.
+#[inline(always)]
+pub(super) fn next_token<F: Format>(scanner: &mut Scanner<'_>) -> Token {
+    loop {
+        return match scanner.next() {
+            Lexeme::Word => {
+                scanner.complete_word();
+                F::word(scanner)
+            }
+            Lexeme::NotAscii if scanner.complete_identifier() => F::word(scanner),
+            Lexeme::RestOfWord => F::rest_of_word(scanner),
+            Lexeme::Mark => match F::mark(scanner) {
+                Some(token) => token,
+                None => continue,
+            },
+            Lexeme::Percent => {
+                scanner.take_line();
+                continue;
+            }
+            Lexeme::Not => Token::Not,
+            Lexeme::And => Token::Infix(Infix::And),
+            Lexeme::Or => Token::Infix(Infix::Or),
+            Lexeme::Box => Token::Box,
+            Lexeme::Diamond => Token::Diamond,
+            Lexeme::Open => Token::Open,
+            Lexeme::Close => Token::Close,
+            Lexeme::Number => Token::Number,
+            Lexeme::NotAscii | Lexeme::Stray => Token::Other,
+            Lexeme::End => Token::End,
+        };
+    }
+}
+
 /// Numbers names in the order in which they first occur.
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    /// Each spelling is a key, so that it is put into its normal form only once.
-    positions: FxHashMap<Cow<'a, str>, u32>,
+    /// Spellings are remembered, so that each is put into its normal form only once.
+    by_spelling: FxHashMap<&'a [u8], u32>,
+    by_name: FxHashMap<String, u32>,
     names: Vec<String>,
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn position(
-        &mut self,
-        spelling: impl Into<Cow<'a, str>>,
-        normal_form: fn(&str) -> String,
-    ) -> u32 {
-        let spelling = spelling.into();
-        if let Some(&known) = self.positions.get(&*spelling) {
-            return known;
-        }
-        let name = normal_form(&spelling);
-        let key = if name == spelling { spelling.clone() } else { name.clone().into() };
-        let position = *self.positions.entry(key).or_insert_with(|| {
-            self.names.push(name);
-            self.names.len() as u32 - 1
-        });
-        self.positions.insert(spelling, position);
+    pub(super) fn position(&mut self, spelling: &'a str, normal_form: fn(&str) -> String) -> u32 {
+        self.by_spelling
+            .get(spelling.as_bytes())
+            .copied()
+            .unwrap_or_else(|| self.add_spelling(spelling, normal_form))
+    }
+
+    #[cold]
+    fn add_spelling(&mut self, spelling: &'a str, normal_form: fn(&str) -> String) -> u32 {
+        let position = self.position_of_name(normal_form(spelling));
+        self.by_spelling.insert(spelling.as_bytes(), position);
         position
+    }
+
+    /// The name must be in its normal form.
+    pub(super) fn position_of_name(&mut self, name: String) -> u32 {
+        *self.by_name.entry(name).or_insert_with_key(|name| {
+            self.names.push(name.clone());
+            self.names.len() as u32 - 1
+        })
     }
 }
 
@@ -174,12 +204,16 @@ struct Stack {
 }
 
 impl Stack {
-    #[inline]
-    fn push(&mut self, pending: Pending, place: Span) -> Result<(), Diagnostic> {
+    #[inline(always)]
+    fn push(&mut self, pending: Pending, scanner: &Scanner<'_>) -> Result<(), Diagnostic> {
         self.parentheses += u32::from(matches!(pending, Pending::Open { .. }));
         self.pending.push(pending);
         let operators = self.pending.len() as u32 - self.parentheses;
-        if self.parentheses.max(operators) > MAX_NESTING { Err(Diagnostic::too_deep(place)) } else { Ok(()) }
+        if self.parentheses.max(operators) > MAX_NESTING {
+            Err(Diagnostic::too_deep(scanner.span()))
+        } else {
+            Ok(())
+        }
     }
 
     fn pop(&mut self) {
@@ -199,7 +233,7 @@ pub(super) struct Reader<'a, F> {
 impl<'a, F: Format> Reader<'a, F> {
     /// Starts at the token after the scanner's present one.
     pub(super) fn new(mut scanner: Scanner<'a>) -> Self {
-        let token = F::next_token(&mut scanner);
+        let token = next_token::<F>(&mut scanner);
         Self {
             scanner,
             token,
@@ -211,11 +245,11 @@ impl<'a, F: Format> Reader<'a, F> {
     }
 
     pub(super) fn advance(&mut self) {
-        self.token = F::next_token(&mut self.scanner);
+        self.token = next_token::<F>(&mut self.scanner);
     }
 
     pub(super) fn peek(&self) -> Token {
-        F::next_token(&mut self.scanner.clone())
+        next_token::<F>(&mut self.scanner.clone())
     }
 
     /// Tells whether the present token is the given keyword or mark.
@@ -290,7 +324,7 @@ impl<'a, F: Format> Reader<'a, F> {
                     if operator.is_arrow() && operand.arrow_depth >= MAX_NESTING {
                         return Err(Diagnostic::too_deep(self.scanner.span()));
                     }
-                    stack.push(Pending::Infix { operator, left: operand }, self.scanner.span())?;
+                    stack.push(Pending::Infix { operator, left: operand }, &self.scanner)?;
                     self.advance();
                     operand = self.operand(&mut stack)?;
                 }
@@ -310,34 +344,37 @@ impl<'a, F: Format> Reader<'a, F> {
     }
 
     /// Stacks the prefixes, and reads the atom or the constant after them.
+    #[inline(always)]
     fn operand(&mut self, stack: &mut Stack) -> Result<Operand, Diagnostic> {
         let node = loop {
-            let place = self.scanner.span();
-            let prefix = match self.token {
+            match self.token {
                 Token::Atom => break Node::Atom(F::atom(self)?),
                 Token::Truth(value) => {
                     self.advance();
                     break Node::Truth(value);
                 }
                 Token::Open => {
+                    stack.push(Pending::Open { offset: self.scanner.span().range().start }, &self.scanner)?;
                     self.advance();
-                    Pending::Open { offset: place.range().start }
                 }
                 Token::Not => {
+                    stack.push(Pending::Not, &self.scanner)?;
                     self.advance();
-                    Pending::Not
                 }
-                Token::Box | Token::BoxWord => Pending::Box { relation: F::relation(self) },
-                Token::Diamond | Token::DiamondWord => Pending::Diamond { relation: F::relation(self) },
+                Token::Box | Token::BoxWord => {
+                    stack.push(Pending::Box { relation: F::relation(self) }, &self.scanner)?
+                }
+                Token::Diamond | Token::DiamondWord => {
+                    stack.push(Pending::Diamond { relation: F::relation(self) }, &self.scanner)?
+                }
                 _ => return Err(self.unexpected("expected a formula")),
-            };
-            stack.push(prefix, place)?;
+            }
         };
         Ok(Operand { node: self.add(node), arrow_depth: 0 })
     }
 
     /// Applies to `operand` each stacked operator that binds it tighter than the present token does.
-    #[inline]
+    #[inline(always)]
     fn reduce(&mut self, stack: &mut Stack, mut operand: Operand) -> Operand {
         loop {
             let node = match stack.pending.last() {

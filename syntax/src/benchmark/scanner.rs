@@ -5,13 +5,26 @@ use std::ops::Range;
 use logos::{Lexer, Logos};
 
 use crate::lines::is_line_end;
+use crate::names::{identifier_characters, starts_identifier};
 use crate::source::{FileId, Source, Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
 #[logos(skip r"[\s\u{FEFF}]+")]
 pub(super) enum Lexeme {
-    #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
+    #[regex("[A-Za-z_][A-Za-z0-9_]*")]
     Word,
+    /// It may start a word.
+    #[regex(r"[^\x00-\x7F]", priority = 1)]
+    NotAscii,
+    /// Every format has comments from here to the end of the line.
+    #[token("%")]
+    Percent,
+    #[token("~")]
+    Not,
+    #[token("&")]
+    And,
+    #[token("|")]
+    Or,
     #[regex("[0-9]+")]
     Number,
     #[regex(r"\[[ \t\r\n]*[A-Za-z0-9_]*[ \t\r\n]*\]")]
@@ -22,58 +35,85 @@ pub(super) enum Lexeme {
     Open,
     #[token(")")]
     Close,
-    #[regex(r"[-~!&^|+{}.,;:@%$]|--?>|<--?>|<-|<=>?|=>|/[/*]|\[-")]
+    #[regex(r"[-!^+{}.,;:@$]|--?>|<--?>|<-|<=>?|=>|/[/*]|\[-")]
     Mark,
+    /// This is what [`Scanner::shorten`] cut off a word.
+    RestOfWord,
     Stray,
     End,
 }
 
 #[derive(Clone)]
 pub(super) struct Scanner<'a> {
-    file: FileId,
     pub(super) source: &'a Source,
     lexer: Lexer<'a, Lexeme>,
     /// The present token is here. It is the lexer's last lexeme, or a part of that.
-    range: Range<usize>,
+    span: Span,
 }
 
 impl<'a> Scanner<'a> {
     pub(super) fn new(sources: &'a Sources, file: FileId) -> Self {
         let source = sources.get(file);
-        Self { file, source, lexer: Lexeme::lexer(&source.text), range: 0..0 }
+        Self { source, lexer: Lexeme::lexer(&source.text), span: Span::new(file, 0..0) }
     }
 
-    /// Moves to the next lexeme. Every format has comments from `%` to the end of the line.
-    #[inline]
+    fn range(&self) -> Range<usize> {
+        self.span.range()
+    }
+
+    fn move_to(&mut self, range: Range<usize>) {
+        self.span = Span::new(self.span.file, range);
+    }
+
+    #[inline(always)]
     pub(super) fn next(&mut self) -> Lexeme {
-        loop {
-            let lexeme = self.lexer.next().map_or(Lexeme::End, |lexeme| lexeme.unwrap_or(Lexeme::Stray));
-            self.range = self.lexer.span();
-            if lexeme != Lexeme::Mark || self.text() != "%" {
-                return lexeme;
-            }
-            self.take_line();
+        let lexed = self.lexer.span().end;
+        if self.range().end < lexed {
+            self.move_to(self.range().end..lexed);
+            return Lexeme::RestOfWord;
+        }
+        let lexeme = self.lexer.next().map_or(Lexeme::End, |lexeme| lexeme.unwrap_or(Lexeme::Stray));
+        self.move_to(self.lexer.span());
+        lexeme
+    }
+
+    /// Reads on to the end of a word, where the lexer stopped at a character that is not ASCII.
+    #[inline(always)]
+    pub(super) fn complete_word(&mut self) {
+        if self.rest_of_file().bytes().next().is_some_and(|byte| !byte.is_ascii()) {
+            self.complete_identifier();
         }
     }
 
+    /// Reads on to the end of a Unicode identifier, and tells whether the present token starts one.
+    #[cold]
+    pub(super) fn complete_identifier(&mut self) -> bool {
+        let is_identifier = starts_identifier(self.text());
+        if is_identifier {
+            self.extend(identifier_characters(self.rest_of_file()));
+        }
+        is_identifier
+    }
+
+    #[inline(always)]
     pub(super) fn text(&self) -> &'a str {
-        &self.source.text[self.range.clone()]
+        &self.lexer.source()[self.range()]
     }
 
     pub(super) fn span(&self) -> Span {
-        Span::new(self.file, self.range.clone())
+        self.span
     }
 
     /// Finds the last character of the file that is not white space.
     pub(super) fn last_character(&self) -> Span {
         let text = self.source.text.trim_end();
-        Span::new(self.file, text.floor_char_boundary(text.len().saturating_sub(1))..text.len())
+        Span::new(self.span.file, text.floor_char_boundary(text.len().saturating_sub(1))..text.len())
     }
 
     /// Returns the name between the brackets of a [`Lexeme::Box`] or a [`Lexeme::Diamond`].
+    #[inline(always)]
     pub(super) fn bracketed_name(&self) -> &'a str {
-        let text = self.text();
-        text[1..text.len() - 1].trim_ascii()
+        self.lexer.source()[self.range().start + 1..self.range().end - 1].trim_ascii()
     }
 
     /// Returns the text after the last lexeme.
@@ -81,30 +121,19 @@ impl<'a> Scanner<'a> {
         self.lexer.remainder()
     }
 
-    /// Adds the next `length` bytes of the file to the present token.
+    /// Makes the present token reach `length` bytes past the last lexeme.
     pub(super) fn extend(&mut self, length: usize) {
         self.lexer.bump(length);
-        self.range.end += length;
+        self.move_to(self.range().start..self.lexer.span().end);
     }
 
     /// Cuts the present token down to its first `length` bytes.
     pub(super) fn shorten(&mut self, length: usize) {
-        self.range.end = self.range.start + length;
-    }
-
-    /// Moves to what `shorten` cut off, and tells whether there is any.
-    pub(super) fn resume(&mut self) -> bool {
-        let end = self.lexer.span().end;
-        let has_rest = self.range.end < end;
-        if has_rest {
-            self.range = self.range.end..end;
-        }
-        has_rest
+        self.move_to(self.range().start..self.range().start + length);
     }
 
     /// Makes the rest of the line, from the start of the present token, one token.
     pub(super) fn take_line(&mut self) -> Span {
-        self.range.end = self.lexer.span().end;
         let rest = self.rest_of_file();
         self.extend(rest.find(is_line_end).unwrap_or(rest.len()));
         self.span()

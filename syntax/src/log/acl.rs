@@ -1,6 +1,5 @@
 //! FIPA ACL's string form (SC00070).
 
-use std::io::BufRead;
 use std::ops::Range;
 
 use super::window::Window;
@@ -27,20 +26,20 @@ fn unclosed<T>() -> Result<T, RecordError> {
     refuse("this message is never closed", "check its parentheses and quotation marks")
 }
 
-struct Reader<'w, R> {
-    window: &'w mut Window<R>,
+struct Reader<'w, 's> {
+    window: &'w mut Window<'s>,
     at: usize,
 }
 
 /// Reads the message at the start of the window, and returns it with its length.
-pub(super) fn read<R: BufRead>(window: &mut Window<R>) -> Result<(Message, usize), RecordError> {
+pub(super) fn read(window: &mut Window<'_>) -> Result<(Message, usize), RecordError> {
     let mut reader = Reader { window, at: 1 };
     let message = reader.message()?;
     Ok((message, reader.at))
 }
 
 /// Tells whether `(`, a performative and a slot stand at `at`.
-pub(super) fn starts_message<R: BufRead>(window: &mut Window<R>, at: usize) -> bool {
+pub(super) fn starts_message(window: &mut Window<'_>, at: usize) -> bool {
     if window.get(at) != Some(b'(') {
         return false;
     }
@@ -51,7 +50,7 @@ pub(super) fn starts_message<R: BufRead>(window: &mut Window<R>, at: usize) -> b
     !reader.is(&head, AGENT) && !reader.is(&head, "") && reader.window.get(reader.at) == Some(b':')
 }
 
-impl<R: BufRead> Reader<'_, R> {
+impl Reader<'_, '_> {
     fn message(&mut self) -> Result<Message, RecordError> {
         let head = self.token()?;
         if !matches!(head, Token::Word(_)) || self.is_slot(&head) {

@@ -41,14 +41,15 @@ impl RecordError {
     }
 }
 
-pub struct Log<R> {
-    window: Window<R>,
+/// It is not generic over its stream, so that the reading is compiled with this crate's optimisation.
+pub struct Log<'s> {
+    window: Window<'s>,
     fields: Fields,
 }
 
-impl<R: BufRead> Log<R> {
-    pub fn new(stream: R, fields: Fields) -> Self {
-        Self { window: Window::new(stream), fields }
+impl<'s> Log<'s> {
+    pub fn new(stream: impl BufRead + 's, fields: Fields) -> Self {
+        Self { window: Window::new(Box::new(stream)), fields }
     }
 
     fn record(&mut self) -> Option<Result<Message, BadRecord>> {
@@ -97,7 +98,7 @@ impl<R: BufRead> Log<R> {
     }
 }
 
-impl<R: BufRead> Iterator for Log<R> {
+impl Iterator for Log<'_> {
     type Item = io::Result<Result<Message, BadRecord>>;
 
     fn next(&mut self) -> Option<Self::Item> {

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use crate::MAX_FILE_BYTES;
 
-pub(super) struct Window<R> {
-    stream: R,
+pub(super) struct Window<'s> {
+    stream: Box<dyn BufRead + 's>,
     bytes: Vec<u8>,
     start: usize,
     line: usize,
@@ -15,8 +15,8 @@ pub(super) struct Window<R> {
     failure: Option<io::Error>,
 }
 
-impl<R: BufRead> Window<R> {
-    pub(super) fn new(stream: R) -> Self {
+impl<'s> Window<'s> {
+    pub(super) fn new(stream: Box<dyn BufRead + 's>) -> Self {
         Self {
             stream,
             bytes: Vec::new(),

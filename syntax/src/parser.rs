@@ -1,7 +1,7 @@
-//! Runs the grammar on one expression.
+//! Runs the grammar on lexemes.
 
 use crate::builder::Builder;
-use crate::grammar::FormulaParser;
+use crate::grammar::TextParser;
 use crate::lexer::{BlockWord, Lexeme, Token, lex};
 use crate::source::{Diagnostic, FileId, MAX_NESTING, Sources, Span};
 use crate::syntax_error::diagnose;
@@ -20,13 +20,25 @@ pub(crate) fn parse_expression(
     tree: &mut Tree,
 ) -> Result<ExprId, Diagnostic> {
     let mut builder = Builder::new(file, text, tree);
-    FormulaParser::new()
-        .parse(&mut builder, token_stream(file, text, lexemes))
-        .map_err(|failure| diagnose(failure, file, text, lexemes, false))
+    let formula = run_grammar(Token::StartOfFormula, lexemes, &mut builder)?;
+    Ok(formula.expect("the grammar gives a formula after `StartOfFormula`"))
+}
+
+/// Parses a theory or a formula, as `start` says. A theory's declarations go to the builder.
+pub(crate) fn run_grammar(
+    start: Token,
+    lexemes: &[Lexeme],
+    builder: &mut Builder<'_>,
+) -> Result<Option<ExprId>, Diagnostic> {
+    let Builder { file, text, .. } = *builder;
+    let tokens = [Ok((0, start, 0))].into_iter().chain(token_stream(file, text, lexemes));
+    TextParser::new().parse(builder, tokens).map_err(|failure| {
+        diagnose(failure, file, text, builder.unparsed(lexemes), start == Token::StartOfTheory)
+    })
 }
 
 /// Feeds lexemes to the grammar. Parentheses make no node, so their nesting is limited here.
-pub(crate) fn token_stream(
+fn token_stream(
     file: FileId,
     text: &str,
     lexemes: &[Lexeme],
