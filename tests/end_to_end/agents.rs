@@ -100,6 +100,10 @@ fn covers_varies_what_is_assigned_to_the_variables_of_an_fp() {
 
 #[test]
 fn a_range_is_kept_whatever_is_claimed() {
+    assert_refused(
+        &run(&["check", "tests/cases/bad-input/range-unchecked.anml"]),
+        &["`A.x` leaves its range"],
+    );
     let theory = "agents A, B atoms p actions ask
         reply start -> A.ask(B)
         reply A.ask(B) -> stop
@@ -145,6 +149,17 @@ fn simulate_and_draw_start_only_with_allowed_atoms() {
     assert!(!offered.contains("start with q"), "{offered}");
     let drawn = run_with(&files, &["draw", "t.anml"]);
     assert!(drawn.status == 0 && !drawn.stdout.contains("nothing holds"), "{drawn:?}");
+}
+
+#[test]
+fn a_value_that_search_can_neither_allow_nor_exclude_leaves_the_claim_unknown() {
+    let theory = "agents A atoms p actions a, b
+        axiom p -> halts(a + b) & [(a + b)*](a :: b; a) & <a>true
+        agent A knows p
+        theorem t: !p";
+    let output = check(theory, &[]);
+    assert_eq!(output.status, 3, "{output:?}");
+    assert_has(&output.stdout, &["t: unknown", "the search is not complete"]);
 }
 
 fn random_law(rng: &mut Rng, depth: u32) -> String {

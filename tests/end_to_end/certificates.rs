@@ -27,6 +27,8 @@ const STORED: &[Stored] = &[
     Stored { theory: "sequences.anml", folder: "version-1-sequences", size: None },
     Stored { theory: "midway.anml", folder: "version-1-midway", size: None },
     Stored { theory: "agents.anml", folder: "version-1-agents", size: None },
+    Stored { theory: "messages.anml", folder: "version-2-messages", size: None },
+    Stored { theory: "agents.anml", folder: "version-2-agents", size: None },
 ];
 
 fn stored_cases() -> PathBuf {

@@ -151,7 +151,7 @@ impl Protocol {
 
     /// Returns the value that a move gives a basic state, unless it keeps it.
     pub fn written(&self, move_id: u32, basic: Formula) -> Result<Option<bool>, Rejection> {
-        let writers: &[(u32, bool)] = self.writers(basic)?;
+        let writers = self.writers(basic)?;
         Ok(writers.binary_search_by_key(&move_id, |writer| writer.0).ok().map(|at| writers[at].1))
     }
 

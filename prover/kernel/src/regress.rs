@@ -93,7 +93,7 @@ impl<'a> Regression<'a> {
         if let Some(&flat) = self.flat.get(&formula.unsigned()) {
             return Ok(flat.negated_if(formula.is_negated()));
         }
-        let flat: Formula = match *terms.node(formula) {
+        let flat = match *terms.node(formula) {
             Node::Box(program, body) if terms.is_primitive(program) => {
                 let body = deep(|| self.flatten(terms, body))?;
                 self.after_each(terms, self.protocol.labelled(program).iter().copied(), body)?

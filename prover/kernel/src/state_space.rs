@@ -64,7 +64,7 @@ impl Frame for Graph<'_> {
     }
 
     fn follows(&mut self, conclusion: Formula, from_meanings: bool, world: World) -> Evaluated<bool> {
-        let meanings: Vec<usize> = if from_meanings { self.meanings_in_force(world) } else { Vec::new() };
+        let meanings = if from_meanings { self.meanings_in_force(world) } else { Vec::new() };
         self.answers.answer(Question { meanings, conclusion })
     }
 

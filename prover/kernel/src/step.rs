@@ -22,7 +22,7 @@ pub enum Step {
     Split { formula: Formula, conjunct: usize },
     /// `A1, …, An ⊢ A`, likewise.
     Join(Formula),
-    /// A clause that follows from the premises by unit propagation.
+    /// The clause follows from the premises by unit propagation.
     Resolve { clause: Box<[Formula]>, premises: Box<[Lemma]> },
     /// From `A1, …, An ⊢ C`, `[P]A1, …, [P]An ⊢ [P]C`.
     Box { program: Program, conclusion: Formula, premise: Lemma },

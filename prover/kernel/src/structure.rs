@@ -74,7 +74,7 @@ impl Terms {
     /// Returns the formulas whose conjunction `formula` is, by the meaning of its top operator. For each
     /// node that unfolds, exactly one sign is a conjunction.
     pub fn conjuncts(&mut self, formula: Formula) -> Option<Vec<Formula>> {
-        let (program, body): (Program, Formula) = match (self.node(formula), formula.is_negated()) {
+        let (program, body) = match (self.node(formula), formula.is_negated()) {
             (Node::True, false) => return Some(Vec::new()),
             (Node::And(operands), false) => return Some(operands.to_vec()),
             (&Node::Halts(program), false) => return Some(vec![self.boxed(program, formula)]),

@@ -176,7 +176,7 @@ impl Narrator<'_> {
     }
 
     fn outlook(&self, transition: &Transition) -> String {
-        let state: &[u64] = transition.graph.state(transition.to);
+        let state = transition.graph.state(transition.to);
         format!(
             "the protocol {}offers {}",
             if self.is_closed(state) { "is closed and " } else { "" },

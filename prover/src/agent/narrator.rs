@@ -108,7 +108,7 @@ impl<'a> Narrator<'a> {
     /// Describes a step. The start has no state `before` it.
     pub fn describe(&self, before: Option<&[u64]>, TraceStep { event, state: after }: &TraceStep) -> RunStep {
         let blank = vec![0; after.len()];
-        let before: &[u64] = before.unwrap_or(&blank);
+        let before = before.unwrap_or(&blank);
         let [old, new] = [before, after].map(|state| self.protocol_states(state));
         // The state of `reply` rules is the last message, which the step itself says.
         let is_news = |name: &&String| self.system.agents().replies.is_empty() || *name == "closed";

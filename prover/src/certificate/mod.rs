@@ -76,7 +76,7 @@ fn damaged(reason: impl std::fmt::Display) -> Unknown {
 
 fn parse(text: &str) -> Result<Certificate, Unknown> {
     let parsed: serde_json::Result<Certificate> = serde_json::from_str(text);
-    let header: Header = match &parsed {
+    let header = match &parsed {
         Ok(Certificate { format, version, .. }) => Header { format: format.clone(), version: *version },
         Err(_) => serde_json::from_str(text).map_err(damaged)?,
     };

@@ -171,7 +171,7 @@ impl<'a> Writer<'a> {
     }
 
     fn witness(&mut self, Witness { proof, model }: &Witness) -> format::Witness {
-        let model: Option<format::Model> = model.as_ref().map(|Model { worlds, sets }| format::Model {
+        let model = model.as_ref().map(|Model { worlds, sets }| format::Model {
             worlds: worlds.iter().map(|world| self.world(world)).collect(),
             sets: sets.clone(),
         });

@@ -38,7 +38,7 @@ struct SystemFrame<'a> {
 
 impl Frame for SystemFrame<'_> {
     fn atom(&self, atom: Formula, world: World) -> Evaluated<bool> {
-        let state: &[u64] = self.graph.state(world);
+        let state = self.graph.state(world);
         match self.system.leaves.get(&atom) {
             Some(leaf) => Ok(self.system.holds(leaf, state)),
             None if self.system.agents.defined_atoms.get(&atom) == Some(&DefinedAtom::Initial) => {

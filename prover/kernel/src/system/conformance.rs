@@ -170,7 +170,7 @@ impl PropertyChecker<'_> {
     fn depth_fault(&self) -> Finding<Fault> {
         let is_closed = self.is_closed()?;
         let outlook = |transition: &Transition| {
-            let state: &[u64] = transition.graph.state(transition.to);
+            let state = transition.graph.state(transition.to);
             (self.system.offered(state), is_closed(state))
         };
         let mut first: FxHashMap<Option<usize>, Transition> = FxHashMap::default();
