@@ -3,14 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
-use anml_elaborate::{BadInput, Claim, Options, Origin, Theory, Warning, read_theory};
-use anml_prover::{Limits, Report, SearchCache};
+use anml_elaborate::{BadInput, Options, Origin, Theory, read_theory};
+use anml_prover::Limits;
 use anml_syntax::{Diagnostic, Sources};
 use anml_workbench::library::THEORIES;
+use anml_workbench::report::printable::printable_lines;
 use anml_workbench::report::text::formula_lines;
-use anml_workbench::status::{Status, status};
+use anml_workbench::status::{Assessor, Status};
 
-use crate::checking::unstated_inconsistency;
 use crate::files::Disk;
 use crate::gauges::GAUGES;
 
@@ -32,7 +32,8 @@ pub struct Checked {
     /// Its label, or else its line, as in `line 3`.
     pub name: String,
     pub verdict: Verdict,
-    /// It is a proved `theorem` or a refuted `nontheorem`, and does not rest on axioms that clash.
+    /// It is a proved `theorem` or a refuted `nontheorem`, and the axioms and meanings that it rests on
+    /// are known not to clash. A theory that has the claim `false` may have axioms that clash.
     pub is_as_stated: bool,
     /// For people: the axioms used, the counterexample, or the reason for no verdict. Its wording may change.
     pub explanation: String,
@@ -44,7 +45,7 @@ pub struct BadTheory(String);
 
 impl fmt::Display for BadTheory {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
+        out.write_str(&printable_lines(&self.0))
     }
 }
 
@@ -68,22 +69,19 @@ pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory>
     })?;
     // The memory of the process is mostly the caller's own.
     let limits: Limits = Limits { time: timeout, memory_mb: usize::MAX, ..Limits::new(GAUGES) };
-    let clash: Option<Warning> = unstated_inconsistency(&theory, limits);
-    let cache = SearchCache::default();
-    let checked = |claim: &Claim| {
-        let mut report: Report = anml_prover::check_with_cache(&theory, claim, limits, &cache);
-        report.warnings.extend(clash.clone());
-        let verdict: Verdict = match report.verdict {
+    let assessor = Assessor::new(&theory, limits);
+    let checked = |claim| {
+        let assessment = assessor.check(claim);
+        let verdict = match assessment.report.verdict {
             anml_prover::Verdict::Proved(..) => Verdict::Proved,
             anml_prover::Verdict::Refuted(..) => Verdict::Refuted,
             anml_prover::Verdict::Unknown(_) => Verdict::Unknown,
         };
-        let is_as_stated: bool = status(claim, &report) == Status::AsStated && clash.is_none();
         Checked {
             name: claim.name.clone(),
             verdict,
-            is_as_stated,
-            explanation: formula_lines(&report).join("\n"),
+            is_as_stated: assessment.status() == Status::AsStated,
+            explanation: formula_lines(&assessment).join("\n"),
         }
     };
     Ok(theory.claims.iter().map(checked).collect())

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anml_elaborate::Options;
 use anml_prover::Limits;
 use anml_workbench::library::THEORIES;
-use anml_workbench::report::{Reporter, json, junit, table, text};
+use anml_workbench::report::table;
 use clap::ValueEnum;
 
 use crate::files::Disk;
@@ -18,14 +18,6 @@ pub enum Format {
     Json,
     /// The XML that CI servers read
     Junit,
-}
-
-pub fn reporter(format: Format, is_quiet: bool) -> Box<dyn Reporter> {
-    match format {
-        Format::Text => Box::new(text::Printer::new(is_quiet)),
-        Format::Json => Box::<json::Lines>::default(),
-        Format::Junit => Box::<junit::Suites>::default(),
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -8,8 +8,7 @@ use anml_prover::Report;
 use anml_workbench::status::Status;
 
 use crate::errors::refuse;
-use crate::files::write_whole;
-use crate::reading::locate;
+use crate::writing::write_output;
 
 /// In bytes, of the readable part of a name.
 const MAX_NAME: usize = 64;
@@ -36,19 +35,31 @@ impl Folder {
         Ok(Self { path: path.canonicalize()? })
     }
 
-    /// Keeps the evidence for a claim of the theory called `name`. Reports why, if it cannot.
-    pub fn save(&self, name: &str, theory: &Theory, claim: &Claim, report: &Report) -> Result<(), Status> {
+    /// Keeps the evidence for a claim of the theory from `origin`. Reports why, if it cannot.
+    pub fn save(
+        &self,
+        origin: &Origin,
+        theory: &Theory,
+        claim: &Claim,
+        report: &Report,
+    ) -> Result<(), Status> {
         let Some(text) = anml_prover::certificate::to_json(theory, claim, report) else { return Ok(()) };
-        let folder: PathBuf = self.path.join(self.name_of_theory(Path::new(name)));
-        let path: PathBuf = folder.join(file_name(claim));
-        let written = std::fs::create_dir_all(&folder).and_then(|()| write_whole(&path, &text, true));
+        let folder: PathBuf = self.path.join(self.name_of_theory(origin));
+        let path: PathBuf = folder.join(file_name(theory, claim));
+        let written = std::fs::create_dir_all(&folder).and_then(|()| write_output(&path, &text));
         written.map_err(|error| unwritable(&path, &error))
+    }
+
+    /// Lists the files that may be the certificate of a claim.
+    pub fn find(&self, origin: &Origin, theory: &Theory, claim: &Claim) -> Vec<PathBuf> {
+        let name = file_name(theory, claim);
+        self.places(origin).iter().map(|place| place.join(&name)).filter(|path| path.is_file()).collect()
     }
 
     /// The folders that may hold the certificates of a theory. If either has been moved or renamed,
     /// those are its namesakes', or else the only one, or else this folder itself.
-    pub fn places(&self, theory: &Path) -> Vec<PathBuf> {
-        let name: String = self.name_of_theory(theory);
+    fn places(&self, origin: &Origin) -> Vec<PathBuf> {
+        let name: String = self.name_of_theory(origin);
         let entries = self.path.read_dir().into_iter().flatten().flatten();
         let mut all: Vec<String> = entries
             .filter(|entry| entry.path().is_dir())
@@ -66,10 +77,10 @@ impl Folder {
     }
 
     /// A file is told from its namesakes by the way to it from here, so both can move together.
-    fn name_of_theory(&self, theory: &Path) -> String {
-        let file: PathBuf = match locate(theory) {
-            Origin::Standard(name) => return slug(&name),
-            _ => theory.canonicalize().unwrap_or_else(|_| theory.to_owned()),
+    fn name_of_theory(&self, origin: &Origin) -> String {
+        let file: PathBuf = match origin {
+            Origin::Standard(name) | Origin::Text { name, .. } => return slug(name),
+            Origin::File(path) => path.canonicalize().unwrap_or_else(|_| path.clone()),
         };
         let way: PathBuf = pathdiff::diff_paths(&file, &self.path).unwrap_or_else(|| file.clone());
         let way: Vec<_> = way.iter().map(|part| part.to_string_lossy()).collect();
@@ -85,7 +96,7 @@ fn unwritable(path: &Path, error: &io::Error) -> Status {
 }
 
 /// A claim without a label is named by its text, since its line changes with any edit above it.
-pub fn file_name(claim: &Claim) -> String {
+fn file_name(_theory: &Theory, claim: &Claim) -> String {
     let name: &str = &claim.name;
     if name.starts_with("line ") {
         format!("{}.json", tagged("claim", &claim.statement))

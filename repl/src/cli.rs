@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anml_workbench::report::printable::is_unprintable;
 use anml_workbench::status::Status;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::args::LimitArgs;
-use crate::{commands, lsp};
+use crate::{commands, lsp, terminal};
 
-const STATUSES: &str =
-    "Exit status: 0 all is as stated, 1 something fails, 2 bad input, 3 something is unknown.";
+const STATUSES: &str = "Exit status: 0 all is as stated, 1 something fails, 2 bad input or nothing to check, 3 something is unknown.";
 
 /// A theorem prover for agent protocols, and for dynamic logic with belief and intention
 #[derive(Parser)]
@@ -41,7 +41,7 @@ enum Command {
     /// Print the proof of a theorem as numbered steps
     #[command(after_help = "Example: anml why intention a6")]
     Why(commands::why::Args),
-    /// Check saved certificates against a theory, with the kernel alone
+    /// Check saved certificates against some theories, with the kernel alone
     #[command(after_help = "Example: anml verify cnp certificates")]
     Verify(commands::verify::Args),
     /// Walk a protocol move by move
@@ -77,12 +77,28 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// clap quotes a bad argument as it is, so an error about unprintable ones is escaped here.
+fn parse_command() -> Result<Command, Status> {
+    let is_printable = || std::env::args_os().all(|word| !word.to_string_lossy().contains(is_unprintable));
+    match Args::try_parse() {
+        Ok(args) => Ok(args
+            .command
+            .or_else(|| Args::parse_from(["anml", "repl"]).command)
+            .expect("`repl` is a command")),
+        Err(error) if is_printable() => error.exit(),
+        Err(error) => {
+            write!(terminal::stderr(), "{}", error.render()).ok();
+            Err(Status::BadInput)
+        }
+    }
+}
+
 pub fn run_command_line() -> ExitCode {
-    let finished: io::Result<Status> = match Args::parse()
-        .command
-        .or_else(|| Args::parse_from(["anml", "repl"]).command)
-        .expect("`repl` is a command")
-    {
+    let command = match parse_command() {
+        Ok(command) => command,
+        Err(refusal) => return refusal.into(),
+    };
+    let finished: io::Result<Status> = match command {
         Command::Check(args) => commands::check::run(&args),
         Command::Prove(args) => commands::prove::run(&args),
         Command::Table(args) => commands::table::run(&args),

@@ -3,10 +3,13 @@
 use std::io::{self, IsTerminal, Write};
 
 use anml_elaborate::{BadInput, Theory};
+use anml_prover::{Report, Unknown, Verdict};
 use anml_syntax::{Diagnostic, Sources, nearest};
+use anml_workbench::report::counterexample::account_lines;
 use anml_workbench::report::errors::{render, render_input, render_unplaced};
 use anml_workbench::status::Status;
 
+/// The text has been escaped piece by piece, so that only its colours reach the terminal raw.
 fn emit(text: &str) -> Status {
     // If standard error is closed, the exit status is all that is left to say.
     io::stderr().write_all(text.as_bytes()).ok();
@@ -19,7 +22,22 @@ fn is_coloured() -> bool {
 
 /// Reports an error that has no place in a text.
 pub fn refuse(message: &str, help: &str) -> Status {
-    emit(&render_unplaced(message, help))
+    refuse_with_details(message, &[], help)
+}
+
+pub fn refuse_with_details(message: &str, details: &[String], help: &str) -> Status {
+    emit(&render_unplaced(message, details, help))
+}
+
+/// Refuses to pass a run that has no claim.
+pub fn refuse_nothing_to_check() -> Status {
+    refuse("there is no claim to check", "state one with `theorem` or `nontheorem`")
+}
+
+/// Reports the run in which a variable leaves its range, if that is why there is no verdict.
+pub fn refuse_range(report: &Report) -> Option<Status> {
+    let Verdict::Unknown(Unknown::OutOfRange(error)) = &report.verdict else { return None };
+    Some(refuse_with_details(&error.message, &account_lines(&error.lines), &error.help))
 }
 
 pub fn refuse_input(sources: &Sources, bad: &BadInput) -> Status {

@@ -1,15 +1,39 @@
-//! Care for users' files.
+//! Reads users' files, and remembers which were read.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anml_elaborate::FileSource;
 use anml_syntax::MAX_FILE_BYTES;
-use tempfile::NamedTempFile;
+use same_file::Handle;
+
+/// The theories and logs that this process has read. Imports are found only while a theory is read, so
+/// the record is kept here, where no command can leave one out.
+static INPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+fn inputs() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    INPUTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps a file from being overwritten by any output of this process.
+pub fn note_input(path: &Path) {
+    inputs().insert(path.to_owned());
+}
+
+/// Finds the input that `path` leads to, directly or through a link of either kind.
+pub fn input_at(path: &Path) -> Option<PathBuf> {
+    inputs().iter().find(|input| is_same_file(path, input)).cloned()
+}
+
+/// Tells whether standard input is redirected from the file at `path`.
+pub fn is_standard_input(path: &Path) -> bool {
+    path.is_file()
+        && Handle::from_path(path).is_ok_and(|file| Handle::stdin().is_ok_and(|input| input == file))
+}
 
 /// Reads a file, unless it is past the limit on size.
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
@@ -38,6 +62,7 @@ impl FileSource for Disk {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        note_input(path);
         read_file(path)
     }
 }
@@ -79,23 +104,16 @@ impl FileSource for Snapshot {
     }
 }
 
+/// Tells whether two paths lead to one ordinary file. Pipes are left alone, since opening one may block.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+    one.is_file() && other.is_file() && same_file::is_same_file(one, other).unwrap_or(false)
 }
 
-/// The file is never seen half written. One that is replaced keeps its permissions, and a link to it
-/// stays a link.
-pub fn write_whole(path: &Path, bytes: &[u8], may_replace: bool) -> io::Result<()> {
-    let path: PathBuf = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder: &Path = path.parent().unwrap_or(&path);
-    // Unlike the default, this leaves the permissions to the umask.
-    let mut draft: NamedTempFile = tempfile::Builder::new()
-        .make_in(folder, |path| File::create_new(path))
-        .map_err(|error| io::Error::from(error.kind()))?;
-    draft.write_all(bytes)?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
+/// Gives the path by which `importer` imports `file`, which starts from the importer's folder.
+pub fn import_path(file: &Path, importer: &Path) -> PathBuf {
+    let folder = importer.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    match (file.canonicalize(), folder.canonicalize()) {
+        (Ok(file), Ok(folder)) => pathdiff::diff_paths(&file, folder).unwrap_or(file),
+        _ => file.to_owned(),
     }
-    if may_replace { draft.persist(&path) } else { draft.persist_noclobber(&path) }?;
-    Ok(())
 }

@@ -31,6 +31,7 @@ mod cli;
 mod commands;
 mod errors;
 mod files;
+mod folders;
 mod gauges;
 mod lines;
 mod lsp;
@@ -39,9 +40,13 @@ mod progress;
 mod prompt;
 mod reading;
 mod recording;
+mod reporting;
 mod stepping;
+mod terminal;
+mod text_style;
 mod walk;
 mod watch;
+mod writing;
 
 pub use api::{BadTheory, Checked, Verdict, check};
 /// For the `anml` binary alone.

@@ -12,7 +12,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 pub fn in_order<'a, T: Sync, R: Send>(
     items: &'a [T],
     jobs: Option<NonZeroUsize>,
-    work: impl Fn(&T) -> R + Sync,
+    work: impl Fn(&'a T) -> R + Sync,
     mut deliver: impl FnMut(&'a T, R) -> io::Result<()>,
 ) -> io::Result<()> {
     let threads: usize = jobs

@@ -5,12 +5,14 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anml_syntax::lines::split_lines;
+use anml_workbench::report::printable::is_unprintable;
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor, Helper};
 
 use crate::lines::Lines;
+use crate::terminal;
 
 const MAX_HISTORY: usize = 1000;
 
@@ -81,7 +83,7 @@ impl Prompt {
         let Some(line) = self.waiting.pop_front() else { return Ok(Answer::End) };
         self.line_number += 1;
         if self.echoes && !self.is_terminal() {
-            writeln!(io::stdout(), "{}", format!("{prompt}{line}").trim_end())?;
+            writeln!(terminal::stdout(), "{}", format!("{prompt}{line}").trim_end())?;
         }
         Ok(Answer::Line(line))
     }
@@ -133,6 +135,8 @@ impl Completer for Completions {
         if opening.starts_with("import ") || FILE_COMMANDS.iter().any(|command| opening.starts_with(command))
         {
             let (start, mut found): (usize, Vec<Pair>) = self.files.complete_path(line, cursor)?;
+            // The editor prints names as they are.
+            found.retain(|file| !file.display.contains(is_unprintable));
             if !opening.starts_with("save") {
                 found.extend(starting(
                     start,

@@ -9,12 +9,13 @@ use anml_syntax::log::{BadRecord, Field, Fields, Log, Message};
 use anml_syntax::normalise;
 use anml_workbench::Resizer;
 use anml_workbench::monitor::Monitor;
-use anml_workbench::report::conversations::printable;
+use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::args::Reading;
 use crate::errors::{refuse, require_known};
+use crate::files::note_input;
 use crate::reading::{locate, read_with};
 
 /// Past this many, the records that cannot be read are only counted.
@@ -79,7 +80,8 @@ impl<'a> Recording<'a> {
         let options: Options<'static> = reading.options().without_claims();
         let given: Theory = read_with(theory, &options)?;
         let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
-        let resizer: Resizer = Resizer::new(locate(theory), options, given.parameters.iter().filter(is_free));
+        let resizer: Resizer =
+            Resizer::new(locate(theory)?, options, given.parameters.iter().filter(is_free));
         let mut monitor: Monitor = Monitor::new(given, resizer).ok_or_else(|| {
             refuse(
                 &format!("`{}` has no protocol", theory.display()),
@@ -95,7 +97,8 @@ impl<'a> Recording<'a> {
                 )?;
             }
         }
-        let name: String = log.map_or("input".to_owned(), |path| path.display().to_string());
+        let name: String = log.map_or("input".to_owned(), |path| printable(&path.to_string_lossy()));
+        log.into_iter().for_each(note_input);
         let stream: Box<dyn Read> = match log {
             Some(path) => Box::new(File::open(path).map_err(|error| unreadable(&name, &error))?),
             None => Box::new(io::stdin()),
@@ -127,7 +130,7 @@ impl<'a> Recording<'a> {
                     continue;
                 }
                 Ok(Err(BadRecord { line, message, help })) if self.unread < MAX_SHOWN => {
-                    refuse(&format!("{}:{line}: {}", self.name, printable(&message)), &help)
+                    refuse(&format!("{}:{line}: {message}", self.name), &help)
                 }
                 Ok(Err(BadRecord { line, .. })) if self.unread == MAX_SHOWN => refuse(
                     &format!("{}:{line}: more records cannot be read", self.name),

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use anml_elaborate::{Claim, Theory};
-use anml_prover::{Counterexample, Limits, Report, Verdict};
+use anml_prover::{Counterexample, Limits, Verdict};
 use anml_workbench::report::text::judgement;
-use anml_workbench::status::{Status, status_without_verdict};
+use anml_workbench::status::{Assessor, Status, status_without_verdict};
 
 use crate::errors::refuse;
 use crate::prompt::{Answer, Prompt};
+use crate::terminal;
 use crate::walk::{Reply, Walk};
 
 /// Answers lines until `quit` or their end, and returns the worst that any piped one came to.
@@ -37,7 +38,7 @@ pub fn walk(
     let Some(mut walk) = Walk::new(simulation, run) else {
         return Ok(refuse("that counterexample is no run of the whole system", "`anml check` prints it"));
     };
-    let print = |lines: Vec<String>| lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}"));
+    let print = |lines: Vec<String>| lines.iter().try_for_each(|line| writeln!(terminal::stdout(), "{line}"));
     let mut worst: Status = Status::AsStated;
     print(walk.view())?;
     loop {
@@ -62,15 +63,20 @@ pub fn walk(
 
 /// The run that refutes a claim. Reports why, if there is none.
 pub fn run_of(theory: &Theory, claim: &Claim, limits: Limits) -> Result<Counterexample, Status> {
-    let report: Report = anml_prover::check(theory, claim, limits);
+    let report = anml_prover::check(theory, claim, limits);
     if let Verdict::Refuted(_, counterexample) = &report.verdict
         && counterexample.run.is_some()
     {
         return Ok(*counterexample.clone());
     }
-    let refusal: Status = refuse(
-        &format!("`{}` has no run to start from; it is {}", claim.name, judgement(claim, &report)),
+    let assessment = Assessor::new(theory, limits).assess(claim, report);
+    let refusal = refuse(
+        &format!("`{}` has no run to start from; it is {}", claim.name, judgement(&assessment)),
         "name a refuted claim about the protocol, or none",
     );
-    Err(if let Verdict::Unknown(reason) = &report.verdict { status_without_verdict(reason) } else { refusal })
+    Err(if let Verdict::Unknown(reason) = &assessment.report.verdict {
+        status_without_verdict(reason)
+    } else {
+        refusal
+    })
 }

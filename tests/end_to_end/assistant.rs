@@ -136,7 +136,7 @@ fn random_tactic(rng: &mut Rng) -> String {
 }
 
 #[test]
-fn random_tactics_never_prove_a_nontheorem() {
+fn random_tactics_prove_every_true_goal_and_no_false_one() {
     let folder = folder_with(&[(
         "t.anml",
         "import intention\nagents i\natoms p, q\nactions a\ntheorem true-lemma: B_i B_i p <-> B_i p\ntheorem false-lemma: p <-> q",
@@ -154,9 +154,11 @@ fn random_tactics_never_prove_a_nontheorem() {
         let (is_true, goal) =
             if round < 15 { (false, false_goals[round % 5]) } else { (true, true_goals[round % 3]) };
         let tactics: String = (0..25).map(|_| random_tactic(&mut rng) + "\n").collect();
-        let input = format!("prove x: {goal}\n{tactics}auto\n");
-        let output = feed_in(folder.path(), &["repl", "t.anml", "--timeout", "5"], &input);
-        assert!(is_true || !output.stdout.contains("x: proved"), "{input}");
+        // A tactic may leave a false goal. Then only going back to the top lets `auto` finish.
+        let input = format!("prove x: {goal}\nmark top\n{tactics}auto\nback top\nauto\n");
+        let output = feed_in(folder.path(), &["repl", "t.anml"], &input);
+        assert_eq!(output.stdout.contains("x: proved"), is_true, "{input}\n{output:?}");
+        assert!(!output.stdout.contains("time limit"), "{input}\n{}", output.stdout);
         assert!(!output.stdout.contains("the kernel rejected"), "{input}\n{}", output.stdout);
     }
 }
@@ -167,7 +169,7 @@ fn a_terminal_has_completion_history_and_ctrl_c() {
     let hard = "atoms at(1..15, 1..14)\ndefine hard = !((forall p in 1..15: exists h in 1..14: at(p, h)) &
         forall h in 1..14, p in 1..15, q in 1..15: p < q -> !(at(p, h) & at(q, h)))";
     let folder = folder_with(&[("pigeons.anml", hard)]);
-    let mut command = anml(folder.path(), &["repl", "--timeout", "600"]);
+    let mut command = anml(folder.path(), &["repl", "--timeout", "inf"]);
     command.env("TERM", "xterm");
     let mut terminal = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
     let mut type_in = |prompt: &str, keys: &str, answer: &str| {
@@ -178,11 +180,11 @@ fn a_terminal_has_completion_history_and_ctrl_c() {
     };
     type_in("anml> ", "load pig\t\r", "Loaded pigeons.anml.");
     type_in("anml> ", "prove x: p ->\r", "");
-    type_in("  ... ", "hard\r", "Goal:");
+    type_in("  ... ", "B_i (p -> p) & hard\r", "Goal:");
     type_in("proof> ", "intro kept\r", "kept: p");
-    type_in("proof> ", "aut\t\r", "auto");
-    // Before the search starts, Ctrl-C would only clear the line.
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    type_in("proof> ", "spli\t\r", "Goal");
+    // At the prompt Ctrl-C would only clear the line, so the first tactic shows that work has begun.
+    type_in("proof> ", "counter, auto\r", "this goal is true");
     type_in("", "\x03", "stopped");
     type_in("proof> ", "goals\r", "kept: p");
     type_in("proof> ", "\x1b[A\r", "kept: p");

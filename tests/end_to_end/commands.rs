@@ -17,6 +17,10 @@ const HARD_PROTOCOL: &str = "agents G = p[1..15], H = h[1..14] actions take stat
 rule forall i in G, h in H: !(exists j in G: at(j, h)) <-> [i.take(h)] at(i, h)
 theorem hard: !(forall i in G: exists h in H: at(i, h))\n";
 
+/// Its states outgrow any small limit on memory.
+const TOO_LARGE: &str = "agents G = c[1..8] agent i in G var x in 0..99 when x < 99 set x = x + 1
+theorem small: c1.x < 100\n";
+
 #[test]
 fn standard_theories_are_in_the_binary() {
     let output = run_with(&[("unrelated", "")], &["check", "cnp", "request", "iterated-cnp"]);
@@ -45,8 +49,13 @@ fn json_has_one_object_for_each_claim_in_order() {
 fn the_worst_outcome_sets_the_exit_status() {
     assert_eq!(check(MIXED, &["--only", "good", "--only", "open"]).status, 0);
     assert_eq!(check(MIXED, &["--only", "6"]).status, 1);
-    assert_eq!(check(HARD, &["--timeout", "0.05"]).status, 3);
-    assert_eq!(check(&format!("{HARD} nontheorem true"), &["--timeout", "2"]).status, 1);
+    let little_memory = ["--memory", "60", "--jobs", "1"];
+    assert_eq!(check(TOO_LARGE, &little_memory).status, 3);
+    let output = run_with(
+        &[("a.anml", MIXED), ("b.anml", TOO_LARGE)],
+        &[&["check", "."], &little_memory[..]].concat(),
+    );
+    assert!(output.status == 1 && output.stdout.contains("1 failed, "), "{output:?}");
     let output =
         run_with(&[("a.anml", "theorem ("), ("deep/b.anml", MIXED), ("notes.txt", "(")], &["check", "."]);
     assert_eq!(output.status, 2);
@@ -56,7 +65,7 @@ fn the_worst_outcome_sets_the_exit_status() {
 #[test]
 fn unknown_names_the_limit_and_its_flag() {
     for theory in [HARD, HARD_PROTOCOL] {
-        for (flag, value) in [("--timeout", "0.05"), ("--memory", "1")] {
+        for (flag, value) in [("--timeout", "1e-9"), ("--memory", "1")] {
             let output = check(theory, &[flag, value, "--format", "json"]);
             let claim = &output.objects()[0];
             assert_eq!(
@@ -70,8 +79,10 @@ fn unknown_names_the_limit_and_its_flag() {
 
 #[test]
 fn the_number_of_jobs_changes_nothing() {
-    let with_jobs = |jobs| run(&["check", "tests/cases/random-protocols", "--jobs", jobs]).stdout;
-    assert_eq!(with_jobs("1"), with_jobs("4"));
+    let [one, four] = ["1", "4"].map(|jobs| run(&["check", "tests/cases/random-protocols", "--jobs", jobs]));
+    assert_eq!((one.status, four.status), (0, 0), "{one:?}");
+    assert!(one.stdout.matches("\n  ok  ").count() >= 216, "{one:?}");
+    assert_eq!(one.stdout, four.stdout);
 }
 
 #[test]

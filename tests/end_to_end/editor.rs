@@ -16,8 +16,9 @@ struct Editor {
 }
 
 impl Editor {
+    /// No time limit is set, so only an edit can end a hard search.
     fn open(folder: &Path, text: &str) -> Self {
-        let mut child = spawn(folder, &["lsp", "--timeout", "600"]);
+        let mut child = spawn(folder, &["lsp", "--timeout", "inf"]);
         let output = BufReader::new(child.stdout.take().unwrap());
         let mut editor = Self {
             child,

@@ -1,23 +1,22 @@
 //! Questions about the claims and declarations of the session and of what it has loaded.
 
-use std::io::{self, Write};
 use std::path::Path;
 
-use anml_elaborate::{Claim, Origin, Theory, Warning};
-use anml_prover::{Report, SearchCache};
+use anml_elaborate::{Claim, Origin, Theory};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{FileId, Sources, normalise, parse_theory};
-use anml_workbench::readable::Proof;
-use anml_workbench::report::{Heading, Reporter, latex, proof, text};
-use anml_workbench::status::{Status, status};
+use anml_workbench::report::{Reporter, latex, proof, text};
+use anml_workbench::status::{Assessor, Status};
 
 use super::declare::claim_of;
 use super::session::{Read, origin};
 use super::{Answered, Assistant, Halt, misuse, require, say};
-use crate::checking::{check_alone, unstated_inconsistency};
-use crate::errors::require_known;
-use crate::reading::locate;
+use crate::checking::check_alone;
+use crate::errors::{refuse_nothing_to_check, require_known};
+use crate::reading::origin_of;
+use crate::reporting::report_file;
 use crate::stepping::{run_of, walk};
+use crate::terminal;
 
 /// The session's own declarations come first.
 fn declarations(sources: &Sources) -> Vec<Declaration> {
@@ -38,7 +37,7 @@ impl Assistant {
         if sources.files().next() == Some(file) {
             origin(self.session.text())
         } else {
-            locate(Path::new(&sources.get(file).name))
+            origin_of(sources.get(file))
         }
     }
 
@@ -96,48 +95,52 @@ impl Assistant {
             _ => name.to_owned(),
         };
         let (theory, claim): (Theory, Claim) = self.find_claim(&name)?;
-        let mut report: Report = anml_prover::check(&theory, &claim, self.limits);
-        let steps: Option<Proof> = proof::explain(&theory, &claim, &mut report, self.limits);
-        say(if is_latex { latex::lines } else { proof::lines }(&claim, &report, steps.as_ref()))?;
-        require(status(&claim, &report))
+        let mut assessment = check_alone(&theory, &claim, self.limits);
+        let steps = proof::explain(&theory, &mut assessment, self.limits);
+        say(if is_latex { latex::lines } else { proof::lines }(&assessment, steps.as_ref()))?;
+        require(assessment.status())
     }
 
-    /// One claim, or else those of the session and of each theory that it imports itself.
+    /// Checks one claim, or else all.
     pub(super) fn check(&mut self, name: &str) -> Answered {
-        if !name.is_empty() {
-            let (theory, claim): (Theory, Claim) = self.find_claim(name)?;
-            let (report, _): (Report, bool) = check_alone(&theory, &claim, self.limits);
-            say([format!("{name}: {}", text::judgement(&claim, &report))]
-                .into_iter()
-                .chain(text::details(&report)))?;
-            return require(status(&claim, &report));
+        if name.is_empty() {
+            return self.check_all();
         }
-        let imports = self.session.entries.iter().filter_map(|entry| entry.text.strip_prefix("import"));
-        let mut theories: Vec<(String, Origin)> = imports
-            .map(|name| name.trim().trim_matches('"'))
-            .map(|name| (name.to_owned(), locate(Path::new(name))))
-            .collect();
-        let own: Vec<String> = self.session.read_kept()?.theory.skipped;
-        if !own.is_empty() || theories.len() < self.session.entries.len() || theories.is_empty() {
-            theories.push(("session".to_owned(), origin(self.session.text())));
+        let (theory, claim) = self.find_claim(name)?;
+        let assessment = check_alone(&theory, &claim, self.limits);
+        let heading = format!("{name}: {}", text::judgement(&assessment));
+        say([heading].into_iter().chain(text::details(&assessment)))?;
+        require(assessment.status())
+    }
+
+    /// Checks the claims of the session, and of each theory that it imports itself.
+    fn check_all(&mut self) -> Answered {
+        let mut origins: Vec<Origin> =
+            self.session.entries.iter().filter_map(|entry| entry.import.clone()).collect();
+        // Axioms of two imports may clash, though those of each are consistent.
+        if origins.len() != 1 || self.session.entries.len() > 1 {
+            origins.push(origin(self.session.text()));
         }
-        let (mut printer, mut worst): (text::Printer, Status) = (text::Printer::new(false), Status::AsStated);
-        let out: &mut dyn Write = &mut io::stdout();
-        for (name, origin) in theories {
+        let mut printer = text::Printer::new(false);
+        let mut worst = Status::AsStated;
+        let mut has_claims = false;
+        for origin in origins {
             let Read { theory, .. } = self.session.read(&origin, &[])?;
-            let clash: Option<Warning> = unstated_inconsistency(&theory, self.limits);
-            worst = worst.max(if clash.is_some() { Status::Failed } else { Status::AsStated });
-            printer
-                .file(out, &Heading { name: &name, clash: clash.as_ref(), is_unstated: clash.is_some() })?;
-            let cache = SearchCache::default();
+            let name = match origin {
+                Origin::File(path) => path.to_string_lossy().into_owned(),
+                Origin::Standard(name) | Origin::Text { name, .. } => name,
+            };
+            let assessor = Assessor::new(&theory, self.limits);
+            worst = worst.max(report_file(&mut printer, &name, &assessor.assess_axioms())?);
             for claim in &theory.claims {
-                let report: Report = anml_prover::check_with_cache(&theory, claim, self.limits, &cache);
-                worst = worst.max(status(claim, &report));
-                printer.claim(out, claim, &report)?;
+                let assessment = assessor.check(claim);
+                printer.claim(&mut terminal::stdout(), &assessment)?;
+                worst = worst.max(assessment.status());
+                has_claims = true;
             }
         }
-        printer.finish(out)?;
-        require(worst)
+        printer.finish(&mut terminal::stdout())?;
+        require(if has_claims || worst == Status::Failed { worst } else { refuse_nothing_to_check() })
     }
 
     pub(super) fn simulate(&mut self, name: &str) -> Answered {

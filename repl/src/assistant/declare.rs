@@ -4,36 +4,40 @@ use std::ops::Range;
 use std::path::Path;
 
 use anml_elaborate::{Claim, Origin, Theory, is_selected};
-use anml_prover::{Report, SearchCache, Verdict};
+use anml_prover::{Report, Verdict};
 use anml_syntax::lines::is_line_end;
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{Parsed, parse_formula, parse_theory};
+use anml_workbench::report::printable::printable;
 use anml_workbench::report::text::{details, formula_lines, judgement};
-use anml_workbench::status::{Status, status};
+use anml_workbench::status::{Assessor, Status};
 
-use super::session::{DEFAULT_THEORY, Entry, Read, Session, origin};
+use super::session::{Entry, Read, Session, origin};
 use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::args::setting;
 use crate::checking::check_alone;
 use crate::errors::{refuse, require_parameters};
 use crate::files::Snapshot;
-use crate::reading::locate;
+use crate::reading::{DEFAULT_THEORY, locate};
 
 /// The entry that imports a file or a standard theory, which is known to be readable.
 pub(super) fn import_of(session: &mut Session, path: &Path) -> Result<Entry, Status> {
-    let origin: Origin = locate(path);
+    let origin: Origin = locate(path)?;
     session.files.forget(path);
     session.read(&origin, &[String::new()])?;
-    match (origin, path.to_str().filter(|name| !name.contains('"') && !name.contains(is_line_end))) {
-        (Origin::Standard(name), _) => Ok(Entry { text: format!("import {name}"), ..Entry::default() }),
-        (_, Some(name)) => {
-            Ok(Entry { text: format!("import \"{name}\""), file: Some(path.to_owned()), cites_laws: false })
-        }
-        (_, None) => {
-            Err(refuse("an `import` cannot spell this file's name", "rename it, without quotation marks"))
-        }
-    }
+    let text =
+        match (&origin, path.to_str().filter(|name| !name.contains('"') && !name.contains(is_line_end))) {
+            (Origin::Standard(name), _) => format!("import {name}"),
+            (_, Some(name)) => format!("import \"{name}\""),
+            (_, None) => {
+                return Err(refuse(
+                    "an `import` cannot spell this file's name",
+                    "rename it, without quotation marks",
+                ));
+            }
+        };
+    Ok(Entry { text, is_whole: matches!(origin, Origin::File(_)), import: Some(origin), cites_laws: false })
 }
 
 impl Assistant {
@@ -45,13 +49,9 @@ impl Assistant {
         let draft: Draft<'_> = typed.draft(&(self.session.text() + "theorem "), 0..typed.text.len(), "");
         let name: String = draft.line().to_string();
         let theory: Theory = self.session.read_draft(&draft, &name)?;
-        let (report, _): (Report, bool) = check_alone(&theory, claim_of(&theory, &name)?, self.limits);
-        say(formula_lines(&report))?;
-        require(if matches!(report.verdict, Verdict::Unknown(_)) {
-            Status::Unknown
-        } else {
-            Status::AsStated
-        })
+        let assessment = check_alone(&theory, claim_of(&theory, &name)?, self.limits);
+        say(formula_lines(&assessment))?;
+        require(assessment.status_as_question())
     }
 
     pub(super) fn declare(&mut self, typed: &Typed) -> Answered {
@@ -65,18 +65,16 @@ impl Assistant {
     fn declare_one(&mut self, typed: &Typed, declaration: &Declaration) -> Answered {
         let part: Range<usize> = declaration.with_script().range();
         let mut entry: Entry = Entry { text: typed.text[part.clone()].to_owned(), ..Entry::default() };
-        if let DeclarationKind::ImportFile(path) = &declaration.kind {
-            self.session.files.forget(Path::new(&*path.text));
-            entry.file = Some(path.text.to_string().into());
-        }
+        entry.import = match &declaration.kind {
+            DeclarationKind::ImportFile(path) => Some(Origin::File(path.text.to_string().into())),
+            DeclarationKind::ImportStandard(name) => Some(Origin::Standard(name.text.to_string())),
+            _ => None,
+        };
+        entry.file().into_iter().for_each(|file| self.session.files.forget(file));
         let DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, label, _) =
             &declaration.kind
         else {
-            let is_import: bool = matches!(
-                declaration.kind,
-                DeclarationKind::ImportFile(_) | DeclarationKind::ImportStandard(_)
-            );
-            self.make_room(&entry, is_import)?;
+            self.make_room(&entry)?;
             let theory: Theory = self.session.read_draft(&typed.draft(&self.session.text(), part, ""), "")?;
             return self.keep(entry, &theory);
         };
@@ -84,31 +82,32 @@ impl Assistant {
         let name: String =
             label.as_ref().map_or_else(|| draft.line().to_string(), |label| label.text.to_string());
         let theory: Theory = self.session.read_draft(&draft, &name)?;
-        let claim: &Claim = claim_of(&theory, &name)?;
-        let (report, _): (Report, bool) = check_alone(&theory, claim, self.limits);
-        let heading: String = label.as_ref().map_or(String::new(), |label| format!("{}: ", label.text));
-        say([heading + &judgement(claim, &report)].into_iter().chain(details(&report)))?;
-        if status(claim, &report) != Status::AsStated {
+        let assessment = check_alone(&theory, claim_of(&theory, &name)?, self.limits);
+        let heading = label.as_ref().map_or(String::new(), |label| format!("{}: ", label.text));
+        say([heading + &judgement(&assessment)].into_iter().chain(details(&assessment)))?;
+        if assessment.has_stated_verdict() {
+            self.keep(Entry { cites_laws: cites_laws(&assessment.report), ..entry }, &theory)?;
+        } else {
             say(["It is not kept.".to_owned()])?;
         }
-        require(status(claim, &report))?;
-        self.keep(Entry { cites_laws: cites_laws(&report), ..entry }, &theory)
+        require(assessment.status())
     }
 
     /// The default theory gives way to any import, and to a declaration that needs one of its names.
-    fn make_room(&mut self, entry: &Entry, is_import: bool) -> Answered {
+    fn make_room(&mut self, entry: &Entry) -> Answered {
         let reads = |session: &mut Session| {
             session.try_read(&origin(session.text() + &entry.text), &[String::new()]).0.is_ok()
         };
         if !self.session.can_drop_default()
             || !self.proofs.is_empty()
-            || !is_import && reads(&mut self.session)
+            || entry.import.is_none() && reads(&mut self.session)
         {
             return Ok(());
         }
         self.session.has_default = false;
         self.session.has_default = !reads(&mut self.session);
-        let is_gone: bool = !self.session.has_default && !entry.text.ends_with(DEFAULT_THEORY);
+        let is_default = entry.import == Some(Origin::Standard(DEFAULT_THEORY.to_owned()));
+        let is_gone = !self.session.has_default && !is_default;
         say(is_gone.then(|| {
             format!("{DEFAULT_THEORY} is no longer in force; `import {DEFAULT_THEORY}` brings it back.")
         }))
@@ -132,13 +131,13 @@ impl Assistant {
 
     fn import(&mut self, path: &Path) -> Answered {
         let entry: Entry = import_of(&mut self.session, path)?;
-        self.make_room(&entry, true)?;
+        self.make_room(&entry)?;
         let Read { theory, .. } =
             self.session.read(&origin(self.session.text() + &entry.text), &[String::new()])?;
         if self.session.entries.iter().all(|other| other.text != entry.text) {
             self.keep(entry, &theory)?;
         }
-        say([format!("Loaded {}.", path.display())])
+        say([format!("Loaded {}.", printable(&path.to_string_lossy()))])
     }
 
     /// If the files no longer read, the session goes on with them as they were.
@@ -173,12 +172,12 @@ impl Assistant {
         let mut worst: Status = Status::AsStated;
         if !names.is_empty() {
             let Read { theory, .. } = self.session.read(&origin(self.session.text()), &names)?;
-            let cache = SearchCache::default();
+            let assessor = Assessor::new(&theory, self.limits);
             for claim in theory.claims.iter().filter(|claim| is_selected(&claim.name, &names)) {
-                let report: Report = anml_prover::check_with_cache(&theory, claim, self.limits, &cache);
-                worst = worst.max(status(claim, &report));
-                let is_broken: bool = status(claim, &report) != Status::AsStated;
-                say(is_broken.then(|| format!("{} is now {}", claim.name, judgement(claim, &report))))?;
+                let assessment = assessor.check(claim);
+                worst = worst.max(assessment.status());
+                let is_broken: bool = assessment.status() != Status::AsStated;
+                say(is_broken.then(|| format!("{} is now {}", claim.name, judgement(&assessment))))?;
             }
         }
         self.replay_proofs()?;

@@ -3,6 +3,7 @@
 mod browse;
 mod declare;
 mod help;
+mod pinning;
 mod proof;
 mod prove;
 mod save;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use anml_elaborate::Options;
 use anml_prover::Limits;
+use anml_syntax::lines::split_lines;
 use anml_syntax::script::Verb;
 use anml_syntax::typing::{code, is_continuation, is_unfinished, keywords, leading_word};
 use anml_syntax::{nearest, normalise};
@@ -21,8 +23,10 @@ use anml_workbench::status::Status;
 
 use crate::errors::{refuse, require_parameters};
 use crate::prompt::{Answer, Prompt};
+use crate::terminal;
 use help::Command;
 use proof::Proof;
+use save::Saved;
 use session::{Entry, Session};
 use typed::Typed;
 
@@ -57,7 +61,10 @@ fn misuse<T>(message: &str, help: &str) -> Result<T, Halt> {
 }
 
 fn say(lines: impl IntoIterator<Item = String>) -> Answered {
-    Ok(lines.into_iter().try_for_each(|line| writeln!(io::stdout(), "{line}"))?)
+    for text in lines {
+        split_lines(&text).try_for_each(|line| writeln!(terminal::stdout(), "{line}"))?;
+    }
+    Ok(())
 }
 
 fn require(status: Status) -> Answered {
@@ -74,8 +81,7 @@ pub struct Assistant {
     closed: Option<Proof>,
     /// The declarations that `undo` took back, the next for `redo` last.
     undone: Vec<Entry>,
-    /// The last file that `save` wrote, with its text.
-    saved: Option<(PathBuf, String)>,
+    saved: Option<Saved>,
 }
 
 impl Assistant {

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use anml_elaborate::{Claim, Theory};
 use anml_prover::tactic::{Notebook, Progress, ProofState, Refusal, Stop};
-use anml_prover::{Report, Verdict};
 use anml_syntax::script::{Tactic, parse_tactics};
 use anml_syntax::tree::Tree;
 use anml_syntax::typing::{code, label, on_one_line};
 use anml_workbench::report::columns::aligned;
 use anml_workbench::report::counterexample;
 use anml_workbench::report::text::{details, judgement};
-use anml_workbench::status::{Status, status};
+use anml_workbench::status::Status;
 
 use super::declare::{cites_laws, claim_of};
 use super::proof::{Point, Proof};
@@ -19,7 +18,7 @@ use super::session::{Entry, Read, origin};
 use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::checking::check_alone;
-use crate::errors::{refuse, require_known};
+use crate::errors::{refuse, refuse_with_details, require_known};
 
 impl Assistant {
     /// What follows `prove` starts at `offset`.
@@ -119,7 +118,7 @@ impl Assistant {
                 let evidence = details
                     .into_iter()
                     .chain(counterexample.as_deref().into_iter().flat_map(counterexample::lines));
-                refuse(&evidence.fold(message, |text, line| format!("{text}\n  {line}")), &help);
+                refuse_with_details(&message, &Vec::from_iter(evidence), &help);
                 require(Status::Failed)
             }
         }
@@ -135,15 +134,16 @@ impl Assistant {
         let Read { theory, .. } =
             self.session.read(&origin(self.session.text() + &text), std::slice::from_ref(&name))?;
         let claim: &Claim = claim_of(&theory, &name)?;
-        let (report, _): (Report, bool) = check_alone(&theory, claim, self.limits);
-        say([format!("{name}: {}", judgement(claim, &report))].into_iter().chain(details(&report)))?;
-        if !matches!(report.verdict, Verdict::Proved(..)) {
+        let assessment = check_alone(&theory, claim, self.limits);
+        say([format!("{name}: {}", judgement(&assessment))].into_iter().chain(details(&assessment)))?;
+        if !assessment.has_stated_verdict() {
             say(["The proof stays open: `qed` checks it again, and `undo` goes back.".to_owned()])?;
-            return require(status(claim, &report));
+            return require(assessment.status());
         }
-        self.keep(Entry { text, file: None, cites_laws: cites_laws(&report) }, &theory)?;
+        self.keep(Entry { text, cites_laws: cites_laws(&assessment.report), ..Entry::default() }, &theory)?;
         self.closed = self.proofs.pop();
-        self.resume()
+        self.resume()?;
+        require(assessment.status())
     }
 
     fn resume(&mut self) -> Answered {

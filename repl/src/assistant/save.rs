@@ -1,41 +1,63 @@
 //! Writes a session as a theory that `anml check` replays.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
-use anml_elaborate::{Inferred, Options, Origin, read_session};
-use anml_syntax::Sources;
+use anml_elaborate::{BadInput, Claim, Inferred, Options, Origin, Theory, read_session};
 use anml_syntax::lines::split_lines;
+use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
+use anml_syntax::{Sources, parse_theory};
+use anml_workbench::report::printable::printable;
+use anml_workbench::report::text::judgement;
+use anml_workbench::status::Assessor;
 
-use super::session::{DEFAULT_THEORY, Entry, Read, declarations};
+use super::pinning::Pinning;
+use super::session::{Entry, Read, declarations};
 use super::{Answered, Assistant, Halt, misuse, say};
 use crate::errors::refuse_input;
-use crate::files::{Snapshot, is_same_file, read_file, write_whole};
+use crate::files::{Snapshot, import_path, is_same_file, read_file};
+use crate::reading::{DEFAULT_THEORY, origin_of};
+use crate::text_style::TextStyle;
+use crate::writing::{IfPresent, write_whole};
+
+/// The file that a session is being saved to.
+struct Target {
+    path: PathBuf,
+    /// The session has loaded the file, and adds to it.
+    is_extended: bool,
+    style: TextStyle,
+}
+
+/// The text to save, and what the user should know about it.
+struct Saving {
+    text: String,
+    remark: Option<String>,
+}
 
 impl Assistant {
-    /// The session as the text of the file `target`: with every name declared, and without an import
-    /// of that file itself.
+    /// Gives the session as the text of the file `target`: with every name declared, and without an
+    /// import of that file itself.
     pub(super) fn standalone_text(&mut self, target: &Path) -> Result<String, Halt> {
         let Read { theory, .. } = self.session.read_kept()?;
         let mut lines: Vec<String> = Vec::new();
         lines.extend(self.session.has_default.then(|| format!("import {DEFAULT_THEORY}")));
-        let mut offset: usize = lines.first().map_or(0, |line| line.len() + 1);
-        for Entry { text, file, .. } in &self.session.entries {
-            let is_needed_here =
-                |inferred: &&Inferred| (offset..=offset + text.len()).contains(&inferred.offset);
-            lines
-                .extend(declarations(&Vec::from_iter(theory.session.inferred.iter().filter(is_needed_here))));
-            offset += text.len() + 1;
-            match file {
+        let mut offset = lines.first().map_or(0, |line| line.len() + 1);
+        for entry in &self.session.entries {
+            let end = offset + entry.text.len();
+            let inferred = theory.session.inferred.iter();
+            let needed: Vec<&Inferred> =
+                inferred.filter(|name| (offset..=end).contains(&name.offset)).collect();
+            lines.extend(declarations(&needed));
+            offset = end + 1;
+            match entry.file() {
                 Some(file) if is_same_file(file, target) => {}
                 Some(file) if file.is_relative() => {
-                    lines.push(format!("import \"{}\"", way_to(file, target).display()))
+                    lines.push(format!("import \"{}\"", import_path(file, target).display()))
                 }
-                _ => lines.push(text.clone()),
+                _ => lines.push(entry.text.clone()),
             }
         }
-        for (name, value) in &self.session.options.settings {
-            lines.push(format!("# This was proved with --set {name}={value}"));
+        if !self.session.options.settings.is_empty() {
+            lines.push(format!("# The session had {}.", self.settings()));
         }
         for proof in &self.proofs {
             lines.extend(
@@ -45,81 +67,200 @@ impl Assistant {
         Ok(lines.into_iter().map(|line| line + "\n").collect())
     }
 
-    pub(super) fn save(&mut self, path: &Path, may_replace: bool) -> Answered {
-        let path: PathBuf = if path.extension().is_none() && !path.is_dir() {
-            path.with_extension("anml")
-        } else {
-            path.to_owned()
-        };
-        let name: std::path::Display<'_> = path.display();
-        let is_loaded = |entry: &Entry| entry.file.as_ref().is_some_and(|file| is_same_file(file, &path));
-        let extends: bool = self.session.entries.iter().any(is_loaded);
-        let is_own = |(saved, text): &(PathBuf, String)| {
-            *saved == path && read_file(&path).is_ok_and(|now| now == text.as_bytes())
-        };
-        let may_replace: bool = may_replace || !extends && self.saved.as_ref().is_some_and(is_own);
+    pub(super) fn save(&mut self, path: &Path, is_forced: bool) -> Answered {
+        let lacks_ending = path.extension().is_none() && !path.is_dir();
+        let path = if lacks_ending { path.with_extension("anml") } else { path.to_owned() };
+        let name = path.display();
+        let is_loaded = |entry: &Entry| entry.file().is_some_and(|file| is_same_file(file, &path));
+        let is_extended = self.session.entries.iter().any(is_loaded);
+        let old = path.is_file().then(|| read_file(&path).ok()).flatten();
+        let is_own =
+            self.saved.as_ref().is_some_and(|saved| saved.path == path && Some(&saved.bytes) == old.as_ref());
+        let may_replace = is_forced || is_own && !is_extended;
         if path.symlink_metadata().is_ok() && !may_replace {
-            let verb: &str = if extends { "adds to it" } else { "replaces it" };
+            let verb = if is_extended { "adds to it" } else { "replaces it" };
             return misuse(
                 &format!("`{name}` exists"),
                 &format!("choose another name, or `save! {name}` {verb}"),
             );
         }
-        let sources: Sources = self.session.read_kept()?.sources;
-        if !extends
-            && sources.files().skip(1).any(|file| is_same_file(Path::new(&sources.get(file).name), &path))
-        {
+        if !is_extended && self.imports(&path)? {
             return misuse(&format!("the session imports `{name}`"), "choose another name");
         }
-        let unwritable =
-            |error: io::Error| misuse(&format!("cannot write `{name}`: {error}"), "check the path");
-        let mut text: String = self.standalone_text(&path)?;
-        if extends {
-            let mut old: Sources = Sources::default();
-            let Ok(Ok(file)) = read_file(&path).map(|bytes| old.add("", &bytes)) else {
-                return misuse(&format!("`{name}` can no longer be read"), "choose another name");
-            };
-            text = format!("{}\n\n{text}", old.get(file).text.trim_end());
-            self.require_readable(&path, &text)?;
-        }
-        write_whole(&path, text.as_bytes(), may_replace).or_else(unwritable)?;
-        if extends {
+        let style = TextStyle::of(old.as_deref().unwrap_or_default());
+        let target = Target { path: path.clone(), is_extended, style };
+        let Saving { text, remark } = self.text_to_save(&target, old.as_deref())?;
+        let bytes = target.style.encode(&text);
+        write_whole(&path, &bytes, if may_replace { IfPresent::Replace } else { IfPresent::Refuse })
+            .or_else(|error| misuse(&format!("cannot write `{name}`: {error}"), "choose another name"))?;
+        if is_extended {
             // What the session declared is now the file's.
             self.session.entries.retain(is_loaded);
-            (self.session.has_default, self.session.files, self.closed) = Default::default();
+            self.session.entries.iter_mut().for_each(|entry| entry.is_whole = true);
+            self.session.has_default = false;
+            self.session.files = Snapshot::default();
+            self.closed = None;
         }
         let unfinished = self
             .proofs
             .iter()
             .map(|proof| format!("The proof of {} is unfinished, and is there as a comment.", proof.name));
-        say([format!("Saved {name}.")].into_iter().chain(unfinished))?;
-        self.saved = Some((path.clone(), text));
+        say([format!("Saved {}.", printable(&name.to_string()))]
+            .into_iter()
+            .chain(remark)
+            .chain(unfinished))?;
+        self.saved = Some(Saved { path, bytes });
         Ok(())
     }
 
-    /// What reads after an import of a file may not read inside it: a label may come twice, or the
-    /// imports form a cycle.
-    fn require_readable(&self, path: &Path, text: &str) -> Answered {
-        let (mut sources, mut files): (Sources, Snapshot) = Default::default();
-        files.insert(path, text.as_bytes());
-        let origin: Origin = Origin::File(path.to_owned());
-        let options = Options { files: &files, ..self.session.options.clone().without_claims() };
-        let Err(bad) = read_session(&mut sources, &origin, &options) else {
-            return Ok(());
+    fn imports(&mut self, path: &Path) -> Result<bool, Halt> {
+        let Read { sources, .. } = self.session.read_kept()?;
+        let mut origins = sources.files().skip(1).map(|file| origin_of(sources.get(file)));
+        Ok(origins.any(|origin| matches!(origin, Origin::File(file) if is_same_file(&file, path))))
+    }
+
+    /// Finds a text in which the session's claims come out as they did, or else refuses.
+    ///
+    /// A file knows nothing of `set`, and does not see the `local` declarations of what it imports. Where
+    /// the session does, the claims are checked again as the file would have them.
+    fn text_to_save(&mut self, target: &Target, old: Option<&[u8]>) -> Result<Saving, Halt> {
+        let added = target.style.with_line_ends(&self.standalone_text(&target.path)?);
+        let text = if target.is_extended { self.extended_text(target, old, &added)? } else { added };
+        let hiding = self.files_with_locals(target)?;
+        let has_settings = !self.session.options.settings.is_empty();
+        if !has_settings && hiding.is_empty() {
+            return Ok(Saving { text, remark: None });
+        }
+        let own_claims = count_claims(&self.session.text());
+        let Some(mut fault) = self.fault_in(target, &text, own_claims) else {
+            return Ok(Saving { text, remark: None });
         };
+        if let Some(pinned) = self.pinned_text(target, &text).filter(|_| has_settings) {
+            // A new value bears on the claims that the file had already.
+            match self.fault_in(target, &pinned, count_claims(&pinned)) {
+                Some(other) => fault = other,
+                None => {
+                    let remark = format!("The claims need {}, so the file now says so.", self.settings());
+                    return Ok(Saving { text: pinned, remark: Some(remark) });
+                }
+            }
+        }
+        let help = match hiding.first().map(|file| file.display()) {
+            Some(file) => format!(
+                "an import hides the `local` declarations of `{file}`: remove that word there, or add the session to it with `save! {file}`"
+            ),
+            None if target.is_extended => {
+                format!("the session has {}: save it under a new name", self.settings())
+            }
+            None => format!(
+                "the session has {}: `check` shows the claims that need other values",
+                self.settings()
+            ),
+        };
+        misuse(&format!("nothing is saved, because in `{}` {fault}", target.path.display()), &help)
+    }
+
+    fn settings(&self) -> String {
+        let settings = self.session.options.settings.iter();
+        Vec::from_iter(settings.map(|(name, value)| format!("{name} = {value}"))).join(", ")
+    }
+
+    /// Adds to the text of a loaded file. What reads after an import of a file may not read inside it:
+    /// a label may come twice, or the imports form a cycle.
+    fn extended_text(&self, target: &Target, old: Option<&[u8]>, added: &str) -> Result<String, Halt> {
+        let name = target.path.display();
+        let mut sources = Sources::default();
+        let Some(Ok(file)) = old.map(|bytes| sources.add("", bytes)) else {
+            return misuse(&format!("`{name}` can no longer be read"), "choose another name");
+        };
+        let text =
+            format!("{}{}{added}", sources.get(file).text.trim_end(), target.style.with_line_ends("\n\n"));
+        let (read, sources) = read_as(target, &text, self.session.options.clone().without_claims());
+        let Err(bad) = read else { return Ok(text) };
         refuse_input(&sources, &bad);
         misuse(
-            &format!("the session cannot be added to `{}`, which is left as it was", path.display()),
+            &format!("the session cannot be added to `{name}`, which is left as it was"),
             "choose another name",
         )
     }
+
+    /// Lists the files whose `local` declarations the session sees, and the saved file will not.
+    fn files_with_locals(&mut self, target: &Target) -> Result<Vec<PathBuf>, Halt> {
+        let Read { sources, .. } = self.session.read_kept()?;
+        let has_locals = |path: &Path| {
+            let mut files = sources.files().skip(1);
+            let file = files.find(|&file| is_same_file(Path::new(&sources.get(file).name), path));
+            // A file that can no longer be found may have some.
+            file.is_none_or(|file| {
+                parse_theory(&sources, file, &mut Tree::default()).declarations.iter().any(|it| it.is_local)
+            })
+        };
+        let mut files = self.session.whole_files();
+        files.retain(|file| !is_same_file(file, &target.path) && has_locals(file));
+        Ok(files)
+    }
+
+    /// Says what `anml check` would find wrong with the last `count` written claims of a text.
+    fn fault_in(&self, target: &Target, text: &str, count: usize) -> Option<String> {
+        let options = Options { settings: Vec::new(), ..self.session.options.clone() };
+        let theory = match read_as(target, text, options) {
+            (Ok(theory), _) => theory,
+            (Err(BadInput::Unreadable { message, .. }), _) => return Some(message),
+            (Err(BadInput::Errors(errors)), _) => {
+                return errors.into_iter().next().map(|error| error.message);
+            }
+        };
+        if let Some(inferred) = theory.session.inferred.first() {
+            return Some(format!("`{}` would not be declared", inferred.name));
+        }
+        // The claims that a file gets by default come after the written ones.
+        let written: &[Claim] = &theory.claims[..count_claims(text).min(theory.claims.len())];
+        let assessor = Assessor::new(&theory, self.limits);
+        let mut assessments = written.iter().rev().take(count).rev().map(|claim| assessor.check(claim));
+        let broken = assessments.find(|assessment| !assessment.has_stated_verdict())?;
+        Some(format!("`{}` would be {}", broken.claim.name, judgement(&broken)))
+    }
+
+    /// Writes the session's settings into a text, unless that changes nothing.
+    fn pinned_text(&self, target: &Target, text: &str) -> Option<String> {
+        let whole_files = self.session.whole_files();
+        let (theory, sources) = read_as(target, text, self.session.options.clone());
+        let pinning = Pinning {
+            sources: &sources,
+            settings: &self.session.options.settings,
+            lemmas: &theory.ok()?.lemmas,
+            whole_files: &whole_files,
+            target: &target.path,
+        };
+        // A user's own file keeps its imports, and its line ends as they are.
+        let pinned = match target.is_extended {
+            true => pinning.text(false),
+            false => target.style.with_line_ends(&pinning.text(true)),
+        };
+        (pinned != text).then_some(pinned)
+    }
 }
 
-/// From the folder of `target`, since an import is relative to its file.
-fn way_to(file: &Path, target: &Path) -> PathBuf {
-    let folder: &Path = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    match (file.canonicalize(), folder.canonicalize()) {
-        (Ok(file), Ok(folder)) => pathdiff::diff_paths(&file, folder).unwrap_or(file),
-        _ => file.to_owned(),
-    }
+/// A file as `save` last wrote it.
+pub(super) struct Saved {
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+/// Reads a text as if it had been saved. Like a session, it may still lack a part of its protocol.
+fn read_as(target: &Target, text: &str, options: Options<'_>) -> (Result<Theory, BadInput>, Sources) {
+    let mut files = Snapshot::default();
+    files.insert(&target.path, text.as_bytes());
+    let mut sources = Sources::default();
+    let origin = Origin::File(target.path.clone());
+    (read_session(&mut sources, &origin, &Options { files: &files, ..options }), sources)
+}
+
+fn count_claims(text: &str) -> usize {
+    let mut sources = Sources::default();
+    let file = sources.add_text("", text.to_owned());
+    let is_claim = |declaration: &&Declaration| {
+        matches!(declaration.kind, DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, ..))
+    };
+    parse_theory(&sources, file, &mut Tree::default()).declarations.iter().filter(is_claim).count()
 }

@@ -1,7 +1,7 @@
 //! The declarations that a session has kept. They are text, which is read anew for each question.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anml_elaborate::{BadInput, Inferred, Options, Origin, Theory, read_session};
 use anml_syntax::Sources;
@@ -10,16 +10,27 @@ use anml_workbench::status::Status;
 use super::typed::Draft;
 use crate::errors::refuse_input;
 use crate::files::Snapshot;
-
-pub const DEFAULT_THEORY: &str = "pdl-bi";
+use crate::reading::DEFAULT_THEORY;
 
 #[derive(Clone, Default)]
 pub struct Entry {
     pub text: String,
-    /// The file that it imports.
-    pub file: Option<PathBuf>,
+    /// What it imports, if it is an import.
+    pub import: Option<Origin>,
+    /// It imports a file that was named to `repl` or `load`, whose `local` declarations count too.
+    pub is_whole: bool,
     /// It is a theorem whose proof cites an axiom or a schema.
     pub cites_laws: bool,
+}
+
+impl Entry {
+    /// Gives the file that it imports, if any.
+    pub fn file(&self) -> Option<&Path> {
+        match &self.import {
+            Some(Origin::File(path)) => Some(path),
+            _ => None,
+        }
+    }
 }
 
 pub struct Session {
@@ -49,6 +60,15 @@ impl Session {
     pub fn text(&self) -> String {
         let default: Option<String> = self.has_default.then(|| format!("import {DEFAULT_THEORY}\n"));
         default.into_iter().chain(self.entries.iter().map(|entry| format!("{}\n", entry.text))).collect()
+    }
+
+    pub fn whole_files(&self) -> Vec<PathBuf> {
+        self.entries
+            .iter()
+            .filter(|entry| entry.is_whole)
+            .filter_map(Entry::file)
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// Whether the default theory could go without undoing a proof.

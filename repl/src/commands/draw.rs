@@ -9,15 +9,19 @@ use anml_syntax::normalise;
 use anml_workbench::Resizer;
 use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph};
 use anml_workbench::picture::{dot, graph_svg, mermaid, pnml, sequence_svg};
+use anml_workbench::report::printable::printable;
 use anml_workbench::status::{Status, status_without_verdict};
 use clap::ValueEnum;
 
-use super::{draw_log, read_claim};
+use super::draw_log;
+use super::selection::read_claim;
 use crate::args::{LimitArgs, Reading};
 use crate::errors::refuse;
-use crate::files::is_same_file;
+use crate::files::is_standard_input;
 use crate::reading::{locate, read_with};
 use crate::recording::{LogArgs, Recording};
+use crate::terminal;
+use crate::writing::write_output;
 
 /// If a protocol has too many states to list, its groups get this many members.
 const FEW_MEMBERS: usize = 3;
@@ -89,10 +93,13 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Err(refusal) => return Ok(refusal),
     };
     match args.output.as_deref().filter(|&path| path != "-") {
-        None => io::stdout().write_all(text.as_bytes())?,
+        None => terminal::stdout().write_all(text.as_bytes())?,
         Some(path) => {
-            if let Err(error) = std::fs::write(path, text) {
-                return Ok(refuse(&format!("cannot write `{}`: {error}", path.display()), "check the path"));
+            if let Err(error) = write_output(path, text.as_bytes()) {
+                return Ok(refuse(
+                    &format!("cannot write `{}`: {error}", path.display()),
+                    "give -o another name",
+                ));
             }
         }
     }
@@ -102,8 +109,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
 /// The picture of a log is drawn even if some of its records cannot be read.
 fn draw(args: &Args) -> Result<(String, Status), Status> {
     let format: Format = format(args)?;
-    spare_inputs(args)?;
-    let name = args.theory.file_stem().unwrap_or_default().to_string_lossy();
+    spare_standard_input(args)?;
+    let name = printable(&args.theory.file_stem().unwrap_or_default().to_string_lossy());
     let options: Options<'static> = args.reading.options().without_claims();
     let (title, picture, status): (String, Picture, Status) = match (&args.claim, args.log.as_deref()) {
         (Some(claim), _) => (format!("{name}: {claim}"), counterexample(args, claim)?, Status::AsStated),
@@ -119,27 +126,21 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
             let status: Status = if recording.unread > 0 { Status::BadInput } else { Status::AsStated };
             (format!("{name}: {id}"), Picture::Sequence(sequence), status)
         }
-        _ => (
-            name.into_owned(),
-            protocol(args, &read_with(&args.theory, &options)?, format, options)?,
-            Status::AsStated,
-        ),
+        _ => (name, protocol(args, &read_with(&args.theory, &options)?, format, options)?, Status::AsStated),
     };
     Ok((written(&title, picture, format)?, status))
 }
 
-fn spare_inputs(args: &Args) -> Result<(), Status> {
-    let is_output = |input: &&PathBuf| args.output.as_ref().is_some_and(|output| is_same_file(input, output));
-    // A terminal can be read and then written.
-    let Some(input) =
-        [&args.theory].into_iter().chain(&args.log).filter(|input| input.is_file()).find(is_output)
-    else {
-        return Ok(());
-    };
-    Err(refuse(
-        &format!("the picture would overwrite `{}`, which it is drawn from", input.display()),
-        "give -o another name",
-    ))
+/// The file that standard input comes from has no name, so it is not among the recorded inputs.
+fn spare_standard_input(args: &Args) -> Result<(), Status> {
+    let reads_standard_input = args.log.as_deref().is_some_and(|log| log == "-");
+    match args.output.as_deref().filter(|output| reads_standard_input && is_standard_input(output)) {
+        Some(output) => Err(refuse(
+            &format!("the picture would overwrite `{}`, which is an input", output.display()),
+            "give -o another name",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn written(title: &str, picture: Picture, format: Format) -> Result<String, Status> {
@@ -224,7 +225,7 @@ fn protocol(
         (Some(Kind::Petri), _) => whole.petri().map(Picture::Graph),
         (Some(Kind::States), _) => match whole.states() {
             Err(too_large @ TooLarge::States(limit)) if !args.unfold => {
-                let resizer: Resizer = Resizer::new(locate(&args.theory), options, theory.parameters.iter());
+                let resizer: Resizer = Resizer::new(locate(&args.theory)?, options, theory.parameters.iter());
                 let smaller: Theory = resizer.read(|_| FEW_MEMBERS).map_err(|_| refuse_size(too_large))?;
                 subject(args, &smaller)?.states().map(|mut graph| {
                     graph

@@ -3,7 +3,8 @@
 use anml_syntax::log::Message;
 use anml_workbench::diagram::{Event, MAX_NODES, Sequence};
 use anml_workbench::monitor::{Judged, Standing, Summary};
-use anml_workbench::report::conversations::{choices, printable, title};
+use anml_workbench::report::conversations::{choices, title};
+use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 use indexmap::IndexSet;
 

@@ -1,5 +1,6 @@
 //! One module for each command, and what they share.
 
+mod batch;
 pub mod check;
 pub mod draw;
 mod draw_log;
@@ -8,38 +9,10 @@ pub mod prove;
 pub mod repl;
 pub mod responses;
 pub mod run;
+mod selection;
 pub mod simulate;
 pub mod solve;
 pub mod standard;
 pub mod table;
 pub mod verify;
 pub mod why;
-
-use std::path::Path;
-
-use anml_elaborate::{Claim, Options, Theory, is_selected};
-use anml_syntax::normalise;
-use anml_workbench::status::Status;
-
-use crate::args::Reading;
-use crate::errors::require_known;
-use crate::reading::read_with;
-
-/// A theory with its notation, and the claim that has this label or is on this line.
-fn read_claim(path: &Path, name: &str, reading: &Reading) -> Result<(Theory, Claim), Status> {
-    let only: [String; 1] = [normalise(name)];
-    let theory: Theory =
-        read_with(path, &Options { only: only.to_vec(), keeps_notation: true, ..reading.options() })?;
-    require_claims(&only, [&theory].into_iter())?;
-    let claim: Option<Claim> = theory.claims.iter().find(|claim| is_selected(&claim.name, &only)).cloned();
-    Ok((theory, claim.ok_or(Status::BadInput)?))
-}
-
-/// Refuses a name in `only` that no claim has.
-fn require_claims<'a>(only: &[String], theories: impl Iterator<Item = &'a Theory>) -> Result<(), Status> {
-    let names =
-        theories.flat_map(|theory| theory.claims.iter().map(|claim| &claim.name).chain(&theory.skipped));
-    let known: Vec<&str> =
-        names.flat_map(|name| [name.as_str()].into_iter().chain(name.strip_prefix("line "))).collect();
-    require_known(only.iter().map(String::as_str), &known, "claim")
-}

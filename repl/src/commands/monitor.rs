@@ -8,11 +8,14 @@ use anml_syntax::log::Message;
 use anml_syntax::nearest;
 use anml_workbench::monitor::{Judged, Summary};
 use anml_workbench::report::conversations::{self as report, Violation};
+use anml_workbench::report::printable::{printable, printable_json};
 use anml_workbench::status::Status;
 use clap::ValueEnum;
 
 use crate::args::Reading;
+use crate::errors::refuse;
 use crate::recording::{LogArgs, Recording};
+use crate::terminal::{self, Escaping};
 
 /// Of each conversation. Text reports them all as they come, and keeps only the first.
 const MAX_VIOLATIONS_IN_JSON: usize = 20;
@@ -54,7 +57,7 @@ struct Watch<'a> {
     recording: Recording<'a>,
     /// So a violation cannot wait for the end.
     is_stream: bool,
-    out: BufWriter<io::Stdout>,
+    out: BufWriter<Escaping<io::Stdout>>,
     /// By conversation.
     faults: Vec<Faults>,
     /// The performatives that the protocol lacks, of which the user has been told.
@@ -72,7 +75,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
         args,
         recording,
         is_stream,
-        out: BufWriter::new(io::stdout()),
+        out: BufWriter::new(terminal::stdout()),
         faults: Vec::new(),
         noted: Vec::new(),
     };
@@ -110,7 +113,7 @@ impl Watch<'_> {
         match (self.args.format, self.is_stream, faults.count) {
             (Format::Text, ..) => writeln!(self.out, "{}", lines())?,
             // The conversation has had its object.
-            (Format::Json, true, 2..) => writeln!(io::stderr(), "{}", lines())?,
+            (Format::Json, true, 2..) => writeln!(terminal::stderr(), "{}", lines())?,
             _ => {}
         }
         let is_json: bool = self.args.format == Format::Json;
@@ -125,7 +128,7 @@ impl Watch<'_> {
     }
 
     fn note_if_unknown(&mut self, message: &Message) -> io::Result<()> {
-        let word: String = report::printable(&message.performative.to_lowercase());
+        let word: String = printable(&message.performative.to_lowercase());
         let monitor = &self.recording.monitor;
         if monitor.knows(&message.performative)
             || self.noted.contains(&word)
@@ -138,7 +141,7 @@ impl Watch<'_> {
         self.out.flush()?;
         let action: &str = similar.unwrap_or("ACTION");
         writeln!(
-            io::stderr(),
+            terminal::stderr(),
             "Note: the protocol has no action `{word}`; `--map {word}={action}` renames it, and `--ignore {word}` skips it"
         )?;
         self.noted.push(word);
@@ -147,7 +150,8 @@ impl Watch<'_> {
 
     fn write_object(&mut self, conversation: usize, summary: &Summary) -> io::Result<()> {
         let id: &str = self.recording.monitor.key(conversation).0;
-        writeln!(self.out, "{}", report::object(id, summary, &self.faults[conversation].first_few))
+        let object = report::object(id, summary, &self.faults[conversation].first_few);
+        writeln!(self.out, "{}", printable_json(&object))
     }
 
     fn finish(mut self) -> io::Result<Status> {
@@ -175,6 +179,10 @@ impl Watch<'_> {
             writeln!(self.out, "{}", report::totals_line(&totals, self.recording.unread))?;
         }
         self.out.flush()?;
+        if totals.is_empty() && self.recording.unread == 0 {
+            let message = format!("`{}` has no message to check", self.recording.name);
+            return Ok(refuse(&message, "name a log of FIPA ACL messages or JSON Lines"));
+        }
         let findings: [(bool, Status); 3] = [
             (self.recording.unread > 0, Status::BadInput),
             (totals.contains_key("violation"), Status::Failed),

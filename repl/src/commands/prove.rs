@@ -3,25 +3,28 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_elaborate::{Claim, Origin, Theory, Warning, read_formula};
-use anml_prover::Report;
+use anml_elaborate::{Origin, Theory, read_formula};
 use anml_syntax::Sources;
-use anml_workbench::report::{Heading, Reporter, text};
-use anml_workbench::status::{Status, status};
+use anml_workbench::report::text;
+use anml_workbench::status::{Assessor, Status};
 
-use crate::args::{Format, LimitArgs, Reading, reporter};
-use crate::checking::check_alone;
-use crate::errors::{refuse_input, require_parameters};
-use crate::reading::locate;
+use crate::args::{Format, LimitArgs, Reading};
+use crate::errors::{refuse_input, refuse_range, require_parameters};
+use crate::reading::{DEFAULT_THEORY, locate};
+use crate::reporting::{report_file, reporter};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
     formula: String,
-    /// A theory file or a standard theory to prove it in; repeatable
-    #[arg(long = "import", value_name = "THEORY", default_value = "pdl-bi")]
+    /// A theory file or a standard theory to prove it in; repeatable [default: pdl-bi]
+    #[arg(long = "import", value_name = "THEORY")]
     imports: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// Fail if there is any warning
+    #[arg(long)]
+    deny_warnings: bool,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -33,27 +36,26 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(theory) => theory,
         Err(refusal) => return Ok(refusal),
     };
-    let claim: &Claim = &theory.claims[0];
-    let (mut report, clashes): (Report, bool) = check_alone(&theory, claim, args.limits.get());
-    let outcome: Status = if clashes { Status::Failed } else { status(claim, &report) };
-    let mut out: io::StdoutLock<'_> = io::stdout().lock();
+    let assessor = Assessor::new(&theory, args.limits.get()).denying_warnings(args.deny_warnings);
+    let assessment = assessor.check(&theory.claims[0]);
+    refuse_range(&assessment.report);
+    let mut out = terminal::stdout();
     if args.format == Format::Text {
-        writeln!(out, "{}", text::formula_lines(&report).join("\n"))?;
+        writeln!(out, "{}", text::formula_lines(&assessment).join("\n"))?;
     } else {
-        let clash: Option<Warning> = report.warnings.pop_if(|_| clashes);
-        let mut reporter: Box<dyn Reporter> = reporter(args.format, false);
-        reporter.file(
-            &mut out,
-            &Heading { name: "formula", clash: clash.as_ref(), is_unstated: clash.is_some() },
-        )?;
-        reporter.claim(&mut out, claim, &report)?;
+        let mut reporter = reporter(args.format, false);
+        report_file(&mut *reporter, "formula", &assessment.of_axioms())?;
+        reporter.claim(&mut out, &assessment)?;
         reporter.finish(&mut out)?;
     }
-    Ok(outcome)
+    Ok(assessment.status())
 }
 
 fn read(args: &Args) -> Result<Theory, Status> {
-    let imports: Vec<Origin> = args.imports.iter().map(|path| locate(path)).collect();
+    let mut imports: Vec<Origin> = args.imports.iter().map(|path| locate(path)).collect::<Result<_, _>>()?;
+    if imports.is_empty() {
+        imports.push(Origin::Standard(DEFAULT_THEORY.to_owned()));
+    }
     let mut sources: Sources = Sources::default();
     let theory: Theory = read_formula(&mut sources, &args.formula, &imports, &args.reading.options())
         .map_err(|bad| refuse_input(&sources, &bad))?;

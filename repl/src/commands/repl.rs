@@ -6,11 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anml_elaborate::Options;
 use anml_prover::Limits;
+use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 
 use crate::args::{LimitArgs, Reading};
 use crate::assistant::{Assistant, Outcome};
 use crate::prompt::Prompt;
+use crate::reading::DEFAULT_THEORY;
+use crate::terminal;
 
 /// What a shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -53,9 +56,10 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Err(refusal) => return Ok(refusal),
     };
     if is_terminal {
-        let theory = args.theory.as_ref().map_or("pdl-bi".into(), |path| path.to_string_lossy());
+        let theory =
+            args.theory.as_ref().map_or(DEFAULT_THEORY.into(), |path| printable(&path.to_string_lossy()));
         let version: &str = env!("CARGO_PKG_VERSION");
-        writeln!(io::stdout(), "anml {version}, with {theory}. Type a formula, or `help`.")?;
+        writeln!(terminal::stdout(), "anml {version}, with {theory}. Type a formula, or `help`.")?;
     }
     let mut worst: Status = Status::AsStated;
     while let Some(typed) = assistant.next_entry()? {

@@ -10,6 +10,7 @@ use anml_workbench::status::Status;
 use crate::args::Reading;
 use crate::errors::require_known;
 use crate::reading::read_with;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,9 +24,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> io::Result<Status> {
     match rules(args) {
-        Ok(rules) => {
-            rules.iter().try_for_each(|rule| writeln!(io::stdout(), "{rule}")).map(|()| Status::AsStated)
-        }
+        Ok(rules) => rules
+            .iter()
+            .try_for_each(|rule| writeln!(terminal::stdout(), "{rule}"))
+            .map(|()| Status::AsStated),
         Err(refusal) => Ok(refusal),
     }
 }

@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anml_elaborate::{Theory, read_target};
-use anml_prover::{Report, Verdict};
+use anml_prover::Verdict;
 use anml_syntax::Sources;
 use anml_workbench::report::counterexample::run_to_target;
-use anml_workbench::status::Status;
+use anml_workbench::report::text::warning_line;
+use anml_workbench::status::{Assessor, Status};
 
 use crate::args::{LimitArgs, Reading};
-use crate::checking::refuse_range;
-use crate::errors::{refuse_input, require_parameters};
+use crate::errors::{refuse_input, refuse_range, require_parameters};
 use crate::reading::locate;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,24 +34,26 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(theory) => theory,
         Err(refusal) => return Ok(refusal),
     };
-    let report: Report = anml_prover::check(&theory, &theory.claims[0], args.limits.get());
-    if let Some(refusal) = refuse_range(&report) {
+    let assessment = Assessor::new(&theory, args.limits.get()).check(&theory.claims[0]);
+    if let Some(refusal) = refuse_range(&assessment.report) {
         return Ok(refusal);
     }
-    let (lines, status): (Vec<String>, Status) = match &report.verdict {
+    let (mut lines, status) = match &assessment.report.verdict {
         Verdict::Refuted(_, found) => (run_to_target(found), Status::AsStated),
         Verdict::Proved(..) => {
             (vec![format!("No run leads to a state where `{}` holds.", args.to.trim())], Status::Failed)
         }
         Verdict::Unknown(reason) => (vec![format!("unknown: {reason}")], Status::Unknown),
     };
-    writeln!(io::stdout(), "{}", lines.join("\n"))?;
-    Ok(status)
+    let of_assumptions = [assessment.consistency.warning(), assessment.coherence.warning()];
+    lines.extend(of_assumptions.iter().flatten().map(warning_line));
+    writeln!(terminal::stdout(), "{}", lines.join("\n"))?;
+    Ok(status.max(assessment.status_as_question()))
 }
 
 fn read(args: &Args) -> Result<Theory, Status> {
     let mut sources: Sources = Sources::default();
-    let theory: Theory = read_target(&mut sources, &locate(&args.theory), &args.to, &args.reading.options())
+    let theory: Theory = read_target(&mut sources, &locate(&args.theory)?, &args.to, &args.reading.options())
         .map_err(|bad| refuse_input(&sources, &bad))?;
     require_parameters(&args.reading.settings, [&theory].into_iter()).map(|()| theory)
 }

@@ -7,7 +7,7 @@ use anml_elaborate::{Claim, Options, Theory};
 use anml_prover::Counterexample;
 use anml_workbench::status::Status;
 
-use super::read_claim;
+use super::selection::read_claim;
 use crate::args::{LimitArgs, Reading};
 use crate::prompt::Prompt;
 use crate::reading::read_with;

@@ -7,11 +7,12 @@ use anml_workbench::report::columns::aligned;
 use anml_workbench::status::Status;
 
 use crate::errors::require_known;
+use crate::terminal;
 
 pub fn list() -> io::Result<Status> {
     let rows: Vec<Vec<String>> =
         THEORIES.iter().map(|&(name, text)| vec![name.to_owned(), summary(text)]).collect();
-    writeln!(io::stdout(), "{}", aligned(&rows).join("\n")).map(|()| Status::AsStated)
+    writeln!(terminal::stdout(), "{}", aligned(&rows).join("\n")).map(|()| Status::AsStated)
 }
 
 /// The first sentence of the comment that a theory opens with.
@@ -28,6 +29,6 @@ pub fn show(name: &str) -> io::Result<Status> {
     THEORIES
         .iter()
         .filter(|theory| theory.0 == name)
-        .try_for_each(|theory| io::stdout().write_all(theory.1.as_bytes()))?;
+        .try_for_each(|theory| terminal::stdout().write_all(theory.1.as_bytes()))?;
     Ok(Status::AsStated)
 }

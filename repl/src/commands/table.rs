@@ -4,15 +4,15 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anml_elaborate::{Claim, Theory};
-use anml_prover::{Limits, Report, SearchCache};
+use anml_workbench::report::printable::printable;
 use anml_workbench::report::table;
-use anml_workbench::status::{Status, status};
+use anml_workbench::status::{Assessment, Assessor, Status};
 
 use crate::args::{LimitArgs, Reading, TableFormat};
-use crate::checking::unstated_inconsistency;
+use crate::errors::refuse_nothing_to_check;
 use crate::parallel;
 use crate::reading::read_with;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,39 +30,30 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let theory: Theory = match read_with(&args.theory, &args.reading.options()) {
+    let theory = match read_with(&args.theory, &args.reading.options()) {
         Ok(theory) => theory,
         Err(refusal) => return Ok(refusal),
     };
-    let limits: Limits = args.limits.get();
-    let cache = SearchCache::default();
-    let mut rows: Vec<(&Claim, Report)> = Vec::new();
-    parallel::in_order(
-        &theory.claims,
-        args.jobs,
-        |claim| anml_prover::check_with_cache(&theory, claim, limits, &cache),
-        |claim, report| {
-            rows.push((claim, report));
-            Ok(())
-        },
-    )?;
-    let mut worst: Status = rows.iter().map(|row| status(row.0, &row.1)).max().unwrap_or(Status::AsStated);
-    if let Some(clash) = unstated_inconsistency(&theory, limits) {
-        writeln!(io::stderr(), "{}: {}", args.theory.display(), clash.message)?;
-        worst = worst.max(Status::Failed);
+    let assessor = Assessor::new(&theory, args.limits.get());
+    let mut rows = Vec::new();
+    let keep_row = |_, assessment| {
+        rows.push(assessment);
+        Ok(())
+    };
+    parallel::in_order(&theory.claims, args.jobs, |claim| assessor.check(claim), keep_row)?;
+    let of_axioms = assessor.assess_axioms();
+    if let Some(warning) = of_axioms.consistency.warning().filter(|_| of_axioms.status() != Status::AsStated)
+    {
+        writeln!(terminal::stderr(), "{}: {}", printable(&args.theory.to_string_lossy()), warning.message)?;
     }
-    let mut tables: Vec<String> = Vec::new();
+    let worst = rows.iter().map(Assessment::status).fold(of_axioms.status(), Status::max);
+    let mut tables = Vec::new();
     tables
         .extend((!theory.acts.is_empty()).then(|| table::acts(args.format.into(), &theory.acts).join("\n")));
     tables.extend((!rows.is_empty()).then(|| table::claims(args.format.into(), &rows).join("\n")));
-    writeln!(
-        io::stdout(),
-        "{}",
-        if tables.is_empty() {
-            "The theory has no acts and no claims.".to_owned()
-        } else {
-            tables.join("\n\n")
-        }
-    )?;
+    if tables.is_empty() {
+        return Ok(if worst == Status::Failed { worst } else { refuse_nothing_to_check() });
+    }
+    writeln!(terminal::stdout(), "{}", tables.join("\n\n"))?;
     Ok(worst)
 }

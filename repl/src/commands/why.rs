@@ -4,15 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anml_elaborate::{Claim, Theory};
-use anml_prover::Report;
-use anml_workbench::readable::Proof;
 use anml_workbench::report::{latex, proof};
-use anml_workbench::status::{Status, status};
+use anml_workbench::status::Status;
 use clap::ValueEnum;
 
-use super::read_claim;
+use super::selection::read_claim;
 use crate::args::{LimitArgs, Reading};
 use crate::checking::check_alone;
+use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
@@ -40,12 +39,12 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(found) => found,
         Err(refusal) => return Ok(refusal),
     };
-    let (mut report, axioms_clash): (Report, bool) = check_alone(&theory, &claim, args.limits.get());
-    let proof: Option<Proof> = proof::explain(&theory, &claim, &mut report, args.limits.get());
+    let mut assessment = check_alone(&theory, &claim, args.limits.get());
+    let proof = proof::explain(&theory, &mut assessment, args.limits.get());
     let lines: Vec<String> = match args.format {
-        Format::Text => proof::lines(&claim, &report, proof.as_ref()),
-        Format::Latex => latex::lines(&claim, &report, proof.as_ref()),
+        Format::Text => proof::lines(&assessment, proof.as_ref()),
+        Format::Latex => latex::lines(&assessment, proof.as_ref()),
     };
-    writeln!(io::stdout(), "{}", lines.join("\n"))?;
-    Ok(if axioms_clash { Status::Failed } else { status(&claim, &report) })
+    writeln!(terminal::stdout(), "{}", lines.join("\n"))?;
+    Ok(assessment.status())
 }

@@ -5,20 +5,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use anml_elaborate::{Options, Theory, Warning};
-use anml_prover::{Limits, Report, SearchCache};
+use anml_elaborate::{Options, Theory};
+use anml_prover::Limits;
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement};
 use anml_workbench::report::text::warning_line;
+use anml_workbench::status::{Assessor, Status};
 use gen_lsp_types::{
     Diagnostic, DiagnosticSeverity as Severity, Position, PublishDiagnosticsParams, Range, Uri,
 };
 use indexmap::IndexSet;
 use lsp_server::{Message, Notification};
 
-use super::diagnostics::{diagnostic, errors, verdict_diagnostics, verdict_lines};
+use super::diagnostics::{diagnostic, errors, severity, verdict_diagnostics, verdict_lines};
 use super::places::range;
 use super::workspace::{Reading, Workspace};
-use crate::checking::unstated_inconsistency;
 
 /// Each publication repeats the earlier ones, so past this many, verdicts are published in batches.
 const UNBATCHED: usize = 100;
@@ -159,18 +159,12 @@ impl Checker {
         // A long search must not leave the errors of an older text on show.
         self.if_current(|shared| shared.publish(uri, Vec::new()));
         let mut published: Instant = Instant::now();
-        let cache = SearchCache::default();
+        let assessor = Assessor::new(theory, self.limits);
         for claim in &theory.claims {
             let place: Option<Range> = places.next();
-            let report: Report = anml_prover::check_with_cache(theory, claim, self.limits, &cache);
-            let lines: Vec<String> = verdict_lines(claim, &report, place.is_none());
-            found.extend(verdict_diagnostics(
-                reading,
-                claim,
-                &report,
-                place.unwrap_or(whole_file),
-                &lines[0],
-            ));
+            let assessment = assessor.check(claim);
+            let lines: Vec<String> = verdict_lines(&assessment, place.is_none());
+            found.extend(verdict_diagnostics(reading, &assessment, place.unwrap_or(whole_file), &lines[0]));
             if !self.if_current(|shared| {
                 shared.verdicts.entry(uri.clone()).or_default().push((place.unwrap_or(whole_file), lines))
             }) {
@@ -181,12 +175,12 @@ impl Checker {
                 published = Instant::now();
             }
         }
-        let clash: Option<Warning> = unstated_inconsistency(theory, self.limits);
-        found.extend(clash.map(|clash| diagnostic(whole_file, Severity::Error, clash.message)));
-        found.extend(
-            anml_prover::protocol_warnings(theory, self.limits)
-                .iter()
-                .map(|warning| diagnostic(whole_file, Severity::Warning, warning_line(warning))),
-        );
+        let of_theory = assessor.assess_theory();
+        let status = of_theory.consistency.status();
+        if let Some(warning) = of_theory.consistency.warning().filter(|_| status != Status::AsStated) {
+            found.push(diagnostic(whole_file, severity(status), warning.message));
+        }
+        let warn = |warning| diagnostic(whole_file, Severity::Warning, warning_line(warning));
+        found.extend(of_theory.warnings.iter().map(warn));
     }
 }

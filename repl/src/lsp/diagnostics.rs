@@ -1,12 +1,12 @@
 //! Verdicts and errors in the form that editors show.
 
-use anml_elaborate::{BadInput, Claim};
-use anml_prover::{Report, Unknown, Verdict};
+use anml_elaborate::BadInput;
+use anml_prover::{Unknown, Verdict};
 use anml_syntax::tree::{Declaration, DeclarationKind};
 use anml_syntax::{FileId, Span};
 use anml_workbench::report::counterexample::account_lines;
 use anml_workbench::report::text::{details, judgement, warning_line};
-use anml_workbench::status::{Status, status};
+use anml_workbench::status::{Assessment, Status};
 use gen_lsp_types::{Diagnostic, DiagnosticSeverity as Severity, Range};
 
 use super::places::range;
@@ -26,11 +26,20 @@ pub fn diagnostic(range: Range, severity: Severity, message: String) -> Diagnost
     }
 }
 
+pub fn severity(status: Status) -> Severity {
+    match status {
+        Status::AsStated => Severity::Information,
+        Status::Unknown => Severity::Warning,
+        Status::Failed | Status::BadInput => Severity::Error,
+    }
+}
+
 /// A claim that the file does not state itself needs its name.
-pub fn verdict_lines(claim: &Claim, report: &Report, is_unwritten: bool) -> Vec<String> {
+pub fn verdict_lines(assessment: &Assessment<'_>, is_unwritten: bool) -> Vec<String> {
+    let Assessment { claim, report, .. } = assessment;
     let name: String = if is_unwritten { format!("{}: ", claim.name) } else { String::new() };
     let mut lines: Vec<String> =
-        [name + &judgement(claim, report)].into_iter().chain(details(report)).collect();
+        [name + &judgement(assessment)].into_iter().chain(details(assessment)).collect();
     if let Verdict::Unknown(Unknown::OutOfRange(error)) = &report.verdict {
         lines.extend(account_lines(&error.lines));
     }
@@ -39,16 +48,11 @@ pub fn verdict_lines(claim: &Claim, report: &Report, is_unwritten: bool) -> Vec<
 
 pub fn verdict_diagnostics(
     reading: &Reading,
-    claim: &Claim,
-    report: &Report,
+    assessment: &Assessment<'_>,
     place: Range,
     headline: &str,
 ) -> Vec<Diagnostic> {
-    let severity: Severity = match status(claim, report) {
-        Status::AsStated => Severity::Information,
-        Status::Unknown => Severity::Warning,
-        Status::Failed | Status::BadInput => Severity::Error,
-    };
+    let report = &assessment.report;
     let own: Range = match &report.verdict {
         Verdict::Unknown(Unknown::Script(failure)) if failure.span.file == reading.main => {
             range(&reading.sources, failure.span)
@@ -57,7 +61,10 @@ pub fn verdict_diagnostics(
     };
     let warnings =
         report.warnings.iter().map(|warning| diagnostic(place, Severity::Warning, warning_line(warning)));
-    [diagnostic(own, severity, headline.to_owned())].into_iter().chain(warnings).collect()
+    [diagnostic(own, severity(assessment.status()), headline.to_owned())]
+        .into_iter()
+        .chain(warnings)
+        .collect()
 }
 
 /// An error in another file is shown at its import, or else at the first.

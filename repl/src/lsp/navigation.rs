@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anml_elaborate::{Options, built_in_names};
+use anml_elaborate::{Options, Origin, built_in_names};
 use anml_prover::Limits;
 use anml_syntax::lines::split_lines;
 use anml_syntax::script::Verb;
@@ -22,6 +22,8 @@ use tempfile::TempDir;
 use super::checker::Checker;
 use super::places::{offset, range};
 use super::workspace::{Reading, Workspace};
+use crate::reading::origin_of;
+use crate::writing::{IfPresent, write_whole};
 
 /// The editor waits for the goal at a tactic.
 const HOVER_TIME: Duration = Duration::from_secs(2);
@@ -123,9 +125,9 @@ impl Navigator {
 
     fn uri_of(&self, source: &Source) -> Option<Uri> {
         let mut path: PathBuf = PathBuf::from(&source.name);
-        if THEORIES.iter().any(|theory| theory.0 == source.name) {
+        if matches!(origin_of(source), Origin::Standard(_)) {
             path = self.standard.path().join(path.with_extension("anml"));
-            std::fs::write(&path, &source.text).ok()?;
+            write_whole(&path, source.text.as_bytes(), IfPresent::Replace).ok()?;
         }
         Uri::from_file_path(path.canonicalize().unwrap_or(path)).ok()
     }

@@ -1,16 +1,16 @@
 //! The texts that the editor has open, which stand in for their files.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anml_elaborate::{BadInput, Options, Origin, Theory, read_theory};
-use anml_syntax::tree::{Declaration, DeclarationKind, Tree};
+use anml_syntax::tree::{Declaration, Tree};
 use anml_syntax::{FileId, Sources, parse_theory};
 use anml_workbench::library::THEORIES;
 use gen_lsp_types::Uri;
 use indexmap::IndexMap;
 
-use crate::files::{Snapshot, is_same_file};
+use crate::files::Snapshot;
+use crate::reading::imported_by;
 
 #[derive(Clone)]
 pub struct Document {
@@ -54,17 +54,6 @@ impl Reading {
 
     /// The file that a declaration of the document imports, if any.
     pub fn imported_by(&self, declaration: &Declaration) -> Option<FileId> {
-        let name = |file: FileId| Path::new(&self.sources.get(file).name);
-        match &declaration.kind {
-            DeclarationKind::ImportStandard(theory) => {
-                self.sources.files().find(|&file| name(file) == Path::new(&*theory.text))
-            }
-            DeclarationKind::ImportFile(written) => {
-                let path: PathBuf = name(self.main).with_file_name("").join(&*written.text);
-                // Another import may have reached it first, by another way.
-                self.sources.files().find(|&file| name(file) == path || is_same_file(name(file), &path))
-            }
-            _ => None,
-        }
+        imported_by(&self.sources, declaration)
     }
 }

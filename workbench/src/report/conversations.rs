@@ -6,6 +6,7 @@ use anml_syntax::log::Message;
 use serde_json::{Map, Value, json};
 
 use super::counterexample::listed;
+use super::printable::printable;
 use crate::monitor::{Allowed, Monitor, Standing, Summary};
 
 /// Past this many, the messages that may follow are only counted.
@@ -16,13 +17,6 @@ pub struct Violation {
     /// Who sent what to whom.
     pub message: String,
     pub allowed: Vec<Allowed>,
-}
-
-/// A log's text may hold anything, and must not drive the terminal.
-pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
 }
 
 pub fn describe(message: &Message, receivers: &[&str]) -> String {

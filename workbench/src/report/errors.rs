@@ -7,19 +7,22 @@ use anml_syntax::lines::is_line_end;
 use anml_syntax::{Diagnostic, Source, Sources};
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 
+use super::printable::{is_unprintable, printable};
+
 const MAX_SHOWN: usize = 50;
 
 /// Lines run to megabytes, so only this many bytes are shown on either side of a place.
 const MARGIN: usize = 70;
 
 /// Writes an error that has no place in a text.
-pub fn render_unplaced(message: &str, help: &str) -> String {
-    format!("Error: {message}\n Help: {help}\n")
+pub fn render_unplaced(message: &str, details: &[String], help: &str) -> String {
+    let details: String = details.iter().map(|line| format!("  {}\n", printable(line))).collect();
+    format!("Error: {}\n{details} Help: {}\n", printable(message), printable(help))
 }
 
 pub fn render_input(sources: &Sources, bad: &BadInput, coloured: bool) -> String {
     match bad {
-        BadInput::Unreadable { message, help } => render_unplaced(message, help),
+        BadInput::Unreadable { message, help } => render_unplaced(message, &[], help),
         BadInput::Errors(errors) => {
             let mut text: String =
                 errors.iter().take(MAX_SHOWN).map(|error| render(sources, error, coloured)).collect();
@@ -37,14 +40,12 @@ fn excerpt(line: &str, place: Range<usize>) -> (String, Range<usize>) {
     let end: usize = line.floor_char_boundary(place.end.min(start + MARGIN));
     let shown: Range<usize> =
         line.floor_char_boundary(start.saturating_sub(MARGIN))..line.ceil_char_boundary(end + MARGIN);
-    let printable = |text: &str| {
-        text.replace(|c: char| c.is_control() && c != '\t' || matches!(c, '\u{2028}' | '\u{2029}'), " ")
-    };
+    let blanked = |text: &str| text.replace(|c: char| is_unprintable(c) && c != '\t', " ");
     let before: String =
-        format!("{}{}", if shown.start > 0 { "…" } else { "" }, printable(&line[shown.start..start]));
-    let marked: String = if start < end { printable(&line[start..end]) } else { " ".to_owned() };
+        format!("{}{}", if shown.start > 0 { "…" } else { "" }, blanked(&line[shown.start..start]));
+    let marked: String = if start < end { blanked(&line[start..end]) } else { " ".to_owned() };
     let after: String =
-        format!("{}{}", printable(&line[end..shown.end]), if shown.end < line.len() { "…" } else { "" });
+        format!("{}{}", blanked(&line[end..shown.end]), if shown.end < line.len() { "…" } else { "" });
     (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len())
 }
 
@@ -57,18 +58,19 @@ pub fn render(sources: &Sources, error: &Diagnostic, coloured: bool) -> String {
         span.start - bytes.start..span.end - bytes.start,
     );
     let column = |before: &str| before.chars().count() + 1;
+    let name = printable(&source.name);
     let mut rendered: Vec<u8> = Vec::new();
-    Report::build(ReportKind::Error, (&source.name, place.clone()))
+    Report::build(ReportKind::Error, (&name, place.clone()))
         .with_config(Config::default().with_index_type(IndexType::Byte).with_color(coloured))
-        .with_message(&error.message)
+        .with_message(printable(&error.message))
         .with_label(
-            Label::new((&source.name, place.clone())).with_message(&error.help).with_color(Color::Red),
+            Label::new((&name, place.clone())).with_message(printable(&error.help)).with_color(Color::Red),
         )
         .finish()
-        .write((&source.name, ariadne::Source::from(&shown)), &mut rendered)
+        .write((&name, ariadne::Source::from(&shown)), &mut rendered)
         .expect("writing to memory succeeds");
-    let drawn: String = format!("{}:1:{}", source.name, column(&shown[..place.start]));
-    let real: String = format!("{}:{number}:{}", source.name, column(&source.text[bytes.start..span.start]));
+    let drawn: String = format!("{name}:1:{}", column(&shown[..place.start]));
+    let real: String = format!("{name}:{number}:{}", column(&source.text[bytes.start..span.start]));
     renumbered(&String::from_utf8_lossy(&rendered).replacen(&drawn, &real, 1), number)
 }
 

@@ -2,52 +2,56 @@
 
 use std::io::{self, Write};
 
-use anml_elaborate::{Claim, Warning};
-use anml_prover::{Counterexample, Report, RunStep, Verdict};
+use anml_elaborate::Warning;
+use anml_prover::{Counterexample, RunStep, Verdict};
 use serde_json::{Value, json};
 
-use super::{Heading, Reporter};
-use crate::status::{Status, status};
+use super::printable::printable_json;
+use super::reporter::Reporter;
+use super::text::warning_line;
+use crate::status::{Assessment, Status, TheoryAssessment};
 
 #[derive(Default)]
 pub struct Lines {
     file: String,
-    clash: Option<Warning>,
-    /// They go with the file's first claim.
-    unsaid: Vec<Warning>,
+    /// The warnings about the file's protocol, which go with its first claim.
+    unreported: Vec<Warning>,
 }
 
 impl Reporter for Lines {
-    fn file(&mut self, _: &mut dyn Write, heading: &Heading<'_>) -> io::Result<()> {
-        *self = Self { file: heading.name.to_owned(), clash: heading.clash.cloned(), unsaid: Vec::new() };
-        let unstated = heading.clash.filter(|_| heading.is_unstated);
-        unstated.map_or(Ok(()), |clash| writeln!(io::stderr(), "{}: {}", heading.name, clash.message))
-    }
-
-    fn warnings(&mut self, _: &mut dyn Write, warnings: &[Warning]) -> io::Result<()> {
-        self.unsaid.extend_from_slice(warnings);
+    fn file(&mut self, _: &mut dyn Write, name: &str, theory: &TheoryAssessment) -> io::Result<()> {
+        *self = Self { file: name.to_owned(), unreported: theory.warnings.clone() };
         Ok(())
     }
 
-    fn claim(&mut self, out: &mut dyn Write, claim: &Claim, report: &Report) -> io::Result<()> {
-        let of_file: Vec<Warning> = self.unsaid.drain(..).chain(self.clash.clone()).collect();
-        writeln!(out, "{}", object(&self.file, &of_file, claim, report))
+    /// A file has no object of its own to say why it fails.
+    fn asides(&self, theory: &TheoryAssessment) -> Vec<String> {
+        let of_axioms =
+            theory.consistency.warning().filter(|_| theory.consistency.status() != Status::AsStated);
+        let denied = theory.warnings.iter().filter(|_| theory.has_denied_warning());
+        of_axioms.map(|warning| warning.message).into_iter().chain(denied.map(warning_line)).collect()
+    }
+
+    fn claim(&mut self, out: &mut dyn Write, assessment: &Assessment<'_>) -> io::Result<()> {
+        let of_file = std::mem::take(&mut self.unreported);
+        writeln!(out, "{}", printable_json(&object(&self.file, &of_file, assessment)))
     }
 }
 
-fn object(file: &str, of_file: &[Warning], claim: &Claim, report: &Report) -> Value {
-    let warnings: Vec<Value> = report
-        .warnings
+fn object(file: &str, of_file: &[Warning], assessment: &Assessment<'_>) -> Value {
+    let Assessment { claim, report, .. } = assessment;
+    let warnings: Vec<Value> = assessment
+        .warnings()
         .iter()
         .chain(of_file)
         .map(|warning| json!({"code": warning.code, "message": warning.message}))
         .collect();
-    let mut object: Value = json!({
+    let mut object = json!({
         "file": file,
         "name": claim.name,
         "expected": if claim.is_theorem { "theorem" } else { "nontheorem" },
         "verdict": report.verdict.word(),
-        "ok": status(claim, report) == Status::AsStated,
+        "ok": assessment.status() == Status::AsStated,
         "seconds": report.time.as_micros() as f64 / 1e6,
         "warnings": warnings,
     });

@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 
-use anml_elaborate::{Claim, Warning};
-use anml_prover::Report;
-
 use super::markup::xml;
-use super::{Heading, Reporter, text};
-use crate::status::{Status, status};
+use super::printable::printable;
+use super::reporter::Reporter;
+use super::text;
+use crate::status::{Assessment, Status, TheoryAssessment};
 
 struct Case {
     name: String,
@@ -17,8 +16,13 @@ struct Case {
     details: String,
 }
 
+struct Suite {
+    name: String,
+    cases: Vec<Case>,
+}
+
 #[derive(Default)]
-pub struct Suites(Vec<(String, Vec<Case>)>);
+pub struct Suites(Vec<Suite>);
 
 impl Case {
     fn of_file(name: &str, outcome: Status, message: &str) -> Self {
@@ -60,32 +64,35 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
 }
 
 impl Reporter for Suites {
-    fn file(&mut self, _: &mut dyn Write, heading: &Heading<'_>) -> io::Result<()> {
-        let clash = heading.clash.filter(|_| heading.is_unstated);
-        let cases = clash.map(|clash| Case::of_file("(consistency)", Status::Failed, &clash.message));
-        self.0.push((heading.name.to_owned(), cases.into_iter().collect()));
+    fn file(&mut self, _: &mut dyn Write, name: &str, theory: &TheoryAssessment) -> io::Result<()> {
+        let mut cases = Vec::new();
+        let status = theory.consistency.status();
+        if let Some(warning) = theory.consistency.warning().filter(|_| status != Status::AsStated) {
+            cases.push(Case::of_file("(consistency)", status, &warning.message));
+        }
+        if theory.has_denied_warning() {
+            let details = self.asides(theory).join("\n");
+            cases
+                .push(Case { details, ..Case::of_file("(warnings)", Status::Failed, "warnings are denied") });
+        }
+        self.0.push(Suite { name: printable(name), cases });
         Ok(())
     }
 
-    /// A case for each would change the counts, so they go to the build's log.
-    fn warnings(&mut self, _: &mut dyn Write, warnings: &[Warning]) -> io::Result<()> {
-        let name: &str = self.0.last().map_or("", |suite| &suite.0);
-        warnings
-            .iter()
-            .try_for_each(|warning| writeln!(io::stderr(), "{name}: {}", text::warning_line(warning)))
+    /// A case for each warning would change the counts.
+    fn asides(&self, theory: &TheoryAssessment) -> Vec<String> {
+        theory.warnings.iter().map(text::warning_line).collect()
     }
 
-    fn claim(&mut self, _: &mut dyn Write, claim: &Claim, report: &Report) -> io::Result<()> {
-        let (message, details): (String, String) =
-            (text::judgement(claim, report), text::details(report).join("\n"));
-        let case: Case = Case {
-            name: claim.name.clone(),
-            seconds: report.time.as_secs_f64(),
-            outcome: status(claim, report),
-            message,
-            details,
+    fn claim(&mut self, _: &mut dyn Write, assessment: &Assessment<'_>) -> io::Result<()> {
+        let case = Case {
+            name: assessment.claim.name.clone(),
+            seconds: assessment.report.time.as_secs_f64(),
+            outcome: assessment.status(),
+            message: text::judgement(assessment),
+            details: text::details(assessment).join("\n"),
         };
-        self.0.last_mut().expect("a file comes before its claims").1.push(case);
+        self.0.last_mut().expect("a file comes before its claims").cases.push(case);
         Ok(())
     }
 
@@ -95,13 +102,17 @@ impl Reporter for Suites {
             Status::BadInput,
             "the theory cannot be read; standard error says why",
         );
-        self.0.push((name.to_owned(), vec![case]));
+        self.0.push(Suite { name: printable(name), cases: vec![case] });
     }
 
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-        writeln!(out, r#"<testsuites name="anml" {}>"#, totals(self.0.iter().flat_map(|suite| &suite.1)))?;
-        for (name, cases) in &self.0 {
+        writeln!(
+            out,
+            r#"<testsuites name="anml" {}>"#,
+            totals(self.0.iter().flat_map(|suite| &suite.cases))
+        )?;
+        for Suite { name, cases } in &self.0 {
             writeln!(out, r#"  <testsuite name="{}" {}>"#, xml(name), totals(cases.iter()))?;
             cases.iter().try_for_each(|case| case.write(out, name))?;
             writeln!(out, "  </testsuite>")?;

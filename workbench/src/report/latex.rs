@@ -1,22 +1,22 @@
 //! Proofs and counterexamples as LaTeX that needs no package.
 
-use anml_elaborate::Claim;
-use anml_prover::Report;
 use anml_syntax::{Token, lex};
 
 use super::proof::reason;
 use super::text::{details, judgement};
 use crate::readable::Proof;
+use crate::status::Assessment;
 
 /// The claim and its verdict, and then its proof or its counterexample.
-pub fn lines(claim: &Claim, report: &Report, proof: Option<&Proof>) -> Vec<String> {
+pub fn lines(assessment: &Assessment<'_>, proof: Option<&Proof>) -> Vec<String> {
+    let claim = assessment.claim;
     let mut lines: Vec<String> = vec![
         "\\begin{flushleft}".to_owned(),
         format!("\\textbf{{{}}}: {}\\par", text(&claim.name), math(&claim.statement)),
-        format!("{}\\par", text(&judgement(claim, report))),
+        format!("{}\\par", text(&judgement(assessment))),
     ];
     let fixed = |line: &String| format!("\\texttt{{\\small {}}}\\par", text(line).replace(' ', "\\ "));
-    lines.extend(details(report).iter().map(fixed));
+    lines.extend(details(assessment).iter().map(fixed));
     if let Some(Proof { shorthands, lines: steps }) = proof {
         for shorthand in shorthands {
             lines.push(format!("Let {} be", math(&shorthand.name)));

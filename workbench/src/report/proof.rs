@@ -1,17 +1,19 @@
 //! Proofs as text.
 
-use anml_elaborate::{Claim, Theory};
-use anml_prover::{Limits, Report, Verdict};
+use anml_elaborate::Theory;
+use anml_prover::{Limits, Verdict};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{details, judgement};
 use crate::readable::{Line, Proof};
+use crate::status::Assessment;
 
 /// Reasons line up after formulas of up to this width, and go under longer ones.
 const COLUMN: usize = 72;
 
 /// `None` unless the claim is proved. If a limit is met, the report becomes unknown and says so.
-pub fn explain(theory: &Theory, claim: &Claim, report: &mut Report, limits: Limits) -> Option<Proof> {
+pub fn explain(theory: &Theory, assessment: &mut Assessment<'_>, limits: Limits) -> Option<Proof> {
+    let Assessment { claim, report, .. } = assessment;
     let evidence = report.evidence.as_ref().filter(|_| matches!(report.verdict, Verdict::Proved(..)))?;
     crate::readable::explain(theory, claim, evidence, limits)
         .map_err(|limit| report.verdict = Verdict::Unknown(limit))
@@ -19,9 +21,10 @@ pub fn explain(theory: &Theory, claim: &Claim, report: &mut Report, limits: Limi
 }
 
 /// The claim and its verdict, and then its proof or its counterexample.
-pub fn lines(claim: &Claim, report: &Report, proof: Option<&Proof>) -> Vec<String> {
-    let heading: [String; 2] = [format!("{}: {}", claim.name, claim.statement), judgement(claim, report)];
-    heading.into_iter().chain(details(report)).chain(proof.into_iter().flat_map(steps)).collect()
+pub fn lines(assessment: &Assessment<'_>, proof: Option<&Proof>) -> Vec<String> {
+    let claim = assessment.claim;
+    let heading: [String; 2] = [format!("{}: {}", claim.name, claim.statement), judgement(assessment)];
+    heading.into_iter().chain(details(assessment)).chain(proof.into_iter().flat_map(steps)).collect()
 }
 
 /// Why a line holds, with its words and its terms each written by their own function.

@@ -1,11 +1,12 @@
 //! A theory's acts and claims as tables.
 
-use anml_elaborate::{Act, Claim};
+use anml_elaborate::Act;
 use anml_prover::{Report, Verdict};
 
 use super::columns::aligned;
 use super::markup::{markdown_code, markdown_text};
-use crate::status::{Status, status};
+use super::printable::printable;
+use crate::status::{Assessment, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -32,22 +33,24 @@ pub fn acts(format: Format, acts: &[Act]) -> Vec<String> {
     }
 }
 
-pub fn claims(format: Format, claims: &[(&Claim, Report)]) -> Vec<String> {
+pub fn claims(format: Format, claims: &[Assessment<'_>]) -> Vec<String> {
     match format {
         Format::Text => {
-            let row = |(claim, report): &(&Claim, Report)| {
-                vec![claim.name.clone(), verdict(claim, report), uses(report).join(", ")]
+            let row = |assessment: &Assessment<'_>| {
+                let Assessment { claim, report, .. } = assessment;
+                vec![claim.name.clone(), verdict(assessment), uses(report).join(", ")]
             };
             let heading: Vec<String> = ["Claim", "Verdict", "Uses"].map(str::to_owned).into();
             aligned(&[heading].into_iter().chain(claims.iter().map(row)).collect::<Vec<Vec<String>>>())
         }
         Format::Markdown => {
-            let row = |(claim, report): &(&Claim, Report)| {
+            let row = |assessment: &Assessment<'_>| {
+                let Assessment { claim, report, .. } = assessment;
                 let uses: Vec<String> = uses(report).iter().map(|label| markdown_code(label)).collect();
                 [
                     markdown_code(&claim.name),
                     markdown_code(&claim.statement),
-                    markdown_text(&verdict(claim, report)),
+                    markdown_text(&verdict(assessment)),
                     uses.join(", "),
                 ]
             };
@@ -60,11 +63,13 @@ fn uses(report: &Report) -> &[String] {
     if let Verdict::Proved(_, uses) = &report.verdict { uses } else { &[] }
 }
 
-fn verdict(claim: &Claim, report: &Report) -> String {
-    let mut remarks: Vec<String> = report.warnings.iter().map(|warning| warning.code.to_owned()).collect();
-    remarks.extend((status(claim, report) == Status::Failed).then(|| "NOT AS STATED".to_owned()));
+fn verdict(assessment: &Assessment<'_>) -> String {
+    let report = &assessment.report;
+    let mut remarks: Vec<String> =
+        assessment.warnings().iter().map(|warning| warning.code.to_owned()).collect();
+    remarks.extend((assessment.status() == Status::Failed).then(|| "NOT AS STATED".to_owned()));
     remarks.extend(if let Verdict::Unknown(reason) = &report.verdict {
-        Some(reason.to_string())
+        Some(printable(&reason.to_string()))
     } else {
         None
     });

@@ -2,51 +2,77 @@
 
 use std::io::{self, Write};
 
-use anml_elaborate::{Claim, Warning};
+use anml_elaborate::Warning;
 use anml_prover::{Report, Unknown, Verdict};
 
-use super::{Heading, Reporter, counterexample};
-use crate::status::{Status, status};
+use super::counterexample;
+use super::printable::printable;
+use super::reporter::Reporter;
+use crate::status::{Assessment, Coherence, Consistency, Status, TheoryAssessment};
 
-/// The verdict in a few words.
+/// Gives the verdict in a few words.
 fn headline(report: &Report) -> String {
     match &report.verdict {
         Verdict::Proved(_, uses) if !uses.is_empty() => format!("proved from {}", uses.join(", ")),
-        Verdict::Unknown(reason) => format!("unknown: {reason}"),
+        Verdict::Unknown(reason) => format!("unknown: {}", printable(&reason.to_string())),
         other => other.word().to_owned(),
     }
 }
 
-/// The verdict, and how it stands to what was stated.
-pub fn judgement(claim: &Claim, report: &Report) -> String {
-    let remark: &str = match (status(claim, report), claim.is_theorem) {
-        _ if matches!(report.verdict, Verdict::Unknown(_)) => "",
-        (Status::AsStated, false) => ", as stated",
-        (Status::Failed, true) => ", but stated as a theorem",
-        (Status::Failed, false) => ", but stated as a nontheorem",
+/// Says what keeps a claim from passing though it has its stated verdict, or nothing.
+fn objection(assessment: &Assessment<'_>) -> &'static str {
+    match (&assessment.consistency, &assessment.coherence) {
+        (Consistency::Clash(_), _) => ", but the axioms are inconsistent",
+        (_, Coherence::Clash(_)) => ", but the meanings clash",
+        _ if assessment.has_denied_warning() => ", but warnings are denied",
+        (Consistency::Unknown(_), _) => ", but the axioms may be inconsistent",
+        (_, Coherence::Unknown(_)) => ", but the meanings may clash",
         _ => "",
+    }
+}
+
+/// Gives the verdict, and how it stands to what was stated.
+pub fn judgement(assessment: &Assessment<'_>) -> String {
+    let remark = match (assessment.has_stated_verdict(), assessment.claim.is_theorem) {
+        _ if matches!(assessment.report.verdict, Verdict::Unknown(_)) => "",
+        (true, false) if assessment.status() == Status::AsStated => ", as stated",
+        (true, _) => objection(assessment),
+        (false, true) => ", but stated as a theorem",
+        (false, false) => ", but stated as a nontheorem",
     };
-    format!("{}{remark}", headline(report))
+    format!("{}{remark}", headline(&assessment.report))
 }
 
 pub fn warning_line(warning: &Warning) -> String {
-    format!("warning ({}): {}", warning.code, warning.message)
+    format!("warning ({}): {}", warning.code, printable(&warning.message))
 }
 
-/// The warnings and the counterexample.
-pub fn details(report: &Report) -> Vec<String> {
-    let mut lines: Vec<String> = report.warnings.iter().map(warning_line).collect();
-    match &report.verdict {
-        Verdict::Refuted(_, evidence) => lines.extend(counterexample::lines(evidence)),
-        Verdict::Unknown(Unknown::Script(failure)) => lines.extend(failure.details.iter().cloned()),
-        _ => {}
+/// Lists the warnings, and then the counterexample.
+pub fn details(assessment: &Assessment<'_>) -> Vec<String> {
+    assessment.warnings().iter().map(warning_line).chain(evidence_lines(assessment)).collect()
+}
+
+/// Shows where a claim fails, where its script stops, or where the meanings that it rests on clash.
+fn evidence_lines(assessment: &Assessment<'_>) -> Vec<String> {
+    match (&assessment.report.verdict, &assessment.coherence) {
+        (Verdict::Refuted(_, found), _) | (_, Coherence::Clash(found)) => counterexample::lines(found),
+        (Verdict::Unknown(Unknown::Script(failure)), _) => failure.details.clone(),
+        _ => Vec::new(),
     }
-    lines
 }
 
-/// The verdict on a lone formula.
-pub fn formula_lines(report: &Report) -> Vec<String> {
-    [headline(report)].into_iter().chain(details(report)).collect()
+/// Gives the verdict on a lone formula.
+pub fn formula_lines(assessment: &Assessment<'_>) -> Vec<String> {
+    let remark = if assessment.has_stated_verdict() { objection(assessment) } else { "" };
+    [headline(&assessment.report) + remark].into_iter().chain(details(assessment)).collect()
+}
+
+fn mark(status: Status) -> &'static str {
+    match status {
+        Status::AsStated => "ok  ",
+        Status::Unknown => "??  ",
+        Status::Failed | Status::BadInput => "FAIL",
+    }
 }
 
 /// Prints files and their claims, and keeps the count.
@@ -55,11 +81,15 @@ pub struct Printer {
     is_quiet: bool,
     /// The name of the present file, until something is printed under it.
     heading: Option<String>,
+    /// What was found about the present file's axioms, which its claims need not repeat.
+    axioms_warning: Option<Warning>,
     files: usize,
     as_stated: usize,
     failed: usize,
     unknown: usize,
     inconsistent: usize,
+    maybe_inconsistent: usize,
+    with_denied_warnings: usize,
 }
 
 impl Printer {
@@ -73,39 +103,44 @@ impl Printer {
 }
 
 impl Reporter for Printer {
-    fn file(&mut self, out: &mut dyn Write, heading: &Heading<'_>) -> io::Result<()> {
-        self.heading = Some(heading.name.to_owned());
+    fn file(&mut self, out: &mut dyn Write, name: &str, theory: &TheoryAssessment) -> io::Result<()> {
+        let status = theory.consistency.status();
+        self.heading = Some(printable(name));
+        self.axioms_warning = theory.consistency.warning();
         self.files += 1;
-        self.inconsistent += usize::from(heading.is_unstated);
-        if heading.is_unstated || !self.is_quiet {
+        self.inconsistent += usize::from(status == Status::Failed);
+        self.maybe_inconsistent += usize::from(status == Status::Unknown);
+        self.with_denied_warnings += usize::from(theory.has_denied_warning());
+        if status != Status::AsStated || !self.is_quiet {
             self.write_heading(out)?;
-            let mark: &str = if heading.is_unstated { "FAIL" } else { "note" };
-            heading.clash.map_or(Ok(()), |clash| writeln!(out, "  {mark}  {}", clash.message))?;
+            if let Some(warning) = &self.axioms_warning {
+                let mark = if status == Status::AsStated { "note" } else { mark(status) };
+                writeln!(out, "  {mark}  {}", warning.message)?;
+            }
+        }
+        for warning in &theory.warnings {
+            self.write_heading(out)?;
+            writeln!(out, "  {}", warning_line(warning))?;
         }
         Ok(())
     }
 
-    fn warnings(&mut self, out: &mut dyn Write, warnings: &[Warning]) -> io::Result<()> {
-        warnings.iter().try_for_each(|warning| {
-            self.write_heading(out)?;
-            writeln!(out, "  {}", warning_line(warning))
-        })
-    }
-
-    fn claim(&mut self, out: &mut dyn Write, claim: &Claim, report: &Report) -> io::Result<()> {
-        let outcome: Status = status(claim, report);
-        let (count, mark): (&mut usize, &str) = match outcome {
-            Status::AsStated => (&mut self.as_stated, "ok  "),
-            Status::Unknown => (&mut self.unknown, "??  "),
-            _ => (&mut self.failed, "FAIL"),
-        };
-        *count += 1;
-        if self.is_quiet && outcome == Status::AsStated && report.warnings.is_empty() {
+    fn claim(&mut self, out: &mut dyn Write, assessment: &Assessment<'_>) -> io::Result<()> {
+        let status = assessment.status();
+        match status {
+            Status::AsStated => self.as_stated += 1,
+            Status::Unknown => self.unknown += 1,
+            Status::Failed | Status::BadInput => self.failed += 1,
+        }
+        let mut warnings = assessment.warnings();
+        warnings.retain(|warning| self.axioms_warning.as_ref() != Some(warning));
+        if self.is_quiet && status == Status::AsStated && warnings.is_empty() {
             return Ok(());
         }
         self.write_heading(out)?;
-        writeln!(out, "  {mark}  {}: {}", claim.name, judgement(claim, report))?;
-        details(report).iter().try_for_each(|line| writeln!(out, "          {line}"))
+        writeln!(out, "  {}  {}: {}", mark(status), assessment.claim.name, judgement(assessment))?;
+        let mut details = warnings.iter().map(warning_line).chain(evidence_lines(assessment));
+        details.try_for_each(|line| writeln!(out, "          {line}"))
     }
 
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
@@ -114,18 +149,17 @@ impl Reporter for Printer {
         }
         let counted =
             |count: usize, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
-        let mut parts: Vec<String> = vec![format!("{} as stated", self.as_stated)];
+        let mut parts = vec![format!("{} as stated", self.as_stated)];
         parts.extend((self.failed > 0).then(|| format!("{} failed", self.failed)));
         parts.extend((self.unknown > 0).then(|| format!("{} unknown", self.unknown)));
-        parts.extend(
-            (self.inconsistent > 0)
-                .then(|| format!("{} inconsistent", counted(self.inconsistent, "theory", "theories"))),
-        );
-        writeln!(
-            out,
-            "{}: {}",
-            counted(self.as_stated + self.failed + self.unknown, "claim", "claims"),
-            parts.join(", ")
-        )
+        for (count, fault) in [
+            (self.inconsistent, "inconsistent"),
+            (self.maybe_inconsistent, "not known to be consistent"),
+            (self.with_denied_warnings, "with denied warnings"),
+        ] {
+            parts.extend((count > 0).then(|| format!("{} {fault}", counted(count, "theory", "theories"))));
+        }
+        let claims = counted(self.as_stated + self.failed + self.unknown, "claim", "claims");
+        writeln!(out, "{claims}: {}", parts.join(", "))
     }
 }

@@ -2,8 +2,7 @@
 
 use std::process::ExitCode;
 
-use anml_elaborate::Claim;
-use anml_prover::{Report, Unknown, Verdict};
+use anml_prover::Unknown;
 
 /// The worst of several is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,14 +21,6 @@ impl From<Status> for ExitCode {
             Status::BadInput => 2,
             Status::Unknown => 3,
         })
-    }
-}
-
-pub fn status(claim: &Claim, report: &Report) -> Status {
-    match (&report.verdict, claim.is_theorem) {
-        (Verdict::Unknown(reason), _) => status_without_verdict(reason),
-        (Verdict::Proved(..), true) | (Verdict::Refuted(..), false) => Status::AsStated,
-        _ => Status::Failed,
     }
 }
 

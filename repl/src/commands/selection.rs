@@ -1,0 +1,30 @@
+//! Finds the claims that a command names.
+
+use std::path::Path;
+
+use anml_elaborate::{Claim, Options, Theory, is_selected};
+use anml_syntax::normalise;
+use anml_workbench::status::Status;
+
+use crate::args::Reading;
+use crate::errors::require_known;
+use crate::reading::read_with;
+
+/// A theory with its notation, and the claim that has this label or is on this line.
+pub fn read_claim(path: &Path, name: &str, reading: &Reading) -> Result<(Theory, Claim), Status> {
+    let only: [String; 1] = [normalise(name)];
+    let theory: Theory =
+        read_with(path, &Options { only: only.to_vec(), keeps_notation: true, ..reading.options() })?;
+    require_claims(&only, [&theory].into_iter())?;
+    let claim: Option<Claim> = theory.claims.iter().find(|claim| is_selected(&claim.name, &only)).cloned();
+    Ok((theory, claim.ok_or(Status::BadInput)?))
+}
+
+/// Refuses a name in `only` that no claim has.
+pub fn require_claims<'a>(only: &[String], theories: impl Iterator<Item = &'a Theory>) -> Result<(), Status> {
+    let names =
+        theories.flat_map(|theory| theory.claims.iter().map(|claim| &claim.name).chain(&theory.skipped));
+    let known: Vec<&str> =
+        names.flat_map(|name| [name.as_str()].into_iter().chain(name.strip_prefix("line "))).collect();
+    require_known(only.iter().map(String::as_str), &known, "claim")
+}

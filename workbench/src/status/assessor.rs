@@ -1,0 +1,146 @@
+//! Checks the claims of one theory, and tests the axioms and meanings that their verdicts rest on.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use anml_elaborate::{Claim, Goal, Theory};
+use anml_kernel::Formula;
+use anml_prover::{Limits, Report, SearchCache, Verdict};
+
+use super::assessment::{Assessment, Coherence, Consistency, TheoryAssessment};
+
+/// Threads may share an assessor. It makes each test once, however many claims need it.
+pub struct Assessor<'a> {
+    theory: &'a Theory,
+    limits: Limits,
+    denies_warnings: bool,
+    cache: SearchCache,
+    consistency: Memo<TheoryAddress, Consistency>,
+    coherence: Memo<(TheoryAddress, Formula), Coherence>,
+}
+
+/// Claims that see the same axioms share one theory, so its address tells which they see.
+type TheoryAddress = usize;
+
+fn address(theory: &Theory) -> TheoryAddress {
+    std::ptr::from_ref(theory).addr()
+}
+
+impl<'a> Assessor<'a> {
+    pub fn new(theory: &'a Theory, limits: Limits) -> Self {
+        Self {
+            theory,
+            limits,
+            denies_warnings: false,
+            cache: SearchCache::default(),
+            consistency: Memo::new(),
+            coherence: Memo::new(),
+        }
+    }
+
+    /// Sets whether a warning is a failure.
+    pub fn denying_warnings(self, denies_warnings: bool) -> Self {
+        Self { denies_warnings, ..self }
+    }
+
+    /// Decides a claim, and assesses the verdict.
+    pub fn check(&self, claim: &'a Claim) -> Assessment<'a> {
+        self.assess(claim, self.search(claim))
+    }
+
+    /// Takes a claim's verdict from the text of a certificate, and assesses it.
+    pub fn verify(&self, claim: &'a Claim, certificate: &str) -> Assessment<'a> {
+        let mut report =
+            anml_prover::certificate::verify(self.theory, claim, certificate, self.limits, &self.cache);
+        // A certificate holds no warnings, so they are searched for if the status depends on them.
+        if self.denies_warnings
+            && !claim.cautions.is_empty()
+            && !matches!(report.verdict, Verdict::Unknown(_))
+        {
+            report.warnings = self.search(claim).warnings;
+        }
+        self.assess(claim, report)
+    }
+
+    /// Makes the tests that a report on a claim needs before the claim may pass.
+    pub fn assess(&self, claim: &'a Claim, report: Report) -> Assessment<'a> {
+        let seen = self.theory;
+        let consistency = match (&report.verdict, &claim.goal) {
+            // A countermodel is a model of the axioms.
+            (Verdict::Refuted(..), Goal::Valid(_)) => Consistency::Passed,
+            _ => self.consistency_of(seen),
+        };
+        let is_proved_theorem = claim.is_theorem && matches!(report.verdict, Verdict::Proved(..));
+        let coherence = match &claim.coherence {
+            // Meanings cannot be true together where the axioms cannot, and that is reported already.
+            Some(goal) if is_proved_theorem && !matches!(consistency, Consistency::Clash(_)) => {
+                self.coherence.get((address(seen), goal.formula()), || self.test_coherence(claim, goal))
+            }
+            _ => Coherence::Passed,
+        };
+        Assessment { claim, report, consistency, coherence, denies_warnings: self.denies_warnings }
+    }
+
+    /// Tests the theory's axioms, and looks for warnings about its protocol.
+    pub fn assess_theory(&self) -> TheoryAssessment {
+        let warnings = anml_prover::protocol_warnings(self.theory, self.limits);
+        TheoryAssessment { warnings, ..self.assess_axioms() }
+    }
+
+    /// Tests the theory's axioms, and leaves its protocol alone.
+    pub fn assess_axioms(&self) -> TheoryAssessment {
+        TheoryAssessment {
+            consistency: self.consistency_of(self.theory),
+            warnings: Vec::new(),
+            denies_warnings: self.denies_warnings,
+        }
+    }
+
+    fn search(&self, claim: &Claim) -> Report {
+        anml_prover::check_with_cache(self.theory, claim, self.limits, &self.cache)
+    }
+
+    fn consistency_of(&self, seen: &Theory) -> Consistency {
+        if seen.labels.of_law.is_empty() {
+            return Consistency::Passed;
+        }
+        let is_stated = self.theory.states_inconsistency;
+        self.consistency.get(address(seen), || match anml_prover::clashing_axioms(seen, self.limits) {
+            Ok(None) => Consistency::Passed,
+            Ok(Some(labels)) if is_stated => Consistency::StatedClash(labels),
+            Ok(Some(labels)) => Consistency::Clash(labels),
+            Err(_) if is_stated => Consistency::Passed,
+            Err(reason) => Consistency::Unknown(reason),
+        })
+    }
+
+    fn test_coherence(&self, claim: &Claim, goal: &Goal) -> Coherence {
+        let test = Claim {
+            goal: goal.clone(),
+            coherence: None,
+            cautions: Vec::new(),
+            script: None,
+            ..claim.clone()
+        };
+        match self.search(&test).verdict {
+            Verdict::Proved(..) => Coherence::Passed,
+            Verdict::Refuted(_, counterexample) => Coherence::Clash(counterexample),
+            Verdict::Unknown(reason) => Coherence::Unknown(reason),
+        }
+    }
+}
+
+/// Computes the value for each key once. A thread waits only for the key that it asks for.
+struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let cell = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        cell.get_or_init(compute).clone()
+    }
+}
