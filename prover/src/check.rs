@@ -1,5 +1,7 @@
 //! Checks one claim, and says what a user should know about the verdict.
 
+use std::time::Duration;
+
 use anml_elaborate::{Claim, Goal, Theory, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
@@ -7,11 +9,14 @@ use crate::agent::{SearchCache, check_system, require_ranges};
 use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::Derivation;
 use crate::protocol::{Engine, Fault};
-use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
+use crate::search::{Decision, Search, first_answer, has_idle_model, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::{
     Checked, Counterexample, Countermodel, Evidence, Report, Unknown, Verdict, Witness, proved_verdict,
 };
+
+/// Most tests of consistency end within this time. The others go on to a simpler kind of model.
+const FIRST_TRY: Duration = Duration::from_millis(250);
 
 pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
     check_with_cache(theory, claim, limits, &SearchCache::default())
@@ -38,9 +43,19 @@ pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &
 
 /// The labels of a few axioms and schemas that contradict each other, if the kernel proves so.
 pub fn clashing_axioms(theory: &Theory, limits: Limits) -> Result<Option<Vec<String>>, Unknown> {
-    let budget: Budget = Budget::start(limits);
-    let mut search: Search<'_> = Search::new(&theory.kernel, &budget);
-    Ok(match search.decide(Formula::FALSE)? {
+    let budget = Budget::start(limits);
+    let mut search = Search::new(&theory.kernel, &budget);
+    let decision = match budget.within(FIRST_TRY, || search.decide(Formula::FALSE)) {
+        Ok(Some(decision)) => decision,
+        _ if budget.within(limits.time / 2, || has_idle_model(&theory.kernel, &budget)) == Ok(Some(true)) => {
+            return Ok(None);
+        }
+        _ => {
+            search = Search::new(&theory.kernel, &budget);
+            search.decide(Formula::FALSE)?
+        }
+    };
+    Ok(match decision {
         Decision::Proved(proved) => Some(theory.labels.names_cited(&minimised(theory, &mut search, proved))),
         Decision::Refuted(..) => None,
     })

@@ -9,6 +9,7 @@ mod circuit;
 mod countermodel;
 mod draft;
 mod evidence;
+mod idle;
 mod inclusion;
 mod instances;
 mod intention;
@@ -31,6 +32,7 @@ use evidence::Violation;
 use small_model::{Finder, MAX_WORLDS};
 
 pub(crate) use countermodel::list_countermodel;
+pub(crate) use idle::has_idle_model;
 pub(crate) use portfolio::first_answer;
 pub(crate) use warnings::warnings;
 
