@@ -24,7 +24,7 @@ impl Tuning {
         let mut turn: u64 = self.first_turn;
         let mut rest: u64 = conflicts;
         while let Some(later) = rest.checked_sub(turn * (1 + self.activity_share)) {
-            turn = 2 * turn;
+            turn *= 2;
             rest = later;
         }
         rest < turn
