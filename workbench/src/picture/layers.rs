@@ -126,8 +126,8 @@ impl Layers {
                 let slant: f64 =
                     if straightens { (wanted - self.items[item].x).abs().max(2.0) / 20.0 } else { 1.0 };
                 let pull: f64 = [1.0, 1.0, 3.0][thin] / slant;
-                sum = sum + pull * wanted;
-                weight = weight + pull;
+                sum += pull * wanted;
+                weight += pull;
             }
             (sum / weight, weight)
         };
