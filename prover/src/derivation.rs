@@ -44,7 +44,7 @@ impl Derivation {
         self.add(Step::Split { formula, conjunct })
     }
 
-    /// `formula ⊢ Ak`, for each of its conjuncts.
+    /// Proves `formula ⊢ Ak` for each conjunct `Ak`.
     pub(crate) fn splits(&mut self, formula: Formula) -> Vec<Lemma> {
         let count: usize = self.terms.conjuncts(formula).map_or(0, |conjuncts| conjuncts.len());
         (0..count).map(|conjunct| self.split(formula, conjunct)).collect()
@@ -66,7 +66,7 @@ impl Derivation {
         self.add(Step::Box { program, conclusion, premise })
     }
 
-    /// That `formulas` never hold together, as one formula, from the `lemma` that says so.
+    /// States as one formula that `formulas` never hold together, given the `lemma` that says so.
     pub(crate) fn denial(&mut self, formulas: Vec<Formula>, lemma: Lemma) -> Fact {
         let together = self.terms.and(formulas);
         let mut premises: Vec<Lemma> = self.splits(together);
@@ -74,7 +74,7 @@ impl Derivation {
         Fact { formula: !together, lemma: self.resolve([!together], premises) }
     }
 
-    /// A formula that stands, in resolution steps, for one that is not known yet.
+    /// Returns a formula that stands, in resolution steps, for one that is not known yet.
     pub(crate) fn placeholder(&mut self) -> Formula {
         self.placeholders += 1;
         // Real set variables count up from 0.
@@ -93,7 +93,7 @@ impl Derivation {
         self.entries[promise as usize] = Entry::Promised(Some(proof));
     }
 
-    /// The ancestors of `last`, premises first. A broken promise becomes a citation that the
+    /// Returns the ancestors of `last`, premises first. A broken promise becomes a citation that the
     /// kernel rejects.
     pub(crate) fn proof_of(&mut self, last: Lemma) -> Vec<Step> {
         const UNSEEN: Lemma = Lemma::MAX;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::machine::Machine;
 
-/// Past these a list is cut short.
+/// Lists of names and of waiting moves are cut short past these lengths.
 const MAX_NAMES: usize = 4;
 const MAX_WAITS: usize = 8;
 
@@ -30,7 +30,7 @@ pub(super) fn lines(
     lines
 }
 
-/// `a, b and c`, cut short.
+/// Joins names as in `a, b and c`, and cuts a long list short.
 pub(super) fn listed<T: AsRef<str>>(names: &[T]) -> String {
     let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
     match names[..] {
@@ -48,7 +48,7 @@ struct LastState<'a> {
     statechart: &'a Statechart,
     machine: &'a mut Machine,
     states: FxHashMap<Formula, &'a State>,
-    /// Of formulas as written.
+    /// The known values of formulas as they were written.
     values: FxHashMap<Formula, bool>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> LastState<'a> {
         if let Node::And(operands) = self.terms.node(formula) { operands } else { &[] }
     }
 
-    /// For a formula as written.
+    /// Evaluates a formula as it was written, with its derived states.
     fn holds(&mut self, formula: Formula) -> bool {
         let unsigned: Formula = formula.unsigned();
         let value = match (self.values.get(&unsigned), self.states.get(&unsigned), self.terms.node(unsigned))
@@ -76,7 +76,7 @@ impl<'a> LastState<'a> {
         value != formula.is_negated()
     }
 
-    /// The states, each with its sign, that give `formula` its value.
+    /// Collects the states, each with its sign, that give `formula` its value.
     fn causes(&mut self, formula: Formula, seen: &mut FxHashSet<Formula>, into: &mut IndexSet<Formula>) {
         let value = self.holds(formula.unsigned());
         if matches!(self.terms.node(formula), Node::Atom(_)) {
@@ -91,7 +91,7 @@ impl<'a> LastState<'a> {
         }
     }
 
-    /// Such as `a and b hold, and c does not`.
+    /// Says why `formula` is false, as in `a and b hold, and c does not`.
     fn why_not(&mut self, formula: Formula) -> String {
         let mut causes: IndexSet<Formula> = IndexSet::new();
         self.causes(formula, &mut FxHashSet::default(), &mut causes);
@@ -130,8 +130,8 @@ impl<'a> LastState<'a> {
         broken.into_iter().take(MAX_WAITS).flat_map(describe).collect()
     }
 
-    /// How many conjuncts of a guard hold, and how many do not. Only a state that holds shows that
-    /// a move's time has come; one that is absent says nothing.
+    /// Counts the conjuncts of a guard that hold and that fail. Only a state that holds shows that a
+    /// move's time has come; one that is absent says nothing.
     fn nearness(&mut self, guard: Formula) -> (usize, usize) {
         if !guard.is_negated() && self.operands(guard).len() > 1 {
             let counts = self.operands(guard).iter().map(|&operand| deep(|| self.nearness(operand)));
@@ -142,7 +142,7 @@ impl<'a> LastState<'a> {
         (usize::from(holds && !is_absence), usize::from(!holds))
     }
 
-    /// The moves whose guards hold in part, one line for all the instances of each.
+    /// Lists the moves whose guards hold in part, with one line for all the instances of each.
     fn waits(&mut self) -> Vec<String> {
         let mut by_form: IndexMap<usize, Vec<(usize, u32)>> = IndexMap::new();
         let mut origins: FxHashSet<usize> = FxHashSet::default();

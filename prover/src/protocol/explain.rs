@@ -64,13 +64,13 @@ pub(super) fn continuation(
     }
 }
 
-/// A diamond fails on every path, so no one path shows why.
+/// Tells whether one path can show why `formula` fails. A diamond fails on every path, so none can.
 pub(super) fn has_path(terms: &Terms, formula: Formula) -> bool {
     terms.is_modal(formula)
         && (!formula.is_negated() || matches!(terms.node(formula), Node::And(_) | Node::Follows { .. }))
 }
 
-/// Which disjunct to follow, given the denials of all. An implication's conclusion is the last.
+/// Picks the disjunct to follow, given the negations of all. An implication's conclusion is the last.
 pub(super) fn followed_disjunct(terms: &Terms, denied: &[Formula]) -> Option<usize> {
     denied.iter().rposition(|&denial| has_path(terms, !denial))
 }
@@ -85,7 +85,7 @@ impl Explainer<'_, '_> {
         Ok(None)
     }
 
-    /// The failures that `failure` unfolds to, each with the move that it takes, if any.
+    /// Returns the failures that `failure` unfolds to, each with the move that it takes, if any.
     fn moves_on(
         &mut self,
         (formula, world): Failure,
@@ -117,7 +117,8 @@ impl Explainer<'_, '_> {
         Ok(failing)
     }
 
-    /// The fewest moves from `start`, which is unfolded at least once, to a failure that `is_end`.
+    /// Returns the fewest moves from `start`, which is unfolded at least once, to a failure that
+    /// `is_end`.
     fn path(
         &mut self,
         start: Failure,
@@ -147,7 +148,8 @@ impl Explainer<'_, '_> {
         }
     }
 
-    /// For `halts(P)`: a short way to a state on a loop of `P`, and a shortest loop through it.
+    /// For a failure of `halts(P)`, returns a short way to a state on a loop of `P`, and a shortest
+    /// loop through it.
     fn lasso(&mut self, start: Failure) -> Result<(Vec<Transition>, Vec<Transition>), Rejection> {
         let mut seen: FxHashSet<Failure> = FxHashSet::default();
         let mut on_loop: Failure = start;

@@ -18,13 +18,13 @@ pub(super) fn find_failure(
     Ok(Some(Failure { run, turns: Vec::new(), continuation }))
 }
 
-/// A shortest run to a state where `wanted` holds.
+/// Returns a shortest run to a state where `wanted` holds.
 fn shortest_run(
     space: &mut StateSpace<'_>,
     oracle: &mut Oracle<'_>,
     wanted: Formula,
 ) -> Searched<Option<Vec<Transition>>> {
-    // Each world in the order found, after the position of the world that it was found from.
+    // The worlds stand here in the order in which they were found.
     let mut found: Vec<(usize, Transition)> = vec![(0, (0, 0))];
     let mut is_found: Vec<bool> = vec![true];
     let mut next: usize = 0;

@@ -15,7 +15,7 @@ use super::sweep::{End, Sweeper};
 use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::Derivation;
 
-/// What has no answer by then gets no warning.
+/// A question that has no answer within these times gives no warning.
 const TIME: Duration = Duration::from_secs(2);
 const TIME_EACH: Duration = Duration::from_millis(500);
 
@@ -53,7 +53,8 @@ impl Linter<'_> {
         self.unreached_states(warnings)
     }
 
-    /// Nearly all that can happen does in a few sweeps, which leaves little to be searched for.
+    /// Notes what holds during a few random sweeps. They meet nearly all that can happen, which leaves
+    /// little to search for.
     fn sweep(&mut self) -> Searched<()> {
         let terms: &Terms = &self.derivation.terms;
         let mut sweeper = Sweeper::new(self.protocol, self.statechart, self.engine.budget);
@@ -75,7 +76,7 @@ impl Linter<'_> {
         sweeper.search(terms, &[], &[], &mut End::Never(&mut observe)).map(drop)
     }
 
-    /// `None` if it takes too long to tell.
+    /// Tells whether `formula` can hold, or returns `None` if that takes too long.
     fn is_reachable(&mut self, formula: Formula) -> Searched<Option<bool>> {
         if self.met.contains(&formula) {
             return Ok(Some(true));
@@ -125,7 +126,7 @@ impl Linter<'_> {
         Ok(())
     }
 
-    /// Where a rule `a -> p` switches `p` on, it was probably meant as a condition.
+    /// Warns where a rule `a -> p` switches `p` on, since it was probably meant as a condition.
     fn implied_states(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
         let chart = self.statechart;
         let names: FxHashMap<Formula, &str> =

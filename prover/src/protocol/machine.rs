@@ -16,21 +16,21 @@ struct Gate {
     value: bool,
     false_inputs: u32,
     readers: Vec<Wire>,
-    /// The moves that it is the guard of.
+    /// The moves whose guard is this gate.
     moves: Vec<u32>,
 }
 
 pub(super) struct Machine {
     gates: Vec<Gate>,
     gate_of: FxHashMap<Formula, usize>,
-    /// The first gates are the basic states.
+    /// The number of basic states, which are the first gates.
     states: usize,
     guards: Vec<Wire>,
     writes: Vec<Box<[(usize, bool)]>>,
     /// The gates that the last move flipped.
     flipped: Vec<usize>,
     stale: BinaryHeap<Reverse<usize>>,
-    /// Tells states apart, nearly always. It is 0 at the start.
+    /// A hash of the state, which is 0 at the start.
     pub(super) fingerprint: u64,
     /// A measure of the time spent, which is the same on every machine.
     pub(super) work: usize,
@@ -92,7 +92,7 @@ impl Machine {
         &self.flipped
     }
 
-    /// The moves that the last one made possible.
+    /// Returns the moves that the last one made possible.
     pub(super) fn opened(&self) -> impl Iterator<Item = u32> {
         let guarded = self.flipped.iter().flat_map(|&gate| &self.gates[gate].moves);
         guarded.copied().filter(|&made| self.is_possible(made))
@@ -133,7 +133,7 @@ impl Machine {
         self.work += self.gates[gate].readers.len();
     }
 
-    /// In the order of the gates, so that each flips at most once.
+    /// Updates the stale gates in their order, so that each flips at most once.
     fn settle(&mut self) {
         while let Some(Reverse(gate)) = self.stale.pop() {
             self.set(gate, self.gates[gate].false_inputs == 0);

@@ -36,7 +36,7 @@ impl Oracle<'_> {
         }
     }
 
-    /// A model of the question's meanings that denies its conclusion, or the few that imply it.
+    /// Returns a model of the question's meanings that denies its conclusion, or the few that imply it.
     fn ask(&mut self, question: &Question) -> Searched<Result<Model, (Question, Clash)>> {
         Ok(self.search.satisfy(&question.denial(self.meanings))?.map_err(|clash| {
             let needed = question
@@ -50,7 +50,7 @@ impl Oracle<'_> {
         }))
     }
 
-    /// The kernel's word that `model` answers the question with no.
+    /// Has the kernel confirm that `model` answers the question with no.
     fn refute(&mut self, question: &Question, model: &Model) -> Searched<Refuted> {
         let goal = !self.search.terms().and(question.denial(self.meanings));
         self.search.refute(goal, model.clone())

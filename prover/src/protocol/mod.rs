@@ -50,7 +50,7 @@ const FIRST_TURN_PER_MOVE: Duration = Duration::from_micros(200);
 type Transition = (u32, World);
 
 struct Failure {
-    /// To a state where the formula fails.
+    /// The moves to a state where the formula fails.
     run: Vec<Transition>,
     /// The kernel's walk from there. Where it ends, the kernel evaluates.
     turns: Vec<u32>,
@@ -63,14 +63,14 @@ impl Failure {
         Self { run: Vec::new(), turns: Vec::new(), continuation }
     }
 
-    /// The kernel's walk from `[step*]formula` to the failure of the formula.
+    /// Returns the kernel's walk from `[step*]formula` to the failure of the formula.
     fn path(&self) -> Box<[u32]> {
         self.run.iter().flat_map(|step| [1, step.0]).chain([0]).chain(self.turns.iter().copied()).collect()
     }
 }
 
 pub(crate) struct Fault {
-    /// That the claim fails in a reachable state.
+    /// The lemma that the claim fails in a reachable state.
     pub(crate) lemma: Lemma,
     pub(crate) counterexample: Box<Counterexample>,
 }
@@ -86,7 +86,7 @@ pub(crate) struct Engine<'a> {
 }
 
 impl<'a> Engine<'a> {
-    /// `None` if the theory has no protocol.
+    /// Returns `None` if the theory has no protocol.
     pub(crate) fn new(theory: &'a Theory, budget: &'a Budget) -> Option<Self> {
         let protocol = theory.kernel.protocol()?;
         let oracle = Oracle {
@@ -100,7 +100,7 @@ impl<'a> Engine<'a> {
         Some(Self { protocol, statechart: theory.statechart.as_ref()?, budget, oracle, accepted: Vec::new() })
     }
 
-    /// The lemma `⊢ goal`, or a run to a state where it fails. Neither is checked.
+    /// Returns the lemma `⊢ goal`, or a run to a state where it fails. Neither is checked.
     pub(crate) fn decide(
         &mut self,
         derivation: &mut Derivation,
@@ -136,7 +136,8 @@ impl<'a> Engine<'a> {
         Err(Fault { lemma, counterexample: Box::new(Counterexample { run: Some(run), ..counterexample }) })
     }
 
-    /// For warnings only: the kernel does not see the answer.
+    /// Tells whether `formula` can hold. The kernel does not see the answer, so it serves only for
+    /// warnings.
     pub(crate) fn is_reachable(&mut self, derivation: &mut Derivation, formula: Formula) -> Searched<bool> {
         Ok(!matches!(self.find(derivation, !formula, None)?, Finding::Holds(_)))
     }
@@ -154,7 +155,8 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// A fault in the meanings of states is written into `blame`.
+    /// Decides `goal` by all methods in turn. A fault in the meanings of states is written into
+    /// `blame`.
     fn find(
         &mut self,
         derivation: &mut Derivation,
@@ -192,7 +194,8 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// `None` if `interrupt` ends it, though the budget does not.
+    /// Decides `goal` state by state. Returns `None` if `interrupt` ends the search, though the budget
+    /// does not.
     fn look_at_states(
         &mut self,
         derivation: &mut Derivation,
@@ -218,7 +221,7 @@ impl<'a> Engine<'a> {
         })))
     }
 
-    /// The kernel's verdict on `goal`, from a lemma that it holds, or from a fault's.
+    /// Returns the kernel's verdict on `goal`, from a lemma that it holds, or from a fault's.
     pub(crate) fn judge(
         &mut self,
         derivation: &mut Derivation,
@@ -235,7 +238,7 @@ impl<'a> Engine<'a> {
         ))
     }
 
-    /// For the last verdict, whose derivation had these terms.
+    /// Returns the evidence for the last verdict, whose derivation had these terms.
     pub(crate) fn into_evidence(self, terms: Terms) -> Evidence {
         let answered =
             Answered { terms: self.oracle.search.derivation.terms, questions: self.oracle.witnesses };

@@ -15,14 +15,15 @@ use super::{Failure, trace};
 use crate::budget::{Budget, Searched};
 use crate::tableau::as_box;
 
-/// For the look along one run, at first. It grows by a quarter with each run that needs more.
+/// The look along one run gets this long at first. The time grows by a quarter with each run that needs
+/// more.
 const SAMPLE_TIME: Duration = Duration::from_millis(10);
 
 pub(super) enum Finding {
-    /// `⊢ formula`.
+    /// The lemma proves `⊢ formula`.
     Holds(Lemma),
     Fails(Failure),
-    /// `initial ⊢ ¬formula`, because what it says can be reached cannot.
+    /// The lemma proves `initial ⊢ ¬formula`, because what the formula calls reachable is not.
     Unreached(Lemma),
 }
 
@@ -36,7 +37,7 @@ pub(super) struct Parts<'a> {
 }
 
 impl Parts<'_> {
-    /// `None` if these methods cannot tell.
+    /// Decides `formula`, or returns `None` if these methods cannot tell.
     pub(super) fn decide(&mut self, formula: Formula) -> Searched<Option<Finding>> {
         if let Some(&lemma) = self.proved.get(&formula) {
             return Ok(Some(Finding::Holds(lemma)));
@@ -134,7 +135,7 @@ impl Parts<'_> {
         Finding::Unreached(self.reasoner.derivation.resolve([!self.protocol.initial(), !formula], lemmas))
     }
 
-    /// `¬A`, if these deny `reachable(A)`.
+    /// Returns `¬A` if these are the negated disjuncts of `reachable(A)`.
     fn as_reachable(&self, denied: &[Formula]) -> Option<Formula> {
         let terms: &Terms = &self.reasoner.derivation.terms;
         let &[initial, always] = denied else { return None };

@@ -15,20 +15,21 @@ use rustc_hash::FxHashSet;
 use super::machine::{Machine, Wire};
 use crate::budget::{Budget, Searched};
 
-/// For one search at first, in the machine's units: some tens of milliseconds.
+/// One search may at first do this much work, in the simulator's units. It takes some tens of
+/// milliseconds.
 const WORK: usize = 4_000_000;
 const SWEEPS: std::ops::Range<usize> = 16..400;
 const PRIORITIES: u32 = 4;
 
 /// Where a run is to end.
 pub(super) enum End<'e> {
-    /// Where all of these hold.
+    /// The run ends where all of these hold.
     Holding(Vec<Wire>),
-    /// In a state that it has been in.
+    /// The run ends in a state that it has been in.
     Loop(FxHashSet<u64>),
-    /// Where no move is possible.
+    /// The run ends where no move is possible.
     Last,
-    /// Nowhere: this is shown each state.
+    /// The run has no goal, and this function observes each state.
     Never(&'e mut dyn FnMut(&Machine)),
 }
 
@@ -111,7 +112,7 @@ impl<'a> Sweeper<'a> {
         replay(self.machine(terms), run.iter().copied(), &mut End::Never(&mut |_| ())).0.len() == run.len()
     }
 
-    /// After how many moves of `run` all of `formulas` first hold.
+    /// Returns the number of moves of `run` after which all of `formulas` first hold.
     pub(super) fn first_holding(
         &mut self,
         terms: &Terms,
@@ -123,7 +124,8 @@ impl<'a> Sweeper<'a> {
         is_met.then_some(made.len())
     }
 
-    /// A run to `formulas` that is one of the `hints`, or has every member do as a hint has one do.
+    /// Returns a run to `formulas` that is one of the `hints`, or has every member do as a hint has one
+    /// do.
     pub(super) fn follow(
         &mut self,
         terms: &Terms,
@@ -155,7 +157,7 @@ impl<'a> Sweeper<'a> {
         self.search(terms, &[], &[], &mut end)
     }
 
-    /// A run that begins with `opening` and ends in a loop, most likely of the moves `in_play`.
+    /// Returns a run that begins with `opening` and ends in a loop, most likely of the moves `in_play`.
     pub(super) fn find_loop(
         &mut self,
         terms: &Terms,
@@ -165,7 +167,7 @@ impl<'a> Sweeper<'a> {
         self.search(terms, opening, in_play, &mut End::Loop(FxHashSet::default()))
     }
 
-    /// Some runs that cannot go on, the shortest first.
+    /// Returns some runs that cannot go on, the shortest first.
     pub(super) fn finished_runs(&mut self, terms: &Terms) -> Searched<Vec<Vec<u32>>> {
         let allowance: usize = self.machine(terms).work + WORK * self.effort;
         let mut runs: Vec<Vec<u32>> = Vec::new();
@@ -184,7 +186,7 @@ impl<'a> Sweeper<'a> {
         64 + 4 * self.protocol.moves().len()
     }
 
-    /// The shortest that some sweeps find. Every other sweep prefers the `favoured` moves.
+    /// Returns the shortest run that some sweeps find. Every other sweep prefers the `favoured` moves.
     pub(super) fn search(
         &mut self,
         terms: &Terms,

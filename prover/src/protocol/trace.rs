@@ -8,7 +8,7 @@ use super::symbolic::Suspicion;
 use super::{Failure, Transition, end_of};
 use crate::tableau::as_box;
 
-/// `None` if `formula` does not fail as suspected.
+/// Replays a candidate trace, and returns `None` if `formula` does not fail along it.
 pub(super) fn confirm(
     space: &mut StateSpace<'_>,
     protocol: &Protocol,
@@ -19,7 +19,7 @@ pub(super) fn confirm(
     fails_along(space, protocol, formula, &moves, [suspicion.run.len()])
 }
 
-/// Where `formula` fails after so many of the `moves`, for the first of the `lengths` that shows it.
+/// Looks for a failure of `formula` after a prefix of `moves`, trying each of the `lengths` in turn.
 pub(super) fn fails_along(
     space: &mut StateSpace<'_>,
     protocol: &Protocol,
@@ -70,7 +70,7 @@ struct Tracer<'s, 'a> {
 type Turn = (u32, Formula, Option<Transition>);
 
 impl Tracer<'_, '_> {
-    /// The last reason why `formula` fails. The way to it is left in place.
+    /// Returns the last reason why `formula` fails. The way to it is left in place.
     fn fails(&mut self, formula: Formula, world: World) -> Result<Option<(Formula, World)>, Rejection> {
         let here: (Formula, World) = (formula, world);
         if !self.seen.insert(here) {
@@ -96,7 +96,7 @@ impl Tracer<'_, '_> {
         Ok(None)
     }
 
-    /// `None` if the formula is to be evaluated.
+    /// Returns the turns that the walk can take from here, or `None` if the formula is to be evaluated.
     fn turns_from(&mut self, formula: Formula, world: World) -> Result<Option<Vec<Turn>>, Rejection> {
         let terms = self.space.terms();
         if !has_path(terms, formula) {

@@ -6,8 +6,8 @@ use super::Equivalence;
 use super::language::{Operator, formula, program, put_together};
 use crate::derivation::Derivation;
 
-/// For formulas, `forward` is `from ⊢ to`. For programs it is `⊢ to :: from`, which gives
-/// `[from]A ⊢ [to]A` for every `A`.
+/// Two equal terms. For formulas, `forward` is `from ⊢ to`. For programs it is `⊢ to :: from`, which
+/// gives `[from]A ⊢ [to]A` for every `A`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Equal {
     pub(super) from: Term,
@@ -32,7 +32,7 @@ impl From<Equal> for Equivalence {
 pub(super) struct Entailment {
     pub(super) from: Formula,
     pub(super) to: Formula,
-    /// For programs: the two, and the number of the set variable under their boxes.
+    /// For programs, this has the two of them and the number of the set variable under their boxes.
     programs: Option<(Program, Program, u32)>,
     body: Formula,
 }
@@ -47,7 +47,7 @@ impl Entailment {
         Self { from, to, programs: Some((whole, part, variable)), body }
     }
 
-    /// The `forward` lemma, from some that give the entailment by unit propagation.
+    /// Proves the `forward` lemma from `premises`, which give the entailment by unit propagation.
     pub(super) fn conclude(self, derivation: &mut Derivation, premises: Vec<Lemma>) -> Lemma {
         let premise: Lemma = derivation.resolve([!self.from, self.to], premises);
         self.programs.map_or(premise, |(whole, part, variable)| {
@@ -74,7 +74,7 @@ impl Equal {
         Self { from: self.to, to: self.from, forward: self.backward, backward: self.forward }
     }
 
-    /// `next` starts where this ends.
+    /// Chains two equalities. `next` must start where this one ends.
     pub(super) fn then(self, derivation: &mut Derivation, next: Self) -> Self {
         if self.from == self.to || next.from == next.to {
             return if self.from == self.to { next } else { self };
@@ -88,7 +88,7 @@ impl Equal {
         Self { from: self.from, to: next.to, forward, backward }
     }
 
-    /// `[from]body ⊢ [to]body` for programs, and `from ⊢ to` for formulas.
+    /// Proves `[from]body ⊢ [to]body` for programs, and `from ⊢ to` for formulas.
     fn under(self, derivation: &mut Derivation, body: Formula) -> Lemma {
         let (Term::Program(whole), Term::Program(part)) = (self.from, self.to) else { return self.forward };
         let [from, to]: [Formula; 2] = [whole, part].map(|program| derivation.terms.boxed(program, body));
@@ -99,7 +99,7 @@ impl Equal {
         derivation.resolve([!from, to], premises)
     }
 
-    /// Equal operands give equal terms.
+    /// Proves two terms equal whose operands are equal.
     pub(super) fn congruent(derivation: &mut Derivation, operator: Operator, operands: &[Self]) -> Self {
         let reversed: Vec<Self> = operands.iter().map(|operand| operand.reversed()).collect();
         let [from, to]: [Term; 2] = [operands, &reversed].map(|operands| {
@@ -132,7 +132,7 @@ impl Equal {
     }
 }
 
-/// Lemmas that give the entailment between two terms with this operator and these operands.
+/// Returns lemmas that give the entailment between two terms with this operator and these operands.
 fn carry(
     derivation: &mut Derivation,
     operator: Operator,
@@ -182,7 +182,7 @@ fn carry(
             let program = program(repeated.to);
             vec![derivation.add(Step::Induction { invariant: from, program, conclusion: body, premises })]
         }
-        // A conjunction or a choice.
+        // The operator is a conjunction or a choice.
         _ => {
             let each: Vec<Lemma> = operands.iter().map(|operand| operand.under(derivation, body)).collect();
             [derivation.splits(from), each, vec![derivation.join(to)]].concat()

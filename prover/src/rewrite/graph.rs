@@ -27,7 +27,7 @@ const MAX_NEW_NODES: usize = 10_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
     InPlace,
-    /// With associativity and commutativity.
+    /// The laws include associativity and commutativity.
     Reordering,
 }
 
@@ -123,14 +123,14 @@ impl Graph {
         self.egraph.find(left) == self.egraph.find(right)
     }
 
-    /// The laws that no pattern states. Says whether they have found anything.
+    /// Applies the laws that no pattern states, and tells whether they have found anything.
     fn tidy(&mut self) -> bool {
         self.egraph.rebuild();
         let nodes: Vec<Enode> = self.egraph.classes().flat_map(|class| class.iter().cloned()).collect();
         let mut equal: Vec<(Id, Id)> = Vec::new();
         for node in nodes {
             match (node.operator, &node.operands[..]) {
-                // So that `(! ?A)` matches whatever has a complement.
+                // This lets `(! ?A)` match whatever has a complement.
                 (Operator::Not, &[operand]) => {
                     let once: Id = self.node(Operator::Not, [operand]);
                     equal.push((self.node(Operator::Not, [once]), operand));
@@ -163,7 +163,7 @@ impl Graph {
         self.egraph.add_uncanonical(Enode::new(operator, operands))
     }
 
-    /// The conjunction, spelt so that the reason shows, and what it is equal to.
+    /// Returns the conjunction, spelt so that the reason shows, and what it is equal to.
     fn tidy_conjunction(&mut self, operands: &[Id]) -> Option<(Id, Id)> {
         let mut spelt: Vec<Id> = operands.to_vec();
         let mut kept: IndexSet<Id> = IndexSet::new();
@@ -197,7 +197,7 @@ impl Graph {
         Some((self.node(Operator::And, spelt), tidied))
     }
 
-    /// From the root to the smallest of its equals, if that is smaller.
+    /// Explains the way from the root to the smallest of its equals, if that is smaller.
     pub(super) fn explain_smallest(mut self) -> Option<TreeExplanation<Enode>> {
         let canonical =
             |&part: &Id| self.egraph.id_to_node(part).clone().map_children(|id| self.egraph.find(id));
@@ -210,7 +210,8 @@ impl Graph {
         })
     }
 
-    /// From the outermost part of the root that is equal to `wanted`, or else its negation.
+    /// Explains why `wanted`, or else its negation, equals a part of the root. It takes the outermost
+    /// such part.
     pub(super) fn explain_part_equal_to(mut self, wanted: Id) -> Option<TreeExplanation<Enode>> {
         let denied: Id = self.node(Operator::Not, [wanted]);
         let found = |class: Id| self.parts.iter().copied().rfind(|&part| self.are_equal(part, class));
@@ -223,7 +224,7 @@ impl Graph {
     }
 }
 
-/// `!` is free, since `|`, `->` and diamonds are made of it.
+/// Returns the size that a node adds. `!` is free, since `|`, `->` and diamonds are made of it.
 fn weight(node: &Enode) -> usize {
     match node.operator {
         Operator::Not => 0,
@@ -234,8 +235,9 @@ fn weight(node: &Enode) -> usize {
     }
 }
 
-/// Size first; then the number of nodes that the user did not write, so that what gains nothing
-/// stays as it was; then all nodes, so that no cycle is free.
+/// Terms are compared by size first. Next comes the number of nodes that the user did not write, so
+/// that what gains nothing stays as it was. Last comes the number of all nodes, so that no cycle is
+/// free.
 type Cost = [usize; 3];
 
 struct Simplicity {

@@ -6,7 +6,7 @@ use egg::{Id, Language};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Operator {
-    /// Not looked into. This is what keeps `done` and the arguments of actions as they are.
+    /// A leaf, which no law looks into. This keeps `done` and the arguments of actions as they are.
     Formula(Formula),
     Program(Program),
     Not,
@@ -74,7 +74,7 @@ pub(super) fn program(term: Term) -> Program {
     term.program().expect("the laws keep sorts apart")
 }
 
-/// The inverse of [`put_together`].
+/// Splits a term into its operator and its operands. It is the inverse of [`put_together`].
 pub(super) fn take_apart(terms: &Terms, term: Term) -> (Operator, Vec<Term>) {
     let leaf: (Operator, Vec<Term>) = (Operator::leaf(term), Vec::new());
     match term {

@@ -39,7 +39,7 @@ pub(super) const BOXES: &[&str] = &[
     "(:: (test (! true)) ?P) => true",
 ];
 
-/// Kleene algebra with tests.
+/// These are the laws of Kleene algebra with tests.
 pub(super) const PROGRAMS: &[&str] = &[
     "(then ?P (test true)) => ?P",
     "(then (test true) ?P) => ?P",
@@ -66,7 +66,7 @@ pub(super) const PROGRAMS: &[&str] = &[
     "(* (+ (* ?P) ?Q)) => (* (+ ?P ?Q))",
 ];
 
-/// For each agent.
+/// These laws hold for each agent.
 pub(super) const BELIEF: &[&str] = &[
     "(B true) => true",
     "(B (! true)) => (! true)",
@@ -88,7 +88,8 @@ pub(super) const REORDERING: &[&str] = &[
     "(then (then ?P ?Q) ?R) = (then ?P (then ?Q ?R))",
 ];
 
-/// The left and the right side of each way in which `law` rewrites. `B` is the belief of `agent`.
+/// Returns the left and the right side of each way in which `law` rewrites. `B` is the belief of
+/// `agent`.
 pub(super) fn ways(law: &str, agent: Option<Symbol>) -> Vec<[PatternAst<Enode>; 2]> {
     let (left, right): (&str, &str) = law.split_once(" =").expect("a law has two sides");
     let [left, right]: [PatternAst<Enode>; 2] =
@@ -124,7 +125,7 @@ fn pattern(text: &str, agent: Option<Symbol>) -> PatternAst<Enode> {
     parsed.iter().map(convert).collect::<Vec<ENodeOrVar<Enode>>>().into()
 }
 
-/// `pattern`, with its commutative operators in every order.
+/// Returns `pattern` with the operands of its commutative operators in every order.
 fn mirrored(pattern: PatternAst<Enode>) -> Vec<PatternAst<Enode>> {
     let mut all: Vec<PatternAst<Enode>> = vec![pattern.clone()];
     for (at, node) in pattern.iter().enumerate() {
@@ -141,7 +142,8 @@ fn mirrored(pattern: PatternAst<Enode>) -> Vec<PatternAst<Enode>> {
     all
 }
 
-/// Only a law that shrinks is mirrored, since for the others that is commutativity itself.
+/// Builds egg's rules. Only a law that shrinks is mirrored, since for the others that is commutativity
+/// itself.
 pub(super) fn rules(agents: &[Symbol], reorders: bool) -> Vec<Rewrite<Enode, ()>> {
     let general = [CONNECTIVES, BOXES, PROGRAMS].into_iter().flatten().map(|law| (law, None));
     let personal = agents.iter().flat_map(|&agent| BELIEF.iter().map(move |law| (law, Some(agent))));

@@ -22,19 +22,19 @@ use congruence::Equal;
 use graph::{Effort, Graph};
 use language::{Operator, take_apart};
 
-/// That two formulas hold in the same worlds.
+/// Two formulas that hold in the same worlds, with the lemmas that say so.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Equivalence {
     pub(crate) from: Formula,
     pub(crate) to: Formula,
-    /// `from ⊢ to`
+    /// The lemma `from ⊢ to`.
     pub(crate) forward: Lemma,
-    /// `to ⊢ from`
+    /// The lemma `to ⊢ from`.
     pub(crate) backward: Lemma,
 }
 
 impl Equivalence {
-    /// `None` unless the fact is `A <-> B`.
+    /// Reads a fact `A <-> B` as an equivalence, and returns `None` for any other.
     pub(crate) fn of_fact(derivation: &mut Derivation, fact: Fact) -> Option<Self> {
         let (from, to): (Formula, Formula) = as_iff(&derivation.terms, fact.formula)?;
         let [forward, backward]: [Lemma; 2] = [(0, from, to), (1, to, from)].map(|(way, from, to)| {
@@ -46,7 +46,7 @@ impl Equivalence {
         Some(Self { from, to, forward, backward })
     }
 
-    /// `A <-> true`, from any fact `A`.
+    /// Proves `A <-> true` from any fact `A`.
     pub(crate) fn truth(derivation: &mut Derivation, fact: Fact) -> Self {
         let forward: Lemma = derivation.join(Formula::TRUE);
         Self { from: fact.formula, to: Formula::TRUE, forward, backward: fact.lemma }
@@ -57,12 +57,12 @@ impl Equivalence {
     }
 }
 
-/// The parts of a term as it is written, outside `done` and the arguments of actions.
+/// Returns the parts of a term as it is written, outside `done` and the arguments of actions.
 pub fn operands(terms: &Terms, term: Term) -> Vec<Term> {
     take_apart(terms, term).1
 }
 
-/// A smallest formula that the laws and the `known` equivalences make equal to `formula`. It is
+/// Returns a smallest formula that the laws and the `known` equivalences make equal to `formula`. It is
 /// `formula` itself unless another is smaller.
 pub(crate) fn simplify(
     derivation: &mut Derivation,
@@ -86,7 +86,7 @@ pub(crate) fn simplify(
 }
 
 /// Puts `rule.to` for `rule.from`, or else for a part of `formula` that the laws make equal to it.
-/// `None` if there is no such part.
+/// Returns `None` if there is no such part.
 pub(crate) fn rewrite(
     derivation: &mut Derivation,
     formula: Formula,
@@ -117,7 +117,7 @@ fn replace(derivation: &mut Derivation, formula: Formula, rule: Equal) -> Option
     replace_within(derivation, formula.into(), &mut replaced).map(Equivalence::from)
 }
 
-/// `None` where nothing is replaced.
+/// Replaces the parts of `term` that `replaced` has, and returns `None` if there are none.
 fn replace_within(
     derivation: &mut Derivation,
     term: Term,

@@ -33,7 +33,7 @@ struct Replay<'a> {
     derivation: &'a mut Derivation,
     budget: &'a Budget,
     steps: FxHashMap<(Term, Term), Equal>,
-    /// An explanation shares its trees.
+    /// The result for each tree, since an explanation shares its trees.
     trees: FxHashMap<*const TreeTerm<Enode>, Equal>,
 }
 

@@ -67,7 +67,8 @@ impl Solver {
         self.assert(&clause, lemma, Some(glue));
     }
 
-    /// The asserting literal comes first. Leaves every literal that it met marked as seen.
+    /// Returns the first-UIP clause, with the asserting literal first. Every literal that it meets
+    /// stays marked as seen.
     fn first_uip(&mut self, conflict: ClauseRef) -> Vec<Lit> {
         let mut clause: Vec<Lit> = vec![Lit::positive(0)];
         let mut reason: ClauseRef = conflict;
@@ -147,13 +148,13 @@ impl Solver {
         decisions
     }
 
-    /// For a conflict that the assumptions alone have led to.
+    /// Returns the core of a conflict that the assumptions alone have led to.
     pub(super) fn core_of_conflict(&mut self, conflict: ClauseRef, journal: &mut impl Journal) -> Core {
         let assumptions: Vec<Lit> = self.trace(conflict);
         self.core(assumptions, journal)
     }
 
-    /// For an assumption that earlier ones have made false.
+    /// Returns the core of an assumption that earlier ones have made false.
     pub(super) fn core_of_denial(&mut self, denied: Lit, journal: &mut impl Journal) -> Core {
         if self.trail.level_of(denied) == 0 {
             return Core { assumptions: vec![denied], lemma: self.trail.unit_lemma(denied) };

@@ -8,7 +8,8 @@ use super::trail::{ClauseRef, Trail};
 
 // A clause is these words and then its literals, so that propagation reads one cache line.
 const LEMMA: usize = 0;
-/// 0 for a clause that is kept for good; otherwise twice its glue, plus one if it was used lately.
+/// This word is 0 for a clause that is kept for good. Otherwise it is twice the glue, plus one if the
+/// clause was used lately.
 const WORTH: usize = 1;
 const LENGTH: usize = 2;
 const HEADER: usize = 3;
@@ -28,7 +29,7 @@ struct Watch {
 #[derive(Default)]
 pub(super) struct Clauses {
     arena: Vec<Lit>,
-    /// By literal: the clauses to visit when it becomes false.
+    /// For each literal, the clauses to visit when it becomes false.
     watches: Vec<Vec<Watch>>,
 }
 

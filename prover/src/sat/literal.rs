@@ -14,7 +14,7 @@ impl Lit {
         self.index() / 2
     }
 
-    /// A dense number below twice the count of variables.
+    /// Returns a dense number below twice the count of variables.
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }

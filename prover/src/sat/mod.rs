@@ -25,7 +25,7 @@ pub(crate) use literal::Lit;
 pub(crate) use trail::Trail;
 
 const HARD_AFTER: u64 = 30;
-/// A long descent may meet no conflict.
+/// The budget is checked after this many levels, since a long descent may meet no conflict.
 const LEVELS_PER_POLL: u32 = 1024;
 const RESTART_UNIT: u64 = 100;
 const FIRST_REDUCTION: usize = 3000;
@@ -33,11 +33,11 @@ const REDUCTION_GROWTH: usize = 300;
 
 /// Records why each new clause holds.
 pub(crate) trait Journal {
-    /// `clause` follows from `premises` by unit propagation, in that order.
+    /// Records that `clause` follows from `premises` by unit propagation, in that order.
     fn derive(&mut self, clause: &[Lit], premises: &[Lemma]) -> Lemma;
 }
 
-/// For searches that want only a model.
+/// A proof log that records nothing, for searches that want only a model.
 pub(crate) struct NoJournal;
 
 impl Journal for NoJournal {
@@ -47,18 +47,18 @@ impl Journal for NoJournal {
 }
 
 pub(crate) trait Guide {
-    /// Whether its decisions go before the activities, after this many conflicts under one set of
+    /// Tells whether this heuristic goes before VSIDS, after this many conflicts under one set of
     /// assumptions.
     fn leads(&self, conflicts: u64, _: &Tuning) -> bool {
         conflicts < HARD_AFTER
     }
 
-    /// An unassigned literal to try, or `None` to end the call. The first `kept` levels are as
-    /// they were at the last call; it is `None` if the assumptions are new.
+    /// Returns an unassigned literal to try, or `None` to end the call. The first `kept` levels are as
+    /// they were at the last call; `kept` is `None` if the assumptions are new.
     fn decide(&mut self, trail: &Trail, assumptions: &[Lit], kept: Option<u32>) -> Option<Lit>;
 }
 
-/// Assigns every variable.
+/// A heuristic that assigns every variable.
 #[derive(Default)]
 pub(crate) struct Exhaustive {
     next: usize,
@@ -96,7 +96,7 @@ pub(crate) struct Solver {
     kept: Option<u32>,
     /// The lemma of the empty clause.
     contradiction: Option<Lemma>,
-    /// Under the present assumptions.
+    /// The number of conflicts under the present assumptions.
     conflicts: u64,
     restarts: u64,
     conflicts_since_restart: u64,
@@ -166,7 +166,8 @@ impl Solver {
         self.add_clause(&mut vec![!selector], Lemma::MAX, &mut NoJournal);
     }
 
-    /// `None` if the guide ended the call without a conflict; the trail then holds its answer.
+    /// Returns a core of the assumptions, or `None` if the heuristic ends the call without a conflict.
+    /// The trail then holds the model.
     pub(crate) fn solve(
         &mut self,
         assumptions: &[Lit],
@@ -277,7 +278,7 @@ impl Solver {
     }
 }
 
-/// 1, 1, 2, 1, 1, 2, 4, …
+/// Returns a term of the Luby sequence: 1, 1, 2, 1, 1, 2, 4, …
 fn luby(index: u64) -> u64 {
     let mut position: u64 = index + 1;
     while !(position + 1).is_power_of_two() {

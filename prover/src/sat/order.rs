@@ -1,4 +1,4 @@
-//! Variables by activity (VSIDS). Only those that have been in a conflict are ranked.
+//! Orders variables by activity (VSIDS). Only those that have been in a conflict are ranked.
 
 use super::literal::Lit;
 use super::trail::Trail;

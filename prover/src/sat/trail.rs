@@ -19,10 +19,10 @@ const DECIDED: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct Trail {
-    /// By literal: 1 true, -1 false, 0 open.
+    /// The value of each literal: 1 is true, -1 is false and 0 is open.
     values: Vec<i8>,
     causes: Vec<Cause>,
-    /// By variable: its last value, or 0 if it has had none.
+    /// The last value of each variable, or 0 if it has had none.
     phases: Vec<i8>,
     literals: Vec<Lit>,
     level_starts: Vec<usize>,
@@ -58,7 +58,7 @@ impl Trail {
         self.values[literal.index()] == 0
     }
 
-    /// Whether `literal` was true when its variable last had a value.
+    /// Tells whether `literal` was true when its variable last had a value.
     pub(crate) fn was_true(&self, literal: Lit) -> bool {
         self.phases[literal.variable()] == if literal.is_negated() { -1 } else { 1 }
     }
@@ -75,7 +75,8 @@ impl Trail {
         self.causes[literal.variable()].level
     }
 
-    /// The clause that forced a literal above level 0, unless it was decided.
+    /// Returns the clause that forced a literal, unless it was decided. A unit of level 0 must not be
+    /// justified yet.
     pub(super) fn reason(&self, literal: Lit) -> Option<ClauseRef> {
         let reason: u32 = self.causes[literal.variable()].reason;
         (reason != DECIDED).then_some(ClauseRef(reason))

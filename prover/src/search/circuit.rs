@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::budget::{Budget, Searched};
 use crate::sat::{Exhaustive, Lit, NoJournal, Solver};
 
-/// Shared disjunctions can be exponentially longer when laid flat.
+/// At most this many disjuncts are flattened, since shared disjunctions can be exponentially longer
+/// when laid flat.
 const MAX_FLATTENED: usize = 32;
 
 #[derive(Default)]
@@ -65,7 +66,7 @@ impl Circuit {
         self.add(clause);
     }
 
-    /// Whether `assumed` can hold with all that is required.
+    /// Tells whether `assumed` can hold with all that is required.
     pub(super) fn is_satisfiable(
         &mut self,
         terms: &mut Terms,
@@ -76,7 +77,7 @@ impl Circuit {
         Ok(self.solver.solve(&assumed, &mut self.guide, &mut NoJournal, budget)?.is_none())
     }
 
-    /// In the last solution.
+    /// Tells whether `input` is true in the last solution.
     pub(super) fn is_true(&self, input: Formula) -> bool {
         self.literals.get(&input).is_some_and(|&literal| self.solver.trail().is_true(literal))
     }

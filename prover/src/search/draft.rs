@@ -8,7 +8,7 @@ use crate::tableau::{Candidate, Clash, Tableau};
 #[derive(Default)]
 pub(super) struct Draft {
     pub(super) model: Model,
-    /// By world, in order: the atomic and modal literals that it was built to hold.
+    /// For each world, the sorted atomic and modal literals that it was built to hold.
     pub(super) commitments: Vec<Vec<Formula>>,
 }
 
@@ -37,7 +37,7 @@ impl Draft {
         self.model.sets.append(&mut other.sets);
     }
 
-    /// Each commitment with its world.
+    /// Lists each commitment with its world.
     pub(super) fn all_commitments(&self) -> impl Iterator<Item = (World, Formula)> {
         (0..)
             .zip(&self.commitments)

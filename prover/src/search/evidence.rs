@@ -16,7 +16,7 @@ use crate::verdict::{Unknown, Witness};
 #[derive(Clone)]
 pub(super) struct Violation {
     pub(super) schema: usize,
-    /// Some of them may be the placeholders themselves.
+    /// The values of the parameters, some of which may be the placeholders themselves.
     pub(super) values: Vec<Term>,
     /// What those placeholders hold or lead to.
     pub(super) chosen: Vec<Choice>,
@@ -35,7 +35,7 @@ impl Search<'_> {
         Ok(proved)
     }
 
-    /// The kernel's word that the formulas of `clash`, in their order, never hold together.
+    /// Has the kernel confirm that the formulas of `clash`, in their order, never hold together.
     pub(crate) fn prove_clash(&mut self, clash: Clash) -> Searched<Proved> {
         let Fact { formula, lemma } = self.derivation.denial(clash.formulas, clash.lemma);
         self.prove(formula, lemma)
@@ -76,7 +76,7 @@ impl Search<'_> {
         )
     }
 
-    /// Whether `formulas` hold in the first world, and the axioms in all.
+    /// Tells whether `formulas` hold in the first world, and the axioms in all.
     pub(super) fn holds_at_root(&mut self, formulas: &[Formula], model: &Model) -> Searched<bool> {
         let axioms: Vec<Formula> = self.facts[..self.axioms].iter().map(|axiom| axiom.formula).collect();
         let everywhere = axioms
@@ -88,7 +88,7 @@ impl Search<'_> {
         })
     }
 
-    /// The positions of the `formulas` that hold in the first world.
+    /// Returns the positions of the `formulas` that hold in the first world.
     pub(crate) fn true_at_root(
         &mut self,
         formulas: impl Iterator<Item = Formula>,

@@ -12,13 +12,13 @@ const MAX_DEPTH: usize = 3;
 #[derive(Clone, Copy)]
 struct Inclusion {
     world: World,
-    /// Signed.
+    /// The inclusion itself, negated if the world denies it.
     formula: Formula,
     part: Program,
     whole: Program,
 }
 
-/// An action that `program` can do in one step, and that does nothing more.
+/// Returns an action that `program` can do in one step, and that does nothing more.
 fn single_action(terms: &Terms, program: Program) -> Option<Program> {
     let mut pending: Vec<Program> = vec![program];
     while let Some(program) = pending.pop() {
@@ -41,7 +41,7 @@ impl Search<'_> {
         draft.all_commitments().filter_map(inclusion).collect()
     }
 
-    /// For each inclusion, the successors by its part that its whole lacks.
+    /// Returns, for each inclusion, the successors by its part that its whole lacks.
     fn excesses(&mut self, model: &Model, inclusions: &[Inclusion]) -> Searched<Vec<Vec<World>>> {
         self.evaluate(model, |evaluator| {
             let excess = |inclusion: &Inclusion| -> Result<Vec<World>, Rejection> {

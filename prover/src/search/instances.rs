@@ -14,7 +14,7 @@ use super::evidence::Violation;
 use crate::budget::Searched;
 use crate::derivation::Fact;
 
-/// For each schema in each round.
+/// One round tries, and adds, at most this many instances of each schema.
 const MAX_TRIED: usize = 20_000;
 const MAX_ADDED: usize = 12;
 
@@ -133,7 +133,7 @@ impl Search<'_> {
     }
 }
 
-/// The problem's formulas with both signs and its programs, oldest first, and an action that it
+/// Returns the problem's formulas with both signs and its programs, oldest first, and an action that it
 /// does not have.
 fn own_terms(terms: &mut Terms, subterms: &[Term]) -> Vec<Term> {
     let formulas: BTreeSet<Formula> = subterms
@@ -153,7 +153,7 @@ fn own_terms(terms: &mut Terms, subterms: &[Term]) -> Vec<Term> {
     pool
 }
 
-/// Those, and what one more operator makes of them.
+/// Returns the terms of [`own_terms`], and what one more operator makes of them.
 fn compound_terms(terms: &mut Terms, subterms: &[Term]) -> Vec<Term> {
     let mut pool: Vec<Term> = own_terms(terms, subterms);
     let formulas: Vec<Formula> = pool

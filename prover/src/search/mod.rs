@@ -40,7 +40,7 @@ pub(crate) use warnings::warnings;
 const MAX_ROUNDS: usize = 100;
 const MAX_NEW_FACTS: usize = 2000;
 
-/// Each later turn is twice as long.
+/// The first turn is this long, and each later one is twice as long as the last.
 const FIRST_TURN: Duration = Duration::from_millis(40);
 
 /// Rounds get this part of a turn. Those that end mostly do so early.
@@ -58,7 +58,7 @@ enum Round {
     Clash(Clash),
     /// A model in which they hold, as far as the search can tell.
     Model(Model),
-    /// There are new facts.
+    /// The round has found new facts.
     Refined,
     Stuck,
 }
@@ -74,13 +74,13 @@ pub(crate) struct Search<'a> {
     axioms: usize,
     /// What a proof by tactics has shown to hold everywhere. They count as axioms.
     relied_on: Vec<Fact>,
-    /// By schema: whether it may be cited.
+    /// For each schema, whether it may be cited.
     is_citable: Vec<bool>,
-    /// Of the terms that instances of schemas have brought.
+    /// The generation of each term that an instance of a schema has brought.
     generations: FxHashMap<Term, u32>,
-    /// Set variables that inclusions have used.
+    /// The number of set variables that inclusions have used.
     variables: u32,
-    /// By size, less one. What they learn of the schemas serves every later goal.
+    /// The model finder for each size, from 1. What they learn of the schemas serves every later goal.
     finders: Vec<Option<Finder<'a>>>,
     /// The size of the last model that a finder found. The next goal is probably much alike.
     lucky_size: Option<World>,
@@ -137,7 +137,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A model whose root holds all of `formulas`, or some of them that clash. Neither is checked.
+    /// Returns a model whose root holds all of `formulas`, or some of them that clash. Neither is
+    /// checked.
     pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> Searched<Result<Model, Clash>> {
         let started = self.budget.elapsed();
         let answer: Result<Model, Clash> = self.take_turns(formulas)?;
@@ -215,7 +216,7 @@ impl<'a> Search<'a> {
             || self.subterms(formulas).into_iter().filter_map(Term::formula).any(is_opaque)
     }
 
-    /// The subterms of `formulas` and the facts.
+    /// Returns the subterms of `formulas` and the facts.
     fn subterms(&self, formulas: &[Formula]) -> Vec<Term> {
         self.derivation
             .terms
@@ -248,7 +249,8 @@ impl<'a> Search<'a> {
         Ok(Round::Stuck)
     }
 
-    /// `depth` counts the inclusions whose proofs this round is a part of.
+    /// Runs the tableau once and checks its draft. `depth` counts the inclusions whose proofs this
+    /// round is a part of.
     fn round(&mut self, formulas: &[Formula], depth: usize) -> Searched<Round> {
         let known = self.facts.len();
         let subterms = self.subterms_and_their_meanings(formulas);

@@ -16,7 +16,7 @@ const SMALL: World = 4;
 /// Parts are dropped one by one only from models up to this size.
 const READABLE: usize = 12;
 
-/// The least time that each gets, however quick the verdict was.
+/// Each of these steps gets at least this long, however quick the verdict was.
 const SHRINKING_TIME: Duration = Duration::from_millis(500);
 const MINIMISING_TIME: Duration = Duration::from_secs(1);
 const RETRY_TIME: Duration = Duration::from_millis(100);
@@ -53,7 +53,7 @@ impl Search<'_> {
         proved
     }
 
-    /// The smallest model of `formulas` that a little time can make of this one.
+    /// Returns the smallest model of `formulas` that a little time can make of this one.
     pub(crate) fn shrink(&mut self, formulas: &[Formula], mut model: Model) -> Model {
         let budget = self.budget;
         let mut sizes = 1..=SMALL.min(model.worlds.len() as World - 1);

@@ -15,7 +15,8 @@ use super::circuit::Circuit;
 use super::evidence::Violation;
 use crate::budget::{Budget, Searched};
 
-/// A list of intentions has a variable for each of the `2^n` sets of worlds.
+/// No larger model is tried, since a list of intentions has a variable for each of the `2^n` sets of
+/// worlds.
 pub(super) const MAX_WORLDS: World = 6;
 
 /// One bit of a model.
@@ -24,9 +25,9 @@ enum Bit {
     Atom(Formula),
     Edge(Program, World),
     Sees(Symbol, World),
-    /// With the set, as a mask.
+    /// The agent intends the set of worlds that has this mask.
     Intends(Symbol, u32),
-    /// No part of the model, but whether some open set is intended.
+    /// A helper variable, which says whether a set that is still open is intended.
     Lookup(usize),
 }
 
@@ -59,7 +60,8 @@ impl Blank {
         })
     }
 
-    /// That a fact can hold in just the worlds of `mask`: atoms tell each of them from every other.
+    /// Returns the condition that a fact can hold in just the worlds of `mask`: atoms tell each of them
+    /// from every other.
     fn is_a_fact(&mut self, terms: &mut Terms, mask: u32) -> Formula {
         let atoms: Vec<Bit> = self
             .bits
@@ -92,7 +94,7 @@ impl Blank {
         (0..self.size).map(|other| (other, self.bit(terms, world, bit(other)))).collect()
     }
 
-    /// Each world sees some world, and sees just what those that it sees do.
+    /// Requires that each world sees some world, and sees just what the worlds that it sees do.
     fn require_kd45(&mut self, terms: &mut Terms, agent: Symbol) {
         let rows: Vec<Successors> =
             (0..self.size).map(|world| self.row(terms, world, |other| Bit::Sees(agent, other))).collect();
@@ -195,7 +197,8 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// It can be interrupted at any point and called again.
+    /// Looks for a model of the constraints so far. It can be interrupted at any point and called
+    /// again.
     fn solve(&mut self, terms: &mut Terms, formulas: &[Formula], budget: &Budget) -> Searched<Option<Model>> {
         let at_root = |&formula: &Formula| Ok(budget.explained(self.symbolic.truths(terms, formula))?[0]);
         let assumed: Vec<Formula> = formulas.iter().map(at_root).collect::<Searched<_>>()?;
@@ -247,7 +250,7 @@ impl<'a> Finder<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// A model of the theory with `size` worlds, in the first of which `formulas` hold.
+    /// Returns a model of the theory with `size` worlds, in the first of which `formulas` hold.
     pub(super) fn small_model(&mut self, formulas: &[Formula], size: World) -> Searched<Option<Model>> {
         let slot: usize = size as usize - 1;
         let mut finder =
@@ -274,7 +277,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// A solver that has broken a schema with one set would go on to break it with most others.
+/// Returns the violation for every set of worlds, since a solver that has broken a schema with one set
+/// would go on to break it with most others.
 fn variations(schema: &Schema, violation: Violation, size: World) -> Vec<Violation> {
     if !matches!(schema.parameters[..], [Parameter::Formula(set) | Parameter::Fact(set)] if violation.values == [set.into()])
     {

@@ -10,7 +10,8 @@ use crate::budget::Searched;
 use crate::sat::Lit;
 
 impl Tableau<'_> {
-    /// Worlds with the same beliefs share one cluster.
+    /// Returns the cluster of the worlds that `owner` believes possible. Worlds with the same beliefs
+    /// share one.
     pub(super) fn find_cluster(
         &mut self,
         owner: WorldId,
@@ -33,7 +34,7 @@ impl Tableau<'_> {
         }
     }
 
-    /// A world of a cluster: it holds what is believed, and exactly the same beliefs. The
+    /// Finds a world of a cluster, which holds what is believed and has exactly the same beliefs. The
     /// cluster's context is its own child.
     pub(super) fn find_believed(
         &mut self,

@@ -16,11 +16,11 @@ const NO_COLUMN: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct Cache {
-    /// By literal.
+    /// The column of each literal.
     column_of: Vec<u32>,
     columns: Vec<Vec<u64>>,
     live: Vec<u64>,
-    /// By row.
+    /// The world in each row.
     worlds: Vec<WorldId>,
     /// The row of the last world made for a question, by the question's hash.
     answers: FxHashMap<u64, u32>,
@@ -39,7 +39,7 @@ impl Cache {
         }
     }
 
-    /// Returns the world's row.
+    /// Adds a world that holds the literals `holds`, and returns its row.
     pub(super) fn insert(&mut self, world: WorldId, asked: &[Lit], holds: &[Lit]) -> u32 {
         let row = self.worlds.len();
         let set = |column: &mut Vec<u64>| {

@@ -23,9 +23,10 @@ pub(super) struct Link {
     pub(super) modality: Modality,
     pub(super) members: Vec<Lit>,
     pub(super) child: Option<ContextId>,
-    /// For a belief, a literal without a value, which needs the facts' beliefs to be decided.
+    /// For a belief, this is an unassigned helper literal that makes a world decide the beliefs in the
+    /// facts.
     decide_facts: Option<Lit>,
-    /// `[a]false`, once the solver knows that it implies every box.
+    /// The literal `[a]false`, once the solver knows that it implies every box.
     dead_end: Option<Lit>,
 }
 
@@ -45,9 +46,9 @@ pub(super) enum Role {
 pub(super) struct Image {
     /// What a successor must hold: the body, negated if the literal is.
     pub(super) body: Lit,
-    /// For a belief, the literal itself.
+    /// The successors' literal for the belief itself. A box does not use it.
     pub(super) itself: Lit,
-    /// A false box whose body is starred.
+    /// The literal is a false box whose body is starred.
     pub(super) is_eventuality: bool,
 }
 
@@ -56,10 +57,10 @@ pub(super) struct Context {
     solver: Solver,
     walk: Walk,
     pub(super) cache: Cache,
-    /// By variable.
+    /// The formula of each variable.
     formulas: Vec<Formula>,
     variables: FxHashMap<Formula, Lit>,
-    /// By literal.
+    /// The role of each literal.
     roles: Vec<Role>,
     pub(super) images: Vec<Image>,
     pub(super) links: Vec<Link>,
@@ -133,7 +134,7 @@ impl Context {
         positive.negated_if(formula.is_negated())
     }
 
-    /// The literal of a formula that the cache may be asked for.
+    /// Returns the literal of a formula that the cache may be asked for.
     pub(super) fn askable(&mut self, formula: Formula) -> Lit {
         let literal: Lit = self.literal(formula);
         self.cache.index(literal);
@@ -148,7 +149,7 @@ impl Context {
         literals.iter().map(|&literal| self.formula(literal)).collect()
     }
 
-    /// The formula of each variable.
+    /// Returns the formula of each variable.
     pub(super) fn known(&self) -> impl Iterator<Item = Formula> {
         self.formulas.iter().copied()
     }
@@ -157,7 +158,7 @@ impl Context {
         self.roles[literal.index()]
     }
 
-    /// The link of a modal literal.
+    /// Returns the link of a modal literal.
     pub(super) fn link(&self, literal: Lit) -> u32 {
         match self.role(literal) {
             Role::Modal(link) => link,
@@ -183,7 +184,8 @@ impl Context {
         );
     }
 
-    /// `[a]false`. When the boxes alone are at odds, one lemma about it rules out every diamond.
+    /// Returns `[a]false`. When the boxes alone are at odds, one lemma about it rules out every
+    /// diamond.
     pub(super) fn dead_end(&mut self, derivation: &mut Derivation, link: u32, action: Program) -> Formula {
         let formula = derivation.terms.boxed(action, Formula::FALSE);
         if self.links[link as usize].dead_end.is_none() {

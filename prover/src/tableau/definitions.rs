@@ -23,7 +23,7 @@ pub(super) struct Edge {
     pub(super) target: Formula,
 }
 
-/// The edges of a box over a test, a sequence, a choice or a star.
+/// Returns the edges of a box over a test, a sequence, a choice or a star.
 pub(super) fn edges(terms: &mut Terms, compound: Formula) -> Vec<Edge> {
     match terms.conjuncts(compound) {
         Some(targets) => targets.into_iter().map(|target| Edge { guard: None, target }).collect(),
@@ -34,7 +34,7 @@ pub(super) fn edges(terms: &mut Terms, compound: Formula) -> Vec<Edge> {
     }
 }
 
-/// The program and body of a box that is not negated.
+/// Returns the program and body of a box that is not negated.
 pub(crate) fn as_box(terms: &Terms, formula: Formula) -> Option<(Program, Formula)> {
     match *terms.node(formula) {
         Node::Box(program, body) if !formula.is_negated() => Some((program, body)),
@@ -53,7 +53,7 @@ pub(super) struct Definitions {
 }
 
 impl Definitions {
-    /// Whether `formula` is a box whose failure could be put off for ever: its program has a star
+    /// Tells whether `formula` is a box whose failure could be put off for ever: its program has a star
     /// outside tests, or its body is such a box.
     pub(super) fn is_starred(&mut self, terms: &Terms, formula: Formula) -> bool {
         let Some((program, body)) = as_box(terms, formula) else { return false };
@@ -65,7 +65,8 @@ impl Definitions {
         starred
     }
 
-    /// `None` for a leaf: an atom, a belief, or a box over an action.
+    /// Returns what a compound formula obliges a world to hold, or `None` for an atom, a belief or a
+    /// box over an action.
     pub(super) fn obligations(
         &mut self,
         derivation: &mut Derivation,
@@ -79,7 +80,7 @@ impl Definitions {
         Some(Rc::clone(self.obligations.entry(formula).or_insert_with(|| define(derivation, formula).into())))
     }
 
-    /// The agent's beliefs that unfolding `roots`, true or false, can reach in the same world.
+    /// Returns the agent's beliefs that unfolding `roots`, true or false, can reach in the same world.
     pub(super) fn beliefs_within(
         &mut self,
         derivation: &mut Derivation,
@@ -131,7 +132,7 @@ fn define(derivation: &mut Derivation, formula: Formula) -> Vec<Obligation> {
     obligations
 }
 
-/// `halts(P) ⊢ <P*>[P]false`. Unfolding alone would let a world that halts lie on a loop.
+/// Proves `halts(P) ⊢ <P*>[P]false`. Unfolding alone would let a world that halts lie on a loop.
 fn reaches_a_dead_end(derivation: &mut Derivation, program: Program) -> Obligation {
     let stuck = derivation.terms.boxed(program, Formula::FALSE);
     let star = derivation.terms.program(ProgramNode::Star(program));
@@ -148,7 +149,7 @@ fn reaches_a_dead_end(derivation: &mut Derivation, program: Program) -> Obligati
 }
 
 fn define_conjunction(derivation: &mut Derivation, formula: Formula) -> Vec<Obligation> {
-    // Each part with its lemma `formula ⊢ part`.
+    // This maps each part to its lemma `formula ⊢ part`.
     let mut lemmas: FxHashMap<Formula, Lemma> = FxHashMap::default();
     let mut parts: Vec<Formula> = Vec::new();
     let mut pending: Vec<Formula> = vec![formula];
@@ -183,7 +184,7 @@ fn define_conjunction(derivation: &mut Derivation, formula: Formula) -> Vec<Obli
     obligations
 }
 
-/// The disjuncts of `either` as an obligation of `owner`, given the lemma `owner ⊢ either`.
+/// Returns the disjuncts of `either` as an obligation of `owner`, given the lemma `owner ⊢ either`.
 fn disjunction(
     derivation: &mut Derivation,
     owner: Formula,
@@ -228,7 +229,7 @@ fn flatten(
     joins.push(derivation.join(conjunction));
 }
 
-/// Which options to try first: those that leave the least to do in other worlds.
+/// Ranks an option by how much it leaves to do in other worlds, so that the cheapest is tried first.
 fn cost(terms: &Terms, option: Formula) -> u8 {
     match terms.node(option) {
         Node::And(_) if terms.is_modal(option) => 3,

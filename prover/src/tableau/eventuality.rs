@@ -21,7 +21,7 @@ use crate::sat::Lit;
 
 struct Node {
     context: ContextId,
-    /// In order.
+    /// These are sorted.
     assumptions: Vec<Formula>,
     creator: Option<usize>,
     /// If the creator is a box over an action, the literals of the world that led from it to here.
@@ -30,7 +30,7 @@ struct Node {
     is_queued: bool,
 }
 
-/// Node `k` has conjecture `k`.
+/// The state of one search for a path. Node `k` has conjecture `k`.
 #[derive(Default)]
 struct Search {
     nodes: Vec<Node>,
@@ -93,7 +93,7 @@ impl Search {
         }
     }
 
-    /// The node's assumptions, and last the denial of its formula.
+    /// Returns the node's assumptions, followed by the negation of its formula.
     fn question(&self, node: usize, context: &mut Context) -> Vec<Lit> {
         let denial = !self.conjectures[node].formula;
         self.nodes[node]

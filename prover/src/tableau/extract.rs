@@ -13,7 +13,7 @@ use super::world::World;
 /// lets a world that is said to halt lie on a loop.
 pub(crate) struct Candidate {
     pub(crate) model: Model,
-    /// By world of the model.
+    /// The tableau's world for each world of the model.
     sources: IndexSet<WorldId, FxBuildHasher>,
 }
 
@@ -59,7 +59,7 @@ impl Tableau<'_> {
         Candidate { model, sources }
     }
 
-    /// For each world of `candidate`, the atomic and modal literals that it was built to hold.
+    /// Returns, for each world of `candidate`, the atomic and modal literals that it was built to hold.
     pub(crate) fn commitments(&self, candidate: &Candidate) -> Vec<Vec<Formula>> {
         let of_world = |&source: &WorldId| {
             let world: &World = &self.worlds[source];

@@ -17,7 +17,7 @@ pub(super) struct Conjecture {
     pub(super) grounds: Grounds,
 }
 
-/// Other conjectures are named by their positions.
+/// Why a conjecture holds. Other conjectures are named by their positions.
 pub(super) enum Grounds {
     /// It is proved already.
     Lemma(Lemma),
@@ -28,7 +28,7 @@ pub(super) enum Grounds {
     Successors { selector: Formula, lemma: Lemma, promises: Vec<(usize, Lemma)> },
 }
 
-/// For each of `boxes`, the clause and the lemma that `barriers` imply it.
+/// Returns, for each of `boxes`, the clause and the lemma that `barriers` imply it.
 pub(super) fn escape_trap(
     derivation: &mut Derivation,
     boxes: &[Formula],
@@ -57,7 +57,7 @@ impl Conjecture {
     }
 }
 
-/// A lemma for each conjecture.
+/// Proves the conjectures together, and returns a lemma for each.
 pub(super) fn induct(derivation: &mut Derivation, conjectures: &[Conjecture]) -> Vec<Lemma> {
     let mut induction = Induction::new(derivation, conjectures);
     let prove = |(at, conjecture): (usize, &Conjecture)| match conjecture.grounds {
@@ -81,7 +81,7 @@ struct Induction<'a> {
     derivation: &'a mut Derivation,
     conjectures: &'a [Conjecture],
     invariants: FxHashMap<Formula, Invariant>,
-    /// By conjecture: `cube ⊢ J(f)`.
+    /// For each conjecture, the lemma `cube ⊢ J(f)`.
     entries: Vec<Lemma>,
     steps: FxHashMap<Formula, Lemma>,
     closings: FxHashMap<Formula, Lemma>,
@@ -125,7 +125,7 @@ impl<'a> Induction<'a> {
         self.invariants.get(&formula).map_or(formula, |invariant| invariant.formula)
     }
 
-    /// `f ⊢ J(f)`.
+    /// Proves `f ⊢ J(f)`.
     fn opening(&mut self, formula: Formula) -> Lemma {
         match self.invariants.get(&formula) {
             Some(invariant) => self.derivation.split(!invariant.formula, 0),
@@ -133,7 +133,7 @@ impl<'a> Induction<'a> {
         }
     }
 
-    /// `J(f) ⊢ f`.
+    /// Proves `J(f) ⊢ f`.
     fn closing(&mut self, formula: Formula) -> Lemma {
         if let Some(&known) = self.closings.get(&formula) {
             return known;
@@ -150,7 +150,7 @@ impl<'a> Induction<'a> {
         lemma
     }
 
-    /// `J(f) ⊢ [P]J(g)`, for `f = [P]g`.
+    /// Proves `J(f) ⊢ [P]J(g)`, for `f = [P]g`.
     fn step(&mut self, formula: Formula) -> Lemma {
         if let Some(&known) = self.steps.get(&formula) {
             return known;
@@ -164,7 +164,7 @@ impl<'a> Induction<'a> {
         lemma
     }
 
-    /// `[P]g ⊢ [P]J(g)`.
+    /// Proves `[P]g ⊢ [P]J(g)`.
     fn boxed_opening(&mut self, program: Program, body: Formula) -> Lemma {
         let opening: Lemma = self.opening(body);
         self.derivation.boxed(program, self.invariant(body), opening)
@@ -211,7 +211,7 @@ impl<'a> Induction<'a> {
         self.derivation.resolve([!before, goal], premises)
     }
 
-    /// `J(f), guard ⊢ J(target)`.
+    /// Proves `J(f), guard ⊢ J(target)`.
     fn along_edge(&mut self, formula: Formula, position: usize, edge: Edge) -> Lemma {
         let conclusion: Vec<Formula> =
             edge.guard.map(|guard| !guard).into_iter().chain([self.invariant(edge.target)]).collect();
@@ -240,8 +240,8 @@ impl<'a> Induction<'a> {
         })
     }
 
-    /// `J(f) ⊢ conclusion`. The `common` lemmas settle the case of `f` itself, and with the lemma
-    /// that `special` draws from a cube's grounds, the case of that cube.
+    /// Proves `J(f) ⊢ conclusion`. The `common` lemmas settle the case of `f` itself, and with the
+    /// lemma that `special` draws from a cube's grounds, the case of that cube.
     fn by_cases(
         &mut self,
         formula: Formula,

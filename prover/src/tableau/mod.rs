@@ -33,7 +33,7 @@ use world::{DemandId, Kind, Status, Witness, World, Worlds};
 pub(crate) use definitions::as_box;
 pub(crate) use extract::Candidate;
 
-/// In worlds that have been expanded.
+/// The search first reverses its order after it has expanded this many worlds.
 const FIRST_TURN: u64 = 1024;
 
 /// Formulas that no world holds together, and the lemma that says so.
@@ -55,7 +55,7 @@ pub(crate) struct Tableau<'a> {
     facts: &'a [Fact],
     definitions: Definitions,
     contexts: Vec<Context>,
-    /// By their sorted roots.
+    /// The context for each sorted list of roots.
     context_ids: FxHashMap<Vec<Formula>, ContextId>,
     worlds: Worlds,
     clusters: FxHashMap<(ContextId, Box<[Lit]>), WorldId>,
@@ -87,7 +87,7 @@ impl<'a> Tableau<'a> {
         }
     }
 
-    /// A model whose root holds all of `formulas`, or some of them that clash.
+    /// Returns a model whose root holds all of `formulas`, or some of them that clash.
     pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> Searched<Result<Candidate, Clash>> {
         let context: ContextId = self.context_for(formulas.to_vec())?;
         let asked: Vec<Lit> =
@@ -140,7 +140,7 @@ impl<'a> Tableau<'a> {
         Ok(id)
     }
 
-    /// The context of the successors by a link. It is the parent's own if that has all they can
+    /// Returns the context of the successors by a link. It is the parent's own if that has all they can
     /// need, so that lemmas and worlds serve at every depth.
     fn child(&mut self, parent: ContextId, link: u32) -> Searched<ContextId> {
         let context: &Context = &self.contexts[parent as usize];
@@ -166,7 +166,7 @@ impl<'a> Tableau<'a> {
         Ok(child)
     }
 
-    /// The body of a box or a belief, negated if that is.
+    /// Returns the body of a box or a belief, negated if that is.
     fn successor_holds(&self, modal: Formula) -> Formula {
         match *self.derivation.terms.node(modal) {
             Node::Box(_, body) | Node::Believes(_, body) => body.negated_if(modal.is_negated()),
@@ -174,7 +174,8 @@ impl<'a> Tableau<'a> {
         }
     }
 
-    /// A live world that holds `asked`. With `beliefs`, it has just that many on that link.
+    /// Finds or makes a live world that holds `asked`. If `beliefs` is given, the world has just that
+    /// many on that link.
     fn find_world(
         &mut self,
         id: ContextId,
@@ -265,7 +266,7 @@ impl<'a> Tableau<'a> {
         self.worlds.kill(id);
     }
 
-    /// A witness for a demand, or the literals of its world that rule one out.
+    /// Returns a witness for a demand, or the literals of its world that rule one out.
     fn find_witness(&mut self, (owner, position): DemandId) -> Searched<Result<Witness, Clash>> {
         let parent: ContextId = self.worlds[owner].context;
         let literal: Lit = self.worlds[owner].demands[position as usize].literal;

@@ -1,7 +1,7 @@
-//! Side questions, each put to a tableau of its own for a limited time.
+//! Probes, which are side questions that the search puts to a fresh tableau for a limited time.
 //!
-//! They find at once a lemma that the search would meet one case at a time. None is asked until the
-//! search has failed often in the way that it would cure.
+//! A probe finds at once a lemma that the search would meet one case at a time. The search probes only
+//! after it has failed often in the way that the lemma would cure.
 
 use std::time::Duration;
 

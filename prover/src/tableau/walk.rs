@@ -34,11 +34,11 @@ pub(super) struct Trap {
 
 #[derive(Clone, Default)]
 struct Needs {
-    /// Positions in [`Walk::implied`].
+    /// The positions of its literals in [`Walk::implied`].
     implied: Range<u32>,
-    /// Positions in [`Walk::choices`].
+    /// The positions of its choices in [`Walk::choices`].
     choices: Range<u32>,
-    /// Positions in [`Walk::exits`].
+    /// The positions of its exits in [`Walk::exits`].
     exits: Range<u32>,
 }
 
@@ -53,13 +53,13 @@ struct Checkpoint {
 
 #[derive(Default)]
 pub(super) struct Walk {
-    /// By literal.
+    /// What each literal needs.
     needs: Vec<Needs>,
     implied: Vec<Lit>,
     choices: Vec<Choice>,
     options: Vec<Lit>,
     exits: Vec<Exit>,
-    /// Needed in every world.
+    /// The literals that every world needs.
     pub(super) facts: Vec<Lit>,
 
     is_needed: Vec<bool>,
@@ -71,7 +71,7 @@ pub(super) struct Walk {
     is_visited: Vec<bool>,
     /// The decisions that a long path still calls for, the next one last.
     ahead: Vec<Lit>,
-    /// Set when the walk has ended without a justification.
+    /// This is set when the walk has ended without a justification.
     pub(super) trap: Option<Trap>,
 }
 
@@ -142,7 +142,7 @@ impl Walk {
         }
     }
 
-    /// The option to need, which may still have to be decided.
+    /// Returns the option to need, which may still have to be decided.
     fn pick(&self, options: &Range<u32>, trail: &Trail) -> Lit {
         let options: &[Lit] = part(&self.options, options);
         let first = |test: &dyn Fn(Lit) -> bool| options.iter().copied().find(|&option| test(option));
@@ -153,7 +153,7 @@ impl Walk {
             .expect("propagation leaves no obligation false")
     }
 
-    /// The exits from `start` to a literal that has none, with nothing false on the way.
+    /// Returns the exits from `start` to a literal that has none, with nothing false on the way.
     fn find_path(&mut self, start: Lit, trail: &Trail) -> Result<Vec<Exit>, Trap> {
         let mut trap = Trap { boxes: vec![start], barriers: Vec::new() };
         let mut path: Vec<Exit> = Vec::new();

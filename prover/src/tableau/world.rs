@@ -4,7 +4,8 @@ use super::context::{Context, Modality, Role};
 use super::ids::{ContextId, WorldId};
 use crate::sat::Lit;
 
-/// To look at them all would be quadratic on a long path.
+/// A world is checked against only this many nogoods, since all of them would be quadratic on a long
+/// path.
 const RECENT_NOGOODS: usize = 128;
 
 /// A demand, by its world and its position there.
@@ -46,9 +47,9 @@ pub(super) struct World {
     pub(super) kind: Kind,
     pub(super) status: Status,
     pub(super) atoms: Box<[Lit]>,
-    /// The true boxes and all the beliefs, in order of link.
+    /// The true boxes and all the beliefs, sorted by link.
     pub(super) held: Box<[Lit]>,
-    /// In order of link.
+    /// The demands, sorted by link.
     pub(super) demands: Box<[Demand]>,
     /// Demands that it meets, or once met.
     users: Vec<DemandId>,
@@ -57,7 +58,7 @@ pub(super) struct World {
 }
 
 impl World {
-    /// The world of the `needed` literals of a solver's answer.
+    /// Returns the world of the `needed` literals of a solver's answer.
     pub(super) fn plain(id: ContextId, context: &Context, row: u32, needed: &[Lit]) -> Self {
         let atoms: Box<[Lit]> =
             needed.iter().copied().filter(|&literal| context.role(literal) == Role::Atomic).collect();
@@ -122,7 +123,7 @@ impl World {
         self.held.iter().copied().chain(diamonds)
     }
 
-    /// Whether a recent lemma rules it out. If an older one does, a demand of it fails instead.
+    /// Tells whether a recent lemma rules it out. If an older one does, a demand of it fails instead.
     pub(super) fn is_outdated(&mut self, context: &mut Context) -> bool {
         let unchecked: &[Box<[Lit]>] = &context.nogoods
             [self.nogoods_avoided.max(context.nogoods.len().saturating_sub(RECENT_NOGOODS))..];

@@ -14,7 +14,7 @@ use crate::search::{Search, list_countermodel};
 use crate::tableau::Clash;
 use crate::verdict::{Counterexample, Countermodel, Unknown};
 
-/// For a question that only makes a message more helpful.
+/// A question that only makes a message more helpful gets this long.
 pub(super) const GLANCE: Duration = Duration::from_secs(1);
 
 /// What each of several goals gets at first, so that a hard one does not hold up the others.
@@ -52,7 +52,7 @@ impl Tactician<'_, '_> {
         }
     }
 
-    /// Whether a goal is true, if that can be told in a little time.
+    /// Tells whether a goal is true, if that can be told in a little time.
     pub(super) fn glance(
         &mut self,
         goal: &Goal,
@@ -64,7 +64,7 @@ impl Tactician<'_, '_> {
         }
     }
 
-    /// A counterexample is one that the kernel has checked.
+    /// Proves a goal, or returns a counterexample that the kernel has checked.
     pub(super) fn decide(&mut self, goal: &Goal) -> Searched<Decided> {
         match goal.scope {
             Scope::Theory => self.decide_in_theory(goal),

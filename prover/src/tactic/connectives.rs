@@ -7,7 +7,7 @@ use super::goal::{Goal, Hypothesis};
 use super::tactician::{Tactician, Tried, misfit};
 
 impl Tactician<'_, '_> {
-    /// What to assume for a target, and what is then to be proved.
+    /// Returns what to assume for a target, and what is then to be proved.
     fn premise_and_rest(&mut self, target: Formula) -> Option<(Formula, Formula)> {
         let is_negation = |operands: &[Formula]| {
             operands.iter().all(|&operand| operand.is_negated() && self.operands(!operand).is_none())
@@ -42,7 +42,8 @@ impl Tactician<'_, '_> {
         Ok(self.reduce_to(goal, goal.proving(rest).assuming(name, premise), lemmas))
     }
 
-    /// Each name takes a premise. If there are more names than that, they take the conjuncts of one.
+    /// Assumes a premise under each name. If there are more names than premises, they take the
+    /// conjuncts of one.
     pub(super) fn intro(&mut self, goal: &Goal, names: &[String]) -> Tried<Goal> {
         let mut goal = self.intro_one(goal, names.first().map(String::as_str))?;
         let mut named: usize = 1;
@@ -121,7 +122,8 @@ impl Tactician<'_, '_> {
         ))
     }
 
-    /// A conjunction becomes several hypotheses, and a disjunction several goals.
+    /// Takes a hypothesis apart: a conjunction becomes several hypotheses, and a disjunction several
+    /// goals.
     fn take_apart(&mut self, goal: &Goal, whole: &Hypothesis, names: &[String]) -> Tried<Vec<Goal>> {
         if let Some(parts) = self.terms().conjuncts(whole.formula) {
             return Ok(vec![self.split_hypothesis(goal, whole, &parts, names)]);

@@ -24,7 +24,7 @@ pub(super) struct Source<'a> {
 
 #[derive(Clone, Copy)]
 enum Origin {
-    /// With its lemma, if it holds everywhere.
+    /// A hypothesis, with its lemma if it holds everywhere.
     Hypothesis(Option<Lemma>),
     Law(Law),
     Theorem(usize),
@@ -49,7 +49,8 @@ struct Fit<'a> {
 }
 
 impl<'a> Tactician<'_, 'a> {
-    /// What a name stands for. One label may be on several axioms, and a schema is one for each agent.
+    /// Returns what a name stands for. One label may be on several axioms, and a schema is one for each
+    /// agent.
     pub(super) fn sources(&mut self, goal: &Goal, citation: &Citation) -> Tried<Vec<Source<'a>>> {
         let name: &str = &citation.name;
         let only = |formula: Formula, origin: Origin| Ok(vec![Source { formula, parameters: &[], origin }]);
@@ -128,7 +129,7 @@ impl<'a> Tactician<'_, 'a> {
         }
     }
 
-    /// The lemma for an instance of `source`, unless it holds only in this world.
+    /// Returns the lemma for an instance of `source`, unless it holds only in this world.
     pub(super) fn justify(&mut self, source: &Source<'a>, instance: Formula) -> Tried<Option<Lemma>> {
         let step: Step = match source.origin {
             Origin::Hypothesis(lemma) => return Ok(lemma),
@@ -150,7 +151,8 @@ impl<'a> Tactician<'_, 'a> {
         Ok(Some(self.derivation().add(step)))
     }
 
-    /// The readings of a fact, shortest first, and conclusions before the negations of premises.
+    /// Returns the readings of a fact, shortest first, and conclusions before the negations of
+    /// premises.
     fn readings(&self, fact: Formula, is_forward: bool) -> Vec<Reading> {
         let mut readings: Vec<Reading> = vec![Reading { conclusion: fact, path: Vec::new() }];
         let mut seen: FxHashSet<Formula> = FxHashSet::default();
@@ -175,7 +177,7 @@ impl<'a> Tactician<'_, 'a> {
         readings
     }
 
-    /// The premises of a reading, innermost first, and the connectives that it passes.
+    /// Returns the premises of a reading, innermost first, and the connectives that it passes.
     fn premises(&self, mut fact: Formula, path: &[usize]) -> (Vec<Formula>, Vec<Formula>) {
         let mut premises: Vec<Formula> = Vec::new();
         let mut passed: Vec<Formula> = Vec::new();
@@ -192,7 +194,7 @@ impl<'a> Tactician<'_, 'a> {
         (premises, passed)
     }
 
-    /// The conjuncts of `premises` that are not `evident`.
+    /// Returns the conjuncts of `premises` that are not `evident`.
     fn outstanding(&self, premises: &[Formula], evident: &Evident) -> Vec<Formula> {
         let is_outstanding = |&part: &Formula| {
             part != Formula::TRUE && !evident.contains(&part) && self.operands(part).is_none()
@@ -200,7 +202,7 @@ impl<'a> Tactician<'_, 'a> {
         premises.iter().flat_map(|&premise| self.parts(premise)).filter(is_outstanding).collect()
     }
 
-    /// The reading that concludes `wanted` with the fewest premises left. Parameters that the
+    /// Returns the reading that concludes `wanted` with the fewest premises left. Parameters that the
     /// conclusion leaves open are taken from the hypotheses.
     fn fit(
         &mut self,
@@ -241,7 +243,8 @@ impl<'a> Tactician<'_, 'a> {
         Ok(best)
     }
 
-    /// The premises of a fit that are left to prove, and the lemmas that give its conclusion from them.
+    /// Returns the premises of a fit that are left to prove, and the lemmas that give its conclusion
+    /// from them.
     fn follow(&mut self, goal: &Goal, evident: &Evident, fit: &Fit<'a>) -> Tried<(Vec<Formula>, Vec<Lemma>)> {
         let instance: Formula = self.instance(&fit.source, &fit.values);
         let (premises, passed): (Vec<Formula>, Vec<Formula>) = self.premises(instance, &fit.path);
@@ -334,7 +337,8 @@ impl<'a> Tactician<'_, 'a> {
         Ok(self.reduce_to(goal, subgoal, Vec::new()))
     }
 
-    /// Of a schema without arguments, the instance that bears best on the goal.
+    /// Returns the facts that a citation gives. For a schema without arguments, that is the instance
+    /// which bears best on the goal.
     fn facts_for(&mut self, goal: &Goal, citation: &Citation) -> Tried<Vec<Fact>> {
         let sources: Vec<Source<'a>> = self.sources(goal, citation)?;
         let mut instances: Vec<(Source<'a>, Formula)> =

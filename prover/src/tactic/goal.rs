@@ -17,9 +17,9 @@ const MAX_SHOWN_GOALS: usize = 6;
 /// Where a goal must hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scope {
-    /// In every world of every model.
+    /// The goal must hold in every world of every model.
     Theory,
-    /// In every reachable state.
+    /// The goal must hold in every reachable state.
     Protocol,
 }
 
@@ -27,7 +27,7 @@ pub(super) enum Scope {
 pub(super) struct Hypothesis {
     pub(super) name: Rc<str>,
     pub(super) formula: Formula,
-    /// If it holds everywhere, and so also after a step.
+    /// Its lemma, if it holds everywhere, and so also after a step.
     pub(super) lemma: Option<Lemma>,
 }
 
@@ -38,7 +38,7 @@ pub(super) struct Goal {
     pub(super) target: Formula,
     /// The heads of the abbreviations that are written out.
     pub(super) unfolded: List<Rc<str>>,
-    /// Of its clause.
+    /// The promised lemma of its clause.
     pub(super) promise: Lemma,
 }
 
@@ -51,7 +51,7 @@ impl Goal {
         Self { target, ..self.clone() }
     }
 
-    /// A goal about another world, where only what holds everywhere is still known.
+    /// Returns a goal about another world, where only what holds everywhere is still known.
     pub(super) fn elsewhere(&self, target: Formula) -> Self {
         let hypotheses: List<Hypothesis> =
             self.hypotheses.iter().filter(|known| known.lemma.is_some()).cloned().collect();
@@ -111,7 +111,7 @@ impl Goal {
         self.hypotheses.iter().filter(|known| known.lemma.is_none())
     }
 
-    /// What holds in a world where the goal fails, besides what holds everywhere.
+    /// Returns what holds in a world where the goal fails, besides what holds everywhere.
     pub(super) fn denial(&self) -> Vec<Formula> {
         let target: Option<Formula> = (self.target != Formula::FALSE).then_some(!self.target);
         self.local().map(|known| known.formula).chain(target).collect()
@@ -137,7 +137,7 @@ impl Goal {
     }
 }
 
-/// The first goal in full, and what the others are to prove; or all of them in full.
+/// Shows the first goal in full and only the targets of the others, unless `are_all_full`.
 pub(super) fn show(
     goals: &List<Goal>,
     terms: &Terms,

@@ -11,7 +11,7 @@ use super::tactician::{Stop, Tactician};
 use crate::budget::Searched;
 use crate::verdict::Unknown;
 
-/// For all the trials, for each tactic, and for each goal that it leaves.
+/// These limit the time for all the trials, for each tactic, and for each goal that it leaves.
 const TIME: Duration = Duration::from_secs(4);
 const TRIAL_TIME: Duration = Duration::from_millis(700);
 const SUBGOAL_TIME: Duration = Duration::from_millis(200);
@@ -20,7 +20,8 @@ const MAX_HINTS: usize = 8;
 const MAX_SUBGOALS_TRIED: usize = 4;
 
 impl Tactician<'_, '_> {
-    /// Each a tactic and what it would leave, the best first. None if the goal is false.
+    /// Returns the tactics that help, the best first, each with what it would leave. For a false goal
+    /// it suggests `counter`.
     pub(super) fn hints(&mut self, goal: &Goal, hint: &Tactic) -> Searched<Vec<(String, String)>> {
         let is_true = match self.glance(goal, GLANCE)? {
             Some(Err(_)) => {

@@ -11,7 +11,7 @@ use crate::verdict::Counterexample;
 /// What holds where a goal fails, and can be refuted by induction.
 #[derive(Clone, Copy)]
 enum Loop {
-    /// `![P*]A`
+    /// The formula is `![P*]A`.
     Star(Program, Formula),
     Halts(Program),
 }
@@ -72,7 +72,8 @@ impl Tactician<'_, '_> {
         Ok(if is_forward { [vec![entry], subgoals] } else { [subgoals, vec![entry]] }.concat())
     }
 
-    /// For `[P*]A`, that is `A` and the hypotheses that last as long; otherwise all else that is known.
+    /// Guesses an invariant. For `[P*]A` that is `A` and the hypotheses that last as long; otherwise it
+    /// is all else that is known.
     fn guess(&mut self, goal: &Goal, subject: Formula, kind: Loop, is_forward: bool) -> Formula {
         let known = self
             .evident(goal)
@@ -96,8 +97,8 @@ impl Tactician<'_, '_> {
         self.terms().all(parts)
     }
 
-    /// The goals about other worlds, which of them says that the invariant is kept, and the lemma
-    /// that they give: the invariant refutes the loop.
+    /// Returns the goals about other worlds, which of them says that the invariant is kept, and the
+    /// lemma that they give: the invariant refutes the loop.
     fn obligations(
         &mut self,
         goal: &Goal,

@@ -65,12 +65,13 @@ impl<'a> Tactician<'_, 'a> {
         Ok(self.reduce_to(goal, subgoal, lemmas))
     }
 
-    /// Only the moves that write the states of a clause can break it, so each is taken by itself.
+    /// Splits an invariant into clauses. Only the moves that write the states of a clause can break it,
+    /// so each is taken by itself.
     fn clauses(&self, invariant: Formula) -> Vec<Formula> {
         self.parts(invariant).into_iter().filter(|&part| self.operands(part).is_none()).collect()
     }
 
-    /// The lemma `J ⊢ [step]J`, or a state in which it fails. Earlier invariants may be assumed.
+    /// Proves `J ⊢ [step]J`, or returns a state in which it fails. Earlier invariants may be assumed.
     fn upkeep(
         &mut self,
         goal: &Goal,
@@ -104,7 +105,7 @@ impl<'a> Tactician<'_, 'a> {
         Ok(Ok(self.resolve(vec![!invariant, kept], lemmas)))
     }
 
-    /// The move that breaks an invariant in the state that is the root of `model`.
+    /// Describes the move that breaks an invariant in the state that is the root of `model`.
     fn breach(
         &mut self,
         goal: &Goal,

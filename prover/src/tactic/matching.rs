@@ -3,7 +3,7 @@
 use anml_kernel::{Action, Argument, Formula, Node, Parameter, Program, ProgramNode, Term, Terms, deep};
 use rustc_hash::FxHashSet;
 
-/// With no parameters, it tests equality.
+/// The values found so far for some parameters. With no parameters, matching is equality.
 #[derive(Clone)]
 pub(crate) struct Matcher<'p> {
     parameters: &'p [Parameter],

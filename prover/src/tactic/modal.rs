@@ -17,7 +17,8 @@ enum Modality {
 }
 
 impl Tactician<'_, '_> {
-    /// The operator of a box or a belief of either sign, and what that says of a world that it sees.
+    /// Returns the operator of a box or a belief of either sign, and what that says of a world that it
+    /// sees.
     fn modality(&self, formula: Formula) -> Option<(Modality, Formula)> {
         match *self.node(formula) {
             Node::Box(program, body) => Some((Modality::Box(program), body.negated_if(formula.is_negated()))),
@@ -28,8 +29,8 @@ impl Tactician<'_, '_> {
         }
     }
 
-    /// What says that there is a world to step into: a diamond among the hypotheses, or a box as the
-    /// goal. Any belief will do, since beliefs are consistent.
+    /// Returns the formula that says that there is a world to step into: a diamond among the
+    /// hypotheses, or a box as the goal. Any belief will do, since beliefs are consistent.
     fn entrance(&self, goal: &Goal, evident: &[Hypothesis], place: Option<&Hypothesis>) -> Option<Formula> {
         let of_target: Option<Modality> = self.modality(goal.target).map(|found| found.0);
         let candidates: Vec<(Formula, Modality)> = match place {
@@ -120,7 +121,7 @@ impl Tactician<'_, '_> {
         goal
     }
 
-    /// From a goal about the protocol to one about the theory, which assumes the meanings of the
+    /// Reduces a goal about the protocol to one about the theory, which assumes the meanings of the
     /// states that the hypotheses give.
     fn step_into_meanings(&mut self, goal: &Goal, conclusion: Formula, from_meanings: bool) -> Tried<Goal> {
         let known: Vec<Formula> = self.about_states(goal.hypotheses.iter().map(|known| known.formula));
@@ -153,7 +154,7 @@ impl Tactician<'_, '_> {
         Ok(subgoal)
     }
 
-    /// The parts of `formulas` that speak only of the present state.
+    /// Returns the parts of `formulas` that speak only of the present state.
     pub(super) fn about_states(&self, formulas: impl Iterator<Item = Formula>) -> Vec<Formula> {
         let is_modal = |formula: Formula| self.search.derivation.terms.is_modal(formula);
         let parts = |whole: Formula| if is_modal(whole) { self.parts(whole) } else { vec![whole] };

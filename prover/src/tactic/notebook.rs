@@ -33,9 +33,9 @@ impl ProofState {
 #[derive(Debug)]
 pub enum Progress {
     State(ProofState),
-    /// `None` if the goal is true.
+    /// The answer to `counter`, which is `None` if the goal is true.
     Counterexample(Option<Box<Counterexample>>),
-    /// Each tactic with what it would do.
+    /// The answer to `hint`: each tactic with what it would do.
     Hints(Vec<(String, String)>),
 }
 
@@ -50,7 +50,7 @@ impl Notebook {
         ProofState(self.keep(theory, theory.kernel.terms(), &List::unit(first_goal(claim))))
     }
 
-    /// The first goal in full and the others in brief, or else all in full.
+    /// Shows the first goal in full and the others in brief, unless `are_all_full`.
     pub fn show(&self, state: &ProofState, are_all_full: bool) -> Vec<String> {
         show(&state.0, &self.terms, &self.notation, are_all_full)
     }
@@ -93,7 +93,7 @@ impl Notebook {
 }
 
 impl Tactician<'_, '_> {
-    /// For the tactics that only ask.
+    /// Runs a tactic that only asks a question. Returns `None` for any other.
     fn answer(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Option<Progress>> {
         Ok(match tactic.verb {
             Verb::Counter => Some(Progress::Counterexample(self.decide(goal)?.err())),
@@ -115,7 +115,7 @@ impl<'t> Copier<'t> {
         Self { from, to, copies: FxHashMap::default() }
     }
 
-    /// `unproved` stands for each of its lemmas.
+    /// Copies a goal, with `unproved` in place of each of its lemmas.
     fn goal(&mut self, goal: &Goal, unproved: Lemma) -> Goal {
         let hypothesis = |known: &Hypothesis| Hypothesis {
             name: known.name.clone(),

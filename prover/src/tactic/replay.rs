@@ -12,7 +12,7 @@ use crate::protocol::Engine;
 use crate::search::Search;
 use crate::verdict::{ScriptFailure, Unknown};
 
-/// The kernel's verdict on the proof that a script makes.
+/// Returns the kernel's verdict on the proof that a script makes.
 pub(crate) fn prove_valid<'a>(
     theory: &'a Theory,
     script: &Script,
@@ -25,8 +25,8 @@ pub(crate) fn prove_valid<'a>(
     search.prove(goal, lemma)
 }
 
-/// The lemma `⊢ goal` about the protocol, which is not checked. It replaces a `derivation` that is
-/// still empty.
+/// Returns the unchecked lemma `⊢ goal` about the protocol. Its steps replace `derivation`, which must
+/// still be empty.
 pub(crate) fn prove_reachable<'a>(
     theory: &'a Theory,
     script: &Script,
@@ -66,8 +66,8 @@ pub(super) fn interact<T>(
     work(&mut tactician)
 }
 
-/// The goals at a byte `offset` in a claim's script, as lines: those that the tactic there works
-/// on. `None` outside the script, or if an earlier tactic fails.
+/// Returns the goals at a byte `offset` in a claim's script, as lines: those that the tactic there
+/// works on. `None` outside the script, or if an earlier tactic fails.
 pub fn goals_at(theory: &Theory, claim: &Claim, offset: usize, limits: Limits) -> Option<Vec<String>> {
     let script: &Script = claim.script.as_ref().filter(|script| script.span.range().contains(&offset))?;
     interact(theory, limits, |tactician| {
@@ -116,7 +116,7 @@ impl Tactician<'_, '_> {
         }))
     }
 
-    /// A theorem is cited by proving it once more, with its own script if it has one.
+    /// Proves a cited theorem once more, with its own script if it has one.
     pub(super) fn prove_again(&mut self, position: usize) -> Tried<Lemma> {
         let claim: &Claim = &self.theory.lemmas[position];
         let proved: Result<Lemma, String> = match (self.proved.get(&position), &claim.script) {

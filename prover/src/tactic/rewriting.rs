@@ -13,7 +13,7 @@ use crate::derivation::Fact;
 use crate::rewrite::{self, Equivalence};
 
 impl<'a> Tactician<'_, 'a> {
-    /// The goal after a chain of `changes` to a hypothesis, or else to what it is to prove.
+    /// Returns the goal after a chain of `changes` to a hypothesis, or else to what it is to prove.
     pub(super) fn changed(
         &mut self,
         goal: &Goal,
@@ -36,7 +36,7 @@ impl<'a> Tactician<'_, 'a> {
         self.reduce_to(goal, subgoal, lemmas)
     }
 
-    /// The equivalences among the conjuncts of a fact.
+    /// Returns the equivalences among the conjuncts of a fact.
     fn equivalences_in(&mut self, fact: Fact) -> Vec<Equivalence> {
         let mut equivalences: Vec<Equivalence> = Vec::new();
         let mut pending: Vec<Fact> = vec![fact];
@@ -56,8 +56,8 @@ impl<'a> Tactician<'_, 'a> {
         equivalences
     }
 
-    /// The instances of a source that have a part of `within` as the left side of an equivalence, or
-    /// as the right side. Without parameters, that is just the source.
+    /// Returns the instances of a source that have a part of `within` as the left side of an
+    /// equivalence, or as the right side. Without parameters, that is just the source.
     fn instances_within(
         &mut self,
         source: &Source<'a>,
@@ -84,7 +84,7 @@ impl<'a> Tactician<'_, 'a> {
         instances
     }
 
-    /// What a citation says is equal everywhere. Any other fact is equal to `true`.
+    /// Returns what a citation says is equal everywhere. Any other fact is equal to `true`.
     fn equivalences(
         &mut self,
         goal: &Goal,
@@ -150,7 +150,7 @@ impl<'a> Tactician<'_, 'a> {
         )
     }
 
-    /// The goal `true`, if the laws make the whole sequent that.
+    /// Reduces the goal to `true`, if the laws make the whole sequent that.
     fn simp_to_truth(&mut self, goal: &Goal, known: &[Equivalence]) -> Tried<Option<Goal>> {
         let denial = self.terms().all(goal.denial());
         let change: Equivalence =
@@ -161,7 +161,8 @@ impl<'a> Tactician<'_, 'a> {
         }))
     }
 
-    /// Among the axioms, the hypotheses that hold everywhere, and the file's earlier theorems.
+    /// Collects the equivalences among the axioms, the hypotheses that hold everywhere, and the file's
+    /// earlier theorems.
     fn equivalences_at_hand(
         &mut self,
         goal: &Goal,
@@ -224,7 +225,8 @@ impl<'a> Tactician<'_, 'a> {
         Ok(goal)
     }
 
-    /// A hypothesis holds in this world alone, so it rewrites nothing under a modal operator.
+    /// Rewrites with a hypothesis. That holds in this world alone, so nothing under a modal operator
+    /// changes.
     fn rewrite_here(
         &mut self,
         goal: &Goal,

@@ -31,7 +31,7 @@ pub struct Refusal {
 pub enum Stop {
     /// The goal does not have the form that the tactic needs.
     Misfit(Box<Refusal>),
-    /// Anything else that the user can put right.
+    /// The tactic fails for another reason that the user can put right.
     Refused(Box<Refusal>),
     Unknown(Unknown),
 }
@@ -58,7 +58,7 @@ pub(super) fn misfit<T>(message: impl Into<String>, help: impl Into<String>) -> 
 pub(super) struct Tactician<'s, 'a> {
     pub(super) theory: &'a Theory,
     pub(super) budget: &'a Budget,
-    /// Its derivation has the lemmas of both scopes.
+    /// The derivation of this search has the lemmas of both scopes.
     pub(super) search: &'s mut Search<'a>,
     pub(super) engine: Option<&'s mut Engine<'a>>,
     /// The lemmas will be thrown away, and a user is waiting to hear of dead ends.
@@ -99,7 +99,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         self.search.derivation.terms.node(formula)
     }
 
-    /// The operands, if `formula` is a conjunction as it stands.
+    /// Returns the operands, if `formula` is a conjunction as it stands.
     pub(super) fn operands(&self, formula: Formula) -> Option<Vec<Formula>> {
         match self.node(formula) {
             Node::And(operands) if !formula.is_negated() => Some(operands.to_vec()),
@@ -111,7 +111,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         goal.print(&self.search.derivation.terms, &self.theory.notation, formula)
     }
 
-    /// The goals that are left after a tactic. `is_last` if nothing will follow it.
+    /// Runs a tactic and returns the goals that are left. `is_last` says that nothing will follow it.
     pub(super) fn advance(
         &mut self,
         goals: &List<Goal>,
@@ -134,7 +134,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         Ok(left)
     }
 
-    /// What a tactic makes of one goal, without the subgoals that close by themselves.
+    /// Returns what a tactic makes of one goal, without the subgoals that close by themselves.
     pub(super) fn subgoals(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
         let is_taken = |name: &&String| {
             goal.hypothesis(name).is_some()
@@ -186,13 +186,13 @@ impl<'s, 'a> Tactician<'s, 'a> {
         }
     }
 
-    /// The hypothesis that a tactic names with `at`, if it does.
+    /// Returns the hypothesis that a tactic names with `at`, if it does.
     pub(super) fn place(&self, goal: &Goal, tactic: &Tactic) -> Tried<Option<Hypothesis>> {
         let named = |name: &str| goal.hypothesis(name).cloned().map_or_else(|| no_hypothesis(goal, name), Ok);
         tactic.place.as_deref().map(named).transpose()
     }
 
-    /// A tactic's formula, or the hypothesis that it names in its place.
+    /// Returns a tactic's formula, or the hypothesis that it names in its place.
     pub(super) fn operand(&self, goal: &Goal, tactic: &Tactic) -> Tried<Option<Formula>> {
         let word: Option<&str> = tactic.word.as_deref();
         match (word.and_then(|word| goal.hypothesis(word)), tactic.formula, goal.scope) {
@@ -249,7 +249,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         self.reduce(goal, vec![subgoal], lemmas).remove(0)
     }
 
-    /// The lemmas that tie a formula, of either sign, to its conjuncts.
+    /// Returns the lemmas that tie a formula, of either sign, to its conjuncts.
     pub(super) fn definition(&mut self, formula: Formula) -> Vec<Lemma> {
         let mut lemmas: Vec<Lemma> = Vec::new();
         for signed in [formula, !formula] {
@@ -260,7 +260,8 @@ impl<'s, 'a> Tactician<'s, 'a> {
         lemmas
     }
 
-    /// Each conjunct of `formula`, at any depth and the whole included, in the order of the text.
+    /// Returns each conjunct of `formula`, at any depth and the whole included, in the order of the
+    /// text.
     pub(super) fn parts(&self, formula: Formula) -> Vec<Formula> {
         let mut parts: Vec<Formula> = Vec::new();
         let mut pending: Vec<Formula> = vec![formula];
@@ -274,13 +275,13 @@ impl<'s, 'a> Tactician<'s, 'a> {
         parts
     }
 
-    /// The lemmas that give each of the parts of `formula`, and give it from them.
+    /// Returns the lemmas that give each of the parts of `formula`, and give it from them.
     pub(super) fn definitions_of_parts(&mut self, formula: Formula) -> Vec<Lemma> {
         let conjunctions = self.parts(formula).into_iter().filter(|&part| self.operands(part).is_some());
         conjunctions.collect::<Vec<Formula>>().into_iter().flat_map(|part| self.definition(part)).collect()
     }
 
-    /// The parts of the hypotheses, each under the name of its whole.
+    /// Returns the parts of the hypotheses, each under the name of its whole.
     pub(super) fn evident(&self, goal: &Goal) -> Vec<Hypothesis> {
         let parts = |whole: &Hypothesis| -> Vec<Hypothesis> {
             self.parts(whole.formula)
@@ -295,7 +296,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         goal.hypotheses.iter().flat_map(|known| self.parts(known.formula)).collect()
     }
 
-    /// The lemmas that give what is evident.
+    /// Returns the lemmas that give what is evident.
     pub(super) fn evidence(&mut self, goal: &Goal) -> Vec<Lemma> {
         goal.hypotheses.iter().flat_map(|known| self.definitions_of_parts(known.formula)).collect()
     }
@@ -311,7 +312,8 @@ impl<'s, 'a> Tactician<'s, 'a> {
         is_trivial
     }
 
-    /// A model of `formulas` with no regard to axioms or moves, or the lemma that there is none.
+    /// Returns a model of `formulas` with no regard to axioms or moves, or the lemma that there is
+    /// none.
     pub(super) fn satisfy_freely(&mut self, formulas: &[Formula]) -> Searched<Result<Model, Lemma>> {
         let answer = Tableau::new(&mut self.search.derivation, &[], self.budget).satisfy(formulas)?;
         Ok(answer.map(|candidate| candidate.model).map_err(|clash| clash.lemma))

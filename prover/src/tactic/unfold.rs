@@ -75,7 +75,7 @@ impl Tactician<'_, '_> {
             .any(|part| self.theory.notation.abbreviations(part).iter().any(|known| *known.head == *head))
     }
 
-    /// The same goal, with the abbreviations that show in `formulas` written out.
+    /// Returns the same goal, with the abbreviations that show in `formulas` written out.
     fn written_out(&self, goal: &Goal, formulas: &[Formula]) -> Tried<Goal> {
         let shown: RefCell<BTreeSet<Rc<str>>> = RefCell::default();
         for &formula in formulas {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use anml_kernel::World;
 
-/// The claim fails in world 0. Atoms and actions that are not listed hold nowhere and lead nowhere.
+/// A model in which the claim fails at world 0. Atoms and actions that are not listed hold nowhere and
+/// lead nowhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Countermodel {
     pub worlds: usize,

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RunStep {
-    /// Its position among the protocol's moves.
+    /// The position of the move among the protocol's moves.
     pub made: u32,
     pub action: String,
     /// Where the move is written.
@@ -18,7 +18,7 @@ pub struct RunStep {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Run {
-    /// From the start to a state where the claim fails.
+    /// The moves from the start to a state where the claim fails.
     pub steps: Vec<RunStep>,
     /// The further moves that falsify a box or lead to a loop.
     pub then: Vec<RunStep>,

@@ -23,11 +23,11 @@ pub(super) enum Source {
 
 /// What a move does in one tree, or among the loose states.
 pub(super) struct Arrow {
-    /// `None` for the loose states.
+    /// The root of the tree, or `None` for the loose states.
     pub(super) root: Option<usize>,
-    /// Each with what else the guard asks for there.
+    /// Where the arrow may start.
     pub(super) sources: Vec<(Source, String)>,
-    /// If there is none, the move stays where it is.
+    /// The classes that it leads to. If there is none, the move stays where it is.
     pub(super) targets: Vec<usize>,
 }
 
@@ -70,7 +70,7 @@ impl Patterns {
 struct Reader<'a> {
     subject: &'a Subject<'a>,
     forest: &'a Forest,
-    /// Otherwise a frame is the source in place of all that it holds.
+    /// If this is false, a frame is the source in place of all that it holds.
     spells_out_frames: bool,
 }
 
@@ -107,7 +107,8 @@ pub(super) fn steps(
 }
 
 impl Reader<'_> {
-    /// A guard or an effect: as written, unless the picture names the members that it is about.
+    /// Returns the text of a guard or an effect. It is as written, unless the picture names the members
+    /// that it is about.
     fn spelt(&self, written: &str, parts: &[Formula]) -> String {
         if !self.subject.is_unfolded || parts.is_empty() {
             return written.to_owned();
@@ -131,7 +132,8 @@ impl Reader<'_> {
         let forest = self.forest;
         let form: &Form = &self.subject.statechart.forms[instance.form];
         let guard = Guard { formula: instance.guard, text: self.spelt(&form.guard, &[instance.guard]) };
-        // By root: the first state entered there, and the classes of all.
+        // For each root, this has the first state entered in its tree, and the classes of all that are
+        // entered there.
         let mut entered: IndexMap<usize, (Formula, IndexSet<usize>)> = IndexMap::new();
         let mut loose: IndexSet<usize> = IndexSet::new();
         for &state in instance.effect.iter().filter(|literal| !literal.is_negated()) {
@@ -181,7 +183,7 @@ impl Reader<'_> {
         }
     }
 
-    /// In the order of their declaration.
+    /// Returns the states that `formula` mentions, in the order of their declaration.
     fn states_in(&self, formula: Formula) -> Vec<Formula> {
         let parts = self.subject.terms.subterms([formula]).into_iter().filter_map(Term::formula);
         let mut states: Vec<Formula> = parts.filter(|part| self.forest.class_of.contains_key(part)).collect();
@@ -193,7 +195,7 @@ impl Reader<'_> {
         truth(self.subject.terms, guard.formula, &|atom| (atom == state).then_some(false)) == Some(false)
     }
 
-    /// Only `start` is an atom and no state.
+    /// Tells whether an atom is `start`, which is the only atom that is no state.
     fn is_start(&self, atom: Formula) -> bool {
         !self.forest.class_of.contains_key(&atom)
     }
@@ -213,7 +215,7 @@ impl Reader<'_> {
     fn in_tree(&self, guard: &Guard, top: Formula, targets: Vec<usize>) -> Arrow {
         let forest = self.forest;
         let root: usize = self.forest.class_of[&top];
-        // By class: whether the guard may hold there, and whether it must.
+        // This says, for each class, whether the guard may hold there and whether it must.
         let mut verdicts: FxHashMap<usize, (bool, bool)> = FxHashMap::default();
         for held in forest.below(top).into_iter().filter(|&state| forest.is_basic(state)) {
             let value =
@@ -283,7 +285,7 @@ struct Guard {
 }
 
 impl Step {
-    /// `action`, `[guard]` and `/ effect`, as in UML.
+    /// Returns the lines of the label: `action`, `[guard]` and `/ effect`, as in UML.
     pub(super) fn lines(&self, guard: &str) -> Vec<String> {
         let mut lines: Vec<String> = vec![self.action.clone()];
         lines.extend((!guard.is_empty()).then(|| format!("[{guard}]")));

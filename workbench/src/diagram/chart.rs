@@ -16,7 +16,7 @@ struct Chart<'a> {
     subject: &'a Subject<'a>,
     forest: &'a Forest,
     graph: Graph,
-    /// Each source's node, by the root of its tree unless it is a class.
+    /// The node of each source. Unless the source is a class, the key has the root of its tree too.
     nodes: FxHashMap<(Option<usize>, Source), usize>,
 }
 
@@ -58,7 +58,7 @@ impl Subject<'_> {
         chart.graph.finished()
     }
 
-    /// The rules that derive the states which have no shape, and the basic states among those.
+    /// Returns the rules that derive the states which have no shape, and the basic states among those.
     pub(super) fn notes(&self, forest: &Forest, is_undrawn: impl Fn(usize) -> bool) -> Vec<String> {
         let classes = forest.classes.iter().enumerate();
         let is_formula = |class: &Class| !class.is_basic && class.children.is_empty();
@@ -88,7 +88,7 @@ impl Subject<'_> {
         notes
     }
 
-    /// Whether a run may stop wherever this class holds.
+    /// Tells whether a run may stop wherever this class holds.
     pub(super) fn closes(&self, forest: &Forest, class: usize) -> bool {
         let held: Formula = self.statechart.states[forest.classes[class].first].atom;
         let is_closed = |closed: Formula| truth(self.terms, closed, &|atom| forest.implied(held, atom));

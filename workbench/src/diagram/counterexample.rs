@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::lanes::Lanes;
 use super::{Event, Frame, Graph, MAX_NODES, Sequence, Shape, Subject, TooLarge};
 
-/// The other members of a role share a lane.
+/// This many members of a role get lanes of their own, and the others share one.
 const MAX_MEMBERS: usize = 4;
 
 pub fn model_graph(model: &Countermodel) -> Result<Graph, TooLarge> {
@@ -40,7 +40,7 @@ pub fn model_graph(model: &Countermodel) -> Result<Graph, TooLarge> {
 }
 
 impl Subject<'_> {
-    /// `remark` says what is wrong at the end.
+    /// Draws a run. `remark` says what is wrong at its end.
     pub fn run(&self, run: &Run, remark: Option<&str>) -> Sequence {
         let steps = run.steps.iter().chain(&run.then).chain(&run.repeats);
         let actions = steps.map(|step| self.protocol.moves()[step.made as usize].action);
@@ -69,7 +69,8 @@ impl Subject<'_> {
         Sequence { lanes: lanes.names, events }
     }
 
-    /// Moves in a row that look alike, by members who share a lane, are one event.
+    /// Turns steps into events. Moves in a row that look alike, by members who share a lane, are one
+    /// event.
     fn events(&self, lanes: &Lanes<'_>, steps: &[RunStep]) -> Vec<Event> {
         let action = |step: &RunStep| self.protocol.moves()[step.made as usize].action;
         let look = |step: &RunStep| {
@@ -90,7 +91,7 @@ impl Subject<'_> {
     }
 }
 
-/// The first few of `names`, and how many more there are.
+/// Returns the first few of `names`, and how many more there are.
 fn abridged(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 6;
     let shown: usize = if names.len() > SHOWN + 1 { SHOWN } else { names.len() };

@@ -8,9 +8,9 @@ use super::{Subject, TooLarge};
 const MAX_STATES: usize = 20_000;
 
 pub(super) struct Explored {
-    /// Nearest first.
+    /// The states, with those nearest to the start first.
     pub(super) states: IndexSet<Box<[u64]>, FxBuildHasher>,
-    /// By state: each possible move, and where it leads.
+    /// The possible moves in each state.
     pub(super) moves: Vec<Vec<(usize, usize)>>,
 }
 

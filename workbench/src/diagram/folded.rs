@@ -15,7 +15,7 @@ const MAX_NUMBERS: usize = 8;
 
 /// The states that differ only in the member of a role.
 pub(super) struct Class {
-    /// Such as `called(i)`.
+    /// The name of its states, such as `called(i)`.
     pub(super) label: String,
     family: String,
     arity: usize,
@@ -40,7 +40,7 @@ struct Membership {
 pub(super) struct Forest {
     pub(super) classes: Vec<Class>,
     pub(super) class_of: FxHashMap<Formula, usize>,
-    /// By role: the variable that the rules use for a member.
+    /// For each role, the variable that the rules use for a member.
     pub(super) variables: Vec<String>,
     memberships: FxHashMap<Formula, Membership>,
     children: FxHashMap<Formula, Vec<Formula>>,
@@ -106,7 +106,8 @@ impl Forest {
         if (0..forest.classes.len()).any(is_deep) { Err(TooLarge::Nesting(MAX_DEPTH)) } else { Ok(forest) }
     }
 
-    /// A picture has one frame around a state, so a second parent is left out, as is a cycle.
+    /// Puts a state below its parent. A picture has one frame around a state, so a second parent is
+    /// left out, as is a cycle.
     fn nest(&mut self, state: Formula, membership: Membership) {
         let class: usize = self.class_of[&state];
         let parent: usize = self.class_of[&membership.parent];
@@ -128,7 +129,7 @@ impl Forest {
         Literal { family, arity: *arity, is_negated: false }
     }
 
-    /// A class, and then those above it.
+    /// Lists a class, and then those above it.
     pub(super) fn ancestry(&self, class: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(class), |&below| self.classes[below].parent)
     }
@@ -137,7 +138,7 @@ impl Forest {
         self.ancestry(class).last().unwrap_or(class)
     }
 
-    /// It is neither above nor below another.
+    /// Tells whether a class is neither above nor below another.
     pub(super) fn is_loose(&self, class: usize) -> bool {
         self.classes[class].parent.is_none() && self.classes[class].children.is_empty()
     }
@@ -154,7 +155,7 @@ impl Forest {
         self.above(state).last().unwrap_or(state)
     }
 
-    /// A state and all below it, parents first.
+    /// Returns a state and all below it, parents first.
     pub(super) fn below(&self, state: Formula) -> Vec<Formula> {
         let mut found: Vec<Formula> = vec![state];
         let mut next: usize = 0;
@@ -165,7 +166,7 @@ impl Forest {
         found
     }
 
-    /// What the nesting says of `other`, where `held` holds and nothing below it does.
+    /// Returns what the nesting says of `other`, where `held` holds and nothing below it does.
     pub(super) fn implied(&self, held: Formula, other: Formula) -> Option<bool> {
         if self.above(held).any(|above| above == other) {
             return Some(true);
@@ -182,7 +183,7 @@ impl Forest {
     }
 }
 
-/// For each role, the first `i` in an `i in G`, or else a letter of its own.
+/// Chooses a variable for each role: the first `i` in an `i in G`, or else a letter of its own.
 fn variables(subject: &Subject<'_>) -> Vec<String> {
     let mut chosen: Vec<String> = Vec::new();
     for role in &subject.parties.roles {

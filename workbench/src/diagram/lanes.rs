@@ -17,7 +17,8 @@ pub(super) struct Lanes<'a> {
 }
 
 impl<'a> Lanes<'a> {
-    /// Of each role, up to `singled_out` members that act on their own get lanes of their own.
+    /// Makes the lanes for `actions`. In each role, up to `singled_out` members that act alone get
+    /// lanes of their own.
     pub(super) fn new(
         subject: &Subject<'a>,
         actions: impl Iterator<Item = Program>,
@@ -68,14 +69,14 @@ impl<'a> Lanes<'a> {
         self.names.push(name);
     }
 
-    /// Whether the arrow alone would not say who sends this, or to whom.
+    /// Tells whether the arrow alone would not say who sends this, or to whom.
     pub(super) fn hides_parties(&self, envelope: &Envelope<'_>) -> bool {
         let sharers = |agent: &&str| self.shared.get(&self.of_agent[agent]).copied();
         envelope.sender.iter().any(|sender| sharers(sender).is_some())
             || envelope.receivers.iter().filter_map(sharers).any(|count| count > envelope.receivers.len())
     }
 
-    /// A move with no receiver is a note.
+    /// Draws a move as a message, or as a note if it has no receiver.
     pub(super) fn event(&self, envelope: &Envelope<'_>, lines: Vec<String>) -> Event {
         let lane: Option<usize> = envelope.sender.map(|sender| self.of_agent[sender]);
         let to: IndexSet<usize> = envelope.receivers.iter().map(|receiver| self.of_agent[receiver]).collect();
@@ -87,7 +88,7 @@ impl<'a> Lanes<'a> {
 }
 
 impl Subject<'_> {
-    /// An action, with a whole group by its name.
+    /// Prints an action, with a whole group by its name.
     pub(super) fn spell(&self, action: Program) -> String {
         let Envelope { sender, name, receivers, content } = self.parties.envelope(action);
         match self.theory.groups.iter().find(|group| receivers.len() > 1 && group.members == receivers) {
@@ -99,7 +100,7 @@ impl Subject<'_> {
         }
     }
 
-    /// An action without the parties that its arrow shows.
+    /// Prints an action without the parties that its arrow shows.
     pub(super) fn caption(&self, action: Program) -> String {
         match self.parties.envelope(action) {
             Envelope { sender: Some(_), name, content, .. } => self.applied(name, None, &content),

@@ -80,7 +80,7 @@ pub enum Event {
         lines: Vec<String>,
         is_fault: bool,
     },
-    /// On one lane, or across them all.
+    /// A note stands on one lane, or across them all.
     Note {
         lane: Option<usize>,
         lines: Vec<String>,
@@ -121,7 +121,7 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// `None` if the theory has no protocol. Unless `is_unfolded`, a role is drawn once.
+    /// Returns `None` if the theory has no protocol. Unless `is_unfolded`, a role is drawn once.
     pub fn new(theory: &'a Theory, is_unfolded: bool) -> Option<Self> {
         let statechart: &Statechart = theory.statechart.as_ref()?;
         Some(Self {

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{Subject, TooLarge};
 
-/// No place ever holds more than one token.
+/// A safe net, in which no place ever holds more than one token.
 #[derive(Clone, Debug, Default)]
 pub struct Net {
     pub places: Vec<Place>,
@@ -37,7 +37,7 @@ type Literal = (usize, bool);
 type States = Vec<u64>;
 
 struct Table {
-    /// By reachable state: the value of each column.
+    /// For each reachable state, the value of each column.
     rows: Vec<Vec<bool>>,
     columns: Vec<States>,
 }
@@ -49,20 +49,20 @@ impl Table {
         set
     }
 
-    /// Those of `states` that pass a test.
+    /// Returns those of `states` that pass a test.
     fn passing(&self, states: &[u64], (column, value): Literal) -> States {
         let pairs = states.iter().zip(&self.columns[column]);
         pairs.map(|(&word, &holds)| word & if value { holds } else { !holds }).collect()
     }
 
-    /// Tests that `row` passes and none of the `others` does. They ask for all that `change` clears,
-    /// and none of the rest can be left out.
+    /// Returns tests that `row` passes and none of the `others` does. They ask for all that `change`
+    /// clears, and none of the rest can be left out.
     fn separate(&self, row: &[bool], others: &States, change: &[Literal]) -> Vec<Literal> {
         let (mut tests, mut optional): (Vec<Literal>, Vec<Literal>) =
             row.iter().copied().enumerate().partition(|it| change.contains(&(it.0, false)));
         // A negative test needs a place of its own, so those are the first to go.
         optional.sort_by_key(|test| test.1);
-        // By count: the others that pass so many of the last optional tests.
+        // Entry `k` has the others that pass the last `k` optional tests.
         let mut unstopped: Vec<States> = vec![others.clone()];
         for (count, &test) in optional.iter().rev().enumerate() {
             unstopped.push(self.passing(&unstopped[count], test));
@@ -77,7 +77,7 @@ impl Table {
         tests
     }
 
-    /// Sets of tests that together pass in just the states `wanted`, which all make `change`.
+    /// Returns sets of tests that together pass in just the states `wanted`, which all make `change`.
     fn cover(&self, wanted: &[usize], change: &[Literal]) -> Vec<Vec<Literal>> {
         let others: States =
             self.set_of((0..self.rows.len()).filter(|row| wanted.binary_search(row).is_err()));

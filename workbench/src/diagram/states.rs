@@ -9,7 +9,8 @@ use crate::parties::Envelope;
 use crate::truth::holds;
 
 impl Subject<'_> {
-    /// Every agent but the second and later members of a role.
+    /// Tells whether the picture shows an agent. It shows all but the second and later members of a
+    /// role.
     fn is_followed(&self, agent: &str) -> bool {
         self.parties.role_of(agent).is_none_or(|role| self.parties.roles[role].members[0] == agent)
     }
@@ -28,7 +29,7 @@ impl Subject<'_> {
         for (state, moves) in explored.states.iter().zip(&explored.moves) {
             let is_held = |it: &&&State| self.protocol.holds(it.atom, state) == Ok(true);
             let held: Vec<&State> = shown.iter().filter(is_held).copied().collect();
-            // The hidden states that mark a place in a sequence come last, and at most one holds.
+            // At most one of the states that mark a place in a sequence holds.
             let midway: Option<usize> =
                 midway_states.iter().position(|&atom| self.protocol.holds(atom, state) == Ok(true));
             let key = (held.iter().map(|it| &*it.name).collect(), midway);

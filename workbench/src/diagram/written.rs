@@ -38,7 +38,7 @@ impl Parsed {
         self.sources.text(self.tree.span(id)).to_owned()
     }
 
-    /// As an operand of `&`.
+    /// Returns the text of a formula as an operand of `&`.
     fn conjunct(&self, id: ExprId) -> String {
         match self.tree.expr(id) {
             Expr::Or(_) | Expr::Binary(..) | Expr::Quantified(..) => format!("({})", self.text(id)),
@@ -79,13 +79,13 @@ impl Parsed {
     }
 }
 
-/// What a guard asks for besides the literal `source`.
+/// Returns what a guard asks for besides the literal `source`.
 pub(super) fn guard_besides(guard: &str, source: Literal<'_>) -> String {
     let rest: Option<Vec<String>> = Parsed::new(guard).and_then(|parsed| parsed.given(parsed.root, source));
     rest.map_or_else(|| guard.to_owned(), |rest| rest.join(" & "))
 }
 
-/// What an effect does besides the literals `shown`.
+/// Returns what an effect does besides the literals `shown`.
 pub(super) fn effect_besides(effect: &str, shown: &[Literal<'_>]) -> String {
     let Some(parsed) = Parsed::new(effect) else { return effect.to_owned() };
     let parts: Vec<ExprId> = match parsed.tree.expr(parsed.root) {

@@ -21,7 +21,7 @@ pub(super) struct Conversation {
     size: Size,
     table: Rc<Table>,
     readings: Readings,
-    /// `None` once the opening is over.
+    /// The messages so far, or `None` once no newcomer can be admitted.
     opening: Option<Vec<Letter>>,
     /// The group that an opening call goes to, while it is still going out.
     called_group: Option<usize>,
@@ -48,7 +48,8 @@ impl Conversation {
         }
     }
 
-    /// An illegal message changes nothing, and gets the moves that were allowed in its place.
+    /// Reads a message. An illegal one changes nothing, and its error lists the moves that were allowed
+    /// in its place.
     pub(super) fn hear(
         &mut self,
         sizes: &mut Sizes,
@@ -154,8 +155,8 @@ impl Conversation {
         true
     }
 
-    /// A call that never reaches everyone is one violation, and does not spoil all that its sender
-    /// says later. `false` if the sender need not be in the middle of one.
+    /// Drops the sender's unfinished call, so that it is one violation and does not spoil all that the
+    /// sender says later. Returns `false` if some reading has no such call.
     fn forgive(&mut self, sender: Party) -> bool {
         let table: &Table = &self.table;
         let debt = |reading: &Reading| reading.debt_of(table, Some(reading.agent(sender)?));
@@ -177,7 +178,7 @@ impl Conversation {
         }
     }
 
-    /// Each agent of the theory with the party that plays it, in the first reading.
+    /// Returns each agent of the theory with the party that plays it, in the first reading.
     pub(super) fn roles(&self) -> Vec<(String, String)> {
         let played = self.readings.all[0].cast.iter().zip(&self.names);
         played
@@ -185,7 +186,7 @@ impl Conversation {
             .collect()
     }
 
-    /// The messages that may come next, in any reading.
+    /// Returns the messages that may come next, in any reading.
     pub(super) fn allowed(&self) -> Vec<Allowed> {
         let table: &Table = &self.table;
         let mut found: IndexSet<Allowed> = IndexSet::new();

@@ -21,9 +21,9 @@ use table::{Word, plain};
 /// A message that the protocol allows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Allowed {
-    /// As the theory spells it.
+    /// The action as the theory spells it.
     pub action: String,
-    /// By the names in the log, where it has shown them.
+    /// The parties go by their names in the log, where it has shown them.
     pub sender: Option<String>,
     pub receivers: Vec<String>,
     pub performative: String,
@@ -49,7 +49,7 @@ pub struct Judged<'m> {
 }
 
 pub struct Summary {
-    /// Of its legal messages alone.
+    /// Where the conversation stands after its legal messages alone.
     pub standing: Standing,
     pub allowed: Vec<Allowed>,
     /// Each agent of the theory with its name in the log.
@@ -67,7 +67,7 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// `None` if the theory has no protocol.
+    /// Returns `None` if the theory has no protocol.
     pub fn new(theory: Theory, resizer: Resizer) -> Option<Self> {
         let sizes = Sizes::new(theory, resizer)?;
         let is_between_two = !sizes.smallest.1.has_group && sizes.smallest.1.roles.len() <= 2;
@@ -79,12 +79,12 @@ impl Monitor {
         })
     }
 
-    /// The names of the protocol's actions, in the form in which they are compared.
+    /// Returns the names of the protocol's actions, in the form in which they are compared.
     pub fn performatives(&self) -> impl Iterator<Item = &str> {
         self.sizes.vocabulary.iter().map(String::as_str)
     }
 
-    /// Reads one performative as another. `false` if the protocol has no such action.
+    /// Reads one performative as another. Returns `false` if the protocol has no such action.
     pub fn rename(&mut self, logged: &str, action: &str) -> bool {
         let word: Option<usize> = self.sizes.vocabulary.get_index_of(&plain(action));
         self.renamed.extend(word.map(|word| (plain(logged), word as Word)));
@@ -123,7 +123,7 @@ impl Monitor {
         receivers.chunks(if is_between_two { 1 } else { usize::MAX }).map(judge).collect()
     }
 
-    /// Its id, and for a protocol between two, who they are.
+    /// Returns a conversation's id and, for a protocol between two parties, their names.
     pub fn key(&self, conversation: usize) -> (&str, Option<&[String; 2]>) {
         let (id, pair) =
             self.conversations.get_index(conversation).expect("a conversation that was judged").0;

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::table::{Action, Agent, State, Table, Word};
 
-/// With more, a conversation is given up.
+/// A conversation with more readings than this is given up.
 pub(super) const MAX_READINGS: usize = 100_000;
 const TELLING_PARTIES: usize = 4;
 
@@ -50,7 +50,8 @@ impl Hash for Reading {
 /// Who sends and who receives a letter, as agents of the theory.
 type Parts = (Option<Agent>, Option<Agent>);
 
-/// The first `sure` of them need no silent move after the last message.
+/// The readings that are still possible. The first `sure` of them need no silent move after the last
+/// message.
 pub(super) struct Readings {
     pub(super) all: Vec<Reading>,
     pub(super) sure: usize,
@@ -84,7 +85,7 @@ impl Readings {
         Self { all: found.into_iter().collect(), sure }
     }
 
-    /// `None` if no reading allows all of the `letters`.
+    /// Returns the readings after the `letters`, or `None` if no reading allows them all.
     pub(super) fn after(&self, table: &Table, names: &Names, letters: &[Letter]) -> Option<Self> {
         let mut latest: Option<Self> = None;
         for &letter in letters {
@@ -115,8 +116,8 @@ impl Reading {
         self.debts.iter().position(|debt| table.actions[debt.action].sender == sender)
     }
 
-    /// The agents that a party may be, and then `None`, for an action that names nobody there. A
-    /// newcomer takes the first free member of a role, unless one has its name.
+    /// Returns the agents that a party may be, and then `None`, for an action that names nobody there.
+    /// A newcomer takes the first free member of a role, unless one has its name.
     fn parts(&self, table: &Table, names: &Names, party: Party, taken: Option<Agent>) -> Vec<Option<Agent>> {
         if let Some(agent) = self.agent(party) {
             return vec![Some(agent), None];
@@ -159,7 +160,7 @@ impl Reading {
         parts
     }
 
-    /// The readings are `alike` in all but their states.
+    /// Adds to `found` what a message makes of some readings that differ only in their states.
     fn deliver(alike: &[Self], table: &Table, letter: Letter, (sender, receiver): Parts, found: &mut Found) {
         let first: &Self = &alike[0];
         let cast = || first.recast([(letter.from, sender), (letter.to, receiver)]);
@@ -185,7 +186,7 @@ impl Reading {
         }
     }
 
-    /// The debts that are left, if this message is one that the debt `at` owes.
+    /// Returns the debts that are left, if this message is one that the debt `at` owes.
     fn paying(&self, table: &Table, at: usize, word: Word, receiver: Agent) -> Option<Vec<Debt>> {
         let debt = Some(&self.debts[at]).filter(|debt| table.actions[debt.action].word == word)?;
         let position: usize = debt.receivers.iter().position(|&owed| owed == receiver)?;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::table::{Table, Vocabulary};
 use crate::resize::Resizer;
 
-/// By group that can be resized: its number of members.
+/// The number of members in each group that can be resized.
 pub(super) type Size = Vec<usize>;
 
 /// Every resizable theory reads with this many members.
@@ -23,7 +23,7 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    /// `None` if the theory has no protocol.
+    /// Returns `None` if the theory has no protocol.
     pub(super) fn new(theory: Theory, resizer: Resizer) -> Option<Self> {
         let mut vocabulary = Vocabulary::default();
         let given: Rc<Table> = Rc::new(Table::new(theory, &mut vocabulary)?);
@@ -37,7 +37,7 @@ impl Sizes {
         Some(sizes)
     }
 
-    /// `None` if the theory cannot be read at that size.
+    /// Returns the table for a size, or `None` if the theory cannot be read at that size.
     pub(super) fn table(&mut self, size: &Size) -> Option<Rc<Table>> {
         if !self.tables.contains_key(size) {
             let theory: Option<Theory> = self.resizer.read(|group| size[group]).ok();

@@ -31,22 +31,23 @@ pub(super) struct Action {
 pub(super) struct Table {
     theory: Theory,
     pub(super) actions: Vec<Action>,
-    /// By word, sender and one receiver. `None` is for an action that names none.
+    /// The actions for each performative, sender and receiver. `None` stands for an action that names
+    /// no such agent.
     index: FxHashMap<(Word, Option<Agent>, Option<Agent>), Vec<usize>>,
-    /// Positions among the actions.
+    /// The positions of the silent actions.
     pub(super) silent: Vec<usize>,
     /// The agents that take part. Those that the rules treat alike are listed together.
     pub(super) roles: Vec<Vec<Agent>>,
     pub(super) has_group: bool,
 }
 
-/// The form in which performatives are compared.
+/// Returns the form in which performatives are compared.
 pub(super) fn plain(performative: &str) -> String {
     performative.to_lowercase().replace('_', "-")
 }
 
 impl Table {
-    /// `None` if the theory has no protocol.
+    /// Returns `None` if the theory has no protocol.
     pub(super) fn new(theory: Theory, vocabulary: &mut Vocabulary) -> Option<Self> {
         let (protocol, chart) = theory.kernel.protocol().zip(theory.statechart.as_ref())?;
         let parties = Parties::new(&theory, chart, 1);
@@ -113,7 +114,7 @@ impl Table {
             .is_some_and(|closed| self.holds(closed, state))
     }
 
-    /// The states that an action can lead to.
+    /// Returns the states that an action can lead to.
     pub(super) fn after(&self, state: &[u64], action: &Action) -> impl Iterator<Item = State> {
         let protocol = self.protocol();
         let moves = protocol.labelled(action.program).iter().map(|&made| &protocol.moves()[made as usize]);

@@ -45,7 +45,7 @@ impl Area {
     }
 }
 
-/// Width and height.
+/// Returns the width and the height of some lines.
 pub fn measure(lines: &[String]) -> Point {
     (COLUMN * lines.iter().map(|line| line.width()).max().unwrap_or(0) as f64, LINE * lines.len() as f64)
 }
@@ -69,7 +69,8 @@ impl Canvas {
         );
     }
 
-    /// From the top left corner. A line that qualifies the one before it is fainter.
+    /// Draws lines of text from their top left corner. A line that qualifies the one before it is
+    /// fainter.
     pub fn text(&mut self, lines: &[String], (left, top): Point, colour: &str) {
         let mut is_faint = false;
         for (at, line) in lines.iter().enumerate() {
@@ -88,13 +89,13 @@ impl Canvas {
         self.text(lines, (x - width / 2.0, y - height / 2.0), INK);
     }
 
-    /// `path` is in SVG's own notation.
+    /// Draws a line. `path` is in SVG's own notation.
     pub fn line(&mut self, path: &str, colour: &str, is_dashed: bool) {
         let dashes: &str = if is_dashed { " stroke-dasharray=\"5 4\"" } else { "" };
         self.0 += &format!("<path d=\"{path}\" fill=\"none\" stroke=\"{colour}\"{dashes}/>\n");
     }
 
-    /// An arrowhead with its tip at a point, and a direction of length 1.
+    /// Draws an arrowhead with its tip at a point. Its direction must have length 1.
     pub fn head(&mut self, (x, y): Point, (across, down): Point, colour: &str) {
         let corner = |side: f64| {
             format!("{:.1} {:.1}", x - 8.0 * across + side * down, y - 8.0 * down + side * across)
@@ -107,7 +108,7 @@ impl Canvas {
         self.0 += &above.0;
     }
 
-    /// The document, with `notes` below what has been drawn between the origin and `size`.
+    /// Returns the document, with `notes` below what has been drawn between the origin and `size`.
     pub fn finish(mut self, title: &str, size: Point, notes: &[String]) -> String {
         let notes: Vec<String> = super::wrapped(notes, super::NOTE_COLUMNS.max((size.0 / COLUMN) as usize));
         let extra: Point = measure(&notes);

@@ -7,8 +7,8 @@ use layout::topo::optimizer::RankOptimizer;
 const SWEEPS: usize = 12;
 const RELAXATIONS: usize = 60;
 
-/// A rank for each of `count` nodes, such that the two ends of a link differ in rank. Most links
-/// lead down, and first of all those that a walk from the first link meets.
+/// Returns a rank for each of `count` nodes, such that the two ends of a link differ in rank. Most
+/// links lead down, and first of all those that a walk from the first link meets.
 pub fn ranks(count: usize, links: &[(usize, usize)]) -> Vec<usize> {
     if count == 0 {
         return Vec::new();
@@ -30,7 +30,7 @@ pub fn ranks(count: usize, links: &[(usize, usize)]) -> Vec<usize> {
         }
     }
     let mut dag = DAG::new();
-    // Its own checks take exponential time.
+    // The library's own checks take exponential time.
     dag.set_validate(false);
     dag.new_nodes(count);
     for &(from, to) in links {
@@ -59,7 +59,7 @@ pub type End = (usize, f64);
 #[derive(Default)]
 pub struct Layers {
     pub items: Vec<Item>,
-    /// By item: the links to the row above and to the row below, each as its own offset and the
+    /// For each item, the links to the row above and to the row below. Each has its own offset and the
     /// other end.
     links: Vec<[Vec<(f64, End)>; 2]>,
     pub rows: Vec<Vec<usize>>,
@@ -74,7 +74,7 @@ impl Layers {
         self.items.len() - 1
     }
 
-    /// The ends are in neighbouring rows.
+    /// Links two ends, which must be in neighbouring rows.
     pub fn link(&mut self, upper: End, lower: End) {
         self.links[upper.0][1].push((upper.1, lower));
         self.links[lower.0][0].push((lower.1, upper));
@@ -94,7 +94,7 @@ impl Layers {
         }
     }
 
-    /// The least distance between the `x`s of neighbours.
+    /// Returns the least distance between the `x`s of neighbours.
     fn distance(&self, first: usize, second: usize) -> f64 {
         let first: Item = self.items[first];
         let second: Item = self.items[second];
@@ -135,7 +135,7 @@ impl Layers {
         self.place(row, wishes);
     }
 
-    /// How many links of `first` cross those of `second`, if it stands to the left of it.
+    /// Returns how many links of `first` cross those of `second`, if it stands to the left of it.
     fn crossings_between(&self, first: usize, second: usize) -> usize {
         let on = |side: usize| {
             let crossed = |ours: &(f64, End)| {
@@ -212,8 +212,8 @@ impl Layers {
     }
 }
 
-/// The positions nearest to `wishes`, each with a weight, that keep their order and `distances`.
-/// This is isotonic regression, by pooling adjacent violators.
+/// Returns the positions nearest to `wishes`, each with a weight, that keep their order and
+/// `distances`. This is isotonic regression, by pooling adjacent violators.
 pub fn spread(wishes: &[(f64, f64)], distances: &[f64]) -> Vec<f64> {
     let mut shifts: Vec<f64> = vec![0.0];
     distances.iter().for_each(|distance| shifts.push(shifts[shifts.len() - 1] + distance));

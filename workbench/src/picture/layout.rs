@@ -12,16 +12,16 @@ use super::{ancestry, children};
 use crate::diagram::{Edge, Graph, Shape};
 
 const PADDING: f64 = 14.0;
-/// Between two edges where they meet a node.
+/// The distance between two edges where they meet a node.
 const PITCH: f64 = 13.0;
 /// How far an edge from a node to itself stands out.
 pub const LOOP_WIDTH: f64 = 22.0;
-/// Between an edge and its label.
+/// The distance between an edge and its label.
 const LABEL_GAP: f64 = 5.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct Route {
-    /// From the top down. Two that are not above each other are joined by a curve.
+    /// The points, from the top down. Two that are not above each other are joined by a curve.
     pub points: Vec<Point>,
     pub leads_up: bool,
     /// The top left corner of its label.
@@ -87,7 +87,7 @@ pub fn lay_out(graph: &Graph) -> Layout {
 }
 
 impl Arranger<'_> {
-    /// The position in `frame` of the child that is `node`, or holds it.
+    /// Returns the position in `frame` of the child that is `node`, or holds it.
     fn child_towards(&self, frame: Option<usize>, node: usize) -> Option<usize> {
         let child: usize = ancestry(self.graph, node).find(|&it| self.graph.nodes[it].parent == frame)?;
         self.members(frame).binary_search(&child).ok()
@@ -97,7 +97,7 @@ impl Arranger<'_> {
         &self.children[frame.unwrap_or(self.graph.nodes.len())]
     }
 
-    /// The rank of each child, and the parts of edges here, whose directions this settles.
+    /// Returns the rank of each child, and the parts of edges here, whose directions this settles.
     fn spans(&mut self, frame: Option<usize>) -> (Vec<usize>, Vec<Span>) {
         let ends = |edge: &Edge| (self.child_towards(frame, edge.from), self.child_towards(frame, edge.to));
         let ends: Vec<(Option<usize>, Option<usize>)> = self.graph.edges.iter().map(ends).collect();
@@ -131,7 +131,7 @@ impl Arranger<'_> {
         Block { size, ..Block::default() }
     }
 
-    /// The edges from a node to itself, which stand to its right, one below the other.
+    /// Adds the edges from a node to itself, which stand to its right, one below the other.
     fn add_loops(&self, node: usize, block: &mut Block) -> Point {
         let loops =
             self.graph.edges.iter().enumerate().filter(|(_, edge)| edge.from == node && edge.to == node);

@@ -31,7 +31,7 @@ fn wrapped(lines: &[String], columns: usize) -> Vec<String> {
     broken
 }
 
-/// The nodes in each frame, and last those in none.
+/// Returns the nodes in each frame, and last those in none.
 fn children(graph: &Graph) -> Vec<Vec<usize>> {
     let mut children: Vec<Vec<usize>> = vec![Vec::new(); graph.nodes.len() + 1];
     for (at, node) in graph.nodes.iter().enumerate() {
@@ -40,7 +40,7 @@ fn children(graph: &Graph) -> Vec<Vec<usize>> {
     children
 }
 
-/// A node, and then the frames around it.
+/// Lists a node, and then the frames around it.
 fn ancestry(graph: &Graph, node: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(node), |&inner| graph.nodes[inner].parent)
 }

@@ -4,7 +4,7 @@ use super::canvas::{Area, BLUE, Canvas, FAULT, GREY, INK, LINE, Paint, Point, RE
 use super::{LABEL_COLUMNS, NOTE_COLUMNS, wrapped};
 use crate::diagram::{Event, Frame, Sequence};
 
-/// Around a text.
+/// The space around a text.
 const ROOM: f64 = 10.0;
 const LOOP_WIDTH: f64 = 24.0;
 
@@ -16,7 +16,7 @@ pub fn keyword(frame: Frame) -> &'static str {
     }
 }
 
-/// The text of an event, as it is drawn.
+/// Returns the text of an event, as it is drawn.
 fn lines(event: &Event) -> Vec<String> {
     match event {
         Event::Note { lane: None, lines, .. } => wrapped(lines, NOTE_COLUMNS * 3 / 4),
@@ -28,12 +28,12 @@ fn lines(event: &Event) -> Vec<String> {
     }
 }
 
-/// The gap that a message's label is in: gap `k` is to the left of lane `k`.
+/// Returns the gap that a message's label is in: gap `k` is to the left of lane `k`.
 fn gap_of(from: usize, to: &[usize]) -> usize {
     if to.iter().all(|&lane| lane < from) { from } else { from + 1 }
 }
 
-/// Where each lane is, and then the right edge.
+/// Returns where each lane is, and then the right edge.
 fn positions(sequence: &Sequence) -> Vec<f64> {
     let mut gaps: Vec<f64> = vec![ROOM; sequence.lanes.len() + 1];
     for (lane, name) in sequence.lanes.iter().enumerate() {
@@ -128,7 +128,7 @@ impl Page {
         self.y += ROOM;
     }
 
-    /// One line, with a head at each receiver.
+    /// Draws one line, with a head at each receiver.
     fn arrows(&mut self, from: usize, to: &[usize], colour: &str) {
         let start: f64 = self.lanes[from];
         let y: f64 = self.y;

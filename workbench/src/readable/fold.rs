@@ -68,7 +68,7 @@ pub(super) struct Folder<'a> {
     /// The lines of the proofs before the present one.
     earlier: usize,
     drafts: Vec<Draft>,
-    /// By sorted clause.
+    /// The number of the line for each sorted clause.
     numbers: FxHashMap<Vec<Formula>, usize>,
     /// In a protocol: the lines that say what meanings imply, and how many models say what they do not.
     meanings: Option<(Vec<usize>, usize)>,
@@ -79,14 +79,14 @@ impl<'a> Folder<'a> {
         Self { theory, earlier: 0, drafts: Vec::new(), numbers: FxHashMap::default(), meanings: None }
     }
 
-    /// The next proof is about the protocol, in terms of its own.
+    /// Starts the proof about the protocol, which has terms of its own.
     pub(super) fn turn_to_protocol(&mut self, implied: Vec<usize>, questions: usize) {
         self.numbers.clear();
         let models = questions - implied.len();
         self.meanings = Some((implied, models));
     }
 
-    /// Lines whose last is `goal`.
+    /// Returns lines whose last is `goal`.
     pub(super) fn fold(
         &mut self,
         terms: &mut Terms,
@@ -101,7 +101,7 @@ impl<'a> Folder<'a> {
         self.finish()
     }
 
-    /// Lines whose last says that the meanings of some states imply a conclusion.
+    /// Returns lines whose last says that the meanings of some states imply a conclusion.
     pub(super) fn fold_answer(
         &mut self,
         terms: &mut Terms,
@@ -152,7 +152,7 @@ impl<'a> Folder<'a> {
         self.earlier + self.drafts.len()
     }
 
-    /// A line for `clause`, unless it has one or says nothing.
+    /// Adds a line for `clause`, unless it has one or says nothing.
     fn show(&mut self, clause: &[Formula], grounds: &Grounds, reason: Reason<Term>) -> Grounds {
         let mut sorted: Vec<Formula> = clause.to_vec();
         sorted.sort_unstable();

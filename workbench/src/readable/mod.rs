@@ -15,7 +15,7 @@ use spell::Speller;
 pub struct Proof {
     /// Names for the long formulas that recur. Each uses only those before it.
     pub shorthands: Vec<Shorthand>,
-    /// The last is the claim.
+    /// The steps, of which the last is the claim.
     pub lines: Vec<Line>,
 }
 
@@ -41,7 +41,8 @@ pub struct Reason<T> {
     pub terms: Vec<T>,
 }
 
-/// The `evidence` by which `claim` was proved. The kernel replays it, to say what each step gives.
+/// Writes out the `evidence` by which `claim` was proved. The kernel replays it, to say what each step
+/// gives.
 pub fn explain(
     theory: &Theory,
     claim: &Claim,

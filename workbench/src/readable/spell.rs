@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::fold::Draft;
 use super::{Line, Proof, Reason, Shorthand};
 
-/// In characters. A formula up to this length is repeated, and a conjunction stays on one line.
+/// A formula of up to this many characters is repeated, and a conjunction that short stays on one line.
 const SHORT: usize = 60;
 
 pub(super) struct Speller<'a> {
@@ -17,7 +17,7 @@ pub(super) struct Speller<'a> {
     notation: Notation,
     /// How often each formula, without its sign, would be written.
     uses: FxHashMap<Term, usize>,
-    /// Those formulas, parts first.
+    /// The formulas in `uses`, each after its parts.
     order: Vec<Formula>,
 }
 

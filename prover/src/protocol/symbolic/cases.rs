@@ -33,7 +33,7 @@ pub(super) struct Disposal {
 enum Reason {
     Given,
     Truth,
-    /// With its level, from 1.
+    /// The formula is the decision of this level, counted from 1.
     Chosen(usize),
     Conjunct(Formula, usize),
     LastOption(Formula),
@@ -65,14 +65,14 @@ struct Choice {
 pub(super) struct Cases {
     scope: Scope,
     is_proving: bool,
-    /// Its position on the trail, and whether the cube must imply it.
+    /// What is known of each formula that holds.
     holding: FxHashMap<Formula, (usize, bool)>,
     trail: Vec<(Formula, Reason)>,
     needed: Vec<Formula>,
     propagated: usize,
     unfolded: usize,
     literals: Vec<Formula>,
-    /// Each with how many have been seen to.
+    /// One queue for each kind of [`Agenda`].
     agendas: [(Vec<Formula>, usize); 3],
     /// The narrow disjunctions that lose an option when a formula holds.
     watchers: FxHashMap<Formula, Vec<Formula>>,
@@ -87,7 +87,7 @@ pub(super) struct Cases {
 }
 
 impl Cases {
-    /// Unless it `is_proving`, its lemmas mean nothing.
+    /// Starts to split the conjunction of `givens`. Unless `is_proving`, its lemmas mean nothing.
     pub(super) fn new(givens: &[Formula], scope: Scope, is_proving: bool) -> Self {
         let mut cases = Self {
             scope,
@@ -112,8 +112,8 @@ impl Cases {
         cases
     }
 
-    /// The next cube, or the lemma that the givens lead to one of the escapes. `None` after a dead
-    /// end, so that the caller can look at the clock.
+    /// Returns the next cube, or the lemma that the givens lead to one of the escapes. Returns `None`
+    /// after a dead end, so that the caller can check the budget.
     pub(super) fn next(
         &mut self,
         derivation: &mut Derivation,
@@ -139,7 +139,7 @@ impl Cases {
         self.conclusion.map(Err)
     }
 
-    /// The literal of the last cube that tells which member a wide disjunction picked.
+    /// Returns the literal of the last cube that tells which member a wide disjunction picked.
     pub(super) fn pivot(&self) -> Option<Formula> {
         self.literals.get(self.pivot?).copied()
     }
@@ -188,7 +188,7 @@ impl Cases {
         self.assume(!option, Reason::Flipped(Rc::new(Disposal { premises, escapes, lemma })));
     }
 
-    /// The lemma that gives `formula` or an escape, unless it was given or chosen.
+    /// Returns the lemma that gives `formula` or an escape, unless it was given or chosen.
     fn explain(&self, derivation: &mut Derivation, formula: Formula, reason: &Reason) -> Option<Disposal> {
         let premises: Vec<Formula> = match *reason {
             Reason::Given | Reason::Chosen(_) => return None,

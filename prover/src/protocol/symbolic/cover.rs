@@ -11,7 +11,8 @@ use crate::protocol::explain::followed_disjunct;
 /// A region may have this many cubes, and a few more for each state.
 const REGION_LIMIT: usize = 2000;
 
-/// The lemma says that the formula holds, or one of the cubes does. With full effort there is none.
+/// A region, with the lemma that the formula holds or one of the cubes does. With full effort the
+/// region is empty.
 pub(super) struct Cover {
     pub(super) region: Region,
     pub(super) lemma: Lemma,
@@ -62,7 +63,7 @@ impl Reasoner<'_> {
         }
     }
 
-    /// Whether `formula` looks only a bounded number of moves ahead.
+    /// Tells whether `formula` looks only a bounded number of moves ahead.
     pub(super) fn is_flat(&mut self, formula: Formula) -> bool {
         let terms = &self.derivation.terms;
         let is_bounded = |term: &Term| match *term {
@@ -78,7 +79,8 @@ impl Reasoner<'_> {
                 .or_insert_with(|| terms.subterms([formula]).iter().all(is_bounded))
     }
 
-    /// A formula without modalities that `formula` implies, and the lemma unless they are the same.
+    /// Returns a formula without modalities that `formula` implies, and the lemma unless they are the
+    /// same.
     fn flattened(&mut self, formula: Formula) -> Attempt<(Formula, Option<Lemma>)> {
         if !self.is_flat(formula) {
             return Err(Setback::Unsure);
@@ -98,7 +100,7 @@ impl Reasoner<'_> {
         Cover { region, lemma: self.derivation.resolve(clause, lemmas) }
     }
 
-    /// `givens ⊢`, if the facts say so without a look at the whole of any wide formula.
+    /// Proves `givens ⊢`, if the facts say so without a look at the whole of any wide formula.
     pub(super) fn plainly_impossible(&mut self, givens: &[Formula]) -> Attempt<Option<Lemma>> {
         let growth = self.growth(Scope::Near, Effort::Facts);
         Ok(tried(self.spread(givens, &[], &mut Region::default(), growth))?)
@@ -313,7 +315,7 @@ impl Reasoner<'_> {
         Ok(self.conclude(formula, region, vec![outside.join, induction]))
     }
 
-    /// The test of `test?; step`, or `true` for `step`.
+    /// Returns the test of `test?; step`, or `true` for `step`.
     fn as_guarded_step(&self, program: Program) -> Option<Formula> {
         let terms = &self.derivation.terms;
         match *terms.program_node(program) {
@@ -326,7 +328,7 @@ impl Reasoner<'_> {
         }
     }
 
-    /// `J ⊢ [test?; step]J`, from `J, test ⊢ [step]J`.
+    /// Proves `J ⊢ [test?; step]J`, from `J, test ⊢ [step]J`.
     fn under_test(&mut self, invariant: Formula, repeated: Program, stepped: Lemma) -> Lemma {
         let kept = self.terms().boxed(repeated, invariant);
         let Some(&[tested]) = self.terms().conjuncts(kept).as_deref() else { return stepped };
@@ -335,7 +337,7 @@ impl Reasoner<'_> {
         self.derivation.resolve([!invariant, kept], lemmas)
     }
 
-    /// As `close_under_step`, for any program.
+    /// Does what `close_under_step` does, for any program.
     fn close_under(&mut self, region: &mut Region, program: Program, growth: Growth) -> Attempt<Vec<Lemma>> {
         let mut lemmas: Vec<Lemma> = Vec::new();
         let mut next: usize = 0;

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use anml_kernel::Formula;
 use rustc_hash::FxHashMap;
 
-/// In order.
+/// A conjunction of literals, which are sorted.
 pub(super) type Cube = Rc<[Formula]>;
 
 pub(super) fn has(cube: &[Formula], literal: Formula) -> bool {
     cube.binary_search(&literal).is_ok()
 }
 
-/// Whether every state of `cube` is one of `wider`.
+/// Tells whether every state of `cube` is one of `wider`.
 pub(super) fn lies_within(cube: &[Formula], wider: &[Formula]) -> bool {
     wider.len() <= cube.len() && wider.iter().all(|&literal| has(cube, literal))
 }
@@ -41,7 +41,7 @@ impl<T> Cubes<T> {
         self.entries.push_mut((cube, value))
     }
 
-    /// The entries that `cube` lies within.
+    /// Returns the entries that `cube` lies within.
     pub(super) fn around<'s>(&'s self, cube: &[Formula]) -> impl Iterator<Item = &'s (Cube, T)> {
         let nearby = [Formula::TRUE].iter().chain(cube).filter_map(|literal| self.by_literal.get(literal));
         nearby.flatten().map(|&at| &self.entries[at]).filter(|entry| lies_within(cube, &entry.0))

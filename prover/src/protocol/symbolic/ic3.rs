@@ -28,7 +28,7 @@ fn blocker<'f>(frames: &'f Frames, cube: &[Formula], level: usize) -> Option<&'f
 }
 
 impl Reasoner<'_> {
-    /// A run into `cube`, or `None` once a fact rules it out.
+    /// Returns a run into `cube`, or `None` once a fact rules it out.
     pub(super) fn ic3(&mut self, cube: &Cube, pivot: Option<Formula>) -> Attempt<Option<Vec<u32>>> {
         let mut frames = Frames::default();
         let mut depth: usize = 0;
@@ -45,7 +45,7 @@ impl Reasoner<'_> {
         self.make_facts(invariant, growth)?.map(|()| None).map_err(|_| super::Setback::Unsure)
     }
 
-    /// A way into `cube` from a state that may be reached in fewer moves than `level`.
+    /// Returns a way into `cube` from a state that may be reached in fewer moves than `level`.
     fn predecessor(
         &mut self,
         frames: &Frames,

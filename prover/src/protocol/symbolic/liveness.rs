@@ -1,4 +1,4 @@
-//! That something comes about: where every run ends, it is enough that none ends without it.
+//! Proves that something comes about. Where every run ends, it is enough that none ends without it.
 
 use anml_kernel::{Formula, Lemma, Program, ProgramNode, Step};
 
@@ -9,12 +9,13 @@ use super::{Attempt, Reasoner, Setback, tried};
 use crate::tableau::Tableau;
 
 impl Reasoner<'_> {
-    /// Where runs must stay for `halting` to say that they end.
+    /// Returns the condition within which runs must stay for `halting` to say that they end.
     fn confinement(&self) -> Formula {
         if let Some(Plan::Confined { within, .. }) = self.plan { within } else { Formula::TRUE }
     }
 
-    /// `⊢ halts(step)`, within the confinement. A loop is a fault only of a claim that must hold everywhere.
+    /// Proves `⊢ halts(step)`, within the confinement. A loop is a fault only of a claim that must hold
+    /// everywhere.
     fn halting(&mut self, effort: Effort) -> Attempt<Lemma> {
         if let Some(Plan::Confined { lemma, .. }) = self.plan {
             return Ok(lemma);
@@ -58,7 +59,7 @@ impl Reasoner<'_> {
         }
     }
 
-    /// For `formula`, which is `<program>target`.
+    /// Covers `formula`, which is `<program>target`.
     pub(super) fn cover_diamond(
         &mut self,
         formula: Formula,
@@ -85,7 +86,7 @@ impl Reasoner<'_> {
         }
     }
 
-    /// For `formula`, which is `<step*>target`, given `⊢ <step*>rest`.
+    /// Covers `formula`, which is `<step*>target`, given `⊢ <step*>rest`.
     fn cover_by_settling(
         &mut self,
         formula: Formula,
@@ -102,7 +103,7 @@ impl Reasoner<'_> {
         Ok(self.conclude(formula, cover.region, lemmas))
     }
 
-    /// For a `formula` that holds wherever every run meets `target`.
+    /// Covers a `formula` that holds wherever every run meets `target`.
     fn cover_inevitable(&mut self, formula: Formula, target: Formula, effort: Effort) -> Attempt<Cover> {
         let within: Formula = self.confinement();
         let terms = &mut self.derivation.terms;
@@ -115,7 +116,7 @@ impl Reasoner<'_> {
         self.cover_by_induction(formula, never_stuck, effort)
     }
 
-    /// For a `formula` that follows from `enough` by induction on the length of runs.
+    /// Covers a `formula` that follows from `enough` by induction on the length of runs.
     fn cover_by_induction(&mut self, formula: Formula, enough: Formula, effort: Effort) -> Attempt<Cover> {
         let within: Formula = self.confinement();
         let program = self.terms().step_within(within);
@@ -134,7 +135,7 @@ impl Reasoner<'_> {
         Ok(self.conclude(formula, cover.region, lemmas))
     }
 
-    /// `formulas ⊢`, by the laws of programs alone.
+    /// Proves `formulas ⊢`, by the laws of programs alone.
     fn by_tableau(&mut self, formulas: &[Formula]) -> Attempt<Lemma> {
         match Tableau::new(self.derivation, &[], self.budget).satisfy(formulas)? {
             Ok(_) => Err(Setback::Unsure),

@@ -32,7 +32,7 @@ use region::Effort;
 /// Possible moves that seem to show a fault. Only a walk along them can tell.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Suspicion {
-    /// To a state where the claim fails.
+    /// The moves to a state where the claim fails.
     pub(super) run: Vec<u32>,
     pub(super) then: Vec<u32>,
 }
@@ -54,7 +54,7 @@ impl From<Unknown> for Setback {
 
 pub(super) type Attempt<T> = Result<T, Setback>;
 
-/// `None` for any setback but a limit.
+/// Turns every failure into `None`, except that of meeting a limit.
 fn tried<T>(attempt: Attempt<T>) -> Searched<Option<T>> {
     match attempt {
         Err(Setback::Limit(limit)) => Err(limit),
@@ -62,7 +62,7 @@ fn tried<T>(attempt: Attempt<T>) -> Searched<Option<T>> {
     }
 }
 
-/// Its lemmas belong to one derivation.
+/// The state of the symbolic methods for one protocol. Its lemmas belong to one derivation.
 pub(super) struct Reasoner<'a> {
     pub(super) derivation: &'a mut Derivation,
     pub(super) sweeper: Sweeper<'a>,
@@ -120,7 +120,7 @@ impl<'a> Reasoner<'a> {
         self.halting.take_if(|halting| halting.is_err());
     }
 
-    /// The lemma `⊢ formula`.
+    /// Proves `⊢ formula`.
     pub(super) fn prove(&mut self, formula: Formula) -> Attempt<Lemma> {
         let mut attempt: Attempt<Lemma> = Err(Setback::Unsure);
         for scope in [Scope::Near, Scope::Exact] {
@@ -133,7 +133,7 @@ impl<'a> Reasoner<'a> {
         attempt
     }
 
-    /// `⊢ [program*]body`, from `⊢ body`.
+    /// Proves `⊢ [program*]body`, from `⊢ body`.
     pub(super) fn forever(&mut self, program: Program, body: Formula, lemma: Lemma) -> Lemma {
         let kept: Lemma = self.derivation.boxed(program, Formula::TRUE, self.truth);
         let induction: Lemma = self.derivation.add(Step::Induction {
@@ -180,7 +180,7 @@ impl<'a> Reasoner<'a> {
         self.regressed(|regression, terms| regression.before(terms, made, formula))
     }
 
-    /// That `made` is possible and leads to `formula`.
+    /// Returns the condition that the move is possible and leads to `formula`.
     fn leading_to(&mut self, made: u32, formula: Formula) -> Searched<Formula> {
         let parts: [Formula; 2] = [self.guard(made), self.before(made, formula)?];
         Ok(self.terms().all(parts))

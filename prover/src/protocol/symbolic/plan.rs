@@ -1,7 +1,7 @@
-//! What still comes about in a protocol that has a loop.
+//! Proves what still comes about in a protocol that has a loop.
 //!
-//! A run ends if it stays clear of something that every loop needs. And some run ends if leaving
-//! out one or two rules leaves no loop.
+//! A run ends if it stays clear of something that every loop needs. And some run ends if leaving out
+//! one or two rules leaves no loop.
 
 use std::collections::VecDeque;
 
@@ -20,14 +20,15 @@ const MAX_FORMS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Plan {
-    /// With the lemma `⊢ halts(within?; step)`.
+    /// The lemma proves `⊢ halts(within?; step)`.
     Confined { within: Formula, lemma: Lemma },
-    /// With the lemma `⊢ <step*>rest`.
+    /// The lemma proves `⊢ <step*>rest`.
     Settling { rest: Formula, lemma: Lemma },
 }
 
 impl Reasoner<'_> {
-    /// The lemma `⊢ formula`, if `prove` has failed for want of termination and some plan will do.
+    /// Returns the lemma `⊢ formula`, if `prove` has failed for want of termination and some plan will
+    /// do.
     pub(in crate::protocol) fn prove_by_plan(&mut self, formula: Formula) -> Searched<Option<Lemma>> {
         if !matches!(self.halting, Some(Err(_))) {
             return Ok(None);
@@ -92,7 +93,7 @@ impl Reasoner<'_> {
         tried(attempt)
     }
 
-    /// `None` if the moves that count may still loop.
+    /// Completes a ranking to a plan, or returns `None` if the moves that count may still loop.
     fn plan_of(&mut self, mut ranking: Ranking) -> Searched<Option<Plan>> {
         self.peel(&mut ranking, false)?;
         if !ranking.in_play().is_empty() {

@@ -1,7 +1,7 @@
-//! Termination, by peeling off moves that can happen only finitely often.
+//! Proves termination, by peeling off moves that can happen only finitely often.
 //!
-//! Take a condition that no move still in play makes true. The moves that take it from true to
-//! false happen at most once, so they leave play, and that may free another condition.
+//! Take a condition that no move still in play makes true. The moves that take it from true to false
+//! happen at most once, so they leave play, and that may free another condition.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -23,7 +23,7 @@ pub(super) struct Ranking {
     /// Only the moves from where this holds count.
     pub(super) within: Formula,
     pub(super) conditions: Vec<Formula>,
-    /// By move, once it has been peeled off.
+    /// The rank of each move that has been peeled off.
     pub(super) ranks: Vec<Option<u32>>,
     is_left_out: Vec<bool>,
 }
@@ -59,7 +59,7 @@ impl Ranking {
 }
 
 impl Reasoner<'_> {
-    /// `⊢ halts(step)`, or a loop.
+    /// Proves `⊢ halts(step)`, or finds a loop.
     pub(super) fn rank_moves(&mut self) -> Attempt<Lemma> {
         let mut ranking = Ranking::new(self.protocol);
         self.peel(&mut ranking, false)?;
@@ -73,7 +73,7 @@ impl Reasoner<'_> {
         self.halting_by(ranking)
     }
 
-    /// `⊢ halts(within?; step)`, if no move is in play.
+    /// Proves `⊢ halts(within?; step)`, if no move is in play.
     pub(super) fn halting_by(&mut self, ranking: Ranking) -> Attempt<Lemma> {
         let ranks: Box<[u32]> =
             ranking.ranks.iter().copied().collect::<Option<_>>().ok_or(Setback::Unsure)?;
@@ -103,11 +103,12 @@ impl Reasoner<'_> {
         Ok(None)
     }
 
-    /// With `uses_invariants`, it also tries conditions that no guard names.
+    /// Ranks every move that it can. With `uses_invariants`, it also tries conditions that no guard
+    /// names.
     pub(super) fn peel(&mut self, ranking: &mut Ranking, uses_invariants: bool) -> Searched<()> {
         let mut lowered_by: IndexMap<Formula, Vec<u32>, FxBuildHasher> = IndexMap::default();
         let within: Formula = ranking.within;
-        // It ranks a move that never fires.
+        // The condition `false` ranks a move that never fires.
         let never: Option<Formula> = (uses_invariants || within != Formula::TRUE).then_some(Formula::FALSE);
         for made in ranking.in_play() {
             for condition in self.conditions_for(made, uses_invariants).into_iter().chain(never) {
@@ -120,7 +121,8 @@ impl Reasoner<'_> {
                 }
             }
         }
-        // By move, the conditions that it may raise; by condition, how many moves in play may.
+        // `raises` has the conditions that each move may raise, and `raisers` counts the moves in play
+        // that may raise each condition.
         let mut raises: Vec<Vec<usize>> = vec![Vec::new(); ranking.ranks.len()];
         let mut raisers: Vec<usize> = vec![0; lowered_by.len()];
         for (at, &condition) in lowered_by.keys().enumerate() {
@@ -152,7 +154,7 @@ impl Reasoner<'_> {
         Ok(())
     }
 
-    /// The small conjuncts of the move's guard. With `uses_invariants`, also what it undoes.
+    /// Returns the small conjuncts of the move's guard. With `uses_invariants`, also what it undoes.
     fn conditions_for(&mut self, made: u32, uses_invariants: bool) -> Vec<Formula> {
         let Move { guard, enters, leaves, .. } = &self.protocol.moves()[made as usize];
         let terms = &self.derivation.terms;

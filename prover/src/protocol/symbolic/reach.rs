@@ -16,7 +16,8 @@ const PAIRED: usize = 12;
 /// The most nodes that trying a whole formula as an invariant may visit.
 const UPKEEP_LIMIT: usize = 20_000_000;
 
-/// `formula` has no modality, and is small enough to read as a tree.
+/// Evaluates `formula` where no state holds. It must have no modality, and be small enough to read as a
+/// tree.
 fn holds_with_no_state(terms: &Terms, formula: Formula) -> bool {
     let value = match terms.node(formula) {
         Node::And(operands) => operands.iter().all(|&operand| deep(|| holds_with_no_state(terms, operand))),
@@ -31,7 +32,7 @@ impl Reasoner<'_> {
         Some(Disposal { premises: fact.to_vec(), escapes: Vec::new(), lemma: *lemma })
     }
 
-    /// `⊢ invariant`, from `invariant ⊢ [step]invariant`. It must hold at the start.
+    /// Proves `⊢ invariant`, from `invariant ⊢ [step]invariant`. It must hold at the start.
     fn invariant(&mut self, invariant: Formula, kept: Lemma) -> Lemma {
         let itself: Lemma = self.derivation.resolve([!invariant, invariant], []);
         let premises: [Lemma; 2] = [
@@ -48,8 +49,8 @@ impl Reasoner<'_> {
         self.derivation.add(Step::Reach { formula: invariant, premise })
     }
 
-    /// `⊢ formula`, if it holds at the start and every move that writes it makes it true outright.
-    /// An exclusion is usually so, and then need not be split into its many pairs.
+    /// Proves `⊢ formula`, if it holds at the start and every move that writes it makes it true
+    /// outright. An exclusion is usually so, and then need not be split into its many pairs.
     pub(super) fn evident_invariant(&mut self, formula: Formula) -> Searched<Option<Lemma>> {
         let size = self.layout.size(&self.derivation.terms, formula) as usize;
         let writers: Vec<u32> =
@@ -94,7 +95,7 @@ impl Reasoner<'_> {
         Ok(Ok(()))
     }
 
-    /// A move into `cube`, with a cube outside it that the move starts in. `blocked` may name
+    /// Returns a move into `cube`, with a cube outside it that the move starts in. `blocked` may name
     /// literals of that which rule it out.
     pub(super) fn way_in(
         &mut self,
@@ -121,7 +122,7 @@ impl Reasoner<'_> {
         Ok(None)
     }
 
-    /// A new fact about one or two literals of `cube` that no move brings about.
+    /// Returns a new fact about one or two literals of `cube` that no move brings about.
     pub(super) fn exclusive_pair(&mut self, cube: &[Formula]) -> Searched<Option<Disposal>> {
         let (holding, denied): (Vec<Formula>, Vec<Formula>) =
             cube.iter().partition(|literal| !literal.is_negated());
@@ -147,7 +148,7 @@ impl Reasoner<'_> {
         Ok(None)
     }
 
-    /// A new fact about a part of `cube`. Each part that seems reachable leaves a hint.
+    /// Returns a new fact about a part of `cube`. Each part that seems reachable leaves a hint.
     pub(super) fn exclude_by_a_part(
         &mut self,
         cube: &[Formula],
@@ -168,7 +169,7 @@ impl Reasoner<'_> {
         Ok(None)
     }
 
-    /// Whether `cube` has become a fact.
+    /// Tries to prove `cube` unreachable within the limit, and tells whether that worked.
     fn guess(&mut self, cube: Cube, scope: Scope, limit: usize, hints: &mut Vec<Vec<u32>>) -> Searched<bool> {
         match tried(self.make_facts(vec![cube], Growth { scope, effort: Effort::Pairs, limit }))? {
             Some(Ok(())) => return Ok(true),
@@ -178,8 +179,8 @@ impl Reasoner<'_> {
         Ok(false)
     }
 
-    /// A fact that rules out `cube`, which is one case of `givens`. Otherwise the suspicion is a run
-    /// to any of their cases, and then `moves`.
+    /// Returns a fact that rules out `cube`, which is one case of `givens`. Otherwise the candidate
+    /// trace is a run to any of their cases, and then `moves`.
     pub(super) fn exclude(
         &mut self,
         cube: &Cube,
@@ -198,7 +199,7 @@ impl Reasoner<'_> {
         })
     }
 
-    /// `None` once a fact rules out `cube`.
+    /// Returns a run to one of the cases of `givens`, or `None` once a fact rules out `cube`.
     fn run_into(
         &mut self,
         cube: &Cube,

@@ -149,8 +149,9 @@ impl Reasoner<'_> {
         Ok(Ok(lemmas))
     }
 
-    /// What a small move writes of a long cube. The states before it either hold that, and are in the
-    /// cube already, or do not. Left open, it would lead to a cube for each set of members.
+    /// Returns what a small move writes of a long cube. The states before the move either hold that,
+    /// and are in the cube already, or do not. Left open, it would lead to a cube for each set of
+    /// members.
     pub(super) fn written_part(&mut self, cube: &[Formula], made: u32, scope: Scope) -> Option<Formula> {
         let Move { enters, leaves, .. } = &self.protocol.moves()[made as usize];
         if scope != Scope::Exact || cube.len() <= WIDE || enters.len() + leaves.len() > CLUSTER {
@@ -160,7 +161,8 @@ impl Reasoner<'_> {
         Some(self.terms().all(written.filter(|&literal| has(cube, literal))))
     }
 
-    /// The conjunction as the kernel folds it, and the lemma that joins it if it has several parts.
+    /// Returns the conjunction as the kernel folds it, and the lemma that joins it if it has several
+    /// parts.
     pub(super) fn join_all(&mut self, mut parts: Vec<Formula>) -> (Formula, Option<Lemma>) {
         parts.retain(|&part| part != Formula::TRUE);
         let is_compound = parts.len() > 1 && !parts.contains(&Formula::FALSE);
@@ -168,7 +170,7 @@ impl Reasoner<'_> {
         (all, is_compound.then(|| self.derivation.join(all)))
     }
 
-    /// `J ⊢ [program]J`, or `J, test ⊢ [program]J`, for the outside `J` of a closed region.
+    /// Proves `J ⊢ [program]J`, or `J, test ⊢ [program]J`, for the outside `J` of a closed region.
     pub(super) fn stays_outside(
         &mut self,
         outside: &Outside,

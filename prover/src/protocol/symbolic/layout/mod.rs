@@ -26,7 +26,8 @@ pub(super) struct Layout<'a> {
     /// States that count as near every cube, while a question is about one member.
     pub(super) focus: Vec<Formula>,
     sizes: FxHashMap<Formula, u32>,
-    /// By move, once a cluster is asked for: the states that it reads and writes, without wide parts.
+    /// For each move, the states that it reads and writes outside wide parts. It is filled when the
+    /// first cluster is asked for.
     touched: Vec<Box<[Formula]>>,
     touching: FxHashMap<Formula, Vec<u32>>,
     neighbours: FxHashMap<Formula, Option<Rc<[Formula]>>>,
@@ -39,7 +40,7 @@ pub(super) fn operands(terms: &Terms, formula: Formula) -> &[Formula] {
     if let Node::And(operands) = terms.node(formula) { operands } else { &[] }
 }
 
-/// The states in `formula`, except those under a connective with more than `widest` operands.
+/// Returns the states in `formula`, except those under a connective with more than `widest` operands.
 pub(super) fn states_in(terms: &Terms, formula: Formula, widest: usize) -> Vec<Formula> {
     let mut seen: FxHashSet<Formula> = FxHashSet::default();
     let mut pending: Vec<Formula> = vec![formula];
@@ -78,7 +79,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// As a tree.
+    /// Returns the number of nodes that `formula` has as a tree.
     pub(super) fn size(&mut self, terms: &Terms, formula: Formula) -> u32 {
         let parts: &[Formula] = operands(terms, formula);
         if parts.is_empty() {
@@ -97,7 +98,7 @@ impl<'a> Layout<'a> {
         self.size(terms, formula) > LARGE
     }
 
-    /// The moves that can lead into `cube` from outside it, in order.
+    /// Returns the moves that can lead into `cube` from outside it, in order.
     pub(super) fn entrances(&self, cube: &[Formula]) -> Vec<u32> {
         let mut writes: Vec<(u32, bool)> = Vec::new();
         for &literal in cube {
@@ -110,7 +111,7 @@ impl<'a> Layout<'a> {
         writes.into_iter().filter(|write| write.1).map(|write| write.0).collect()
     }
 
-    /// The states that share a move with `state`, unless it is a hub.
+    /// Returns the states that share a move with `state`, unless it is a hub.
     fn neighbours(&mut self, terms: &Terms, state: Formula) -> Option<Rc<[Formula]>> {
         for made in &self.protocol.moves()[self.touched.len()..] {
             let mut states: Vec<Formula> = states_in(terms, made.guard, WIDE);
@@ -133,7 +134,7 @@ impl<'a> Layout<'a> {
         self.neighbours.entry(state).or_insert_with(gather).clone()
     }
 
-    /// The states nearest to `state`, by ways that pass no hub.
+    /// Returns the states nearest to `state`, by ways that pass no hub.
     fn cluster(&mut self, terms: &Terms, state: Formula) -> Rc<[Formula]> {
         if !self.clusters.contains_key(&state) {
             let mut found = States::from_iter([state]);
@@ -147,7 +148,7 @@ impl<'a> Layout<'a> {
         Rc::clone(&self.clusters[&state])
     }
 
-    /// The positions of the operands of `wide` that lie near one of `literals`.
+    /// Returns the positions of the operands of `wide` that lie near one of `literals`.
     pub(super) fn operands_near(&mut self, terms: &Terms, wide: Formula, literals: &[Formula]) -> Vec<usize> {
         let mut near: Vec<Formula> = Vec::new();
         for literal in literals.iter().take(CLUSTER).chain(&self.focus.clone()) {

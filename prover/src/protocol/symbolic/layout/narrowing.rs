@@ -8,7 +8,7 @@ use super::{CLUSTER, Layout, WIDE, states_in, writes_many, written};
 use crate::protocol::symbolic::cubes::{Cube, has};
 
 impl Layout<'_> {
-    /// Whether only moves that concern everyone write `state`.
+    /// Tells whether only moves that concern everyone write `state`.
     fn is_central(&mut self, terms: &Terms, state: Formula) -> bool {
         let protocol = self.protocol;
         protocol.writers(state).into_iter().flatten().all(|writer| {
@@ -19,7 +19,7 @@ impl Layout<'_> {
         })
     }
 
-    /// Small parts of a long cube that may be unreachable alone: what it says of the whole
+    /// Returns small parts of a long cube that may be unreachable alone: what it says of the whole
     /// protocol, with what it says of one member. `pivot` is the likeliest member.
     pub(in crate::protocol::symbolic) fn narrowings(
         &mut self,
@@ -53,8 +53,8 @@ impl Layout<'_> {
         narrowings
     }
 
-    /// Long parts of `cube` that may be unreachable alone: a phase, with what the cube says of the
-    /// whole group that the way into that phase looks at.
+    /// Returns long parts of `cube` that may be unreachable alone: a phase, with what the cube says of
+    /// the whole group that the way into that phase looks at.
     pub(in crate::protocol::symbolic) fn phase_parts(
         &mut self,
         terms: &Terms,
@@ -78,7 +78,7 @@ impl Layout<'_> {
         parts
     }
 
-    /// What `cube` says of the states of one small move, with the first states that hold in it.
+    /// Returns what `cube` says of the states of one small move, with the first states that hold in it.
     /// A group that is not much larger than a cluster has no hubs to tell its members apart by.
     fn tight_parts(&self, cube: &[Formula]) -> impl Iterator<Item = Cube> {
         let holding = cube.iter().copied().filter(|literal| !literal.is_negated()).take(2);
