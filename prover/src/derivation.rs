@@ -118,7 +118,11 @@ impl Derivation {
                     Entry::Promised(kept) => kept.as_slice(),
                 };
                 pending.extend(
-                    premises.iter().rev().filter(|&&p| position[p as usize] == UNSEEN).map(|&p| (p, false)),
+                    premises
+                        .iter()
+                        .rev()
+                        .filter(|&&premise| position[premise as usize] == UNSEEN)
+                        .map(|&premise| (premise, false)),
                 );
             }
         }

@@ -21,13 +21,13 @@ pub(crate) struct Envelope<'a> {
 
 pub(crate) struct Parties<'a> {
     theory: &'a Theory,
-    /// No two share a member, and none is empty.
+    /// No two roles share a member, and none is empty.
     pub(crate) roles: Vec<Role<'a>>,
     role_of: FxHashMap<&'a str, usize>,
 }
 
 impl<'a> Parties<'a> {
-    /// A role has at least `least` members.
+    /// Finds the roles that have at least `least` members.
     pub(crate) fn new(theory: &'a Theory, statechart: &Statechart, least: usize) -> Self {
         let named: FxHashSet<&str> =
             statechart.rules.iter().flat_map(|rule| &rule.agents).map(String::as_str).collect();

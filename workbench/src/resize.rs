@@ -29,7 +29,9 @@ impl Resizer {
             let with = |value: i64| resizer.read_with([(parameter.clone(), value)]);
             let (Ok(smaller), Ok(larger)) = (with(3), with(4)) else { continue };
             let mut pairs = smaller.groups.iter().zip(&larger.groups);
-            if let Some((group, _)) = pairs.find(|pair| pair.0.members.len() + 1 == pair.1.members.len()) {
+            if let Some((group, _)) =
+                pairs.find(|(small, large)| small.members.len() + 1 == large.members.len())
+            {
                 let surplus: i64 = group.members.len() as i64 - 3;
                 resizer.groups.push(Resizable { parameter: parameter.clone(), surplus });
             }
@@ -47,10 +49,11 @@ impl Resizer {
         read_theory(&mut Sources::default(), &self.origin, &options)
     }
 
-    /// With `members(k)` members in the `k`th of the groups that can be resized.
+    /// Reads the theory with `members(k)` members in the `k`th of the groups that can be resized.
     pub fn read(&self, members: impl Fn(usize) -> usize) -> Result<Theory, BadInput> {
-        let setting =
-            |(at, group): (usize, &Resizable)| (group.parameter.clone(), members(at) as i64 - group.surplus);
+        let setting = |(index, group): (usize, &Resizable)| {
+            (group.parameter.clone(), members(index) as i64 - group.surplus)
+        };
         self.read_with(self.groups.iter().enumerate().map(setting))
     }
 }

@@ -3,7 +3,7 @@
 use anml_kernel::{Formula, Node, Protocol, Terms, deep};
 use rustc_hash::FxHashMap;
 
-/// `None` if it depends on an atom that has no `value`.
+/// Evaluates `formula`, or returns `None` if it depends on an atom that has no `value`.
 pub(crate) fn truth(
     terms: &Terms,
     formula: Formula,
@@ -12,7 +12,7 @@ pub(crate) fn truth(
     evaluate(terms, formula, value, &mut FxHashMap::default(), 0)
 }
 
-/// For a formula over the basic states.
+/// Evaluates a formula over the basic states.
 pub(crate) fn holds(terms: &Terms, protocol: &Protocol, formula: Formula, state: &[u64]) -> bool {
     truth(terms, formula, &|atom| protocol.holds(atom, state).ok()) == Some(true)
 }

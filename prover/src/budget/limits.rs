@@ -15,9 +15,9 @@ pub struct Gauges {
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub gauges: Gauges,
-    /// For each claim.
+    /// The time for each claim.
     pub time: Duration,
-    /// For the whole process.
+    /// The memory for the whole process.
     pub memory_mb: usize,
     /// Ends the work while it is set.
     pub stop: Option<&'static AtomicBool>,

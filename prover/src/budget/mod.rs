@@ -46,12 +46,13 @@ impl Budget {
         }
     }
 
-    /// For one of several searches.
+    /// Returns the budget of one of several searches.
     pub(crate) fn racing(&self, tuning: Tuning, is_answered: &Arc<AtomicBool>) -> Self {
         Self { tuning, is_answered: Some(Arc::clone(is_answered)), ..self.clone() }
     }
 
-    /// For work that a verdict needs, after extra work may have met a limit: at least `time` is left.
+    /// Returns a budget with at least `time` left. It serves work that a verdict needs, after extra work
+    /// may have met a limit.
     pub(crate) fn with_at_least(&self, time: Duration) -> Self {
         Self {
             deadline: Cell::new(self.deadline.get().max(self.elapsed() + time)),
@@ -68,7 +69,7 @@ impl Budget {
         (self.limits.gauges.now)().saturating_sub(self.started)
     }
 
-    /// Gives `work` at most `time`. `None` if that ran out, though there is more.
+    /// Gives `work` at most `time`. Returns `None` if that ran out, though there is more.
     pub(crate) fn within<T>(
         &self,
         time: Duration,
@@ -84,7 +85,7 @@ impl Budget {
         }
     }
 
-    /// For work that a verdict can do without: it gets as long as all so far, or `least` if that is
+    /// Runs work that a verdict can do without. It gets as long as all so far, or `least` if that is
     /// longer, and its failure does not matter.
     pub(crate) fn extra<T>(&self, least: Duration, work: impl FnOnce() -> Searched<T>) -> Option<T> {
         self.within(self.elapsed().max(least), work).ok().flatten()
@@ -111,12 +112,12 @@ impl Budget {
         }
     }
 
-    /// Whether work that is only one of several tries should give its memory back.
+    /// Tells whether work that is only one of several tries should give its memory back.
     pub(crate) fn is_half_full(&self) -> bool {
         (2 * (self.limits.gauges.memory_used)() as u64) >> 20 >= self.limits.memory_mb as u64
     }
 
-    /// The kernel's answer, with an interruption put down to the limit that caused it.
+    /// Returns the kernel's answer, with an interruption put down to the limit that caused it.
     pub fn explained<T>(&self, answer: Result<T, Rejection>) -> Searched<T> {
         answer.map_err(|rejection| match (&rejection, self.check()) {
             (Rejection::Interrupted, Err(limit)) => limit,

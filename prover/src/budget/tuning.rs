@@ -3,10 +3,10 @@
 /// The choices of a search that no one setting gets right for every formula.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
-    /// A solver follows its guide for this many conflicts under one set of assumptions. After that
-    /// its guide and its activities take turns, each twice as long as the last.
+    /// A solver follows its heuristic for this many conflicts under one set of assumptions. After that
+    /// its heuristic and its activities take turns, each twice as long as the last.
     pub(crate) first_turn: u64,
-    /// The activities' turn is this many times as long as the guide's.
+    /// The activities' turn is this many times as long as the heuristic's.
     pub(crate) activity_share: u64,
     /// A world's diamonds are at first tried from the last to the first.
     pub(crate) is_reversed: bool,
@@ -20,7 +20,7 @@ impl Tuning {
         Self { first_turn: 300, activity_share: 4, is_reversed: false },
     ];
 
-    pub(crate) fn follows_guide(&self, conflicts: u64) -> bool {
+    pub(crate) fn follows_heuristic(&self, conflicts: u64) -> bool {
         let mut turn: u64 = self.first_turn;
         let mut rest: u64 = conflicts;
         while let Some(later) = rest.checked_sub(turn * (1 + self.activity_share)) {

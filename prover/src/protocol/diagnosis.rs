@@ -6,7 +6,7 @@ use anml_kernel::{Formula, Node, Protocol, Term, Terms, deep};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::machine::Machine;
+use super::simulator::Simulator;
 
 /// Lists of names and of waiting moves are cut short past these lengths.
 const MAX_NAMES: usize = 4;
@@ -16,13 +16,13 @@ pub(super) fn lines(
     terms: &Terms,
     protocol: &Protocol,
     statechart: &Statechart,
-    machine: &mut Machine,
+    simulator: &mut Simulator,
     goal: Formula,
     is_stuck: bool,
 ) -> Vec<String> {
     let states: FxHashMap<Formula, &State> =
         statechart.states.iter().map(|state| (state.atom, state)).collect();
-    let mut last = LastState { terms, protocol, statechart, machine, states, values: FxHashMap::default() };
+    let mut last = LastState { terms, protocol, statechart, simulator, states, values: FxHashMap::default() };
     let mut lines: Vec<String> = last.broken_rules(goal);
     if is_stuck && !statechart.closed.is_some_and(|closed| last.lowered_holds(closed)) {
         lines.extend(last.waits());
@@ -42,11 +42,25 @@ pub(super) fn listed<T: AsRef<str>>(names: &[T]) -> String {
     }
 }
 
+/// How many conjuncts of a guard hold, and how many fail.
+#[derive(Default)]
+struct Nearness {
+    holding: usize,
+    failing: usize,
+}
+
+/// A move that waits for its guard. Those that lack the least sort first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Wait {
+    failing: usize,
+    move_id: u32,
+}
+
 struct LastState<'a> {
     terms: &'a Terms,
     protocol: &'a Protocol,
     statechart: &'a Statechart,
-    machine: &'a mut Machine,
+    simulator: &'a mut Simulator,
     states: FxHashMap<Formula, &'a State>,
     /// The known values of formulas as they were written.
     values: FxHashMap<Formula, bool>,
@@ -54,8 +68,8 @@ struct LastState<'a> {
 
 impl<'a> LastState<'a> {
     fn lowered_holds(&mut self, formula: Formula) -> bool {
-        let wire = self.machine.wire(self.terms, formula);
-        self.machine.holds(wire)
+        let wire = self.simulator.wire(self.terms, formula);
+        self.simulator.holds(wire)
     }
 
     fn operands(&self, formula: Formula) -> &'a [Formula] {
@@ -132,43 +146,47 @@ impl<'a> LastState<'a> {
 
     /// Counts the conjuncts of a guard that hold and that fail. Only a state that holds shows that a
     /// move's time has come; one that is absent says nothing.
-    fn nearness(&mut self, guard: Formula) -> (usize, usize) {
+    fn nearness(&mut self, guard: Formula) -> Nearness {
         if !guard.is_negated() && self.operands(guard).len() > 1 {
-            let counts = self.operands(guard).iter().map(|&operand| deep(|| self.nearness(operand)));
-            return counts.fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
+            let mut sum = Nearness::default();
+            for &operand in self.operands(guard) {
+                let part = deep(|| self.nearness(operand));
+                sum.holding += part.holding;
+                sum.failing += part.failing;
+            }
+            return sum;
         }
         let is_absence = guard.is_negated() && self.operands(guard).is_empty();
         let holds = self.holds(guard);
-        (usize::from(holds && !is_absence), usize::from(!holds))
+        Nearness { holding: usize::from(holds && !is_absence), failing: usize::from(!holds) }
     }
 
     /// Lists the moves whose guards hold in part, with one line for all the instances of each.
     fn waits(&mut self) -> Vec<String> {
-        let mut by_form: IndexMap<usize, Vec<(usize, u32)>> = IndexMap::new();
+        let mut by_form: IndexMap<usize, Vec<Wait>> = IndexMap::new();
         let mut origins: FxHashSet<usize> = FxHashSet::default();
-        for made in (0..self.protocol.moves().len() as u32)
-            .filter(|&made| origins.insert(self.statechart.origins[made as usize]))
+        for move_id in (0..self.protocol.moves().len() as u32)
+            .filter(|&move_id| origins.insert(self.statechart.origins[move_id as usize]))
         {
-            let instance = self.statechart.instance_of(made);
-            if let (1.., failing) = self.nearness(instance.guard) {
-                by_form.entry(instance.form).or_default().push((failing, made));
+            let instance = self.statechart.instance_of(move_id);
+            if let Nearness { holding: 1.., failing } = self.nearness(instance.guard) {
+                by_form.entry(instance.form).or_default().push(Wait { failing, move_id });
             }
         }
-        let mut waits: Vec<(usize, u32, usize)> = by_form
-            .values()
-            .filter_map(|moves| moves.iter().min().map(|best| (best.0, best.1, moves.len() - 1)))
-            .collect();
+        // Each form has its nearest move, and the number of its other moves.
+        let mut waits: Vec<(Wait, usize)> =
+            by_form.values().filter_map(|moves| Some((*moves.iter().min()?, moves.len() - 1))).collect();
         waits.sort_unstable();
         if waits.is_empty() {
             return vec!["It is not closed, and no rule has a move from these states.".to_owned()];
         }
         let mut lines: Vec<String> = vec!["It is not closed. These moves are waiting:".to_owned()];
-        for &(_, made, others) in waits.iter().take(MAX_WAITS) {
-            let instance = self.statechart.instance_of(made);
+        for &(Wait { move_id, .. }, others) in waits.iter().take(MAX_WAITS) {
+            let instance = self.statechart.instance_of(move_id);
             let Form { guard, .. } = &self.statechart.forms[instance.form];
-            let action = print_program(self.terms, self.protocol.moves()[made as usize].action);
+            let action = print_program(self.terms, self.protocol.moves()[move_id as usize].action);
             let others: String = if others == 0 { String::new() } else { format!(" (and {others} like it)") };
-            let place: String = self.statechart.rule_of(made).place();
+            let place: String = self.statechart.rule_of(move_id).place();
             lines.push(format!(
                 "  {action}{others} needs `{guard}` ({place}), but {}",
                 self.why_not(instance.guard)

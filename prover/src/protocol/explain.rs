@@ -5,11 +5,27 @@ use std::collections::VecDeque;
 use anml_kernel::{Formula, Node, ProgramNode, Protocol, Rejection, StateSpace, Terms, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Transition, end_of};
+use super::{FalseAt, Transition, end_of};
 use crate::tableau::as_box;
 
-/// A formula, and a world in which it fails.
-type Failure = (Formula, World);
+/// One step in the unfolding of a false formula, with the move that it takes, if any.
+#[derive(Clone, Copy)]
+struct Unfolding {
+    from: FalseAt,
+    to: FalseAt,
+    transition: Option<Transition>,
+}
+
+/// The moves that lead to a false formula.
+struct Path {
+    transitions: Vec<Transition>,
+    end: FalseAt,
+}
+
+struct Lasso {
+    approach: Vec<Transition>,
+    cycle: Vec<Transition>,
+}
 
 struct Explainer<'s, 'a> {
     space: &'s mut StateSpace<'a>,
@@ -21,7 +37,7 @@ pub(super) struct Continuation {
     pub(super) then: Vec<Transition>,
     /// The loop, if the fault is that something never halts.
     pub(super) repeats: Vec<Transition>,
-    pub(super) culprit: Failure,
+    pub(super) culprit: FalseAt,
 }
 
 pub(super) fn continuation(
@@ -34,7 +50,7 @@ pub(super) fn continuation(
     let mut then: Vec<Transition> = Vec::new();
     let mut repeats: Vec<Transition> = Vec::new();
     loop {
-        let here: Failure = (formula, end_of(&then, world));
+        let here = FalseAt { formula, world: end_of(&then, world) };
         let part: Option<Formula> = match explainer.space.terms().node(formula).clone() {
             Node::And(_) if !formula.is_negated() => explainer.first_false_conjunct(here)?,
             // Every disjunct fails, and an implication's conclusion is the last.
@@ -44,15 +60,14 @@ pub(super) fn continuation(
                 .map(|&denied| !denied)
                 .find(|&disjunct| has_path(explainer.space.terms(), disjunct)),
             Node::Box(..) if !formula.is_negated() => {
-                let (path, end): (Vec<Transition>, Failure) =
-                    explainer.path(here, &|terms, (formula, _)| as_box(terms, formula).is_none())?;
-                then.extend(path);
-                Some(end.0)
+                let path = explainer.path(here, &|terms, end| as_box(terms, end.formula).is_none())?;
+                then.extend(path.transitions);
+                Some(path.end.formula)
             }
             Node::Halts(_) if !formula.is_negated() => {
-                let approach: Vec<Transition>;
-                (approach, repeats) = explainer.lasso(here)?;
-                then.extend(approach);
+                let lasso = explainer.lasso(here)?;
+                then.extend(lasso.approach);
+                repeats = lasso.cycle;
                 None
             }
             _ => None,
@@ -76,7 +91,10 @@ pub(super) fn followed_disjunct(terms: &Terms, denied: &[Formula]) -> Option<usi
 }
 
 impl Explainer<'_, '_> {
-    fn first_false_conjunct(&mut self, (formula, world): Failure) -> Result<Option<Formula>, Rejection> {
+    fn first_false_conjunct(
+        &mut self,
+        FalseAt { formula, world }: FalseAt,
+    ) -> Result<Option<Formula>, Rejection> {
         for conjunct in self.space.terms().conjuncts(formula).into_iter().flatten() {
             if !self.space.holds(conjunct, world)? {
                 return Ok(Some(conjunct));
@@ -85,79 +103,84 @@ impl Explainer<'_, '_> {
         Ok(None)
     }
 
-    /// Returns the failures that `failure` unfolds to, each with the move that it takes, if any.
-    fn moves_on(
-        &mut self,
-        (formula, world): Failure,
-    ) -> Result<Vec<(Failure, Option<Transition>)>, Rejection> {
+    /// Returns the false formulas that `from` unfolds to.
+    fn unfold(&mut self, from: FalseAt) -> Result<Vec<Unfolding>, Rejection> {
+        let FalseAt { formula, world } = from;
+        let in_place =
+            |part: Formula| Unfolding { from, to: FalseAt { formula: part, world }, transition: None };
         let terms = self.space.terms();
-        let candidates: Vec<(Failure, Option<Transition>)> =
-            match (terms.conjuncts(formula), as_box(terms, formula)) {
-                (Some(conjuncts), _) => {
-                    conjuncts.into_iter().map(|conjunct| ((conjunct, world), None)).collect()
+        let mut candidates: Vec<Unfolding> = Vec::new();
+        match (terms.conjuncts(formula), as_box(terms, formula)) {
+            (Some(conjuncts), _) => candidates.extend(conjuncts.into_iter().map(in_place)),
+            (None, Some((action, body))) if terms.is_primitive(action) => {
+                let is_any = *terms.program_node(action) == ProgramNode::Step;
+                for &(move_id, to) in self.space.transitions(world)? {
+                    if is_any || self.protocol.moves()[move_id as usize].action == action {
+                        let transition = Some(Transition { move_id, to });
+                        candidates.push(Unfolding {
+                            from,
+                            to: FalseAt { formula: body, world: to },
+                            transition,
+                        });
+                    }
                 }
-                (None, Some((action, body))) if terms.is_primitive(action) => {
-                    let is_any = *terms.program_node(action) == ProgramNode::Step;
-                    let fits = |transition: &&Transition| {
-                        is_any || self.protocol.moves()[transition.0 as usize].action == action
-                    };
-                    self.space
-                        .transitions(world)?
-                        .iter()
-                        .filter(fits)
-                        .map(|&transition| ((body, transition.1), Some(transition)))
-                        .collect()
-                }
-                (None, test) => test.into_iter().map(|(_, body)| ((body, world), None)).collect(),
-            };
-        let mut failing: Vec<(Failure, Option<Transition>)> = Vec::new();
-        for candidate @ ((formula, world), _) in candidates {
-            failing.extend((!self.space.holds(formula, world)?).then_some(candidate));
+            }
+            (None, Some((_test, body))) => candidates.push(in_place(body)),
+            (None, None) => {}
+        }
+        let mut failing: Vec<Unfolding> = Vec::new();
+        for candidate in candidates {
+            if !self.space.holds(candidate.to.formula, candidate.to.world)? {
+                failing.push(candidate);
+            }
         }
         Ok(failing)
     }
 
-    /// Returns the fewest moves from `start`, which is unfolded at least once, to a failure that
-    /// `is_end`.
-    fn path(
-        &mut self,
-        start: Failure,
-        is_end: &dyn Fn(&Terms, Failure) -> bool,
-    ) -> Result<(Vec<Transition>, Failure), Rejection> {
-        let mut reached_by: FxHashMap<Failure, (Failure, Option<Transition>)> = FxHashMap::default();
-        let mut queue: VecDeque<(Failure, Failure, Option<Transition>)> = VecDeque::new();
-        let mut current: Failure = start;
+    /// Returns the fewest moves from `start`, which is unfolded at least once, to a false formula that
+    /// `is_end` accepts.
+    fn path(&mut self, start: FalseAt, is_end: &dyn Fn(&Terms, FalseAt) -> bool) -> Result<Path, Rejection> {
+        let mut reached_by: FxHashMap<FalseAt, Unfolding> = FxHashMap::default();
+        let mut queue: VecDeque<Unfolding> = VecDeque::new();
+        let mut current = start;
         loop {
-            let (at_once, after_a_move): (Vec<_>, Vec<_>) =
-                self.moves_on(current)?.into_iter().partition(|next| next.1.is_none());
-            at_once.into_iter().rev().for_each(|(next, made)| queue.push_front((next, current, made)));
-            queue.extend(after_a_move.into_iter().map(|(next, made)| (next, current, made)));
+            // An unfolding that takes no move costs nothing, so it goes to the front.
+            let (at_once, after_a_move): (Vec<Unfolding>, Vec<Unfolding>) =
+                self.unfold(current)?.into_iter().partition(|step| step.transition.is_none());
+            for step in at_once.into_iter().rev() {
+                queue.push_front(step);
+            }
+            queue.extend(after_a_move);
             let unreached =
-                std::iter::from_fn(|| queue.pop_front()).find(|entry| !reached_by.contains_key(&entry.0));
-            let (next, from, made) = unreached.ok_or(Rejection::Malformed("a box fails on no path"))?;
-            reached_by.insert(next, (from, made));
-            current = next;
+                std::iter::from_fn(|| queue.pop_front()).find(|step| !reached_by.contains_key(&step.to));
+            let last = unreached.ok_or(Rejection::Malformed("a box fails on no path"))?;
+            current = last.to;
+            reached_by.insert(current, last);
             if is_end(self.space.terms(), current) {
-                let way_back = std::iter::successors(Some(reached_by[&current]), |step| {
-                    (step.0 != start).then(|| reached_by[&step.0])
+                let way_back = std::iter::successors(Some(last), |step| {
+                    (step.from != start).then(|| reached_by[&step.from])
                 });
-                let mut path: Vec<Transition> = way_back.filter_map(|step| step.1).collect();
-                path.reverse();
-                return Ok((path, current));
+                let mut transitions: Vec<Transition> = way_back.filter_map(|step| step.transition).collect();
+                transitions.reverse();
+                return Ok(Path { transitions, end: current });
             }
         }
     }
 
-    /// For a failure of `halts(P)`, returns a short way to a state on a loop of `P`, and a shortest
-    /// loop through it.
-    fn lasso(&mut self, start: Failure) -> Result<(Vec<Transition>, Vec<Transition>), Rejection> {
-        let mut seen: FxHashSet<Failure> = FxHashSet::default();
-        let mut on_loop: Failure = start;
+    /// Returns a short way to a state on a loop of `P`, and a shortest loop through it. `start` must be a
+    /// false `halts(P)`.
+    fn lasso(&mut self, start: FalseAt) -> Result<Lasso, Rejection> {
+        let mut seen: FxHashSet<FalseAt> = FxHashSet::default();
+        let mut on_loop = start;
         while seen.insert(on_loop) {
-            on_loop = self.path(on_loop, &|_, failure| failure.0 == start.0)?.1;
+            on_loop = self.path(on_loop, &|_, end| end.formula == start.formula)?.end;
         }
-        let approach: Vec<Transition> =
-            if on_loop == start { Vec::new() } else { self.path(start, &|_, failure| failure == on_loop)?.0 };
-        Ok((approach, self.path(on_loop, &|_, failure| failure == on_loop)?.0))
+        let approach = if on_loop == start {
+            Vec::new()
+        } else {
+            self.path(start, &|_, end| end == on_loop)?.transitions
+        };
+        let cycle = self.path(on_loop, &|_, end| end == on_loop)?.transitions;
+        Ok(Lasso { approach, cycle })
     }
 }

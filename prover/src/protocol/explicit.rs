@@ -14,8 +14,15 @@ pub(super) fn find_failure(
 ) -> Searched<Option<Failure>> {
     let Some(run) = shortest_run(space, oracle, !goal)? else { return Ok(None) };
     let continuation =
-        oracle.assist(space, |space| explain::continuation(space, protocol, goal, end_of(&run, 0)))?;
+        oracle.with_answers(space, |space| explain::continuation(space, protocol, goal, end_of(&run, 0)))?;
     Ok(Some(Failure { run, turns: Vec::new(), continuation }))
+}
+
+/// How the search first reached a world.
+struct Visit {
+    /// The position of the visit that it came from.
+    parent: usize,
+    transition: Transition,
 }
 
 /// Returns a shortest run to a state where `wanted` holds.
@@ -25,21 +32,21 @@ fn shortest_run(
     wanted: Formula,
 ) -> Searched<Option<Vec<Transition>>> {
     // The worlds stand here in the order in which they were found.
-    let mut found: Vec<(usize, Transition)> = vec![(0, (0, 0))];
+    let mut found: Vec<Visit> = vec![Visit { parent: 0, transition: Transition { move_id: 0, to: 0 } }];
     let mut is_found: Vec<bool> = vec![true];
     let mut next: usize = 0;
-    while let Some(&(_, (_, world))) = found.get(next) {
-        if oracle.assist(space, |space| space.holds(wanted, world))? {
-            let way_back =
-                std::iter::successors(Some(next), |&at| Some(found[at].0)).take_while(|&at| at > 0);
-            let mut run: Vec<Transition> = way_back.map(|at| found[at].1).collect();
+    while let Some(world) = found.get(next).map(|visit| visit.transition.to) {
+        if oracle.with_answers(space, |space| space.holds(wanted, world))? {
+            let way_back = std::iter::successors(Some(next), |&index| Some(found[index].parent))
+                .take_while(|&index| index > 0);
+            let mut run: Vec<Transition> = way_back.map(|index| found[index].transition).collect();
             run.reverse();
             return Ok(Some(run));
         }
-        for &(made, to) in oracle.budget.explained(space.transitions(world))? {
+        for &(move_id, to) in oracle.budget.explained(space.transitions(world))? {
             is_found.resize(is_found.len().max(to as usize + 1), false);
             if !std::mem::replace(&mut is_found[to as usize], true) {
-                found.push((next, (made, to)));
+                found.push(Visit { parent: next, transition: Transition { move_id, to } });
             }
         }
         next += 1;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anml_elaborate::statechart::{Form, NestingKind, Statechart};
+use anml_elaborate::statechart::{Form, NestingKind, State, Statechart};
 use anml_elaborate::{Theory, Warning};
 use anml_kernel::{Formula, Move, Protocol, Terms};
 use indexmap::{IndexMap, IndexSet};
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::diagnosis::listed;
-use super::machine::{Machine, Wire};
+use super::simulator::{Simulator, Wire};
 use super::sweep::{End, Sweeper};
 use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::Derivation;
@@ -60,18 +60,17 @@ impl Linter<'_> {
         let mut sweeper = Sweeper::new(self.protocol, self.statechart, self.engine.budget);
         let states = self.statechart.states.iter().map(|state| state.formula);
         let mut unmet: FxHashMap<Wire, Formula> = FxHashMap::default();
-        let machine = sweeper.machine(terms);
-        for formula in states.chain(self.protocol.moves().iter().map(|made| made.guard)) {
-            let wire = machine.wire(terms, formula);
-            if machine.holds(wire) {
+        let simulator = sweeper.simulator(terms);
+        for formula in states.chain(self.protocol.moves().iter().map(|rule_move| rule_move.guard)) {
+            let wire = simulator.wire(terms, formula);
+            if simulator.holds(wire) {
                 self.met.insert(formula);
             } else {
                 unmet.insert(wire, formula);
             }
         }
-        let mut observe = |machine: &Machine| {
-            let risen = machine.flipped().iter().map(|&gate| (gate, !machine.holds((gate, false))));
-            self.met.extend(risen.filter_map(|wire| unmet.remove(&wire)));
+        let mut observe = |simulator: &Simulator| {
+            self.met.extend(simulator.risen().filter_map(|wire| unmet.remove(&wire)));
         };
         sweeper.search(terms, &[], &[], &mut End::Never(&mut observe)).map(drop)
     }
@@ -85,18 +84,18 @@ impl Linter<'_> {
     }
 
     fn unreached_states(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
-        let mut families: IndexMap<&str, Vec<(&str, Formula)>> = IndexMap::new();
+        let mut families: IndexMap<&str, Vec<&State>> = IndexMap::new();
         for state in &self.statechart.states {
-            families.entry(&state.family).or_default().push((&state.name, state.formula));
+            families.entry(&state.family).or_default().push(state);
         }
         // A family often has members that are not meant to be reached, such as `sent(i, i)`.
         for (family, members) in families {
-            if members.iter().any(|member| self.met.contains(&member.1)) {
+            if members.iter().any(|member| self.met.contains(&member.formula)) {
                 continue;
             }
-            let any = self.derivation.terms.any(members.iter().map(|member| member.1));
+            let any = self.derivation.terms.any(members.iter().map(|member| member.formula));
             if self.is_reachable(any)? == Some(false) {
-                let name: &str = if let [only] = members[..] { only.0 } else { family };
+                let name: &str = if let [only] = members[..] { &only.name } else { family };
                 warnings.push(Warning {
                     code: "unreached-state",
                     message: format!("no run reaches the state `{name}`"),
@@ -108,8 +107,8 @@ impl Linter<'_> {
 
     fn dead_moves(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
         let mut guards: Vec<Vec<Formula>> = vec![Vec::new(); self.statechart.forms.len()];
-        for (position, made) in (0..).zip(self.protocol.moves()) {
-            guards[self.statechart.instance_of(position).form].push(made.guard);
+        for (position, rule_move) in (0..).zip(self.protocol.moves()) {
+            guards[self.statechart.instance_of(position).form].push(rule_move.guard);
         }
         for (Form { rule, guard, program, .. }, guards) in self.statechart.forms.iter().zip(guards) {
             if guards.iter().any(|guard| self.met.contains(guard)) {
@@ -138,9 +137,9 @@ impl Linter<'_> {
             }
             let below: Vec<Formula> = nesting.members.concat();
             let mut programs: IndexSet<String> = IndexSet::new();
-            for &(made, enters) in self.protocol.writers(nesting.parent).unwrap_or_default() {
-                let instance = chart.instance_of(made);
-                let Move { guard, enters: entered, .. } = &self.protocol.moves()[made as usize];
+            for &(move_id, enters) in self.protocol.writers(nesting.parent).unwrap_or_default() {
+                let instance = chart.instance_of(move_id);
+                let Move { guard, enters: entered, .. } = &self.protocol.moves()[move_id as usize];
                 let program = format!("`{}`", chart.forms[instance.form].program);
                 if enters
                     && !programs.contains(&program)

@@ -2,11 +2,10 @@
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{
-    Answers, Formula, Meaning, Model, Node, Proved, Question, Refuted, Rejection, StateSpace, World,
-};
+use anml_kernel::{Answers, Formula, Meaning, Model, Node, Proved, Question, Refuted, Rejection, StateSpace};
 use indexmap::IndexSet;
 
+use super::FalseAt;
 use crate::budget::{Budget, Searched};
 use crate::search::{Search, list_countermodel};
 use crate::tableau::Clash;
@@ -23,7 +22,7 @@ pub(super) struct Oracle<'a> {
 
 impl Oracle<'_> {
     /// Repeats `work` until it meets no question that is still unanswered.
-    pub(super) fn assist<'s, T>(
+    pub(super) fn with_answers<'s, T>(
         &mut self,
         space: &mut StateSpace<'s>,
         mut work: impl FnMut(&mut StateSpace<'s>) -> Result<T, Rejection>,
@@ -43,7 +42,7 @@ impl Oracle<'_> {
                 .meanings
                 .iter()
                 .copied()
-                .filter(|&at| clash.formulas.contains(&self.meanings[at].formula));
+                .filter(|&index| clash.formulas.contains(&self.meanings[index].formula));
             let narrowed = Question { meanings: needed.collect(), conclusion: question.conclusion };
             let formulas: Vec<Formula> = narrowed.denial(self.meanings);
             (narrowed, Clash { formulas, lemma: clash.lemma })
@@ -88,11 +87,11 @@ impl Oracle<'_> {
     }
 
     /// If `culprit`, which fails at the end of a run, is that something follows or does not, shows why.
-    pub(super) fn blame(
+    pub(super) fn explain_meanings(
         &mut self,
         space: &mut StateSpace<'_>,
         statechart: &Statechart,
-        (culprit, world): (Formula, World),
+        FalseAt { formula: culprit, world }: FalseAt,
         counterexample: &mut Counterexample,
     ) -> Searched<()> {
         let Node::Follows { conclusion, from_meanings } = *space.terms().node(culprit) else { return Ok(()) };
@@ -102,7 +101,7 @@ impl Oracle<'_> {
         };
         let states = |question: &Question| {
             let names: IndexSet<&str> =
-                question.meanings.iter().map(|&at| &*statechart.meant_states[at]).collect();
+                question.meanings.iter().map(|&index| &*statechart.meant_states[index]).collect();
             Vec::from_iter(names).join(", ")
         };
         let subject: &str = &statechart.subjects[&culprit.unsigned()];

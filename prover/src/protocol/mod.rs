@@ -3,14 +3,14 @@
 //! A small protocol is decided state by state, which gives shortest runs. A larger one goes to the
 //! symbolic methods, which take turns with that search, since either may be the only one to end.
 
+mod decompose;
 mod diagnosis;
 mod explain;
 mod explicit;
 mod lints;
-mod machine;
 mod meanings;
-mod reasoned;
 mod run;
+mod simulator;
 mod sweep;
 mod symbolic;
 #[cfg(test)]
@@ -31,23 +31,34 @@ use crate::budget::{Budget, Searched};
 use crate::derivation::Derivation;
 use crate::search::Search;
 use crate::verdict::{Answered, Counterexample, Evidence, Unknown, Witness};
+use decompose::{Decomposer, Outcome};
 use explain::Continuation;
 use meanings::Oracle;
-use reasoned::{Finding, Parts};
-use symbolic::Reasoner;
+use symbolic::SymbolicProver;
 
 pub use lints::protocol_warnings;
 
 /// What the first look at the states may cost, in words of memory at worst. It is a count and not a
 /// time, so that a small protocol has the same run on every machine.
-const FIRST_LOOK: usize = 100_000_000;
+const FIRST_SEARCH_WORDS: usize = 100_000_000;
 /// The kernel asks whether to go on after this many states or formulas.
-const LOOKS_PER_POLL: usize = 256;
+const STATES_PER_POLL: usize = 256;
 const FIRST_TURN: Duration = Duration::from_millis(300);
 const FIRST_TURN_PER_MOVE: Duration = Duration::from_micros(200);
 
 /// A move, by its position in the protocol, and the world that it leads to.
-type Transition = (u32, World);
+#[derive(Clone, Copy)]
+struct Transition {
+    move_id: u32,
+    to: World,
+}
+
+/// A formula, and a world in which it is false.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct FalseAt {
+    formula: Formula,
+    world: World,
+}
 
 struct Failure {
     /// The moves to a state where the formula fails.
@@ -59,13 +70,19 @@ struct Failure {
 
 impl Failure {
     fn at_start(formula: Formula) -> Self {
-        let continuation = Continuation { then: Vec::new(), repeats: Vec::new(), culprit: (formula, 0) };
+        let continuation =
+            Continuation { then: Vec::new(), repeats: Vec::new(), culprit: FalseAt { formula, world: 0 } };
         Self { run: Vec::new(), turns: Vec::new(), continuation }
     }
 
     /// Returns the kernel's walk from `[step*]formula` to the failure of the formula.
     fn path(&self) -> Box<[u32]> {
-        self.run.iter().flat_map(|step| [1, step.0]).chain([0]).chain(self.turns.iter().copied()).collect()
+        self.run
+            .iter()
+            .flat_map(|step| [1, step.move_id])
+            .chain([0])
+            .chain(self.turns.iter().copied())
+            .collect()
     }
 }
 
@@ -107,24 +124,24 @@ impl<'a> Engine<'a> {
         goal: Formula,
     ) -> Searched<Result<Lemma, Fault>> {
         let mut counterexample = Counterexample::default();
-        let finding = self.find(derivation, goal, Some(&mut counterexample))?;
-        Ok(self.conclude(derivation, goal, finding, counterexample))
+        let outcome = self.find(derivation, goal, Some(&mut counterexample))?;
+        Ok(self.conclude(derivation, goal, outcome, counterexample))
     }
 
     fn conclude(
         &self,
         derivation: &mut Derivation,
         goal: Formula,
-        finding: Finding,
+        outcome: Outcome,
         counterexample: Counterexample,
     ) -> Result<Lemma, Fault> {
         let always: Formula = derivation.terms.always(goal);
-        let (lemma, failure): (Lemma, Failure) = match finding {
-            Finding::Holds(lemma) => return Ok(lemma),
-            Finding::Fails(failure) => {
+        let (lemma, failure): (Lemma, Failure) = match outcome {
+            Outcome::Holds(lemma) => return Ok(lemma),
+            Outcome::Fails(failure) => {
                 (derivation.add(Step::Walk { formula: always, path: failure.path() }), failure)
             }
-            Finding::Unreached(lemma) => {
+            Outcome::Unreached(lemma) => {
                 let now: Lemma = derivation.split(always, 0);
                 (
                     derivation.resolve([!self.protocol.initial(), !always], [now, lemma]),
@@ -139,15 +156,15 @@ impl<'a> Engine<'a> {
     /// Tells whether `formula` can hold. The kernel does not see the answer, so it serves only for
     /// warnings.
     pub(crate) fn is_reachable(&mut self, derivation: &mut Derivation, formula: Formula) -> Searched<bool> {
-        Ok(!matches!(self.find(derivation, !formula, None)?, Finding::Holds(_)))
+        Ok(!matches!(self.find(derivation, !formula, None)?, Outcome::Holds(_)))
     }
 
-    fn parts<'s>(&self, derivation: &'s mut Derivation) -> Parts<'s>
+    fn parts<'s>(&self, derivation: &'s mut Derivation) -> Decomposer<'s>
     where
         'a: 's,
     {
-        Parts {
-            reasoner: Reasoner::new(derivation, self.protocol, self.statechart, self.budget),
+        Decomposer {
+            prover: SymbolicProver::new(derivation, self.protocol, self.statechart, self.budget),
             protocol: self.protocol,
             answers: self.oracle.answers.clone(),
             budget: self.budget,
@@ -156,39 +173,44 @@ impl<'a> Engine<'a> {
     }
 
     /// Decides `goal` by all methods in turn. A fault in the meanings of states is written into
-    /// `blame`.
+    /// `explanation`.
     fn find(
         &mut self,
         derivation: &mut Derivation,
         goal: Formula,
-        mut blame: Option<&mut Counterexample>,
-    ) -> Searched<Finding> {
+        mut explanation: Option<&mut Counterexample>,
+    ) -> Searched<Outcome> {
         let budget = self.budget;
         let moves = self.protocol.moves().len();
         let polls: Cell<usize> =
-            Cell::new(FIRST_LOOK / LOOKS_PER_POLL / (1 + moves * (8 + self.protocol.start().len())));
+            Cell::new(FIRST_SEARCH_WORDS / STATES_PER_POLL / (1 + moves * (8 + self.protocol.start().len())));
         let is_small = polls.get() > 0;
         let is_spent = || polls.replace(polls.get().saturating_sub(1)) == 0 || budget.is_due();
-        if is_small && let Some(finding) = self.look_at_states(derivation, goal, &is_spent, &mut blame)? {
-            return Ok(finding);
+        if is_small
+            && let Some(outcome) = self.search_explicitly(derivation, goal, &is_spent, &mut explanation)?
+        {
+            return Ok(outcome);
         }
         let mut parts = self.parts(derivation);
         let mut turn: Duration = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as u32;
         let is_greedy = || budget.is_due() || budget.is_half_full();
         loop {
-            let found: Option<Finding> = match budget.within(turn, || parts.decide(goal))? {
-                Some(Some(finding)) => Some(finding),
-                Some(None) => self.look_at_states(parts.reasoner.derivation, goal, budget, &mut blame)?,
+            let found: Option<Outcome> = match budget.within(turn, || parts.decide(goal))? {
+                Some(Some(outcome)) => Some(outcome),
+                Some(None) => {
+                    self.search_explicitly(parts.prover.derivation, goal, budget, &mut explanation)?
+                }
                 None if is_small => {
-                    let look =
-                        || self.look_at_states(parts.reasoner.derivation, goal, &is_greedy, &mut blame);
+                    let look = || {
+                        self.search_explicitly(parts.prover.derivation, goal, &is_greedy, &mut explanation)
+                    };
                     budget.within(turn, look)?.flatten()
                 }
                 None => None,
             };
             match found {
-                Some(finding) => return Ok(finding),
-                None => parts.reasoner.try_harder(),
+                Some(outcome) => return Ok(outcome),
+                None => parts.prover.try_harder(),
             }
             turn *= 3;
         }
@@ -196,13 +218,13 @@ impl<'a> Engine<'a> {
 
     /// Decides `goal` state by state. Returns `None` if `interrupt` ends the search, though the budget
     /// does not.
-    fn look_at_states(
+    fn search_explicitly(
         &mut self,
         derivation: &mut Derivation,
         goal: Formula,
         interrupt: &dyn Interrupt,
-        blame: &mut Option<&mut Counterexample>,
-    ) -> Searched<Option<Finding>> {
+        explanation: &mut Option<&mut Counterexample>,
+    ) -> Searched<Option<Outcome>> {
         let always: Formula = derivation.terms.always(goal);
         let answers: Cow<'_, Answers> = Cow::Owned(self.oracle.answers.clone());
         let mut space = StateSpace::new(&mut derivation.terms, self.protocol, answers, interrupt);
@@ -211,13 +233,18 @@ impl<'a> Engine<'a> {
                 Err(Unknown::Rejected(Rejection::Interrupted)) => return Ok(None),
                 other => other?,
             };
-        if let (Some(failure), Some(blame)) = (&failure, blame) {
-            self.oracle.blame(&mut space, self.statechart, failure.continuation.culprit, blame)?;
+        if let (Some(failure), Some(explanation)) = (&failure, explanation) {
+            self.oracle.explain_meanings(
+                &mut space,
+                self.statechart,
+                failure.continuation.culprit,
+                explanation,
+            )?;
         }
         drop(space);
-        Ok(Some(failure.map(Finding::Fails).unwrap_or_else(|| {
+        Ok(Some(failure.map(Outcome::Fails).unwrap_or_else(|| {
             let premise: Lemma = derivation.add(Step::Walk { formula: !always, path: [].into() });
-            Finding::Holds(derivation.add(Step::Reach { formula: goal, premise }))
+            Outcome::Holds(derivation.add(Step::Reach { formula: goal, premise }))
         })))
     }
 
@@ -252,5 +279,5 @@ impl<'a> Engine<'a> {
 }
 
 fn end_of(path: &[Transition], start: World) -> World {
-    path.last().map_or(start, |last| last.1)
+    path.last().map_or(start, |last| last.to)
 }

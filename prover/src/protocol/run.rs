@@ -5,7 +5,7 @@ use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Protocol, Terms};
 use rustc_hash::FxHashMap;
 
-use super::machine::{Machine, Wire};
+use super::simulator::{Simulator, Wire};
 use super::{Failure, Transition, diagnosis};
 use crate::verdict::{Run, RunStep};
 
@@ -16,24 +16,25 @@ pub(super) fn describe(
     goal: Formula,
     failure: &Failure,
 ) -> Run {
-    let mut machine = Machine::new(terms, protocol);
-    let wires: Vec<Wire> = statechart.states.iter().map(|state| machine.wire(terms, state.formula)).collect();
+    let mut simulator = Simulator::new(terms, protocol);
+    let wires: Vec<Wire> =
+        statechart.states.iter().map(|state| simulator.wire(terms, state.formula)).collect();
     let mut states_at: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
-    wires.iter().enumerate().for_each(|(state, wire)| states_at.entry(wire.0).or_default().push(state));
+    wires.iter().enumerate().for_each(|(state, wire)| states_at.entry(wire.gate).or_default().push(state));
     let names =
-        |states: Vec<usize>| states.into_iter().map(|at| statechart.states[at].name.clone()).collect();
-    let mut step = |&(made, _): &Transition| {
-        machine.make(made);
-        let flipped = machine.flipped().iter().filter_map(|gate| states_at.get(gate));
+        |states: Vec<usize>| states.into_iter().map(|index| statechart.states[index].name.clone()).collect();
+    let mut step = |&Transition { move_id, .. }: &Transition| {
+        simulator.apply(move_id);
+        let flipped = simulator.flipped().iter().filter_map(|gate| states_at.get(gate));
         let mut changed: Vec<usize> = flipped.flatten().copied().collect();
         changed.sort_unstable();
         let (entered, left): (Vec<usize>, Vec<usize>) =
-            changed.iter().partition(|&&at| machine.holds(wires[at]));
+            changed.iter().partition(|&&index| simulator.holds(wires[index]));
         RunStep {
             is_illegal: false,
-            made,
-            action: print_program(terms, protocol.moves()[made as usize].action),
-            source: statechart.rule_of(made).place(),
+            made: move_id,
+            action: print_program(terms, protocol.moves()[move_id as usize].action),
+            source: statechart.rule_of(move_id).place(),
             entered: names(entered),
             left: names(left),
             notes: Vec::new(),
@@ -42,13 +43,13 @@ pub(super) fn describe(
     let [steps, then, repeats]: [Vec<RunStep>; 3] =
         [&failure.run, &failure.continuation.then, &failure.continuation.repeats]
             .map(|part| part.iter().map(&mut step).collect());
-    let is_stuck = machine.possible_moves().next().is_none();
+    let is_stuck = simulator.possible_moves().next().is_none();
     Run {
         steps,
         then,
         repeats,
-        last_states: names((0..wires.len()).filter(|&at| machine.holds(wires[at])).collect()),
+        last_states: names((0..wires.len()).filter(|&index| simulator.holds(wires[index])).collect()),
         is_stuck,
-        diagnosis: diagnosis::lines(terms, protocol, statechart, &mut machine, goal, is_stuck),
+        diagnosis: diagnosis::lines(terms, protocol, statechart, &mut simulator, goal, is_stuck),
     }
 }

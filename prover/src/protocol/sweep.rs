@@ -12,7 +12,7 @@ use anml_kernel::{Formula, Protocol, Terms};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
-use super::machine::{Machine, Wire};
+use super::simulator::{Simulator, Wire};
 use crate::budget::{Budget, Searched};
 
 /// One search may at first do this much work, in the simulator's units. It takes some tens of
@@ -30,86 +30,98 @@ pub(super) enum End<'e> {
     /// The run ends where no move is possible.
     Last,
     /// The run has no goal, and this function observes each state.
-    Never(&'e mut dyn FnMut(&Machine)),
+    Never(&'e mut dyn FnMut(&Simulator)),
 }
 
 impl End<'_> {
-    fn is_met(&mut self, machine: &Machine) -> bool {
+    fn is_met(&mut self, simulator: &Simulator) -> bool {
         match self {
-            Self::Holding(wires) => wires.iter().all(|&wire| machine.holds(wire)),
-            Self::Loop(seen) => !seen.insert(machine.fingerprint),
+            Self::Holding(wires) => wires.iter().all(|&wire| simulator.holds(wire)),
+            Self::Loop(seen) => !seen.insert(simulator.fingerprint),
             Self::Last => false,
             Self::Never(observe) => {
-                observe(machine);
+                observe(simulator);
                 false
             }
         }
     }
 }
 
+/// The moves that a replay could make, and whether they reached the end that was wanted.
+struct Replayed {
+    run: Vec<u32>,
+    is_met: bool,
+}
+
+/// A sweep takes the possible move of the lowest priority.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Priority {
+    level: u32,
+    tie_break: u32,
+}
+
 pub(super) struct Sweeper<'a> {
     protocol: &'a Protocol,
     statechart: &'a Statechart,
     budget: &'a Budget,
-    machine: Option<Machine>,
+    simulator: Option<Simulator>,
     random: Rng,
     effort: usize,
 }
 
-/// Starts again and makes those of `moves` that are possible, up to `end`. Says whether it was met.
-fn replay(
-    machine: &mut Machine,
-    moves: impl IntoIterator<Item = u32>,
-    end: &mut End<'_>,
-) -> (Vec<u32>, bool) {
-    machine.restart();
+/// Starts again and makes those of `moves` that are possible, up to `end`.
+fn replay(simulator: &mut Simulator, moves: impl IntoIterator<Item = u32>, end: &mut End<'_>) -> Replayed {
+    simulator.restart();
     if let End::Loop(seen) = end {
         seen.clear();
     }
     let mut run = Vec::new();
     let mut moves = moves.into_iter();
-    while !end.is_met(machine) {
-        let Some(made) = moves.find(|&made| machine.is_possible(made)) else { return (run, false) };
-        machine.make(made);
-        run.push(made);
+    while !end.is_met(simulator) {
+        let Some(move_id) = moves.find(|&move_id| simulator.is_possible(move_id)) else {
+            return Replayed { run, is_met: false };
+        };
+        simulator.apply(move_id);
+        run.push(move_id);
     }
-    (run, true)
+    Replayed { run, is_met: true }
 }
 
 impl<'a> Sweeper<'a> {
     pub(super) fn new(protocol: &'a Protocol, statechart: &'a Statechart, budget: &'a Budget) -> Self {
-        Self { protocol, statechart, budget, machine: None, random: Rng::with_seed(1), effort: 1 }
+        Self { protocol, statechart, budget, simulator: None, random: Rng::with_seed(1), effort: 1 }
     }
 
     pub(super) fn try_harder(&mut self) {
         self.effort *= 2;
     }
 
-    pub(super) fn machine(&mut self, terms: &Terms) -> &mut Machine {
-        self.machine.get_or_insert_with(|| Machine::new(terms, self.protocol))
+    pub(super) fn simulator(&mut self, terms: &Terms) -> &mut Simulator {
+        self.simulator.get_or_insert_with(|| Simulator::new(terms, self.protocol))
     }
 
     fn holding(&mut self, terms: &Terms, formulas: &[Formula]) -> End<'static> {
-        End::Holding(formulas.iter().map(|&formula| self.machine(terms).wire(terms, formula)).collect())
+        End::Holding(formulas.iter().map(|&formula| self.simulator(terms).wire(terms, formula)).collect())
     }
 
-    pub(super) fn form(&self, made: u32) -> usize {
-        self.statechart.instance_of(made).form
+    pub(super) fn form(&self, move_id: u32) -> usize {
+        self.statechart.instance_of(move_id).form
     }
 
     pub(super) fn one_of_each_form(&self, moves: &[u32]) -> Vec<u32> {
         let mut seen: FxHashSet<usize> = FxHashSet::default();
-        moves.iter().copied().filter(|&made| seen.insert(self.form(made))).collect()
+        moves.iter().copied().filter(|&move_id| seen.insert(self.form(move_id))).collect()
     }
 
     pub(super) fn moves_by_form(&self) -> Vec<Vec<u32>> {
         let mut by_form: Vec<Vec<u32>> = vec![Vec::new(); self.statechart.forms.len()];
-        (0..self.protocol.moves().len() as u32).for_each(|made| by_form[self.form(made)].push(made));
+        (0..self.protocol.moves().len() as u32).for_each(|move_id| by_form[self.form(move_id)].push(move_id));
         by_form
     }
 
     pub(super) fn is_possible(&mut self, terms: &Terms, run: &[u32]) -> bool {
-        replay(self.machine(terms), run.iter().copied(), &mut End::Never(&mut |_| ())).0.len() == run.len()
+        replay(self.simulator(terms), run.iter().copied(), &mut End::Never(&mut |_| ())).run.len()
+            == run.len()
     }
 
     /// Returns the number of moves of `run` after which all of `formulas` first hold.
@@ -120,8 +132,8 @@ impl<'a> Sweeper<'a> {
         formulas: &[Formula],
     ) -> Option<usize> {
         let mut end = self.holding(terms, formulas);
-        let (made, is_met): (Vec<u32>, bool) = replay(self.machine(terms), run.iter().copied(), &mut end);
-        is_met.then_some(made.len())
+        let replayed = replay(self.simulator(terms), run.iter().copied(), &mut end);
+        replayed.is_met.then_some(replayed.run.len())
     }
 
     /// Returns a run to `formulas` that is one of the `hints`, or has every member do as a hint has one
@@ -139,13 +151,13 @@ impl<'a> Sweeper<'a> {
         let by_form: Vec<Vec<u32>> = self.moves_by_form();
         let widen = |hint: &Vec<u32>| -> Vec<u32> {
             hint.iter()
-                .flat_map(|made| [made].into_iter().chain(&by_form[self.form(*made)]))
+                .flat_map(|move_id| [move_id].into_iter().chain(&by_form[self.form(*move_id)]))
                 .copied()
                 .collect()
         };
         let tries: Vec<Vec<u32>> = hints.iter().cloned().chain(hints.iter().map(widen)).collect();
         for moves in tries {
-            if let (run, true) = replay(self.machine(terms), moves, &mut end) {
+            if let Replayed { run, is_met: true } = replay(self.simulator(terms), moves, &mut end) {
                 return self.shorten(terms, run, &mut end).map(Some);
             }
         }
@@ -169,12 +181,12 @@ impl<'a> Sweeper<'a> {
 
     /// Returns some runs that cannot go on, the shortest first.
     pub(super) fn finished_runs(&mut self, terms: &Terms) -> Searched<Vec<Vec<u32>>> {
-        let allowance: usize = self.machine(terms).work + WORK * self.effort;
+        let allowance: usize = self.simulator(terms).work + WORK * self.effort;
         let mut runs: Vec<Vec<u32>> = Vec::new();
         for _ in 0..SWEEPS.end * self.effort {
             self.budget.check()?;
             runs.extend(self.sweep(terms, &[], &[], self.longest(), &mut End::Last));
-            if self.machine(terms).work > allowance {
+            if self.simulator(terms).work > allowance {
                 break;
             }
         }
@@ -194,10 +206,10 @@ impl<'a> Sweeper<'a> {
         favoured: &[u32],
         end: &mut End<'_>,
     ) -> Searched<Option<Vec<u32>>> {
-        let allowance: usize = self.machine(terms).work + WORK * self.effort;
+        let allowance: usize = self.simulator(terms).work + WORK * self.effort;
         let mut best: Option<Vec<u32>> = None;
         for round in 0..SWEEPS.end * self.effort {
-            let is_spent = self.machine(terms).work > allowance;
+            let is_spent = self.simulator(terms).work > allowance;
             if is_spent && (best.is_some() || round >= SWEEPS.start * self.effort) {
                 break;
             }
@@ -219,30 +231,39 @@ impl<'a> Sweeper<'a> {
     ) -> Option<Vec<u32>> {
         let of_form: Vec<u32> =
             self.statechart.forms.iter().map(|_| 1 + self.random.u32(..PRIORITIES)).collect();
-        let mut priorities: Vec<(u32, u32)> = (0..self.protocol.moves().len() as u32)
-            .map(|made| (of_form[self.form(made)] + PRIORITIES, 0))
+        let mut priorities: Vec<Priority> = (0..self.protocol.moves().len() as u32)
+            .map(|move_id| Priority {
+                level: of_form[self.form(move_id)] + PRIORITIES,
+                tie_break: self.random.u32(..),
+            })
             .collect();
-        priorities.iter_mut().for_each(|priority| priority.1 = self.random.u32(..));
-        favoured.iter().for_each(|&made| priorities[made as usize].0 -= PRIORITIES);
+        for &move_id in favoured {
+            priorities[move_id as usize].level -= PRIORITIES;
+        }
         // Without ageing a run that does not end must repeat itself; with it, no loop holds a run up.
         let ageing: u32 = if matches!(end, End::Loop(_)) { 0 } else { self.random.u32(1..=2 * PRIORITIES) };
-        let machine = self.machine(terms);
-        machine.work += priorities.len();
-        let (mut run, mut is_met): (Vec<u32>, bool) = replay(machine, opening.iter().copied(), end);
-        let mut queue: BinaryHeap<Reverse<((u32, u32), u32)>> =
-            machine.possible_moves().map(|made| Reverse((priorities[made as usize], made))).collect();
+        let simulator = self.simulator(terms);
+        simulator.work += priorities.len();
+        let Replayed { mut run, mut is_met } = replay(simulator, opening.iter().copied(), end);
+        let mut queue: BinaryHeap<Reverse<(Priority, u32)>> = simulator
+            .possible_moves()
+            .map(|move_id| Reverse((priorities[move_id as usize], move_id)))
+            .collect();
         while !is_met && run.len() < longest {
-            let Some(Reverse((priority, made))) = queue.pop() else {
+            let Some(Reverse((priority, move_id))) = queue.pop() else {
                 return matches!(end, End::Last).then_some(run);
             };
-            if machine.is_possible(made) && priority == priorities[made as usize] {
-                machine.make(made);
-                run.push(made);
-                priorities[made as usize].0 += ageing;
+            if simulator.is_possible(move_id) && priority == priorities[move_id as usize] {
+                simulator.apply(move_id);
+                run.push(move_id);
+                priorities[move_id as usize].level += ageing;
                 queue.extend(
-                    machine.opened().chain([made]).map(|made| Reverse((priorities[made as usize], made))),
+                    simulator
+                        .opened()
+                        .chain([move_id])
+                        .map(|move_id| Reverse((priorities[move_id as usize], move_id))),
                 );
-                is_met = end.is_met(machine);
+                is_met = end.is_met(simulator);
             }
         }
         is_met.then_some(run)
@@ -251,17 +272,17 @@ impl<'a> Sweeper<'a> {
     /// Cuts out ever smaller stretches, and whatever becomes impossible without them.
     fn shorten(&mut self, terms: &Terms, mut run: Vec<u32>, end: &mut End<'_>) -> Searched<Vec<u32>> {
         let budget = self.budget;
-        let machine = self.machine(terms);
-        let allowance: usize = machine.work + 4 * WORK;
+        let simulator = self.simulator(terms);
+        let allowance: usize = simulator.work + 4 * WORK;
         let mut stretch = run.len();
         while stretch > 1 {
             stretch = stretch.min(run.len()).div_ceil(2);
             let mut from: usize = 0;
-            while from < run.len() && machine.work < allowance {
+            while from < run.len() && simulator.work < allowance {
                 budget.check()?;
                 let rest = run[..from].iter().chain(run.iter().skip(from + stretch)).copied();
-                match replay(machine, rest, end) {
-                    (shorter, true) => run = shorter,
+                match replay(simulator, rest, end) {
+                    Replayed { run: shorter, is_met: true } => run = shorter,
                     _ => from += stretch,
                 }
             }

@@ -114,10 +114,11 @@ impl<'a> Naive<'a> {
         let mut naive = Self { terms, states: IndexSet::from([BTreeSet::new()]), edges: Vec::new() };
         let mut from = 0;
         while let Some(state) = naive.states.get_index(from).cloned() {
-            for made in protocol.moves().iter().filter(|made| holds(terms, made.guard, &state)) {
-                let kept = state.iter().filter(|atom| !made.leaves.contains(atom));
-                let to = naive.states.insert_full(kept.chain(&made.enters).copied().collect()).0;
-                naive.edges.push((from, made.action, to));
+            for rule_move in protocol.moves().iter().filter(|rule_move| holds(terms, rule_move.guard, &state))
+            {
+                let kept = state.iter().filter(|atom| !rule_move.leaves.contains(atom));
+                let to = naive.states.insert_full(kept.chain(&rule_move.enters).copied().collect()).0;
+                naive.edges.push((from, rule_move.action, to));
             }
             from += 1;
         }
@@ -131,7 +132,7 @@ impl<'a> Naive<'a> {
     fn extension(&self, formula: Formula) -> Set {
         let set = match *self.terms.node(formula) {
             _ if !self.terms.is_modal(formula) => (0..self.states.len())
-                .filter(|&at| holds(self.terms, formula.unsigned(), &self.states[at]))
+                .filter(|&index| holds(self.terms, formula.unsigned(), &self.states[index]))
                 .collect(),
             Node::And(ref parts) => self.not(&parts.iter().flat_map(|&part| self.extension(!part)).collect()),
             Node::Box(program, body) => self.not(&self.before(program, &self.extension(!body))),
@@ -182,9 +183,9 @@ fn by_reasoning(theory: &Theory, goal: Formula, text: &str) -> Option<bool> {
     let budget = Budget::start(Limits { time: Duration::MAX, ..Limits::default() });
     let mut engine = Engine::new(theory, &budget).unwrap();
     let mut derivation = Derivation::new(theory.kernel.terms().clone());
-    let finding = engine.parts(&mut derivation).decide(goal).expect(text)?;
+    let outcome = engine.parts(&mut derivation).decide(goal).expect(text)?;
     let lemma = engine
-        .conclude(&mut derivation, goal, finding, Default::default())
+        .conclude(&mut derivation, goal, outcome, Default::default())
         .unwrap_or_else(|fault| fault.lemma);
     Some(engine.judge(&mut derivation, goal, lemma).expect(text).is_ok())
 }

@@ -250,7 +250,7 @@ impl CostFunction<Enode> for Simplicity {
     fn cost<C: FnMut(Id) -> Cost>(&mut self, node: &Enode, mut cost_of: C) -> Cost {
         node.fold([weight(node), usize::from(!self.written.contains(node)), 1], |sum, operand| {
             let cost = cost_of(operand);
-            std::array::from_fn(|at| sum[at].saturating_add(cost[at]))
+            std::array::from_fn(|index| sum[index].saturating_add(cost[index]))
         })
     }
 }

@@ -104,8 +104,8 @@ pub(super) fn take_apart(terms: &Terms, term: Term) -> (Operator, Vec<Term>) {
 }
 
 pub(super) fn put_together(terms: &mut Terms, operator: Operator, operands: &[Term]) -> Term {
-    let formula_at = |at: usize| formula(operands[at]);
-    let program_at = |at: usize| program(operands[at]);
+    let formula_at = |index: usize| formula(operands[index]);
+    let program_at = |index: usize| program(operands[index]);
     match operator {
         Operator::Formula(formula) => formula.into(),
         Operator::Program(program) => program.into(),

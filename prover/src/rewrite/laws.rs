@@ -128,13 +128,13 @@ fn pattern(text: &str, agent: Option<Symbol>) -> PatternAst<Enode> {
 /// Returns `pattern` with the operands of its commutative operators in every order.
 fn mirrored(pattern: PatternAst<Enode>) -> Vec<PatternAst<Enode>> {
     let mut all: Vec<PatternAst<Enode>> = vec![pattern.clone()];
-    for (at, node) in pattern.iter().enumerate() {
+    for (index, node) in pattern.iter().enumerate() {
         if let ENodeOrVar::ENode(Enode {
             operator: Operator::And | Operator::Iff | Operator::Choice, ..
         }) = node
         {
             for mut swapped in all.clone() {
-                swapped[at.into()].children_mut().reverse();
+                swapped[index.into()].children_mut().reverse();
                 all.push(swapped);
             }
         }

@@ -26,7 +26,7 @@ impl Problem {
         let Goal::Valid(both) = theory.claims[0].goal else { panic!("there is no protocol") };
         let mut terms = theory.kernel.terms().clone();
         let boxes: Vec<Formula> = terms.conjuncts(both).unwrap();
-        let [formula, axiom] = [0, 1].map(|at| crate::tableau::as_box(&terms, boxes[at]).unwrap().1);
+        let [formula, axiom] = [0, 1].map(|index| crate::tableau::as_box(&terms, boxes[index]).unwrap().1);
         let kernel = anml_kernel::Theory::new(terms, vec![axiom], Vec::new()).unwrap();
         let mut derivation = Derivation::new(kernel.terms().clone());
         let fact = Fact { formula: axiom, lemma: derivation.add(Step::Axiom(0)) };
@@ -159,7 +159,7 @@ fn rewriting_stops_at_the_limit() {
 fn deep_and_wide_formulas_are_no_trouble() {
     let deep = format!("B_i B_i {}p", "[a]<b>".repeat(2000));
     assert_eq!(simplified(&deep, "true").len(), deep.len() - 4);
-    let wide: Vec<String> = (0..600).map(|at| format!("p{}", at % 300)).collect();
+    let wide: Vec<String> = (0..600).map(|index| format!("p{}", index % 300)).collect();
     assert_eq!(simplified(&wide.join(" & "), "true"), wide[..300].join(" & "));
 }
 

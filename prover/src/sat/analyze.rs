@@ -4,7 +4,7 @@ use anml_kernel::Lemma;
 
 use super::literal::Lit;
 use super::trail::ClauseRef;
-use super::{Core, Journal, Solver};
+use super::{Core, ProofLog, Solver};
 
 /// Bounds the recursion of minimisation; giving up only keeps a literal.
 const MAX_MINIMISE_DEPTH: u32 = 100;
@@ -47,7 +47,7 @@ impl Analysis {
 
 impl Solver {
     /// Learns a clause from `conflict`, jumps back, and asserts it.
-    pub(super) fn learn(&mut self, conflict: ClauseRef, journal: &mut impl Journal) {
+    pub(super) fn learn(&mut self, conflict: ClauseRef, log: &mut impl ProofLog) {
         let mut clause: Vec<Lit> = self.first_uip(conflict);
         let asserted: Lit = clause[0];
         let levels: u64 =
@@ -57,7 +57,7 @@ impl Solver {
 
         clause.iter().for_each(|&literal| self.analysis.mark(literal, Mark::Seen));
         self.trace(conflict);
-        let lemma = journal.derive(&clause, &self.analysis.premises);
+        let lemma = log.derive(&clause, &self.analysis.premises);
 
         clause[1..].sort_unstable_by_key(|&literal| std::cmp::Reverse(self.trail.level_of(literal)));
         // All the assumptions count as one level, since they are made together.
@@ -103,8 +103,8 @@ impl Solver {
         if depth > MAX_MINIMISE_DEPTH || levels >> (self.trail.level_of(literal) % 64) & 1 == 0 {
             return false;
         }
-        (0..self.clauses.literals(reason).len()).all(|at| {
-            let cause: Lit = self.clauses.literals(reason)[at];
+        (0..self.clauses.literals(reason).len()).all(|index| {
+            let cause: Lit = self.clauses.literals(reason)[index];
             match self.analysis.mark_of(cause) {
                 _ if cause == !literal || self.trail.level_of(cause) == 0 => true,
                 Mark::Seen | Mark::Redundant => true,
@@ -126,7 +126,7 @@ impl Solver {
         analysis.premises.clear();
         analysis.stack.push((last, 0));
         'clauses: while let Some((clause, start)) = analysis.stack.pop() {
-            for (at, &literal) in self.clauses.literals(clause).iter().enumerate().skip(start) {
+            for (index, &literal) in self.clauses.literals(clause).iter().enumerate().skip(start) {
                 if analysis.mark_of(literal) != Mark::Clear {
                     continue;
                 }
@@ -137,7 +137,7 @@ impl Solver {
                     }
                     None => decisions.push(!literal),
                     Some(reason) => {
-                        analysis.stack.extend([(clause, at + 1), (reason, 0)]);
+                        analysis.stack.extend([(clause, index + 1), (reason, 0)]);
                         continue 'clauses;
                     }
                 }
@@ -149,13 +149,13 @@ impl Solver {
     }
 
     /// Returns the core of a conflict that the assumptions alone have led to.
-    pub(super) fn core_of_conflict(&mut self, conflict: ClauseRef, journal: &mut impl Journal) -> Core {
+    pub(super) fn core_of_conflict(&mut self, conflict: ClauseRef, log: &mut impl ProofLog) -> Core {
         let assumptions: Vec<Lit> = self.trace(conflict);
-        self.core(assumptions, journal)
+        self.core(assumptions, log)
     }
 
     /// Returns the core of an assumption that earlier ones have made false.
-    pub(super) fn core_of_denial(&mut self, denied: Lit, journal: &mut impl Journal) -> Core {
+    pub(super) fn core_of_denial(&mut self, denied: Lit, log: &mut impl ProofLog) -> Core {
         if self.trail.level_of(denied) == 0 {
             return Core { assumptions: vec![denied], lemma: self.trail.unit_lemma(denied) };
         }
@@ -170,11 +170,11 @@ impl Solver {
             }
         };
         assumptions.push(denied);
-        self.core(assumptions, journal)
+        self.core(assumptions, log)
     }
 
-    fn core(&self, assumptions: Vec<Lit>, journal: &mut impl Journal) -> Core {
+    fn core(&self, assumptions: Vec<Lit>, log: &mut impl ProofLog) -> Core {
         let clause: Vec<Lit> = assumptions.iter().map(|&assumption| !assumption).collect();
-        Core { lemma: journal.derive(&clause, &self.analysis.premises), assumptions }
+        Core { lemma: log.derive(&clause, &self.analysis.premises), assumptions }
     }
 }

@@ -2,7 +2,7 @@
 
 use anml_kernel::Lemma;
 
-use super::Journal;
+use super::ProofLog;
 use super::literal::Lit;
 use super::trail::{ClauseRef, Trail};
 
@@ -69,13 +69,13 @@ impl Clauses {
     }
 
     /// Gives each unit of level 0 a lemma of its own, so that its reason may be deleted.
-    pub(super) fn justify_units(&self, trail: &mut Trail, journal: &mut impl Journal) {
+    pub(super) fn justify_units(&self, trail: &mut Trail, log: &mut impl ProofLog) {
         for unit in trail.take_unjustified() {
             let reason: ClauseRef = trail.reason(unit).expect("a clause has forced the unit");
             let others = self.literals(reason).iter().filter(|&&other| other != unit);
             let premises: Vec<Lemma> =
                 others.map(|&other| trail.unit_lemma(other)).chain([self.lemma(reason)]).collect();
-            trail.justify(unit, journal.derive(&[unit], &premises));
+            trail.justify(unit, log.derive(&[unit], &premises));
         }
     }
 
@@ -116,12 +116,14 @@ impl Clauses {
                 if trail.is_true(forced) {
                     continue;
                 }
-                if let Some(at) = (2..length).find(|&at| !trail.is_false(literals[at])) {
-                    let replacement: Lit = literals[at];
+                if let Some(index) = (2..length).find(|&index| !trail.is_false(literals[index])) {
+                    let replacement: Lit = literals[index];
                     if trail.is_true(replacement) {
                         watchers[kept - 1].blocker = replacement;
                     } else {
-                        (literals[0], literals[1], literals[at]) = (forced, replacement, falsified);
+                        literals[0] = forced;
+                        literals[1] = replacement;
+                        literals[index] = falsified;
                         self.watches[replacement.index()]
                             .push(Watch { blocker: forced, clause: watch.clause });
                         kept -= 1;

@@ -1,7 +1,7 @@
 //! A compact CDCL solver that justifies every clause it learns.
 //!
 //! It differs from a stand-alone solver in three ways, because a tableau makes millions of small
-//! calls. A [`Guide`] makes the decisions and says when enough is assigned, so a call costs only
+//! calls. A [`Heuristic`] makes the decisions and says when enough is assigned, so a call costs only
 //! what it touches; activity has a say once a problem shows itself hard. The trail is kept from
 //! call to call as far as the assumptions agree. And a clause may be added at any level.
 
@@ -32,21 +32,21 @@ const FIRST_REDUCTION: usize = 3000;
 const REDUCTION_GROWTH: usize = 300;
 
 /// Records why each new clause holds.
-pub(crate) trait Journal {
+pub(crate) trait ProofLog {
     /// Records that `clause` follows from `premises` by unit propagation, in that order.
     fn derive(&mut self, clause: &[Lit], premises: &[Lemma]) -> Lemma;
 }
 
 /// A proof log that records nothing, for searches that want only a model.
-pub(crate) struct NoJournal;
+pub(crate) struct NoProofLog;
 
-impl Journal for NoJournal {
+impl ProofLog for NoProofLog {
     fn derive(&mut self, _: &[Lit], _: &[Lemma]) -> Lemma {
         0
     }
 }
 
-pub(crate) trait Guide {
+pub(crate) trait Heuristic {
     /// Tells whether this heuristic goes before VSIDS, after this many conflicts under one set of
     /// assumptions.
     fn leads(&self, conflicts: u64, _: &Tuning) -> bool {
@@ -65,7 +65,7 @@ pub(crate) struct Exhaustive {
     level: u32,
 }
 
-impl Guide for Exhaustive {
+impl Heuristic for Exhaustive {
     fn decide(&mut self, trail: &Trail, _: &[Lit], kept: Option<u32>) -> Option<Lit> {
         if kept.is_none_or(|kept| kept < self.level) {
             self.next = 0;
@@ -92,7 +92,7 @@ pub(crate) struct Solver {
     analysis: Analysis,
     /// Level `k + 1` belongs to assumption `k`.
     assumptions: Vec<Lit>,
-    /// The lowest level since the guide last decided.
+    /// The lowest level since the heuristic last decided.
     kept: Option<u32>,
     /// The lemma of the empty clause.
     contradiction: Option<Lemma>,
@@ -117,7 +117,7 @@ impl Solver {
     }
 
     /// Adds a clause for good, undoing no more of the trail than it must.
-    pub(crate) fn add_clause(&mut self, clause: &mut Vec<Lit>, lemma: Lemma, journal: &mut impl Journal) {
+    pub(crate) fn add_clause(&mut self, clause: &mut Vec<Lit>, lemma: Lemma, log: &mut impl ProofLog) {
         clause.sort_unstable();
         clause.dedup();
         if self.contradiction.is_some() || clause.windows(2).any(|pair| pair[0] == !pair[1]) {
@@ -128,16 +128,16 @@ impl Solver {
             |&literal: &Lit| if trail.is_false(literal) { trail.level_of(literal) } else { u32::MAX };
         for watched in 0..clause.len().min(2) {
             let best: Option<usize> =
-                (watched..clause.len()).rev().max_by_key(|&at| falsified_at(&clause[at]));
+                (watched..clause.len()).rev().max_by_key(|&index| falsified_at(&clause[index]));
             clause.swap(watched, best.unwrap_or(watched));
         }
-        let [first, second]: [u32; 2] = [0, 1].map(|at| clause.get(at).map_or(0, falsified_at));
+        let [first, second]: [u32; 2] = [0, 1].map(|index| clause.get(index).map_or(0, falsified_at));
         if first == 0 {
             self.backtrack(0);
-            self.clauses.justify_units(&mut self.trail, journal);
+            self.clauses.justify_units(&mut self.trail, log);
             let premises: Vec<Lemma> =
                 clause.iter().map(|&literal| self.trail.unit_lemma(literal)).chain([lemma]).collect();
-            self.contradiction = Some(journal.derive(&[], &premises));
+            self.contradiction = Some(log.derive(&[], &premises));
         } else if second == u32::MAX
             || self.trail.is_true(clause[0]) && self.trail.level_of(clause[0]) <= second
         {
@@ -154,8 +154,8 @@ impl Solver {
     }
 
     /// Adds a clause that the last answer broke, which counts as a conflict.
-    pub(crate) fn add_refinement(&mut self, clause: &mut Vec<Lit>, lemma: Lemma, journal: &mut impl Journal) {
-        self.add_clause(clause, lemma, journal);
+    pub(crate) fn add_refinement(&mut self, clause: &mut Vec<Lit>, lemma: Lemma, log: &mut impl ProofLog) {
+        self.add_clause(clause, lemma, log);
         clause.iter().for_each(|literal| self.order.bump(literal.variable()));
         self.count_conflict();
     }
@@ -163,7 +163,7 @@ impl Solver {
     /// Switches off for good the clauses that `selector` guards. It occurs only negated, so no
     /// lemma can come to depend on this.
     pub(crate) fn retire(&mut self, selector: Lit) {
-        self.add_clause(&mut vec![!selector], Lemma::MAX, &mut NoJournal);
+        self.add_clause(&mut vec![!selector], Lemma::MAX, &mut NoProofLog);
     }
 
     /// Returns a core of the assumptions, or `None` if the heuristic ends the call without a conflict.
@@ -171,8 +171,8 @@ impl Solver {
     pub(crate) fn solve(
         &mut self,
         assumptions: &[Lit],
-        guide: &mut impl Guide,
-        journal: &mut impl Journal,
+        heuristic: &mut impl Heuristic,
+        log: &mut impl ProofLog,
         budget: &Budget,
     ) -> Searched<Option<Core>> {
         self.assume(assumptions);
@@ -183,11 +183,11 @@ impl Solver {
             let conflict: Option<ClauseRef> = self.clauses.propagate(&mut self.trail);
             let level = self.trail.level() as usize;
             if level == 0 {
-                self.clauses.justify_units(&mut self.trail, journal);
+                self.clauses.justify_units(&mut self.trail, log);
             }
             match (conflict, assumptions.get(level)) {
                 (Some(conflict), _) if level <= assumptions.len() => {
-                    let core = self.core_of_conflict(conflict, journal);
+                    let core = self.core_of_conflict(conflict, log);
                     match level {
                         0 => self.contradiction = Some(core.lemma),
                         _ => self.backtrack(level as u32 - 1),
@@ -195,7 +195,7 @@ impl Solver {
                     return Ok(Some(core));
                 }
                 (Some(conflict), _) => {
-                    self.learn(conflict, journal);
+                    self.learn(conflict, log);
                     self.count_conflict();
                     self.learnt_since_reduction += 1;
                     if self.learnt_since_reduction.is_multiple_of(32) {
@@ -204,7 +204,7 @@ impl Solver {
                 }
                 (None, _) if self.reduction_is_due() => self.reduce(),
                 (None, Some(&denied)) if self.trail.is_false(denied) => {
-                    return Ok(Some(self.core_of_denial(denied, journal)));
+                    return Ok(Some(self.core_of_denial(denied, log)));
                 }
                 (None, Some(&assumption)) => self.trail.decide(assumption),
                 (None, None) if self.conflicts_since_restart >= RESTART_UNIT * luby(self.restarts) => {
@@ -212,7 +212,7 @@ impl Solver {
                     self.conflicts_since_restart = 0;
                     self.backtrack(assumptions.len() as u32);
                 }
-                (None, None) => match self.next_decision(guide, &budget.tuning) {
+                (None, None) => match self.next_decision(heuristic, &budget.tuning) {
                     Some(decision) => {
                         self.trail.decide(decision);
                         if self.trail.level().is_multiple_of(LEVELS_PER_POLL) {
@@ -238,13 +238,13 @@ impl Solver {
         }
     }
 
-    fn next_decision(&mut self, guide: &mut impl Guide, tuning: &Tuning) -> Option<Lit> {
-        if !guide.leads(self.conflicts, tuning)
+    fn next_decision(&mut self, heuristic: &mut impl Heuristic, tuning: &Tuning) -> Option<Lit> {
+        if !heuristic.leads(self.conflicts, tuning)
             && let Some(variable) = self.order.most_active_open(&self.trail)
         {
             return Some(self.trail.saved_phase(variable));
         }
-        guide.decide(&self.trail, &self.assumptions, self.kept.replace(self.trail.level()))
+        heuristic.decide(&self.trail, &self.assumptions, self.kept.replace(self.trail.level()))
     }
 
     fn count_conflict(&mut self) {

@@ -14,7 +14,7 @@ impl CheckingJournal {
     }
 }
 
-impl Journal for CheckingJournal {
+impl ProofLog for CheckingJournal {
     fn derive(&mut self, clause: &[Lit], premises: &[Lemma]) -> Lemma {
         let mut falsified = clause.to_vec();
         let mut contradictory = clause.iter().any(|&literal| clause.contains(&!literal));
@@ -43,8 +43,8 @@ fn compare_with_batsat(seed: u64, variables: usize, widths: &[usize], answers: &
     let mut random = fastrand::Rng::with_seed(seed);
     let mut ours = Solver::default();
     let mut theirs = BasicSolver::default();
-    let mut journal = CheckingJournal::default();
-    let mut guide = Exhaustive::default();
+    let mut log = CheckingJournal::default();
+    let mut heuristic = Exhaustive::default();
     let mut clauses = Vec::new();
     for _ in 0..variables {
         ours.new_variable();
@@ -60,13 +60,13 @@ fn compare_with_batsat(seed: u64, variables: usize, widths: &[usize], answers: &
             clause.sort();
             theirs.add_clause_reuse(&mut for_batsat(&clause));
             clauses.push(clause.clone());
-            let lemma = journal.given(&clause);
-            ours.add_clause(&mut clause, lemma, &mut journal);
+            let lemma = log.given(&clause);
+            ours.add_clause(&mut clause, lemma, &mut log);
         }
         let count = random.usize(..4);
         let assumptions = literals(&mut random, count);
         let answer =
-            ours.solve(&assumptions, &mut guide, &mut journal, &Budget::start(Limits::default())).unwrap();
+            ours.solve(&assumptions, &mut heuristic, &mut log, &Budget::start(Limits::default())).unwrap();
         assert_eq!(
             answer.is_none(),
             theirs.solve_limited(&for_batsat(&assumptions)) == lbool::TRUE,
@@ -84,7 +84,7 @@ fn compare_with_batsat(seed: u64, variables: usize, widths: &[usize], answers: &
             Some(core) => {
                 assert!(core.assumptions.iter().all(|l| assumptions.contains(l)), "seed {seed}");
                 assert!(
-                    journal.0[core.lemma as usize].iter().all(|&l| core.assumptions.contains(&!l)),
+                    log.0[core.lemma as usize].iter().all(|&l| core.assumptions.contains(&!l)),
                     "seed {seed}"
                 );
             }

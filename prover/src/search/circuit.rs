@@ -4,7 +4,7 @@ use anml_kernel::{Formula, Terms, deep};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::{Budget, Searched};
-use crate::sat::{Exhaustive, Lit, NoJournal, Solver};
+use crate::sat::{Exhaustive, Lit, NoProofLog, Solver};
 
 /// At most this many disjuncts are flattened, since shared disjunctions can be exponentially longer
 /// when laid flat.
@@ -13,7 +13,7 @@ const MAX_FLATTENED: usize = 32;
 #[derive(Default)]
 pub(super) struct Circuit {
     solver: Solver,
-    guide: Exhaustive,
+    heuristic: Exhaustive,
     literals: FxHashMap<Formula, Lit>,
     required: FxHashSet<Formula>,
 }
@@ -37,7 +37,7 @@ impl Circuit {
     }
 
     fn add(&mut self, mut clause: Vec<Lit>) {
-        self.solver.add_clause(&mut clause, 0, &mut NoJournal);
+        self.solver.add_clause(&mut clause, 0, &mut NoProofLog);
     }
 
     /// Requires one of `disjuncts`. Gates near the top become clauses, and need no variables.
@@ -74,7 +74,7 @@ impl Circuit {
         budget: &Budget,
     ) -> Searched<bool> {
         let assumed: Vec<Lit> = assumed.iter().map(|&formula| self.literal(terms, formula)).collect();
-        Ok(self.solver.solve(&assumed, &mut self.guide, &mut NoJournal, budget)?.is_none())
+        Ok(self.solver.solve(&assumed, &mut self.heuristic, &mut NoProofLog, budget)?.is_none())
     }
 
     /// Tells whether `input` is true in the last solution.

@@ -38,16 +38,16 @@ fn name_parts(
         budget.check()?;
         match term {
             Term::Program(action) if terms.is_primitive(action) => {
-                drop(named.actions.insert(print_program(terms, action), Vec::new()))
+                named.actions.insert(print_program(terms, action), Vec::new());
             }
             Term::Program(_) => {}
             Term::Formula(formula) => match *terms.node(formula) {
                 Node::Atom(_) | Node::Done(_) => {
-                    drop(named.atoms.insert(print_formula(terms, formula), Vec::new()))
+                    named.atoms.insert(print_formula(terms, formula), Vec::new());
                 }
                 Node::Believes(agent, _) => believers.push(agent),
                 Node::Intends(agent, _) => {
-                    drop(named.intentions.insert(terms.name(agent).to_owned(), Vec::new()))
+                    named.intentions.insert(terms.name(agent).to_owned(), Vec::new());
                 }
                 _ => {}
             },

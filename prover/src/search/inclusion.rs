@@ -18,6 +18,15 @@ struct Inclusion {
     whole: Program,
 }
 
+/// The instance `included, [whole]body ⊢ [part]body`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct BoxInstance {
+    included: Formula,
+    part: Program,
+    whole: Program,
+    body: Formula,
+}
+
 /// Returns an action that `program` can do in one step, and that does nothing more.
 fn single_action(terms: &Terms, program: Program) -> Option<Program> {
     let mut pending: Vec<Program> = vec![program];
@@ -111,20 +120,25 @@ impl Search<'_> {
         assumed: &[Inclusion],
         formulas: impl Fn(&Inclusion) -> &'f [Formula],
     ) -> bool {
-        let mut instances: Vec<(Formula, Program, Program, Formula)> = Vec::new();
+        let mut instances: Vec<BoxInstance> = Vec::new();
         for inclusion in assumed {
             for &formula in formulas(inclusion) {
                 if let Node::Box(program, body) = *self.derivation.terms.node(formula)
                     && (program == inclusion.whole || !self.derivation.terms.is_primitive(inclusion.whole))
                 {
-                    instances.push((inclusion.formula, inclusion.part, inclusion.whole, body));
+                    instances.push(BoxInstance {
+                        included: inclusion.formula,
+                        part: inclusion.part,
+                        whole: inclusion.whole,
+                        body,
+                    });
                 }
             }
             instances.sort_unstable();
             instances.dedup();
         }
 
-        let clause = |(included, part, whole, body): (Formula, Program, Program, Formula)| {
+        let clause = |BoxInstance { included, part, whole, body }| {
             let clause: Vec<Formula> = vec![
                 !included,
                 self.derivation.terms.boxed(part, body),

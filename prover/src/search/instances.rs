@@ -10,7 +10,7 @@ use anml_kernel::{Formula, Model, Node, Parameter, Program, ProgramNode, Schema,
 use rustc_hash::FxHashSet;
 
 use super::Search;
-use super::evidence::Violation;
+use super::judge::Violation;
 use crate::budget::Searched;
 use crate::derivation::Fact;
 
@@ -122,13 +122,13 @@ impl Search<'_> {
             instances.extend(tried.insert(formula).then_some((formula, values)));
         }
         let sizes: Vec<usize> = self.evaluate(model, |evaluator| {
-            instances.iter().map(|instance| Ok(evaluator.extension(instance.0)?.len())).collect()
+            instances.iter().map(|&(formula, _)| Ok(evaluator.extension(formula)?.len())).collect()
         })?;
         Ok(instances
             .into_iter()
             .zip(sizes)
-            .filter(|entry| entry.1 < model.worlds.len())
-            .map(|entry| entry.0)
+            .filter(|&(_, size)| size < model.worlds.len())
+            .map(|(instance, _)| instance)
             .collect())
     }
 }
@@ -167,9 +167,9 @@ fn compound_terms(terms: &mut Terms, subterms: &[Term]) -> Vec<Term> {
         _ => None,
     };
     let agents: BTreeSet<anml_kernel::Symbol> = formulas.iter().filter_map(agent).collect();
-    for (at, &formula) in formulas.iter().enumerate() {
+    for (index, &formula) in formulas.iter().enumerate() {
         let beliefs = agents.iter().map(|&agent| Node::Believes(agent, formula));
-        let conjunctions = formulas[..at].iter().map(|&other| Node::And([other, formula].into()));
+        let conjunctions = formulas[..index].iter().map(|&other| Node::And([other, formula].into()));
         pool.extend(
             beliefs
                 .chain(conjunctions)

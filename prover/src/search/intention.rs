@@ -21,9 +21,14 @@ struct Intention {
     body: Formula,
 }
 
-/// The intentions of one agent whose bodies hold in one set of worlds, each with the worlds that
-/// are committed to it.
-type Classes = IndexMap<(Symbol, Rc<[World]>), Vec<(Intention, Vec<World>)>, FxBuildHasher>;
+/// An intention, with the worlds that are committed to it.
+struct Member {
+    intention: Intention,
+    worlds: Vec<World>,
+}
+
+/// The intentions, grouped by their agent and by the set of worlds in which their bodies hold.
+type Classes = IndexMap<(Symbol, Rc<[World]>), Vec<Member>, FxBuildHasher>;
 
 /// Either lists the intended sets in `draft`, or returns the congruences that it breaks.
 pub(super) fn settle(
@@ -58,10 +63,10 @@ pub(super) fn settle(
         let worlds = draft.model.worlds.len();
         let mut congruences: Vec<(Vec<Formula>, Lemma)> = Vec::new();
         for class in classes.values() {
-            let Some(intended) = class.iter().find(|member| !member.1.is_empty()) else { continue };
-            for other in class.iter().filter(|other| other.1 != intended.1) {
+            let Some(intended) = class.iter().find(|member| !member.worlds.is_empty()) else { continue };
+            for other in class.iter().filter(|other| other.worlds != intended.worlds) {
                 // The new worlds may well tell the rest of the class apart too.
-                if tell_apart(tableau, draft, intended.0, other.0, &mut congruences)? {
+                if tell_apart(tableau, draft, intended.intention, other.intention, &mut congruences)? {
                     break;
                 }
             }
@@ -107,7 +112,7 @@ fn classify(
         classes
             .entry((intention.agent, set))
             .or_default()
-            .push((intention, committed.remove(&intention.formula).unwrap_or_default()));
+            .push(Member { intention, worlds: committed.remove(&intention.formula).unwrap_or_default() });
     }
     Ok(classes)
 }
@@ -132,11 +137,14 @@ fn tell_apart(
 }
 
 fn list_sets(model: &mut Model, classes: &Classes) {
-    for ((agent, set), class) in classes.iter().filter(|class| !class.1[0].1.is_empty()) {
-        class[0]
-            .1
-            .iter()
-            .for_each(|&world| model.worlds[world as usize].intentions.push((*agent, model.sets.len())));
+    for ((agent, set), class) in classes {
+        let committed: &[World] = &class[0].worlds;
+        if committed.is_empty() {
+            continue;
+        }
+        for &world in committed {
+            model.worlds[world as usize].intentions.push((*agent, model.sets.len()));
+        }
         model.sets.push(set.to_vec());
     }
 }

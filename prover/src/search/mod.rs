@@ -13,7 +13,8 @@ mod idle;
 mod inclusion;
 mod instances;
 mod intention;
-mod polish;
+mod judge;
+mod minimise;
 mod portfolio;
 mod small_model;
 mod warnings;
@@ -28,8 +29,8 @@ use crate::derivation::{Derivation, Fact};
 use crate::tableau::{Clash, Tableau};
 use crate::verdict::{Unknown, Witness};
 use draft::Draft;
-use evidence::Violation;
-use small_model::{Finder, MAX_WORLDS};
+use judge::Violation;
+use small_model::{MAX_WORLDS, ModelFinder};
 
 pub(crate) use countermodel::list_countermodel;
 pub(crate) use idle::has_idle_model;
@@ -81,9 +82,9 @@ pub(crate) struct Search<'a> {
     /// The number of set variables that inclusions have used.
     variables: u32,
     /// The model finder for each size, from 1. What they learn of the schemas serves every later goal.
-    finders: Vec<Option<Finder<'a>>>,
+    finders: Vec<Option<ModelFinder<'a>>>,
     /// The size of the last model that a finder found. The next goal is probably much alike.
-    lucky_size: Option<World>,
+    last_model_size: Option<World>,
     last_search: Duration,
 }
 
@@ -101,7 +102,7 @@ impl<'a> Search<'a> {
             generations: FxHashMap::default(),
             variables: 0,
             finders: (0..MAX_WORLDS).map(|_| None).collect(),
-            lucky_size: None,
+            last_model_size: None,
             last_search: Duration::ZERO,
         };
         search.allow(|_| true);
@@ -110,14 +111,16 @@ impl<'a> Search<'a> {
 
     /// From now on, cites only these laws.
     fn allow(&mut self, is_allowed: impl Fn(Law) -> bool) {
-        let allowed = self.theory.axioms().iter().enumerate().filter(|axiom| is_allowed(Law::Axiom(axiom.0)));
+        let allowed =
+            self.theory.axioms().iter().enumerate().filter(|&(position, _)| is_allowed(Law::Axiom(position)));
         self.facts = allowed
-            .map(|(at, &formula)| Fact { formula, lemma: self.derivation.add(Step::Axiom(at)) })
+            .map(|(index, &formula)| Fact { formula, lemma: self.derivation.add(Step::Axiom(index)) })
             .chain(self.relied_on.iter().copied())
             .collect();
         self.axioms = self.facts.len();
         self.generations.clear();
-        self.is_citable = (0..self.theory.schemas().len()).map(|at| is_allowed(Law::Schema(at))).collect();
+        self.is_citable =
+            (0..self.theory.schemas().len()).map(|index| is_allowed(Law::Schema(index))).collect();
     }
 
     /// From now on, may cite these facts, in place of those that were given before.
@@ -154,12 +157,12 @@ impl<'a> Search<'a> {
             return Ok(tableau.satisfy(formulas)?.map(|candidate| candidate.model));
         }
         let budget = self.budget;
-        let mut sizes: Vec<World> = (self.lucky_size.unwrap_or(1)..=MAX_WORLDS).collect();
+        let mut sizes: Vec<World> = (self.last_model_size.unwrap_or(1)..=MAX_WORLDS).collect();
         let mut turn: Duration = FIRST_TURN;
         // One round always ends, and for most goals it is all that is needed.
         let mut last: Round =
-            if self.lucky_size.is_some() { Round::Refined } else { self.round(formulas, 0)? };
-        if let Some(size) = self.lucky_size
+            if self.last_model_size.is_some() { Round::Refined } else { self.round(formulas, 0)? };
+        if let Some(size) = self.last_model_size
             && let Some(Some(model)) = budget.within(turn, || self.small_model(formulas, size))?
         {
             return Ok(Ok(model));
@@ -193,9 +196,9 @@ impl<'a> Search<'a> {
     ) -> Searched<Option<Model>> {
         let mut undecided: usize = 0;
         while let Some(&size) = sizes.get(undecided).filter(|_| undecided < 2) {
-            match { self.budget }.within(turn, || self.small_model(formulas, size))? {
+            match self.budget.within(turn, || self.small_model(formulas, size))? {
                 Some(Some(model)) => {
-                    self.lucky_size = Some(size);
+                    self.last_model_size = Some(size);
                     return Ok(Some(model));
                 }
                 Some(None) => drop(sizes.remove(undecided)),

@@ -10,7 +10,7 @@ use crate::budget::{Budget, Searched, Tuning};
 /// An easy question is answered by then, and so gets the same evidence on any number of cores.
 const HEAD_START: Duration = Duration::from_millis(20);
 
-/// The first answer that any search gets, or else why the default one has none.
+/// Returns the first answer that any search gets, or else why the default one has none.
 pub(crate) fn first_answer<T: Send>(
     budget: &Budget,
     search: impl Fn(&Budget) -> Searched<T> + Sync,

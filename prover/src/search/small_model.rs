@@ -12,7 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Search;
 use super::circuit::Circuit;
-use super::evidence::Violation;
+use super::judge::Violation;
 use crate::budget::{Budget, Searched};
 
 /// No larger model is tried, since a list of intentions has a variable for each of the `2^n` sets of
@@ -34,7 +34,7 @@ enum Bit {
 /// A model in which every bit that is asked for is left open. In the formulas that it is given, a
 /// set variable stands for the set whose mask is its number.
 #[derive(Default)]
-struct Blank {
+struct SymbolicModel {
     /// Actions that stand for a fixed relation, as a mask with a row for each world.
     relations: FxHashMap<Program, u64>,
     /// The names of those actions, and of the placeholders of schemas.
@@ -49,7 +49,7 @@ fn members(mask: u32) -> Vec<World> {
     (0..u32::BITS).filter(|world| mask >> world & 1 == 1).collect()
 }
 
-impl Blank {
+impl SymbolicModel {
     /// Tells whether `term` has a part that no theory declares, and so never happens.
     fn has_stand_in(&self, terms: &Terms, term: Term) -> bool {
         terms.subterms([term]).into_iter().any(|part| match part {
@@ -66,8 +66,8 @@ impl Blank {
         let atoms: Vec<Bit> = self
             .bits
             .keys()
-            .filter(|key| key.0 == 0 && matches!(key.1, Bit::Atom(_)))
-            .map(|key| key.1)
+            .filter(|&&(world, bit)| world == 0 && matches!(bit, Bit::Atom(_)))
+            .map(|&(_, bit)| bit)
             .collect();
         let outside: Vec<World> = members(!mask & ((1 << self.size) - 1));
         let mut apart: Vec<Formula> = Vec::new();
@@ -99,7 +99,7 @@ impl Blank {
         let rows: Vec<Successors> =
             (0..self.size).map(|world| self.row(terms, world, |other| Bit::Sees(agent, other))).collect();
         for row in &rows {
-            self.laws.push(row.iter().map(|entry| entry.1).collect());
+            self.laws.push(row.iter().map(|&(_, sees)| sees).collect());
             for &(seen, sees) in row {
                 for (&(_, here), &(_, there)) in row.iter().zip(&rows[seen as usize]) {
                     self.laws.extend([vec![!sees, !here, there], vec![!sees, here, !there]]);
@@ -111,7 +111,7 @@ impl Blank {
     fn model(&self, is_set: impl Fn(Formula) -> bool) -> Model {
         let mut worlds: Vec<ModelWorld> = vec![ModelWorld::default(); self.size as usize];
         let mut views: IndexMap<(World, Symbol), u32, FxBuildHasher> = IndexMap::default();
-        for (&(world, bit), _) in self.bits.iter().filter(|entry| is_set(*entry.1)) {
+        for (&(world, bit), _) in self.bits.iter().filter(|&(_, &variable)| is_set(variable)) {
             match bit {
                 Bit::Atom(atom) => worlds[world as usize].atoms.push(atom),
                 Bit::Edge(action, to) => worlds[world as usize].edges.push((action, to)),
@@ -128,7 +128,7 @@ impl Blank {
     }
 }
 
-impl Interpretation for Blank {
+impl Interpretation for SymbolicModel {
     fn size(&self) -> World {
         self.size
     }
@@ -159,7 +159,7 @@ impl Interpretation for Blank {
     /// Clauses tie a new variable for each world to its list, so a solver assigns little.
     fn intends(&mut self, terms: &mut Terms, agent: Symbol, body: &[Formula]) -> Vec<Formula> {
         let sets = (0..1 << self.size).map(|mask| (mask, is_exactly(terms, &members(mask), body)));
-        let sets: Vec<(u32, Formula)> = sets.filter(|set| set.1 != Formula::FALSE).collect();
+        let sets: Vec<(u32, Formula)> = sets.filter(|&(_, condition)| condition != Formula::FALSE).collect();
         let mut intends_in = |world: World| {
             if let [(mask, Formula::TRUE)] = sets[..] {
                 return self.bit(terms, world, Bit::Intends(agent, mask));
@@ -175,14 +175,14 @@ impl Interpretation for Blank {
     }
 }
 
-pub(super) struct Finder<'a> {
-    symbolic: Symbolic<'a, Blank>,
+pub(super) struct ModelFinder<'a> {
+    symbolic: Symbolic<'a, SymbolicModel>,
     circuit: Circuit,
     /// Formulas that are still to be required in every world, each if its condition holds.
     pending: Vec<(Formula, Formula)>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> ModelFinder<'a> {
     fn new(size: World, theory: &Theory, budget: &'a Budget) -> Self {
         let pending: Vec<(Formula, Formula)> =
             theory.axioms().iter().map(|&axiom| (Formula::TRUE, axiom)).collect();
@@ -191,7 +191,7 @@ impl<'a> Finder<'a> {
             parameters.filter_map(|parameter| theory.terms().as_action(parameter.placeholder().program()?));
         let stand_ins: FxHashSet<Symbol> = placeholders.map(|action| action.name).collect();
         Self {
-            symbolic: Symbolic::new(Blank { size, stand_ins, ..Blank::default() }, budget),
+            symbolic: Symbolic::new(SymbolicModel { size, stand_ins, ..SymbolicModel::default() }, budget),
             circuit: Circuit::default(),
             pending,
         }
@@ -220,26 +220,26 @@ impl<'a> Finder<'a> {
         schema: &Schema,
         Violation { mut values, chosen, .. }: Violation,
     ) {
-        let blank: &mut Blank = &mut self.symbolic.interpretation;
+        let model: &mut SymbolicModel = &mut self.symbolic.interpretation;
         let mut conditions: Vec<Formula> = Vec::new();
-        for (at, (parameter, value)) in schema.parameters.iter().zip(&mut values).enumerate() {
-            let own = chosen.iter().filter(|choice| choice.0 == at);
+        for (index, (parameter, value)) in schema.parameters.iter().zip(&mut values).enumerate() {
+            let own = chosen.iter().filter(|choice| choice.0 == index);
             match parameter {
                 _ if *value != parameter.placeholder() => {}
                 Parameter::Formula(_) | Parameter::Fact(_) => {
                     let mask: u32 = own.fold(0, |mask, choice| mask | 1 << choice.1);
                     conditions.extend(
-                        matches!(parameter, Parameter::Fact(_)).then(|| blank.is_a_fact(terms, mask)),
+                        matches!(parameter, Parameter::Fact(_)).then(|| model.is_a_fact(terms, mask)),
                     );
                     *value = terms.formula(Node::Variable(mask)).into();
                 }
                 Parameter::Program(_) => {
                     let rows: u64 =
-                        own.fold(0, |rows, choice| rows | 1 << (choice.1 * blank.size + choice.2));
+                        own.fold(0, |rows, choice| rows | 1 << (choice.1 * model.size + choice.2));
                     let name = format!("(relation {rows})");
                     let relation: Program = terms.action(&name);
-                    blank.stand_ins.insert(terms.symbol(&name));
-                    blank.relations.insert(relation, rows);
+                    model.stand_ins.insert(terms.symbol(&name));
+                    model.relations.insert(relation, rows);
                     *value = relation.into();
                 }
                 Parameter::Action { .. } => {}
@@ -254,13 +254,13 @@ impl<'a> Search<'a> {
     pub(super) fn small_model(&mut self, formulas: &[Formula], size: World) -> Searched<Option<Model>> {
         let slot: usize = size as usize - 1;
         let mut finder =
-            self.finders[slot].take().unwrap_or_else(|| Finder::new(size, self.theory, self.budget));
+            self.finders[slot].take().unwrap_or_else(|| ModelFinder::new(size, self.theory, self.budget));
         let found: Searched<Option<Model>> = self.run_finder(&mut finder, formulas);
         self.finders[slot] = Some(finder);
         found
     }
 
-    fn run_finder(&mut self, finder: &mut Finder<'a>, formulas: &[Formula]) -> Searched<Option<Model>> {
+    fn run_finder(&mut self, finder: &mut ModelFinder<'a>, formulas: &[Formula]) -> Searched<Option<Model>> {
         while let Some(model) = finder.solve(&mut self.derivation.terms, formulas, self.budget)? {
             let violations: Vec<Violation> = self.violations(&model)?;
             if violations.is_empty() {

@@ -10,7 +10,7 @@ use super::induct::escape_trap;
 use super::walk::{Choice, Exit, Walk};
 use crate::budget::{Budget, Searched};
 use crate::derivation::{Derivation, Fact};
-use crate::sat::{Core, Journal, Lit, Solver};
+use crate::sat::{Core, Lit, ProofLog, Solver};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Modality {
@@ -71,15 +71,17 @@ pub(super) struct Context {
 }
 
 /// Writes a solver's derivations into the proof.
-struct Recorder<'a> {
+struct DerivationLog<'a> {
     derivation: &'a mut Derivation,
     formulas: &'a [Formula],
 }
 
-impl Journal for Recorder<'_> {
+impl ProofLog for DerivationLog<'_> {
     fn derive(&mut self, clause: &[Lit], premises: &[Lemma]) -> Lemma {
-        let clause: Box<[Formula]> =
-            clause.iter().map(|l| self.formulas[l.variable()].negated_if(l.is_negated())).collect();
+        let clause: Box<[Formula]> = clause
+            .iter()
+            .map(|literal| self.formulas[literal.variable()].negated_if(literal.is_negated()))
+            .collect();
         self.derivation.resolve(clause, premises)
     }
 }
@@ -135,7 +137,7 @@ impl Context {
     }
 
     /// Returns the literal of a formula that the cache may be asked for.
-    pub(super) fn askable(&mut self, formula: Formula) -> Lit {
+    pub(super) fn cached_literal(&mut self, formula: Formula) -> Lit {
         let literal: Lit = self.literal(formula);
         self.cache.index(literal);
         literal
@@ -172,7 +174,11 @@ impl Context {
     }
 
     fn add_clause(&mut self, derivation: &mut Derivation, mut clause: Vec<Lit>, lemma: Lemma) {
-        self.solver.add_clause(&mut clause, lemma, &mut Recorder { derivation, formulas: &self.formulas });
+        self.solver.add_clause(
+            &mut clause,
+            lemma,
+            &mut DerivationLog { derivation, formulas: &self.formulas },
+        );
     }
 
     pub(super) fn learn(&mut self, derivation: &mut Derivation, clause: &[Formula], lemma: Lemma) {
@@ -180,7 +186,7 @@ impl Context {
         self.solver.add_refinement(
             &mut clause,
             lemma,
-            &mut Recorder { derivation, formulas: &self.formulas },
+            &mut DerivationLog { derivation, formulas: &self.formulas },
         );
     }
 
@@ -216,8 +222,8 @@ impl Context {
         budget: &Budget,
     ) -> Searched<Option<Core>> {
         loop {
-            let mut recorder = Recorder { derivation, formulas: &self.formulas };
-            let core: Option<Core> = self.solver.solve(asked, &mut self.walk, &mut recorder, budget)?;
+            let mut log = DerivationLog { derivation, formulas: &self.formulas };
+            let core: Option<Core> = self.solver.solve(asked, &mut self.walk, &mut log, budget)?;
             let Some(trap) = self.walk.trap.take() else { return Ok(core) };
             let boxes: Vec<Formula> = trap.boxes.iter().map(|&denied| self.formula(!denied)).collect();
             for (clause, lemma) in escape_trap(derivation, &boxes, self.formulas(&trap.barriers)) {
@@ -283,8 +289,8 @@ impl Encoder<'_> {
         if needs_path {
             choices.push(Choice::Path(literal));
             for edge in edges(&mut self.derivation.terms, !formula) {
-                let guard: Option<Lit> = edge.guard.map(|guard| self.context.askable(guard));
-                exits.push(Exit { guard, target: self.context.askable(!edge.target) });
+                let guard: Option<Lit> = edge.guard.map(|guard| self.context.cached_literal(guard));
+                exits.push(Exit { guard, target: self.context.cached_literal(!edge.target) });
             }
         }
         self.context.walk.define(literal, implied, choices, exits);

@@ -117,13 +117,13 @@ fn define(derivation: &mut Derivation, formula: Formula) -> Vec<Obligation> {
     let Some(conjuncts) = derivation.terms.conjuncts(formula) else {
         let denied: Vec<Formula> = derivation.terms.conjuncts(!formula).expect("one sign is a conjunction");
         return vec![Obligation {
-            options: denied.into_iter().map(|f| !f).collect(),
+            options: denied.into_iter().map(|denial| !denial).collect(),
             lemma: derivation.join(!formula),
         }];
     };
-    let unit = |(at, conjunct): (usize, Formula)| Obligation {
+    let unit = |(index, conjunct): (usize, Formula)| Obligation {
         options: [conjunct].into(),
-        lemma: derivation.split(formula, at),
+        lemma: derivation.split(formula, index),
     };
     let mut obligations: Vec<Obligation> = conjuncts.into_iter().enumerate().map(unit).collect();
     if let Node::Halts(program) = *derivation.terms.node(formula) {
@@ -155,14 +155,14 @@ fn define_conjunction(derivation: &mut Derivation, formula: Formula) -> Vec<Obli
     let mut pending: Vec<Formula> = vec![formula];
     while let Some(conjunction) = pending.pop() {
         let reached: Option<Lemma> = lemmas.get(&conjunction).copied();
-        for (at, part) in derivation.terms.conjuncts(conjunction).into_iter().flatten().enumerate() {
+        for (index, part) in derivation.terms.conjuncts(conjunction).into_iter().flatten().enumerate() {
             lemmas.entry(part).or_insert_with(|| {
                 if is_conjunction(&derivation.terms, part) {
                     pending.push(part)
                 } else {
                     parts.push(part)
                 }
-                let split: Lemma = derivation.split(conjunction, at);
+                let split: Lemma = derivation.split(conjunction, index);
                 reached.map_or(split, |reached| derivation.resolve([!formula, part], [reached, split]))
             });
         }
@@ -196,14 +196,14 @@ fn disjunction(
     flatten(derivation, !either, &mut FxHashSet::default(), &mut denied, &mut joins);
     let mut premises: Vec<Lemma> = Vec::new();
     for merger in merge_boxes(&mut derivation.terms, &mut denied) {
-        for (at, body) in derivation.terms.conjuncts(merger.body).into_iter().flatten().enumerate() {
-            let split: Lemma = derivation.split(merger.body, at);
+        for (index, body) in derivation.terms.conjuncts(merger.body).into_iter().flatten().enumerate() {
+            let split: Lemma = derivation.split(merger.body, index);
             premises.push(derivation.boxed(merger.program, body, split));
         }
         denied.push(merger.merged);
     }
     premises.extend(joins.into_iter().chain(implied));
-    let mut options: Vec<Formula> = denied.into_iter().map(|f| !f).collect();
+    let mut options: Vec<Formula> = denied.into_iter().map(|denial| !denial).collect();
     options.sort_by_key(|&option| cost(&derivation.terms, option));
     let clause: Vec<Formula> = options.iter().copied().chain([!owner]).collect();
     Obligation { options: options.into(), lemma: derivation.resolve(clause, premises) }
@@ -248,18 +248,26 @@ struct Merger {
     merged: Formula,
 }
 
+/// The box `formula`, which is `[program]body`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Boxed {
+    program: Program,
+    body: Formula,
+    formula: Formula,
+}
+
 /// Takes out of `conjuncts` the boxes that share their program with another.
 fn merge_boxes(terms: &mut Terms, conjuncts: &mut Vec<Formula>) -> Vec<Merger> {
-    let mut boxes: Vec<(Program, Formula, Formula)> = conjuncts
+    let mut boxes: Vec<Boxed> = conjuncts
         .iter()
-        .filter_map(|&part| as_box(terms, part).map(|(program, body)| (program, body, part)))
+        .filter_map(|&part| as_box(terms, part).map(|(program, body)| Boxed { program, body, formula: part }))
         .collect();
     boxes.sort_unstable();
     let mut mergers: Vec<Merger> = Vec::new();
-    for group in boxes.chunk_by(|one, other| one.0 == other.0).filter(|group| group.len() > 1) {
-        let program = group[0].0;
-        let body = terms.and(group.iter().map(|entry| entry.1).collect::<Vec<Formula>>());
-        let boxes: Vec<Formula> = group.iter().map(|entry| entry.2).collect();
+    for group in boxes.chunk_by(|one, other| one.program == other.program).filter(|group| group.len() > 1) {
+        let program = group[0].program;
+        let body = terms.and(group.iter().map(|boxed| boxed.body).collect::<Vec<Formula>>());
+        let boxes: Vec<Formula> = group.iter().map(|boxed| boxed.formula).collect();
         mergers.push(Merger { program, boxes, body, merged: terms.boxed(program, body) });
     }
     let is_merged =

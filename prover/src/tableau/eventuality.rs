@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use super::context::{Context, Role};
 use super::definitions::{as_box, edges};
 use super::ids::{ContextId, WorldId};
-use super::induct::{Conjecture, Grounds, induct};
-use super::world::Witness;
+use super::induct::{Conjecture, Justification, induct};
+use super::world::{DemandId, Witness};
 use super::{Clash, Tableau};
 use crate::budget::Searched;
 use crate::sat::Lit;
@@ -69,7 +69,7 @@ impl Search {
             self.conjectures.push(Conjecture {
                 formula,
                 cube: Vec::new(),
-                grounds: Grounds::Edges(Vec::new()),
+                justification: Justification::Edges(Vec::new()),
             });
         }
         self.nodes[node].users.extend(user);
@@ -77,10 +77,10 @@ impl Search {
     }
 
     /// Records the outcome of a check that found no world.
-    fn conclude(&mut self, node: usize, core: Vec<Formula>, grounds: Grounds) {
+    fn conclude(&mut self, node: usize, core: Vec<Formula>, justification: Justification) {
         let conjecture: &mut Conjecture = &mut self.conjectures[node];
         let size = conjecture.cube.len();
-        conjecture.grounds = grounds;
+        conjecture.justification = justification;
         conjecture.cube.extend(core);
         conjecture.cube.sort_unstable();
         conjecture.cube.dedup();
@@ -100,7 +100,7 @@ impl Search {
             .assumptions
             .iter()
             .chain([&denial])
-            .map(|&formula| context.askable(formula))
+            .map(|&formula| context.cached_literal(formula))
             .collect()
     }
 }
@@ -119,12 +119,12 @@ impl Tableau<'_> {
             self.budget.check()?;
             search.nodes[node].is_queued = false;
             if let Some(end) = self.check(&mut search, node)? {
-                return Ok(Ok(self.lay_path(&search, node, end)));
+                return Ok(Ok(self.build_path(&search, node, end)));
             }
         }
         let lemmas: Vec<Lemma> = induct(self.derivation, &search.conjectures);
         for ((node, conjecture), &lemma) in search.nodes.iter().zip(&search.conjectures).zip(&lemmas) {
-            if !matches!(conjecture.grounds, Grounds::Lemma(_)) {
+            if !matches!(conjecture.justification, Justification::Lemma(_)) {
                 self.contexts[node.context as usize].learn(self.derivation, &conjecture.clause(), lemma);
             }
         }
@@ -156,7 +156,7 @@ impl Tableau<'_> {
             Ok(world) => Ok(Some(Witness { world, through: None })),
             Err(Clash { mut formulas, lemma }) => {
                 formulas.retain(|&formula| formula != !search.conjectures[node].formula);
-                search.conclude(node, formulas, Grounds::Lemma(lemma));
+                search.conclude(node, formulas, Justification::Lemma(lemma));
                 Ok(None)
             }
         }
@@ -175,7 +175,7 @@ impl Tableau<'_> {
             );
             covers.push(Some(cover));
         }
-        search.conclude(node, core, Grounds::Edges(covers));
+        search.conclude(node, core, Justification::Edges(covers));
     }
 
     fn check_action(
@@ -190,7 +190,9 @@ impl Tableau<'_> {
         let mut asked: Vec<Lit> = search.question(node, context);
         let denial: Lit = asked[asked.len() - 1];
         let met = |world: WorldId| {
-            self.worlds[world].demand_of(denial).filter(|&at| self.worlds.witness((world, at)).is_some())
+            self.worlds[world]
+                .demand_of(denial)
+                .filter(|&index| self.worlds.witness(DemandId { world, position: index }).is_some())
         };
         if let Some(world) = context.cache.find(&asked, |world| met(world).is_some()) {
             return Ok(Some(Witness { world, through: met(world) }));
@@ -211,7 +213,7 @@ impl Tableau<'_> {
                 search.conclude(
                     node,
                     context.formulas(&core.assumptions),
-                    Grounds::Successors { selector, lemma: core.lemma, promises },
+                    Justification::Successors { selector, lemma: core.lemma, promises },
                 );
                 return Ok(None);
             }
@@ -233,7 +235,7 @@ impl Tableau<'_> {
     }
 
     /// Brings to life the worlds that led from the first node to `found`, each met by the next.
-    fn lay_path(&mut self, search: &Search, found: usize, end: Witness) -> Witness {
+    fn build_path(&mut self, search: &Search, found: usize, end: Witness) -> Witness {
         let mut node: usize = found;
         let mut next: Witness = end;
         while let Some(creator) = search.nodes[node].creator {
@@ -245,7 +247,7 @@ impl Tableau<'_> {
                 let demand: u32 = self.worlds[world]
                     .demand_of(asked[asked.len() - 1])
                     .expect("the world was asked to deny the box");
-                self.worlds.meet((world, demand), next);
+                self.worlds.meet(DemandId { world, position: demand }, next);
                 next = Witness { world, through: Some(demand) };
             }
             node = creator;

@@ -14,11 +14,11 @@ use crate::derivation::Derivation;
 pub(super) struct Conjecture {
     pub(super) formula: Formula,
     pub(super) cube: Vec<Formula>,
-    pub(super) grounds: Grounds,
+    pub(super) justification: Justification,
 }
 
 /// Why a conjecture holds. Other conjectures are named by their positions.
-pub(super) enum Grounds {
+pub(super) enum Justification {
     /// It is proved already.
     Lemma(Lemma),
     /// For each edge, the conjecture that covers its target, unless the cube itself bars the edge.
@@ -40,7 +40,7 @@ pub(super) fn escape_trap(
             .iter()
             .map(|edge| position.get(&edge.target).copied())
             .collect();
-        Conjecture { formula, cube: barriers.clone(), grounds: Grounds::Edges(covers) }
+        Conjecture { formula, cube: barriers.clone(), justification: Justification::Edges(covers) }
     };
     let conjectures: Vec<Conjecture> = boxes.iter().map(conjecture).collect();
     let lemmas: Vec<Lemma> = induct(derivation, &conjectures);
@@ -60,10 +60,10 @@ impl Conjecture {
 /// Proves the conjectures together, and returns a lemma for each.
 pub(super) fn induct(derivation: &mut Derivation, conjectures: &[Conjecture]) -> Vec<Lemma> {
     let mut induction = Induction::new(derivation, conjectures);
-    let prove = |(at, conjecture): (usize, &Conjecture)| match conjecture.grounds {
-        Grounds::Lemma(lemma) => lemma,
+    let prove = |(index, conjecture): (usize, &Conjecture)| match conjecture.justification {
+        Justification::Lemma(lemma) => lemma,
         _ => {
-            let premises: [Lemma; 2] = [induction.entries[at], induction.closing(conjecture.formula)];
+            let premises: [Lemma; 2] = [induction.entries[index], induction.closing(conjecture.formula)];
             induction.derivation.resolve(conjecture.clause(), premises)
         }
     };
@@ -91,23 +91,23 @@ impl<'a> Induction<'a> {
     fn new(derivation: &'a mut Derivation, conjectures: &'a [Conjecture]) -> Self {
         let mut cases: indexmap::IndexMap<Formula, Vec<(usize, Formula)>> = indexmap::IndexMap::new();
         let mut entries: Vec<Lemma> = vec![0; conjectures.len()];
-        for (at, conjecture) in conjectures.iter().enumerate() {
-            match conjecture.grounds {
-                Grounds::Lemma(lemma) => entries[at] = lemma,
+        for (index, conjecture) in conjectures.iter().enumerate() {
+            match conjecture.justification {
+                Justification::Lemma(lemma) => entries[index] = lemma,
                 _ => cases
                     .entry(conjecture.formula)
                     .or_default()
-                    .push((at, derivation.terms.and(&conjecture.cube[..]))),
+                    .push((index, derivation.terms.and(&conjecture.cube[..]))),
             }
         }
         let mut invariants: FxHashMap<Formula, Invariant> = FxHashMap::default();
         for (formula, cases) in cases {
             let neither: Vec<Formula> =
-                [!formula].into_iter().chain(cases.iter().map(|case| !case.1)).collect();
+                [!formula].into_iter().chain(cases.iter().map(|&(_, cube)| !cube)).collect();
             let neither = derivation.terms.and(neither);
-            for (position, &(at, cube)) in cases.iter().enumerate() {
+            for (position, &(index, cube)) in cases.iter().enumerate() {
                 let premises: [Lemma; 2] = [derivation.join(cube), derivation.split(neither, position + 1)];
-                entries[at] = derivation.resolve(conjectures[at].implies(!neither), premises);
+                entries[index] = derivation.resolve(conjectures[index].implies(!neither), premises);
             }
             invariants.insert(formula, Invariant { formula: !neither, cases });
         }
@@ -179,7 +179,7 @@ impl<'a> Induction<'a> {
         }
         let edges: Vec<Edge> = edges(&mut self.derivation.terms, formula);
         let along: Vec<Lemma> =
-            edges.iter().enumerate().map(|(at, &edge)| self.along_edge(formula, at, edge)).collect();
+            edges.iter().enumerate().map(|(index, &edge)| self.along_edge(formula, index, edge)).collect();
         let mut premises: Vec<Lemma> = along.clone();
         match *self.derivation.terms.program_node(program) {
             ProgramNode::Star(repeated) => {
@@ -220,16 +220,16 @@ impl<'a> Induction<'a> {
             None => self.derivation.split(formula, position),
         };
         let common: [Lemma; 2] = [self.opening(edge.target), unfolded];
-        self.by_cases(formula, &conclusion, &common, |induction, grounds| match grounds {
-            Grounds::Edges(covers) => covers[position].map(|cover| induction.entries[cover]),
+        self.by_cases(formula, &conclusion, &common, |induction, justification| match justification {
+            Justification::Edges(covers) => covers[position].map(|cover| induction.entries[cover]),
             _ => None,
         })
     }
 
     fn step_over_action(&mut self, formula: Formula, action: Program, body: Formula, goal: Formula) -> Lemma {
         let common: [Lemma; 1] = [self.boxed_opening(action, body)];
-        self.by_cases(formula, &[goal], &common, |induction, grounds| {
-            let Grounds::Successors { selector, lemma, promises } = grounds else { return None };
+        self.by_cases(formula, &[goal], &common, |induction, justification| {
+            let Justification::Successors { selector, lemma, promises } = justification else { return None };
             induction.derivation.define_placeholder(*selector, !goal);
             for &(cover, promise) in promises {
                 let kept: Lemma =
@@ -241,20 +241,21 @@ impl<'a> Induction<'a> {
     }
 
     /// Proves `J(f) ⊢ conclusion`. The `common` lemmas settle the case of `f` itself, and with the
-    /// lemma that `special` draws from a cube's grounds, the case of that cube.
+    /// lemma that `special` draws from a cube's justification, the case of that cube.
     fn by_cases(
         &mut self,
         formula: Formula,
         conclusion: &[Formula],
         common: &[Lemma],
-        special: impl Fn(&mut Self, &Grounds) -> Option<Lemma>,
+        special: impl Fn(&mut Self, &Justification) -> Option<Lemma>,
     ) -> Lemma {
         let given =
             |premise: Formula| -> Vec<Formula> { conclusion.iter().copied().chain([!premise]).collect() };
         let mut settled: Vec<Lemma> = common.to_vec();
-        for (at, cube) in self.invariants[&formula].cases.clone() {
+        for (index, cube) in self.invariants[&formula].cases.clone() {
             let mut premises: Vec<Lemma> = self.derivation.splits(cube);
-            premises.extend(common.iter().copied().chain(special(self, &self.conjectures[at].grounds)));
+            premises
+                .extend(common.iter().copied().chain(special(self, &self.conjectures[index].justification)));
             settled.push(self.derivation.resolve(given(cube), premises));
         }
         let invariant: Formula = self.invariant(formula);

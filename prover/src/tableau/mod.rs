@@ -34,7 +34,7 @@ pub(crate) use definitions::as_box;
 pub(crate) use extract::Candidate;
 
 /// The search first reverses its order after it has expanded this many worlds.
-const FIRST_TURN: u64 = 1024;
+const FIRST_REVERSAL: u64 = 1024;
 
 /// Formulas that no world holds together, and the lemma that says so.
 #[derive(Clone)]
@@ -91,7 +91,7 @@ impl<'a> Tableau<'a> {
     pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> Searched<Result<Candidate, Clash>> {
         let context: ContextId = self.context_for(formulas.to_vec())?;
         let asked: Vec<Lit> =
-            formulas.iter().map(|&formula| self.contexts[context as usize].askable(formula)).collect();
+            formulas.iter().map(|&formula| self.contexts[context as usize].cached_literal(formula)).collect();
         loop {
             let root: WorldId = match self.find_world(context, &asked, None)? {
                 Ok(root) => root,
@@ -105,7 +105,7 @@ impl<'a> Tableau<'a> {
                     && (world == root || self.worlds.is_used(world))
                 {
                     self.expand(world)?;
-                    self.turn_if_due();
+                    self.reverse_if_due();
                     self.probe_conjunctions()?;
                 }
             }
@@ -114,9 +114,9 @@ impl<'a> Tableau<'a> {
 
     /// A branch that fails soon may wait behind one that is huge, so the search now and then turns
     /// round to what it had left for last. No work is lost.
-    fn turn_if_due(&mut self) {
+    fn reverse_if_due(&mut self) {
         self.expansions += 1;
-        if self.expansions >= FIRST_TURN && self.expansions.is_power_of_two() {
+        if self.expansions >= FIRST_REVERSAL && self.expansions.is_power_of_two() {
             self.is_reversed = !self.is_reversed;
             self.worlds.stack.reverse();
         }
@@ -158,8 +158,8 @@ impl<'a> Tableau<'a> {
         for ((member, formula), body) in members.into_iter().zip(formulas).zip(bodies) {
             let is_eventuality = self.definitions.is_starred(&self.derivation.terms, !formula);
             let target: &mut Context = &mut self.contexts[child as usize];
-            let body: Lit = target.askable(body);
-            let itself: Lit = if is_belief { target.askable(formula) } else { body };
+            let body: Lit = target.cached_literal(body);
+            let itself: Lit = if is_belief { target.cached_literal(formula) } else { body };
             self.contexts[parent as usize].images[member.index()] = Image { body, itself, is_eventuality };
         }
         self.contexts[parent as usize].links[link as usize].child = Some(child);
@@ -215,16 +215,16 @@ impl<'a> Tableau<'a> {
         }
         let is_reversed = self.is_reversed;
         let count = world.demands.len() as u32;
-        let positions = (0..count).map(|at| if is_reversed { count - 1 - at } else { at });
+        let positions = (0..count).map(|index| if is_reversed { count - 1 - index } else { index });
         // A cluster has a demand for each belief that it denies, and few of them ever fail.
         let suspect: Option<u32> = self
             .last_failure
-            .filter(|failure| failure.0 == world.context && matches!(world.kind, Kind::Cluster))
-            .and_then(|failure| world.demand_of(failure.1));
+            .filter(|&(context, _)| context == world.context && matches!(world.kind, Kind::Cluster))
+            .and_then(|(_, literal)| world.demand_of(literal));
         for position in suspect.into_iter().chain(positions.clone()) {
-            if self.worlds.witness((id, position)).is_none() {
-                match self.find_witness((id, position))? {
-                    Ok(witness) => self.worlds.meet((id, position), witness),
+            if self.worlds.witness(DemandId { world: id, position }).is_none() {
+                match self.find_witness(DemandId { world: id, position })? {
+                    Ok(witness) => self.worlds.meet(DemandId { world: id, position }, witness),
                     Err(clash) => {
                         let failed: Lit = self.worlds[id].demands[position as usize].literal;
                         self.last_failure = Some((self.worlds[id].context, failed));
@@ -239,7 +239,8 @@ impl<'a> Tableau<'a> {
         }
         self.worlds[id].status = Status::Settled;
         for position in positions.rev() {
-            let witness: Option<WorldId> = self.worlds.witness((id, position)).map(|witness| witness.world);
+            let witness: Option<WorldId> =
+                self.worlds.witness(DemandId { world: id, position }).map(|witness| witness.world);
             self.worlds
                 .stack
                 .extend(witness.filter(|&witness| self.worlds[witness].status == Status::Unsettled));
@@ -267,7 +268,10 @@ impl<'a> Tableau<'a> {
     }
 
     /// Returns a witness for a demand, or the literals of its world that rule one out.
-    fn find_witness(&mut self, (owner, position): DemandId) -> Searched<Result<Witness, Clash>> {
+    fn find_witness(
+        &mut self,
+        DemandId { world: owner, position }: DemandId,
+    ) -> Searched<Result<Witness, Clash>> {
         let parent: ContextId = self.worlds[owner].context;
         let literal: Lit = self.worlds[owner].demands[position as usize].literal;
         let link: u32 = self.contexts[parent as usize].link(literal);

@@ -119,7 +119,7 @@ impl Tableau<'_> {
             held[context.link(literal) as usize].push(context.formula(literal));
         }
         let untried =
-            (0..).zip(context.links.iter().zip(held)).filter(|entry| !failed_links.contains(&entry.0));
+            (0..).zip(context.links.iter().zip(held)).filter(|(link, _)| !failed_links.contains(link));
         let links: Vec<(Vec<Formula>, Vec<Formula>)> =
             untried.map(|(_, (link, held))| (context.formulas(&link.members), held)).collect();
         let questions = links.iter().flat_map(|(members, held)| {

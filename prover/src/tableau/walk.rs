@@ -1,11 +1,11 @@
-//! Guides a solver to assign just the literals that justify its assumptions.
+//! A decision heuristic that makes a solver assign just the literals that justify its assumptions.
 //!
 //! A world holds only these *needed* literals, so it opens no diamond that the goal does not need.
 
 use std::ops::Range;
 
 use crate::budget::Tuning;
-use crate::sat::{Guide, Lit, Trail};
+use crate::sat::{Heuristic, Lit, Trail};
 
 /// A longer path is not found anew for each decision on it, which would be quadratic.
 const LONG_PATH: usize = 64;
@@ -120,7 +120,7 @@ impl Walk {
         self.mark(literal);
         while let Some(&literal) = self.needed.get(next) {
             let Needs { implied, choices, .. } = self.needs[literal.index()].clone();
-            implied.for_each(|at| self.mark(self.implied[at as usize]));
+            implied.for_each(|index| self.mark(self.implied[index as usize]));
             self.agenda.extend(choices);
             next += 1;
         }
@@ -138,7 +138,7 @@ impl Walk {
         self.settled = settled;
         if restored.is_none() {
             assumptions.iter().for_each(|&assumption| self.require(assumption));
-            (0..self.facts.len()).for_each(|at| self.require(self.facts[at]));
+            (0..self.facts.len()).for_each(|index| self.require(self.facts[index]));
         }
     }
 
@@ -160,7 +160,7 @@ impl Walk {
         let mut untried: Vec<Range<u32>> = vec![self.needs[start.index()].exits.clone()];
         self.is_visited[start.index()] = true;
         while let Some(exits) = untried.last_mut() {
-            let Some(Exit { guard, target }) = exits.next().map(|at| self.exits[at as usize]) else {
+            let Some(Exit { guard, target }) = exits.next().map(|index| self.exits[index as usize]) else {
                 untried.pop();
                 path.pop();
                 continue;
@@ -220,10 +220,10 @@ impl Walk {
     }
 }
 
-impl Guide for Walk {
+impl Heuristic for Walk {
     /// Deciding in the order of the formula often gives far shorter proofs than activity does.
     fn leads(&self, conflicts: u64, tuning: &Tuning) -> bool {
-        tuning.follows_guide(conflicts)
+        tuning.follows_heuristic(conflicts)
     }
 
     fn decide(&mut self, trail: &Trail, assumptions: &[Lit], kept: Option<u32>) -> Option<Lit> {

@@ -9,7 +9,11 @@ use crate::sat::Lit;
 const RECENT_NOGOODS: usize = 128;
 
 /// A demand, by its world and its position there.
-pub(super) type DemandId = (WorldId, u32);
+#[derive(Clone, Copy)]
+pub(super) struct DemandId {
+    pub(super) world: WorldId,
+    pub(super) position: u32,
+}
 
 /// The world that meets a demand.
 #[derive(Clone, Copy)]
@@ -69,9 +73,12 @@ impl World {
         modal.sort_unstable();
         let mut held: Vec<Lit> = Vec::new();
         let mut demanded: Vec<Lit> = Vec::new();
-        for group in modal.chunk_by(|one, other| one.0 == other.0) {
-            let is_belief = matches!(context.links[group[0].0 as usize].modality, Modality::Belief(_));
-            demanded.extend(is_belief.then_some(group[0].1));
+        for group in modal.chunk_by(|(one, _), (other, _)| one == other) {
+            let (link, first) = group[0];
+            let is_belief = matches!(context.links[link as usize].modality, Modality::Belief(_));
+            if is_belief {
+                demanded.push(first);
+            }
             for &(_, literal) in group {
                 if literal.is_negated() && !is_belief { demanded.push(literal) } else { held.push(literal) }
             }
@@ -115,7 +122,7 @@ impl World {
     }
 
     pub(super) fn demand_of(&self, literal: Lit) -> Option<u32> {
-        self.demands.iter().position(|demand| demand.literal == literal).map(|at| at as u32)
+        self.demands.iter().position(|demand| demand.literal == literal).map(|index| index as u32)
     }
 
     pub(super) fn modal_literals(&self) -> impl Iterator<Item = Lit> {
@@ -170,7 +177,7 @@ impl Worlds {
         self.next_id() - 1
     }
 
-    pub(super) fn witness(&self, (world, position): DemandId) -> Option<Witness> {
+    pub(super) fn witness(&self, DemandId { world, position }: DemandId) -> Option<Witness> {
         self[world].demands.get(position as usize)?.witness
     }
 
@@ -179,7 +186,7 @@ impl Worlds {
     }
 
     pub(super) fn meet(&mut self, demand: DemandId, witness: Witness) {
-        self[demand.0].demands[demand.1 as usize].witness = Some(witness);
+        self[demand.world].demands[demand.position as usize].witness = Some(witness);
         let mut users: Vec<DemandId> = std::mem::take(&mut self[witness.world].users);
         // Sweeping only when the list is full keeps the cost constant for each entry.
         if users.len() == users.capacity() && users.len() >= 16 {
@@ -204,7 +211,7 @@ impl Worlds {
         let mut unmet: Vec<DemandId> = std::mem::take(&mut dead.users);
         unmet.retain(|&user| self.meets(world, user));
         let first_pushed = self.stack.len();
-        while let Some((owner, position)) = unmet.pop() {
+        while let Some(DemandId { world: owner, position }) = unmet.pop() {
             if self[owner].demands[position as usize].witness.take().is_none() {
                 continue;
             }
@@ -212,7 +219,8 @@ impl Worlds {
                 self.stack.push(owner);
             }
             let ran_through = |user: &&DemandId| {
-                self.witness(**user).is_some_and(|w| w.world == owner && w.through == Some(position))
+                self.witness(**user)
+                    .is_some_and(|witness| witness.world == owner && witness.through == Some(position))
             };
             unmet.extend(self[owner].users.iter().filter(ran_through));
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anml_kernel::{Formula, Lemma, Rejection};
 
 use super::goal::{Goal, List, Scope};
-use super::tactician::{Refusal, Stop, Tactician, Tried};
+use super::runner::{Refusal, Stop, TacticResult, TacticRunner};
 use crate::budget::Searched;
 use crate::derivation::Fact;
 use crate::protocol::Fault;
@@ -15,24 +15,24 @@ use crate::tableau::Clash;
 use crate::verdict::{Counterexample, Countermodel, Unknown};
 
 /// A question that only makes a message more helpful gets this long.
-pub(super) const GLANCE: Duration = Duration::from_secs(1);
+pub(super) const QUICK_TIME: Duration = Duration::from_secs(1);
 
 /// What each of several goals gets at first, so that a hard one does not hold up the others.
-const SHARE: Duration = Duration::from_secs(5);
+const TIME_PER_GOAL: Duration = Duration::from_secs(5);
 
 /// The lemmas that close a goal, or why it is false.
 type Decided = Result<Vec<Lemma>, Box<Counterexample>>;
 
-impl Tactician<'_, '_> {
+impl TacticRunner<'_, '_> {
     /// Closes every goal that it can. Hard goals get all the time if nothing else is gained, or if
     /// this `is_last` in its script.
-    pub(super) fn auto(&mut self, goals: &List<Goal>, is_last: bool) -> Tried<List<Goal>> {
+    pub(super) fn auto(&mut self, goals: &List<Goal>, is_last: bool) -> TacticResult<List<Goal>> {
         let mut left: Vec<(Goal, Option<Stop>)> = goals.iter().map(|goal| (goal.clone(), None)).collect();
-        for time in [SHARE, Duration::MAX].into_iter().skip(usize::from(goals.len() == 1)) {
+        for time in [TIME_PER_GOAL, Duration::MAX].into_iter().skip(usize::from(goals.len() == 1)) {
             for (goal, reason) in std::mem::take(&mut left) {
                 let answer: Searched<Option<Decided>> = match reason {
                     Some(_) => Ok(None),
-                    None => { self.budget }.within(time, || self.decide(&goal)),
+                    None => self.budget.within(time, || self.decide(&goal)),
                 };
                 match answer {
                     Ok(Some(Ok(lemmas))) => self.close(&goal, lemmas),
@@ -48,17 +48,17 @@ impl Tactician<'_, '_> {
         }
         match left.first() {
             Some((_, Some(reason))) if left.len() == goals.len() => Err(reason.clone()),
-            _ => Ok(left.into_iter().map(|entry| entry.0).collect()),
+            _ => Ok(left.into_iter().map(|(goal, _)| goal).collect()),
         }
     }
 
     /// Tells whether a goal is true, if that can be told in a little time.
-    pub(super) fn glance(
+    pub(super) fn decide_quickly(
         &mut self,
         goal: &Goal,
         time: Duration,
     ) -> Searched<Option<Result<(), Box<Counterexample>>>> {
-        match { self.budget }.within(time, || self.decide(goal)) {
+        match self.budget.within(time, || self.decide(goal)) {
             Err(Unknown::Incomplete(_)) => Ok(None),
             other => Ok(other?.map(|decided| decided.map(drop))),
         }
@@ -74,7 +74,7 @@ impl Tactician<'_, '_> {
                     .about_states(goal.hypotheses.iter().map(|known| known.formula).chain([!goal.target]));
                 if let Err(lemma) = self.satisfy_freely(&known)? {
                     return Ok(Ok([
-                        self.evidence(goal),
+                        self.hypothesis_lemmas(goal),
                         self.definitions_of_parts(!goal.target),
                         vec![lemma],
                     ]

@@ -4,9 +4,9 @@ use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Node, ProgramNode};
 
 use super::goal::{Goal, Hypothesis};
-use super::tactician::{Tactician, Tried, misfit};
+use super::runner::{TacticResult, TacticRunner, misfit};
 
-impl Tactician<'_, '_> {
+impl TacticRunner<'_, '_> {
     /// Returns what to assume for a target, and what is then to be proved.
     fn premise_and_rest(&mut self, target: Formula) -> Option<(Formula, Formula)> {
         let is_negation = |operands: &[Formula]| {
@@ -30,7 +30,7 @@ impl Tactician<'_, '_> {
         }
     }
 
-    pub(super) fn intro_one(&mut self, goal: &Goal, name: Option<&str>) -> Tried<Goal> {
+    pub(super) fn intro_one(&mut self, goal: &Goal, name: Option<&str>) -> TacticResult<Goal> {
         let Some((premise, rest)) = self.premise_and_rest(goal.target) else {
             let help: &str = match self.operands(goal.target) {
                 Some(_) => "`split` takes `&`, `<->` and `forall` apart",
@@ -39,19 +39,19 @@ impl Tactician<'_, '_> {
             return misfit("the goal is no implication or negation", help);
         };
         let lemmas: Vec<Lemma> = [self.definition(goal.target), self.definition(rest)].concat();
-        Ok(self.reduce_to(goal, goal.proving(rest).assuming(name, premise), lemmas))
+        Ok(self.reduce_to(goal, goal.with_target(rest).assuming(name, premise), lemmas))
     }
 
     /// Assumes a premise under each name. If there are more names than premises, they take the
     /// conjuncts of one.
-    pub(super) fn intro(&mut self, goal: &Goal, names: &[String]) -> Tried<Goal> {
+    pub(super) fn intro(&mut self, goal: &Goal, names: &[String]) -> TacticResult<Goal> {
         let mut goal = self.intro_one(goal, names.first().map(String::as_str))?;
         let mut named: usize = 1;
         while named < names.len() {
             let last: Hypothesis = goal.hypotheses[goal.hypotheses.len() - 1].clone();
             let rests = std::iter::successors(Some(goal.target), |&rest| {
                 self.operands(!rest)?;
-                Some(self.premise_and_rest(rest)?.1)
+                self.premise_and_rest(rest).map(|(_, rest)| rest)
             });
             let premises = rests.take(names.len()).count() - 1;
             match self.operands(last.formula) {
@@ -59,14 +59,17 @@ impl Tactician<'_, '_> {
                     goal = self.split_hypothesis(&goal, &last, &parts, &names[named - 1..]);
                     named += parts.len() - 1;
                 }
-                _ => (goal, named) = (self.intro_one(&goal, Some(&names[named]))?, named + 1),
+                _ => {
+                    goal = self.intro_one(&goal, Some(&names[named]))?;
+                    named += 1;
+                }
             }
         }
         Ok(goal)
     }
 
     /// Assumes every premise, and each conjunct of one by itself.
-    pub(super) fn intros(&mut self, goal: &Goal, names: &[String]) -> Tried<Goal> {
+    pub(super) fn intros(&mut self, goal: &Goal, names: &[String]) -> TacticResult<Goal> {
         if !names.is_empty() {
             return self.intro(goal, names);
         }
@@ -92,16 +95,17 @@ impl Tactician<'_, '_> {
         names: &[String],
     ) -> Goal {
         let lemmas: Vec<Lemma> = self.definition(whole.formula);
-        let hypothesis = |(at, &part): (usize, &Formula)| {
+        let hypothesis = |(index, &part): (usize, &Formula)| {
             let lemma: Option<Lemma> =
-                whole.lemma.map(|lemma| self.resolve(vec![part], vec![lemma, lemmas[at]]));
-            (names.get(at).map(String::as_str), part, lemma)
+                whole.lemma.map(|lemma| self.resolve(vec![part], vec![lemma, lemmas[index]]));
+            (names.get(index).map(String::as_str), part, lemma)
         };
-        let subgoal: Goal = goal.without(&whole.name).knowing_all(parts.iter().enumerate().map(hypothesis));
+        let subgoal: Goal =
+            goal.without(&whole.name).with_hypotheses(parts.iter().enumerate().map(hypothesis));
         self.reduce_to(goal, subgoal, lemmas)
     }
 
-    pub(super) fn split(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    pub(super) fn split(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         if let Some(whole) = self.place(goal, tactic)? {
             return self.take_apart(goal, &whole, &tactic.names);
         }
@@ -117,14 +121,14 @@ impl Tactician<'_, '_> {
         let join: Lemma = self.derivation().join(goal.target);
         Ok(self.reduce(
             goal,
-            conjuncts.into_iter().map(|conjunct| goal.proving(conjunct)).collect(),
+            conjuncts.into_iter().map(|conjunct| goal.with_target(conjunct)).collect(),
             vec![join],
         ))
     }
 
     /// Takes a hypothesis apart: a conjunction becomes several hypotheses, and a disjunction several
     /// goals.
-    fn take_apart(&mut self, goal: &Goal, whole: &Hypothesis, names: &[String]) -> Tried<Vec<Goal>> {
+    fn take_apart(&mut self, goal: &Goal, whole: &Hypothesis, names: &[String]) -> TacticResult<Vec<Goal>> {
         if let Some(parts) = self.terms().conjuncts(whole.formula) {
             return Ok(vec![self.split_hypothesis(goal, whole, &parts, names)]);
         }
@@ -134,7 +138,7 @@ impl Tactician<'_, '_> {
                 "`hint` lists the tactics that apply",
             );
         };
-        let case = |(at, &denied): (usize, &Formula)| match names.get(at).or(names.last()) {
+        let case = |(index, &denied): (usize, &Formula)| match names.get(index).or(names.last()) {
             Some(name) => goal.without(&whole.name).assuming(Some(name), !denied),
             None => goal.replacing(&whole.name, !denied),
         };
@@ -142,7 +146,7 @@ impl Tactician<'_, '_> {
         Ok(self.reduce(goal, denied.iter().enumerate().map(case).collect(), vec![join]))
     }
 
-    pub(super) fn cases(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    pub(super) fn cases(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         let formula = self.operand(goal, tactic)?.unwrap_or(Formula::TRUE);
         let named: Option<&Hypothesis> = tactic.word.as_deref().and_then(|word| goal.hypothesis(word));
         if let Some(whole) = named.or_else(|| goal.hypotheses.iter().find(|known| known.formula == formula)) {
@@ -158,9 +162,9 @@ impl Tactician<'_, '_> {
         ))
     }
 
-    pub(super) fn have(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    pub(super) fn have(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         let formula = self.operand(goal, tactic)?.unwrap_or(Formula::TRUE);
         let afterwards: Goal = goal.clone().assuming(tactic.names.first().map(String::as_str), formula);
-        Ok(self.reduce(goal, vec![goal.proving(formula), afterwards], Vec::new()))
+        Ok(self.reduce(goal, vec![goal.with_target(formula), afterwards], Vec::new()))
     }
 }

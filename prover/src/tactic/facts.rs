@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::goal::{Goal, Hypothesis, Scope};
 use super::matching::Matcher;
-use super::tactician::{Evident, Tactician, Tried, misfit, refuse};
+use super::runner::{HypothesisParts, TacticResult, TacticRunner, misfit, refuse};
 use crate::derivation::Fact;
 
 /// A fact is read as a rule only down to this many connectives.
@@ -39,6 +39,13 @@ struct Reading {
     path: Vec<usize>,
 }
 
+/// What lies along the path of a reading.
+struct Passed {
+    /// The premises, innermost first.
+    premises: Vec<Formula>,
+    connectives: Vec<Formula>,
+}
+
 /// A reading that gives what was wanted.
 struct Fit<'a> {
     source: Source<'a>,
@@ -48,10 +55,10 @@ struct Fit<'a> {
     cost: usize,
 }
 
-impl<'a> Tactician<'_, 'a> {
+impl<'a> TacticRunner<'_, 'a> {
     /// Returns what a name stands for. One label may be on several axioms, and a schema is one for each
     /// agent.
-    pub(super) fn sources(&mut self, goal: &Goal, citation: &Citation) -> Tried<Vec<Source<'a>>> {
+    pub(super) fn sources(&mut self, goal: &Goal, citation: &Citation) -> TacticResult<Vec<Source<'a>>> {
         let name: &str = &citation.name;
         let only = |formula: Formula, origin: Origin| Ok(vec![Source { formula, parameters: &[], origin }]);
         if let Some(known) = goal.hypothesis(name).filter(|_| !matches!(citation.cited, Cited::Instance(_))) {
@@ -60,9 +67,9 @@ impl<'a> Tactician<'_, 'a> {
         let laws: Vec<Source<'a>> = self.laws(name);
         match (&citation.cited, goal.scope) {
             (Cited::Unusable(reason), _) => refuse(reason, "cite an axiom, a schema or an earlier theorem"),
-            (&Cited::Theorem(at), scope) => match (&self.theory.lemmas[at].goal, scope) {
+            (&Cited::Theorem(index), scope) => match (&self.theory.lemmas[index].goal, scope) {
                 (&Claimed::Valid(formula), Scope::Theory)
-                | (&Claimed::Reachable(formula), Scope::Protocol) => only(formula, Origin::Theorem(at)),
+                | (&Claimed::Reachable(formula), Scope::Protocol) => only(formula, Origin::Theorem(index)),
                 (_, Scope::Theory) => refuse(
                     format!("`{name}` is about the protocol, and the goal is not"),
                     "cite it before `unfold` leaves the protocol",
@@ -103,11 +110,11 @@ impl<'a> Tactician<'_, 'a> {
     fn laws(&self, label: &str) -> Vec<Source<'a>> {
         let kernel: &'a anml_kernel::Theory = &self.theory.kernel;
         let source = |&law: &Law| match law {
-            Law::Axiom(at) => {
-                Source { formula: kernel.axioms()[at], parameters: &[], origin: Origin::Law(law) }
+            Law::Axiom(index) => {
+                Source { formula: kernel.axioms()[index], parameters: &[], origin: Origin::Law(law) }
             }
-            Law::Schema(at) => {
-                let Schema { parameters, body } = &kernel.schemas()[at];
+            Law::Schema(index) => {
+                let Schema { parameters, body } = &kernel.schemas()[index];
                 Source { formula: *body, parameters, origin: Origin::Law(law) }
             }
         };
@@ -115,26 +122,26 @@ impl<'a> Tactician<'_, 'a> {
         labels
             .of_law
             .iter()
-            .filter(|entry| labels.names[*entry.1] == label)
-            .map(|entry| source(entry.0))
+            .filter(|&(_, &position)| labels.names[position] == label)
+            .map(|(law, _)| source(law))
             .collect()
     }
 
     pub(super) fn instance(&mut self, source: &Source<'a>, values: &[Term]) -> Formula {
         match source.origin {
-            Origin::Law(Law::Schema(at)) if !values.is_empty() => {
-                self.theory.kernel.schemas()[at].instance(self.search.terms(), values)
+            Origin::Law(Law::Schema(index)) if !values.is_empty() => {
+                self.theory.kernel.schemas()[index].instance(self.search.terms(), values)
             }
             _ => source.formula,
         }
     }
 
     /// Returns the lemma for an instance of `source`, unless it holds only in this world.
-    pub(super) fn justify(&mut self, source: &Source<'a>, instance: Formula) -> Tried<Option<Lemma>> {
+    pub(super) fn justify(&mut self, source: &Source<'a>, instance: Formula) -> TacticResult<Option<Lemma>> {
         let step: Step = match source.origin {
             Origin::Hypothesis(lemma) => return Ok(lemma),
-            Origin::Theorem(at) => return self.prove_again(at).map(Some),
-            Origin::Law(Law::Axiom(at)) => Step::Axiom(at),
+            Origin::Theorem(index) => return self.prove_again(index).map(Some),
+            Origin::Law(Law::Axiom(index)) => Step::Axiom(index),
             Origin::Law(Law::Schema(schema)) => {
                 let Schema { parameters, body } = &self.theory.kernel.schemas()[schema];
                 let found: Option<Matcher<'_>> =
@@ -165,10 +172,10 @@ impl<'a> Tactician<'_, 'a> {
             if conclusion.is_negated() && !is_forward {
                 operands.reverse();
             }
-            for (at, operand) in operands.into_iter().filter(|_| !seen.contains(&conclusion)) {
+            for (index, operand) in operands.into_iter().filter(|_| !seen.contains(&conclusion)) {
                 readings.push(Reading {
                     conclusion: operand.negated_if(conclusion.is_negated()),
-                    path: [&path[..], &[at]].concat(),
+                    path: [&path[..], &[index]].concat(),
                 });
             }
             seen.insert(conclusion);
@@ -178,24 +185,24 @@ impl<'a> Tactician<'_, 'a> {
     }
 
     /// Returns the premises of a reading, innermost first, and the connectives that it passes.
-    fn premises(&self, mut fact: Formula, path: &[usize]) -> (Vec<Formula>, Vec<Formula>) {
+    fn premises(&self, mut fact: Formula, path: &[usize]) -> Passed {
         let mut premises: Vec<Formula> = Vec::new();
         let mut passed: Vec<Formula> = Vec::new();
-        for &at in path {
+        for &index in path {
             let mut operands: Vec<Formula> = self.operands(fact.unsigned()).unwrap_or_default();
             passed.push(fact);
-            let next: Formula = operands.remove(at).negated_if(fact.is_negated());
+            let next: Formula = operands.remove(index).negated_if(fact.is_negated());
             if fact.is_negated() {
-                let place: usize = if at == 0 { 0 } else { premises.len() };
+                let place: usize = if index == 0 { 0 } else { premises.len() };
                 premises.splice(place..place, operands);
             }
             fact = next;
         }
-        (premises, passed)
+        Passed { premises, connectives: passed }
     }
 
     /// Returns the conjuncts of `premises` that are not `evident`.
-    fn outstanding(&self, premises: &[Formula], evident: &Evident) -> Vec<Formula> {
+    fn outstanding(&self, premises: &[Formula], evident: &HypothesisParts) -> Vec<Formula> {
         let is_outstanding = |&part: &Formula| {
             part != Formula::TRUE && !evident.contains(&part) && self.operands(part).is_none()
         };
@@ -207,11 +214,11 @@ impl<'a> Tactician<'_, 'a> {
     fn fit(
         &mut self,
         goal: &Goal,
-        evident: &Evident,
+        evident: &HypothesisParts,
         sources: &[Source<'a>],
         wanted: Formula,
         is_forward: bool,
-    ) -> Tried<Option<Fit<'a>>> {
+    ) -> TacticResult<Option<Fit<'a>>> {
         self.budget.check()?;
         let mut best: Option<Fit<'a>> = None;
         for source in sources {
@@ -222,8 +229,8 @@ impl<'a> Tactician<'_, 'a> {
                     continue;
                 };
                 self.budget.check()?;
-                let patterns: Vec<Formula> =
-                    self.outstanding(&self.premises(source.formula, &path).0, &Evident::default());
+                let patterns: Vec<Formula> = self
+                    .outstanding(&self.premises(source.formula, &path).premises, &HypothesisParts::default());
                 for pattern in patterns.into_iter().filter(|_| !source.parameters.is_empty()) {
                     let bound = evident
                         .iter()
@@ -234,7 +241,7 @@ impl<'a> Tactician<'_, 'a> {
                 matcher.adopt_marks(self.search.terms(), [goal.target].into_iter().chain(hypotheses));
                 let Some(values) = matcher.values() else { continue };
                 let instance: Formula = self.instance(source, &values);
-                let cost = self.outstanding(&self.premises(instance, &path).0, evident).len();
+                let cost = self.outstanding(&self.premises(instance, &path).premises, evident).len();
                 if best.as_ref().is_none_or(|best| cost < best.cost) {
                     best = Some(Fit { source: source.clone(), values, path, cost });
                 }
@@ -245,10 +252,15 @@ impl<'a> Tactician<'_, 'a> {
 
     /// Returns the premises of a fit that are left to prove, and the lemmas that give its conclusion
     /// from them.
-    fn follow(&mut self, goal: &Goal, evident: &Evident, fit: &Fit<'a>) -> Tried<(Vec<Formula>, Vec<Lemma>)> {
+    fn follow(
+        &mut self,
+        goal: &Goal,
+        evident: &HypothesisParts,
+        fit: &Fit<'a>,
+    ) -> TacticResult<(Vec<Formula>, Vec<Lemma>)> {
         let instance: Formula = self.instance(&fit.source, &fit.values);
-        let (premises, passed): (Vec<Formula>, Vec<Formula>) = self.premises(instance, &fit.path);
-        let mut lemmas: Vec<Lemma> = self.evidence(goal);
+        let Passed { premises, connectives: passed } = self.premises(instance, &fit.path);
+        let mut lemmas: Vec<Lemma> = self.hypothesis_lemmas(goal);
         lemmas.extend(self.justify(&fit.source, instance)?);
         lemmas.extend(
             passed.into_iter().flat_map(|connective| self.definition(connective)).collect::<Vec<Lemma>>(),
@@ -257,13 +269,13 @@ impl<'a> Tactician<'_, 'a> {
         Ok((self.outstanding(&premises, evident), lemmas))
     }
 
-    pub(super) fn apply(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    pub(super) fn apply(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         let citation: &Citation = &tactic.citations[0];
         let sources: Vec<Source<'a>> = self.sources(goal, citation)?;
         if let Some(premise) = self.place(goal, tactic)? {
             return self.apply_forward(goal, citation, &sources, &premise, tactic.names.first());
         }
-        let evident = self.evident_formulas(goal);
+        let evident = self.hypothesis_formulas(goal);
         let fit: Option<Fit<'a>> = self.fit(goal, &evident, &sources, goal.target, false)?;
         let (premises, lemmas): (Vec<Formula>, Vec<Lemma>) = match (fit, &sources[..]) {
             (Some(fit), _) => self.follow(goal, &evident, &fit)?,
@@ -288,7 +300,7 @@ impl<'a> Tactician<'_, 'a> {
             }
             (None, _) => return no_fit(citation, "does not conclude the goal"),
         };
-        Ok(self.reduce(goal, premises.into_iter().map(|premise| goal.proving(premise)).collect(), lemmas))
+        Ok(self.reduce(goal, premises.into_iter().map(|premise| goal.with_target(premise)).collect(), lemmas))
     }
 
     fn apply_forward(
@@ -298,8 +310,8 @@ impl<'a> Tactician<'_, 'a> {
         sources: &[Source<'a>],
         premise: &Hypothesis,
         name: Option<&String>,
-    ) -> Tried<Vec<Goal>> {
-        let evident = self.evident_formulas(goal);
+    ) -> TacticResult<Vec<Goal>> {
+        let evident = self.hypothesis_formulas(goal);
         for part in self.parts(premise.formula) {
             // What would be left to prove of the negation of the premise is the negation of what follows.
             let Some(fit) = self.fit(goal, &evident, sources, !part, true)? else { continue };
@@ -309,7 +321,7 @@ impl<'a> Tactician<'_, 'a> {
                 self.parts(premise).iter().any(|part| left.contains(part)) && !evident.contains(&premise)
             };
             let denied: Vec<Formula> =
-                self.premises(instance, &fit.path).0.into_iter().filter(is_left).collect();
+                self.premises(instance, &fit.path).premises.into_iter().filter(is_left).collect();
             let result = !self.terms().all(denied);
             lemmas.extend(self.definition(result));
             return Ok(self.reduce(
@@ -321,7 +333,7 @@ impl<'a> Tactician<'_, 'a> {
         no_fit(citation, &format!("has no premise that `{}` is", premise.name))
     }
 
-    pub(super) fn use_facts(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Goal> {
+    pub(super) fn use_facts(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Goal> {
         let mut subgoal: Goal = goal.clone();
         let mut names = tactic.names.iter().map(String::as_str);
         for citation in &tactic.citations {
@@ -332,19 +344,20 @@ impl<'a> Tactician<'_, 'a> {
                 );
             }
             let facts = self.facts_for(goal, citation)?.into_iter();
-            subgoal = subgoal.knowing_all(facts.map(|fact| (names.next(), fact.formula, Some(fact.lemma))));
+            subgoal =
+                subgoal.with_hypotheses(facts.map(|fact| (names.next(), fact.formula, Some(fact.lemma))));
         }
         Ok(self.reduce_to(goal, subgoal, Vec::new()))
     }
 
     /// Returns the facts that a citation gives. For a schema without arguments, that is the instance
     /// which bears best on the goal.
-    fn facts_for(&mut self, goal: &Goal, citation: &Citation) -> Tried<Vec<Fact>> {
+    fn facts_for(&mut self, goal: &Goal, citation: &Citation) -> TacticResult<Vec<Fact>> {
         let sources: Vec<Source<'a>> = self.sources(goal, citation)?;
         let mut instances: Vec<(Source<'a>, Formula)> =
             sources.iter().map(|source| (source.clone(), source.formula)).collect();
         if matches!(citation.cited, Cited::Schema(_)) {
-            let evident = self.evident_formulas(goal);
+            let evident = self.hypothesis_formulas(goal);
             let mut best: Option<Fit<'a>> = self.fit(goal, &evident, &sources, goal.target, false)?;
             for known in self.evident(goal).into_iter().rev().filter(|known| known.lemma.is_none()) {
                 best = if best.is_some() {
@@ -367,14 +380,14 @@ impl<'a> Tactician<'_, 'a> {
     }
 }
 
-fn not_about_protocol<T>(name: &str) -> Tried<T> {
+fn not_about_protocol<T>(name: &str) -> TacticResult<T> {
     refuse(
         format!("the goal is about the protocol, and `{name}` is not"),
         "`unfold` a goal `follows(…)` first, to reason from the meanings of states",
     )
 }
 
-pub(super) fn no_fit<T>(citation: &Citation, complaint: &str) -> Tried<T> {
+pub(super) fn no_fit<T>(citation: &Citation, complaint: &str) -> TacticResult<T> {
     let help: String = match &citation.cited {
         Cited::Schema(form) => format!("give its arguments, as in `use {form}`"),
         Cited::Laws => "`hint` lists the tactics that apply".to_owned(),

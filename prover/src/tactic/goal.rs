@@ -47,12 +47,12 @@ impl Goal {
         Self { scope, hypotheses: List::new(), target, unfolded: List::new(), promise: 0 }
     }
 
-    pub(super) fn proving(&self, target: Formula) -> Self {
+    pub(super) fn with_target(&self, target: Formula) -> Self {
         Self { target, ..self.clone() }
     }
 
     /// Returns a goal about another world, where only what holds everywhere is still known.
-    pub(super) fn elsewhere(&self, target: Formula) -> Self {
+    pub(super) fn in_another_world(&self, target: Formula) -> Self {
         let hypotheses: List<Hypothesis> =
             self.hypotheses.iter().filter(|known| known.lemma.is_some()).cloned().collect();
         Self { hypotheses, target, ..self.clone() }
@@ -70,7 +70,7 @@ impl Goal {
 
     /// Adds each hypothesis under the name that it wants if that is free, or else under the next of
     /// `h1`, `h2`, ….
-    pub(super) fn knowing_all<'n>(
+    pub(super) fn with_hypotheses<'n>(
         mut self,
         new: impl IntoIterator<Item = (Option<&'n str>, Formula, Option<Lemma>)>,
     ) -> Self {
@@ -89,12 +89,17 @@ impl Goal {
         self
     }
 
-    pub(super) fn knowing(self, wanted: Option<&str>, formula: Formula, lemma: Option<Lemma>) -> Self {
-        self.knowing_all([(wanted, formula, lemma)])
+    pub(super) fn with_hypothesis(
+        self,
+        wanted: Option<&str>,
+        formula: Formula,
+        lemma: Option<Lemma>,
+    ) -> Self {
+        self.with_hypotheses([(wanted, formula, lemma)])
     }
 
     pub(super) fn assuming(self, wanted: Option<&str>, formula: Formula) -> Self {
-        self.knowing(wanted, formula, None)
+        self.with_hypothesis(wanted, formula, None)
     }
 
     /// Puts `formula` in the place of a hypothesis, for this world alone.
@@ -146,13 +151,13 @@ pub(super) fn show(
 ) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     let shown: usize = if are_all_full { goals.len() } else { MAX_SHOWN_GOALS };
-    for (at, goal) in goals.iter().enumerate().take(shown) {
-        if at > 0 && !are_all_full {
-            lines.push(format!("Goal {}: {}", at + 1, goal.print(terms, notation, goal.target)));
+    for (index, goal) in goals.iter().enumerate().take(shown) {
+        if index > 0 && !are_all_full {
+            lines.push(format!("Goal {}: {}", index + 1, goal.print(terms, notation, goal.target)));
             continue;
         }
         let number: String =
-            if goals.len() > 1 { format!(" {} of {}", at + 1, goals.len()) } else { String::new() };
+            if goals.len() > 1 { format!(" {} of {}", index + 1, goals.len()) } else { String::new() };
         let scope: &str = if goal.scope == Scope::Protocol { ", in every reachable state" } else { "" };
         lines.push(format!("Goal{number}{scope}:"));
         lines.extend(goal.lines(terms, notation));

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anml_elaborate::script::{Citation, Cited, Tactic};
 use anml_syntax::script::Verb;
 
-use super::auto::GLANCE;
+use super::auto::QUICK_TIME;
 use super::goal::{Goal, Scope};
-use super::tactician::{Stop, Tactician};
+use super::runner::{Stop, TacticRunner};
 use crate::budget::Searched;
 use crate::verdict::Unknown;
 
@@ -19,32 +19,32 @@ const SUBGOAL_TIME: Duration = Duration::from_millis(200);
 const MAX_HINTS: usize = 8;
 const MAX_SUBGOALS_TRIED: usize = 4;
 
-impl Tactician<'_, '_> {
+impl TacticRunner<'_, '_> {
     /// Returns the tactics that help, the best first, each with what it would leave. For a false goal
     /// it suggests `counter`.
     pub(super) fn hints(&mut self, goal: &Goal, hint: &Tactic) -> Searched<Vec<(String, String)>> {
-        let is_true = match self.glance(goal, GLANCE)? {
+        let is_true = match self.decide_quickly(goal, QUICK_TIME)? {
             Some(Err(_)) => {
                 return Ok(vec![("counter".to_owned(), "shows why this goal is false".to_owned())]);
             }
             answer => answer.is_some(),
         };
         let mut found: Vec<(String, Vec<Goal>)> = Vec::new();
-        { self.budget }.within(TIME, || {
+        self.budget.within(TIME, || {
             for (text, tactic) in self.candidates(goal, hint) {
                 let left: Option<Vec<Goal>> =
-                    { self.budget }.within(TRIAL_TIME, || self.trial(goal, &tactic))?.flatten();
+                    self.budget.within(TRIAL_TIME, || self.trial(goal, &tactic))?.flatten();
                 let sequents = |goals: &[Goal]| -> Vec<_> {
                     goals.iter().map(|goal| (goal.denial(), goal.unfolded.len())).collect()
                 };
                 let is_new = |left: &Vec<Goal>| {
-                    left.is_empty() || found.iter().all(|other| sequents(&other.1) != sequents(left))
+                    left.is_empty() || found.iter().all(|(_, other)| sequents(other) != sequents(left))
                 };
                 found.extend(left.filter(is_new).map(|left| (text, left)));
             }
             Ok(())
         })?;
-        found.sort_by_key(|hint| !hint.1.is_empty());
+        found.sort_by_key(|(_, left)| !left.is_empty());
         let mut hints: Vec<(String, String)> =
             found.into_iter().take(MAX_HINTS).map(|(text, left)| (text, self.effect(goal, &left))).collect();
         hints.extend(is_true.then(|| ("auto".to_owned(), "closes the goal".to_owned())));
@@ -104,7 +104,7 @@ impl Tactician<'_, '_> {
         };
         for subgoal in left.iter().take(MAX_SUBGOALS_TRIED) {
             let is_no_nearer = subgoal.denial() == goal.denial() && subgoal.unfolded == goal.unfolded;
-            if is_no_nearer || matches!(self.glance(subgoal, SUBGOAL_TIME)?, Some(Err(_))) {
+            if is_no_nearer || matches!(self.decide_quickly(subgoal, SUBGOAL_TIME)?, Some(Err(_))) {
                 return Ok(None);
             }
         }

@@ -3,9 +3,9 @@
 use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Step};
 
-use super::auto::GLANCE;
+use super::auto::QUICK_TIME;
 use super::goal::{Goal, Hypothesis};
-use super::tactician::{Refusal, Stop, Tactician, Tried, misfit};
+use super::runner::{Refusal, Stop, TacticResult, TacticRunner, misfit};
 use crate::verdict::Counterexample;
 
 /// What holds where a goal fails, and can be refuted by induction.
@@ -16,7 +16,16 @@ enum Loop {
     Halts(Program),
 }
 
-impl Tactician<'_, '_> {
+/// What an induction leaves to prove about other worlds.
+struct Obligations {
+    subgoals: Vec<Goal>,
+    /// The position of the subgoal that says that the invariant is kept.
+    keeping: usize,
+    /// The subgoals give this lemma, by which the invariant refutes the loop.
+    lemma: Lemma,
+}
+
+impl TacticRunner<'_, '_> {
     fn as_loop(&self, formula: Formula) -> Option<Loop> {
         match (self.node(formula), formula.is_negated()) {
             (&Node::Box(star, body), true) => match *self.search.derivation.terms.program_node(star) {
@@ -28,8 +37,8 @@ impl Tactician<'_, '_> {
         }
     }
 
-    pub(super) fn induct(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
-        let evident = self.evident_formulas(goal);
+    pub(super) fn induct(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
+        let evident = self.hypothesis_formulas(goal);
         let mut given: Option<Formula> = self.operand(goal, tactic)?;
         let candidates: Vec<Formula> = match (self.place(goal, tactic)?, given) {
             (Some(place), _) => self.parts(place.formula),
@@ -61,13 +70,12 @@ impl Tactician<'_, '_> {
             Some(given) => given.negated_if(!is_forward),
             None => self.guess(goal, subject, kind, is_forward),
         };
-        let (subgoals, keeping, lemma): (Vec<Goal>, usize, Lemma) =
-            self.obligations(goal, kind, invariant, is_forward);
-        let mut lemmas: Vec<Lemma> = self.evidence(goal);
+        let Obligations { subgoals, keeping, lemma } = self.obligations(goal, kind, invariant, is_forward);
+        let mut lemmas: Vec<Lemma> = self.hypothesis_lemmas(goal);
         lemmas.push(lemma);
         self.refuse_if_false(&subgoals[keeping], invariant.negated_if(!is_forward))?;
         let entry: Goal =
-            if is_forward { goal.proving(invariant) } else { goal.clone().assuming(None, !invariant) };
+            if is_forward { goal.with_target(invariant) } else { goal.clone().assuming(None, !invariant) };
         let entry: Goal = self.reduce_to(goal, entry, lemmas);
         Ok(if is_forward { [vec![entry], subgoals] } else { [subgoals, vec![entry]] }.concat())
     }
@@ -97,30 +105,21 @@ impl Tactician<'_, '_> {
         self.terms().all(parts)
     }
 
-    /// Returns the goals about other worlds, which of them says that the invariant is kept, and the
-    /// lemma that they give: the invariant refutes the loop.
-    fn obligations(
-        &mut self,
-        goal: &Goal,
-        kind: Loop,
-        invariant: Formula,
-        is_forward: bool,
-    ) -> (Vec<Goal>, usize, Lemma) {
+    /// Opens the subgoals of an induction with this invariant.
+    fn obligations(&mut self, goal: &Goal, kind: Loop, invariant: Formula, is_forward: bool) -> Obligations {
         // Backwards, each sequent is shown as its contrapositive.
         let sequent = |this: &mut Self, from: Formula, to: Formula| {
             let (from, to): (Formula, Formula) = if is_forward { (from, to) } else { (!to, !from) };
-            this.open(goal.elsewhere(to).assuming(Some("ih"), from))
+            this.open(goal.in_another_world(to).assuming(Some("ih"), from))
         };
         match kind {
             Loop::Star(program, conclusion) => {
                 let kept = self.terms().boxed(program, invariant);
                 let goals: [Goal; 2] = [conclusion, kept].map(|to| sequent(self, invariant, to));
                 let premises: [Lemma; 2] = goals.each_ref().map(|goal| goal.promise);
-                (
-                    goals.into(),
-                    1,
-                    self.derivation().add(Step::Induction { invariant, program, conclusion, premises }),
-                )
+                let lemma =
+                    self.derivation().add(Step::Induction { invariant, program, conclusion, premises });
+                Obligations { subgoals: goals.into(), keeping: 1, lemma }
             }
             Loop::Halts(program) => {
                 let goes_on = self.terms().diamond(program, invariant);
@@ -130,17 +129,18 @@ impl Tactician<'_, '_> {
                     conclusion: !invariant,
                     premise: goal.promise,
                 });
-                (vec![goal], 0, lemma)
+                Obligations { subgoals: vec![goal], keeping: 0, lemma }
             }
         }
     }
 
     /// Spares a user the dead end of a formula that is not inductive.
-    fn refuse_if_false(&mut self, keeping: &Goal, formula: Formula) -> Tried<()> {
+    fn refuse_if_false(&mut self, keeping: &Goal, formula: Formula) -> TacticResult<()> {
         if !self.is_interactive {
             return Ok(());
         }
-        let counterexample: Option<Box<Counterexample>> = self.glance(keeping, GLANCE)?.and_then(Result::err);
+        let counterexample: Option<Box<Counterexample>> =
+            self.decide_quickly(keeping, QUICK_TIME)?.and_then(Result::err);
         let Some(counterexample) = counterexample else { return Ok(()) };
         let from: Formula = keeping.hypotheses.last().map_or(Formula::TRUE, |known| known.formula);
         Err(Stop::Refused(Box::new(Refusal {

@@ -4,17 +4,17 @@ use anml_elaborate::print::print_program;
 use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Model, ProgramNode, Protocol, Regression, Step};
 
-use super::auto::GLANCE;
+use super::auto::QUICK_TIME;
 use super::goal::{Goal, Scope};
-use super::tactician::{Refusal, Stop, Tactician, Tried, misfit, refuse};
+use super::runner::{Refusal, Stop, TacticResult, TacticRunner, misfit, refuse};
 use crate::budget::Searched;
 use crate::rewrite::Equivalence;
 
 /// Past this many, the states that hold are only counted.
 const MAX_LISTED: usize = 20;
 
-impl<'a> Tactician<'_, 'a> {
-    pub(super) fn invariant(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Goal> {
+impl<'a> TacticRunner<'_, 'a> {
+    pub(super) fn invariant(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Goal> {
         let Some(protocol) = self.theory.kernel.protocol().filter(|_| goal.scope == Scope::Protocol) else {
             return misfit("the goal is not about a protocol", "for `[P*]A`, use `induct J`");
         };
@@ -38,7 +38,7 @@ impl<'a> Tactician<'_, 'a> {
         let kept: Lemma = match self.upkeep(goal, protocol, invariant)? {
             Ok(kept) => kept,
             Err(model) => {
-                return Err(Stop::Refused(Box::new(self.breach(
+                return Err(Stop::Refused(Box::new(self.describe_violation(
                     goal,
                     protocol,
                     [written, invariant],
@@ -59,8 +59,11 @@ impl<'a> Tactician<'_, 'a> {
         let reached: Lemma = self.derivation().add(Step::Reach { formula: invariant, premise });
         let lemma = self.resolve(vec![written], vec![reached, backward]);
         let target: Formula = if written == !denial { Formula::TRUE } else { goal.target };
-        let subgoal: Goal =
-            goal.proving(target).knowing(tactic.names.first().map(String::as_str), written, Some(lemma));
+        let subgoal: Goal = goal.with_target(target).with_hypothesis(
+            tactic.names.first().map(String::as_str),
+            written,
+            Some(lemma),
+        );
         let lemmas: Vec<Lemma> = [self.definition(denial), vec![lemma]].concat();
         Ok(self.reduce_to(goal, subgoal, lemmas))
     }
@@ -85,7 +88,7 @@ impl<'a> Tactician<'_, 'a> {
             .map(|&clause| self.budget.explained(regression.upkeep(self.search.terms(), clause)));
         let each: Vec<Formula> = each.collect::<Searched<_>>()?;
         let upkeep = self.terms().and(each);
-        let everywhere: Goal = goal.elsewhere(Formula::TRUE);
+        let everywhere: Goal = goal.in_another_world(Formula::TRUE);
         let mut denial: Vec<Formula> =
             self.about_states(everywhere.hypotheses.iter().map(|known| known.formula));
         denial.extend([invariant, !upkeep]);
@@ -98,7 +101,7 @@ impl<'a> Tactician<'_, 'a> {
         let joined: Lemma =
             self.resolve(clauses.iter().map(|&clause| !clause).chain([invariant]).collect(), parts.clone());
         lemmas.extend(everywhere.hypotheses.iter().filter_map(|known| known.lemma));
-        lemmas.extend([self.evidence(&everywhere), parts, self.definition(upkeep)].concat());
+        lemmas.extend([self.hypothesis_lemmas(&everywhere), parts, self.definition(upkeep)].concat());
         lemmas.extend(clauses.into_iter().map(|clause| self.search.derivation.add(Step::Keep(clause))));
         lemmas.push(self.derivation().boxed(step, invariant, joined));
         let kept = self.terms().boxed(step, invariant);
@@ -106,23 +109,25 @@ impl<'a> Tactician<'_, 'a> {
     }
 
     /// Describes the move that breaks an invariant in the state that is the root of `model`.
-    fn breach(
+    fn describe_violation(
         &mut self,
         goal: &Goal,
         protocol: &'a Protocol,
         [written, invariant]: [Formula; 2],
         model: &Model,
-    ) -> Tried<Refusal> {
+    ) -> TacticResult<Refusal> {
         let mut regression = Regression::new(protocol, self.budget);
         let mut refusal = Refusal {
             message: format!("`{}` is not inductive", self.print(goal, written)),
             ..Refusal::default()
         };
         let clauses: Vec<Formula> = self.clauses(invariant);
-        for made in self.search.true_at_root(protocol.moves().iter().map(|made| made.guard), model)? {
+        for move_id in
+            self.search.true_at_root(protocol.moves().iter().map(|rule_move| rule_move.guard), model)?
+        {
             let mut after = |this: &mut Self, formulas: &[Formula]| -> Searched<Vec<usize>> {
                 let before = formulas.iter().map(|&formula| {
-                    this.budget.explained(regression.before(this.search.terms(), made as u32, formula))
+                    this.budget.explained(regression.before(this.search.terms(), move_id as u32, formula))
                 });
                 let before: Vec<Formula> = before.collect::<Searched<_>>()?;
                 this.search.true_at_root(before.into_iter(), model)
@@ -133,8 +138,9 @@ impl<'a> Tactician<'_, 'a> {
                 continue;
             };
             let states: Vec<Formula> = chart.states.iter().map(|state| state.formula).collect();
-            let names =
-                |holding: Vec<usize>| listed(holding.into_iter().map(|at| &*chart.states[at].name).collect());
+            let names = |holding: Vec<usize>| {
+                listed(holding.into_iter().map(|index| &*chart.states[index].name).collect())
+            };
             refusal.details = vec![
                 format!(
                     "It holds in the state:  {}",
@@ -142,14 +148,14 @@ impl<'a> Tactician<'_, 'a> {
                 ),
                 format!(
                     "There this is possible: {}",
-                    print_program(self.terms(), protocol.moves()[made].action)
+                    print_program(self.terms(), protocol.moves()[move_id].action)
                 ),
                 format!("That leads to:          {}", names(after(self, &states)?)),
                 format!("And there this fails:   {}", self.print(goal, clauses[broken])),
             ];
             break;
         }
-        refusal.help = match self.glance(&Goal::new(Scope::Protocol, written), GLANCE)? {
+        refusal.help = match self.decide_quickly(&Goal::new(Scope::Protocol, written), QUICK_TIME)? {
             Some(Ok(())) => "it is true, so that state is never reached: strengthen it, or prove an `invariant` first that rules the state out",
             Some(Err(counterexample)) => {
                 refusal.counterexample = Some(counterexample);

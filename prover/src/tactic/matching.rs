@@ -30,7 +30,7 @@ impl<'p> Matcher<'p> {
         }
     }
 
-    /// Unless some parameter has none yet.
+    /// Returns the value of every parameter, unless some parameter has none yet.
     pub(crate) fn values(&self) -> Option<Box<[Term]>> {
         self.values.iter().map(|binding| binding.map(|binding| binding.value)).collect()
     }
@@ -66,7 +66,7 @@ impl<'p> Matcher<'p> {
         matches
     }
 
-    /// This, with what it takes to make `pattern` be `formula`.
+    /// Returns this matcher, extended with the values that make `pattern` equal to `formula`.
     pub(crate) fn matching(&self, terms: &mut Terms, pattern: Formula, formula: Formula) -> Option<Self> {
         if self.parameters.is_empty() {
             return (pattern == formula).then(|| self.clone());
@@ -97,8 +97,8 @@ impl<'p> Matcher<'p> {
     }
 
     fn formula(&mut self, terms: &mut Terms, pattern: Formula, formula: Formula) -> bool {
-        if let Some(at) = self.position(pattern.unsigned().into()) {
-            return self.assign(terms, at, formula.negated_if(pattern.is_negated()).into());
+        if let Some(index) = self.position(pattern.unsigned().into()) {
+            return self.assign(terms, index, formula.negated_if(pattern.is_negated()).into());
         }
         if pattern.is_negated() != formula.is_negated() {
             return false;
@@ -131,8 +131,8 @@ impl<'p> Matcher<'p> {
     }
 
     fn program(&mut self, terms: &mut Terms, pattern: Program, program: Program) -> bool {
-        if let Some(at) = self.position(pattern.into()) {
-            return self.assign(terms, at, program.into());
+        if let Some(index) = self.position(pattern.into()) {
+            return self.assign(terms, index, program.into());
         }
         deep(|| match (terms.program_node(pattern).clone(), terms.program_node(program).clone()) {
             (ProgramNode::Action(pattern), ProgramNode::Action(action)) => {
@@ -157,9 +157,9 @@ impl<'p> Matcher<'p> {
             return false;
         }
         let bare = terms.program(ProgramNode::Action(Action { performer: None, ..pattern.clone() }));
-        if let Some(at) = self.position(bare.into()) {
+        if let Some(index) = self.position(bare.into()) {
             let value = terms.program(ProgramNode::Action(Action { performer: None, ..action }));
-            return self.assign(terms, at, value.into());
+            return self.assign(terms, index, value.into());
         }
         pattern.name == action.name
             && pattern.arguments.len() == action.arguments.len()

@@ -16,7 +16,7 @@ mod modal;
 mod notebook;
 mod replay;
 mod rewriting;
-mod tactician;
+mod runner;
 #[cfg(test)]
 mod tests;
 mod unfold;
@@ -26,4 +26,4 @@ pub(crate) use matching::Matcher;
 pub use notebook::{Notebook, Progress, ProofState};
 pub use replay::goals_at;
 pub(crate) use replay::{prove_reachable, prove_valid};
-pub use tactician::{Refusal, Stop};
+pub use runner::{Refusal, Stop};

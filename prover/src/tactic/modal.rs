@@ -6,7 +6,7 @@ use anml_kernel::{Formula, Lemma, Meaning, Node, Program, Step, Symbol, Term};
 use rustc_hash::FxHashSet;
 
 use super::goal::{Goal, Hypothesis, Scope};
-use super::tactician::{Tactician, Tried, misfit};
+use super::runner::{TacticResult, TacticRunner, misfit};
 use crate::derivation::Fact;
 use crate::rewrite::Equivalence;
 
@@ -16,7 +16,7 @@ enum Modality {
     Belief(Symbol),
 }
 
-impl Tactician<'_, '_> {
+impl TacticRunner<'_, '_> {
     /// Returns the operator of a box or a belief of either sign, and what that says of a world that it
     /// sees.
     fn modality(&self, formula: Formula) -> Option<(Modality, Formula)> {
@@ -32,7 +32,7 @@ impl Tactician<'_, '_> {
     /// Returns the formula that says that there is a world to step into: a diamond among the
     /// hypotheses, or a box as the goal. Any belief will do, since beliefs are consistent.
     fn entrance(&self, goal: &Goal, evident: &[Hypothesis], place: Option<&Hypothesis>) -> Option<Formula> {
-        let of_target: Option<Modality> = self.modality(goal.target).map(|found| found.0);
+        let of_target: Option<Modality> = self.modality(goal.target).map(|(modality, _)| modality);
         let candidates: Vec<(Formula, Modality)> = match place {
             Some(place) => self.parts(place.formula),
             None if self.operands(!goal.target).is_some() => Vec::new(),
@@ -47,12 +47,12 @@ impl Tactician<'_, '_> {
         .collect();
         candidates
             .iter()
-            .find(|candidate| candidate.0.is_negated())
+            .find(|(formula, _)| formula.is_negated())
             .or(candidates.first())
-            .map(|candidate| candidate.0)
+            .map(|&(formula, _)| formula)
     }
 
-    pub(super) fn step(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    pub(super) fn step(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         let place: Option<Hypothesis> = self.place(goal, tactic)?;
         if let (&Node::Follows { conclusion, from_meanings }, false, None) =
             (self.node(goal.target), goal.target.is_negated(), &place)
@@ -71,12 +71,13 @@ impl Tactician<'_, '_> {
         };
         let seen = |formula: Formula| {
             let is_seen = !formula.is_negated() || formula == entrance;
-            self.modality(formula).filter(|found| found.0 == modality && is_seen).map(|found| found.1)
+            self.modality(formula).filter(|&(found, _)| found == modality && is_seen).map(|(_, body)| body)
         };
         let bodies =
             evident.iter().filter_map(|known| Some((Some(&*known.name), seen(known.formula)?, None)));
-        let mut subgoal: Goal =
-            goal.elsewhere(seen(!goal.target).map_or(Formula::FALSE, |denied| !denied)).knowing_all(bodies);
+        let mut subgoal: Goal = goal
+            .in_another_world(seen(!goal.target).map_or(Formula::FALSE, |denied| !denied))
+            .with_hypotheses(bodies);
         let conclusion: Option<Formula> = entrance.is_negated().then_some(!there);
         let denial: Vec<Formula> = evident.iter().map(|known| known.formula).chain([!goal.target]).collect();
         let believed: Box<[Formula]> = denial
@@ -89,7 +90,7 @@ impl Tactician<'_, '_> {
         }
         let subgoal: Goal = self.open(subgoal);
         let premise: Lemma = subgoal.promise;
-        let mut lemmas: Vec<Lemma> = self.evidence(goal);
+        let mut lemmas: Vec<Lemma> = self.hypothesis_lemmas(goal);
         lemmas.push(self.derivation().add(match modality {
             Modality::Box(program) => Step::Box { program, conclusion: !there, premise },
             Modality::Belief(agent) => Step::Belief { agent, believed, conclusion, premise },
@@ -107,7 +108,7 @@ impl Tactician<'_, '_> {
         belief: Modality,
         entrance: Formula,
     ) -> Goal {
-        let is_own = |formula: Formula| self.modality(formula).is_some_and(|found| found.0 == belief);
+        let is_own = |formula: Formula| self.modality(formula).is_some_and(|(found, _)| found == belief);
         let inside: FxHashSet<Formula> = goal.denial().into_iter().collect();
         let parts: Vec<Term> = self.search.derivation.terms.subterms(inside.iter().copied());
         if parts.into_iter().filter_map(Term::formula).any(is_own) {
@@ -116,14 +117,19 @@ impl Tactician<'_, '_> {
                     && !inside.contains(&formula)
                     && (formula != entrance || !formula.is_negated())
             };
-            goal = goal.knowing_all(outside.iter().filter(is_kept).map(|&formula| (None, formula, None)));
+            goal = goal.with_hypotheses(outside.iter().filter(is_kept).map(|&formula| (None, formula, None)));
         }
         goal
     }
 
     /// Reduces a goal about the protocol to one about the theory, which assumes the meanings of the
     /// states that the hypotheses give.
-    fn step_into_meanings(&mut self, goal: &Goal, conclusion: Formula, from_meanings: bool) -> Tried<Goal> {
+    fn step_into_meanings(
+        &mut self,
+        goal: &Goal,
+        conclusion: Formula,
+        from_meanings: bool,
+    ) -> TacticResult<Goal> {
         let known: Vec<Formula> = self.about_states(goal.hypotheses.iter().map(|known| known.formula));
         let meanings: &[Meaning] = self
             .theory
@@ -133,7 +139,7 @@ impl Tactician<'_, '_> {
             .map_or(&[], |protocol| protocol.meanings());
         let mut subgoal = Goal { unfolded: goal.unfolded.clone(), ..Goal::new(Scope::Theory, conclusion) };
         let mut denial: Vec<Formula> = Vec::new();
-        let mut lemmas: Vec<Lemma> = self.evidence(goal);
+        let mut lemmas: Vec<Lemma> = self.hypothesis_lemmas(goal);
         for meaning in meanings {
             if let Err(lemma) = self.satisfy_freely(&[&known[..], &[!meaning.state]].concat())? {
                 subgoal = subgoal.assuming(None, meaning.formula);
@@ -161,14 +167,14 @@ impl Tactician<'_, '_> {
         formulas.flat_map(parts).filter(|&part| !is_modal(part)).collect()
     }
 
-    pub(super) fn congruence(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    pub(super) fn congruence(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         let intention = |formula: Formula| match *self.node(formula) {
             Node::Intends(agent, body) => Some((agent, body)),
             _ => None,
         };
         let known: Vec<Formula> = match self.place(goal, tactic)? {
             Some(place) => self.parts(place.formula),
-            None => self.evident_formulas(goal).into_iter().collect(),
+            None => self.hypothesis_formulas(goal).into_iter().collect(),
         };
         let pairs = known.iter().map(|&known| (known, goal.target));
         let refuted = known.iter().flat_map(|&one| known.iter().map(move |&other| (one, !other)));
@@ -188,9 +194,9 @@ impl Tactician<'_, '_> {
         };
         let ways: [Formula; 2] = [[from, !to], [to, !from]].map(|denial| !self.terms().and(denial));
         let equivalence = self.terms().and(ways);
-        let subgoal: Goal = self.open(goal.elsewhere(equivalence));
+        let subgoal: Goal = self.open(goal.in_another_world(equivalence));
         let fact = Fact { formula: equivalence, lemma: subgoal.promise };
-        let mut lemmas: Vec<Lemma> = [self.evidence(goal), self.definition(goal.target)].concat();
+        let mut lemmas: Vec<Lemma> = [self.hypothesis_lemmas(goal), self.definition(goal.target)].concat();
         for Equivalence { from, to, forward, backward } in Equivalence::of_fact(self.derivation(), fact)
             .into_iter()
             .flat_map(|found| [found, found.reversed()])

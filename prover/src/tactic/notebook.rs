@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::goal::{Goal, Hypothesis, List, show};
 use super::replay::{first_goal, interact};
-use super::tactician::{Stop, Tactician, Tried, refuse};
+use super::runner::{Stop, TacticResult, TacticRunner, refuse};
 use crate::budget::Limits;
 use crate::verdict::Counterexample;
 
@@ -67,18 +67,17 @@ impl Notebook {
             return refuse("there is no tactic", "`help tactics` lists them");
         };
         let count: usize = if tactic.verb == Verb::Auto { state.0.len() } else { state.0.len().min(1) };
-        interact(theory, limits, |tactician| {
-            let unproved: Lemma = tactician.derivation().promise();
-            let mut copier = Copier::new(&self.terms, tactician.terms());
+        interact(theory, limits, |runner| {
+            let unproved: Lemma = runner.derivation().promise();
+            let mut copier = Copier::new(&self.terms, runner.terms());
             let goals: List<Goal> =
                 state.0.iter().take(count).map(|goal| copier.goal(goal, unproved)).collect();
-            if let Some(answer) =
-                goals.front().map(|goal| tactician.answer(goal, tactic)).transpose()?.flatten()
+            if let Some(answer) = goals.front().map(|goal| runner.answer(goal, tactic)).transpose()?.flatten()
             {
                 return Ok(answer);
             }
-            let left: List<Goal> = tactician.advance(&goals, tactic, false)?;
-            let mut left: List<Goal> = self.keep(theory, tactician.terms(), &left);
+            let left: List<Goal> = runner.advance(&goals, tactic, false)?;
+            let mut left: List<Goal> = self.keep(theory, runner.terms(), &left);
             left.append(state.0.skip(count));
             Ok(Progress::State(ProofState(left)))
         })
@@ -92,9 +91,9 @@ impl Notebook {
     }
 }
 
-impl Tactician<'_, '_> {
+impl TacticRunner<'_, '_> {
     /// Runs a tactic that only asks a question. Returns `None` for any other.
-    fn answer(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Option<Progress>> {
+    fn answer(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Option<Progress>> {
         Ok(match tactic.verb {
             Verb::Counter => Some(Progress::Counterexample(self.decide(goal)?.err())),
             Verb::Hint => Some(Progress::Hints(self.hints(goal, tactic)?)),

@@ -5,7 +5,7 @@ use anml_elaborate::{Claim, Goal as Claimed, Theory};
 use anml_kernel::{Formula, Lemma, Proved, deep};
 
 use super::goal::{Goal, List, Scope, show};
-use super::tactician::{Refusal, Stop, Tactician, Tried, refuse};
+use super::runner::{Refusal, Stop, TacticResult, TacticRunner, refuse};
 use crate::budget::{Budget, Limits, Searched};
 use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
@@ -21,7 +21,7 @@ pub(crate) fn prove_valid<'a>(
     budget: &'a Budget,
 ) -> Searched<Proved> {
     let lemma =
-        Tactician::new(theory, budget, search, None).replay(script, Goal::new(Scope::Theory, goal))?;
+        TacticRunner::new(theory, budget, search, None).replay(script, Goal::new(Scope::Theory, goal))?;
     search.prove(goal, lemma)
 }
 
@@ -36,9 +36,9 @@ pub(crate) fn prove_reachable<'a>(
     budget: &'a Budget,
 ) -> Searched<Lemma> {
     let mut search = Search::new(&theory.kernel, budget);
-    let mut tactician = Tactician::new(theory, budget, &mut search, Some(engine));
-    let lemma = tactician.replay(script, Goal::new(Scope::Protocol, goal))?;
-    for Fact { formula, lemma } in tactician.side_facts {
+    let mut runner = TacticRunner::new(theory, budget, &mut search, Some(engine));
+    let lemma = runner.replay(script, Goal::new(Scope::Protocol, goal))?;
+    for Fact { formula, lemma } in runner.side_facts {
         search.prove(formula, lemma)?;
     }
     *derivation = search.derivation;
@@ -56,30 +56,30 @@ pub(super) fn first_goal(claim: &Claim) -> Goal {
 pub(super) fn interact<T>(
     theory: &Theory,
     limits: Limits,
-    work: impl FnOnce(&mut Tactician<'_, '_>) -> T,
+    work: impl FnOnce(&mut TacticRunner<'_, '_>) -> T,
 ) -> T {
     let budget = Budget::start(limits);
     let mut search = Search::new(&theory.kernel, &budget);
     let mut engine: Option<Engine<'_>> = Engine::new(theory, &budget);
-    let mut tactician = Tactician::new(theory, &budget, &mut search, engine.as_mut());
-    tactician.is_interactive = true;
-    work(&mut tactician)
+    let mut runner = TacticRunner::new(theory, &budget, &mut search, engine.as_mut());
+    runner.is_interactive = true;
+    work(&mut runner)
 }
 
 /// Returns the goals at a byte `offset` in a claim's script, as lines: those that the tactic there
 /// works on. `None` outside the script, or if an earlier tactic fails.
 pub fn goals_at(theory: &Theory, claim: &Claim, offset: usize, limits: Limits) -> Option<Vec<String>> {
     let script: &Script = claim.script.as_ref().filter(|script| script.span.range().contains(&offset))?;
-    interact(theory, limits, |tactician| {
-        let mut goals: List<Goal> = List::unit(tactician.open(first_goal(claim)));
+    interact(theory, limits, |runner| {
+        let mut goals: List<Goal> = List::unit(runner.open(first_goal(claim)));
         for tactic in script.tactics.iter().take_while(|tactic| tactic.site.span.range().end <= offset) {
-            goals = tactician.advance(&goals, tactic, false).ok()?;
+            goals = runner.advance(&goals, tactic, false).ok()?;
         }
-        Some(tactician.show(&goals))
+        Some(runner.show(&goals))
     })
 }
 
-impl Tactician<'_, '_> {
+impl TacticRunner<'_, '_> {
     fn show(&self, goals: &List<Goal>) -> Vec<String> {
         show(goals, &self.search.derivation.terms, &self.theory.notation, false)
     }
@@ -87,8 +87,8 @@ impl Tactician<'_, '_> {
     fn replay(&mut self, script: &Script, goal: Goal) -> Searched<Lemma> {
         let goal = self.open(goal);
         let mut goals: List<Goal> = List::unit(goal.clone());
-        for (at, tactic @ Tactic { site, .. }) in script.tactics.iter().enumerate() {
-            goals = match self.advance(&goals, tactic, at + 1 == script.tactics.len()) {
+        for (index, tactic @ Tactic { site, .. }) in script.tactics.iter().enumerate() {
+            goals = match self.advance(&goals, tactic, index + 1 == script.tactics.len()) {
                 Ok(left) => left,
                 Err(Stop::Unknown(limit)) => return Err(limit),
                 Err(Stop::Misfit(refusal) | Stop::Refused(refusal)) => {
@@ -117,7 +117,7 @@ impl Tactician<'_, '_> {
     }
 
     /// Proves a cited theorem once more, with its own script if it has one.
-    pub(super) fn prove_again(&mut self, position: usize) -> Tried<Lemma> {
+    pub(super) fn prove_again(&mut self, position: usize) -> TacticResult<Lemma> {
         let claim: &Claim = &self.theory.lemmas[position];
         let proved: Result<Lemma, String> = match (self.proved.get(&position), &claim.script) {
             (Some(known), _) => known.clone(),

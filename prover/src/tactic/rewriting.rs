@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::facts::{Source, no_fit};
 use super::goal::{Goal, Hypothesis, Scope};
 use super::matching::Matcher;
-use super::tactician::{Stop, Tactician, Tried, misfit, refuse};
+use super::runner::{Stop, TacticResult, TacticRunner, misfit, refuse};
 use crate::derivation::Fact;
 use crate::rewrite::{self, Equivalence};
 
-impl<'a> Tactician<'_, 'a> {
+impl<'a> TacticRunner<'_, 'a> {
     /// Returns the goal after a chain of `changes` to a hypothesis, or else to what it is to prove.
     pub(super) fn changed(
         &mut self,
@@ -24,7 +24,7 @@ impl<'a> Tactician<'_, 'a> {
         let lemmas: Vec<Lemma> =
             changes.iter().flat_map(|change| [change.forward, change.backward]).collect();
         let mut subgoal: Goal =
-            place.map_or_else(|| goal.proving(last.to), |place| goal.replacing(&place.name, last.to));
+            place.map_or_else(|| goal.with_target(last.to), |place| goal.replacing(&place.name, last.to));
         if let Some(Hypothesis { name, lemma: Some(lemma), .. }) = place {
             let lemma = self.resolve(vec![last.to], [&[*lemma], &lemmas[..]].concat());
             subgoal
@@ -46,10 +46,10 @@ impl<'a> Tactician<'_, 'a> {
                 continue;
             }
             equivalences.extend(Equivalence::of_fact(self.derivation(), whole));
-            for (at, formula) in
+            for (index, formula) in
                 self.operands(whole.formula).unwrap_or_default().into_iter().enumerate().rev()
             {
-                let premises: Vec<Lemma> = vec![whole.lemma, self.derivation().split(whole.formula, at)];
+                let premises: Vec<Lemma> = vec![whole.lemma, self.derivation().split(whole.formula, index)];
                 pending.push(Fact { formula, lemma: self.resolve(vec![formula], premises) });
             }
         }
@@ -91,7 +91,7 @@ impl<'a> Tactician<'_, 'a> {
         citation: &Citation,
         within: &[Formula],
         is_reversed: bool,
-    ) -> Tried<Vec<Equivalence>> {
+    ) -> TacticResult<Vec<Equivalence>> {
         let mut equivalences: Vec<Equivalence> = Vec::new();
         for source in self.sources(goal, citation)? {
             for formula in self.instances_within(&source, within, is_reversed) {
@@ -106,7 +106,7 @@ impl<'a> Tactician<'_, 'a> {
         Ok(equivalences)
     }
 
-    pub(super) fn simp(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Goal> {
+    pub(super) fn simp(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Goal> {
         let place: Option<Hypothesis> = self.place(goal, tactic)?;
         let within: Vec<Formula> = place.as_ref().map_or_else(|| goal.denial(), |place| vec![place.formula]);
         let mut known: Vec<Equivalence> = Vec::new();
@@ -151,13 +151,13 @@ impl<'a> Tactician<'_, 'a> {
     }
 
     /// Reduces the goal to `true`, if the laws make the whole sequent that.
-    fn simp_to_truth(&mut self, goal: &Goal, known: &[Equivalence]) -> Tried<Option<Goal>> {
+    fn simp_to_truth(&mut self, goal: &Goal, known: &[Equivalence]) -> TacticResult<Option<Goal>> {
         let denial = self.terms().all(goal.denial());
         let change: Equivalence =
             rewrite::simplify(&mut self.search.derivation, !denial, known, self.budget)?;
         Ok((change.to == Formula::TRUE).then(|| {
             let lemmas: Vec<Lemma> = [self.definition(denial), vec![change.backward]].concat();
-            self.reduce_to(goal, goal.proving(Formula::TRUE), lemmas)
+            self.reduce_to(goal, goal.with_target(Formula::TRUE), lemmas)
         }))
     }
 
@@ -168,15 +168,15 @@ impl<'a> Tactician<'_, 'a> {
         goal: &Goal,
         tactic: &Tactic,
         place: Option<&Hypothesis>,
-    ) -> Tried<Vec<Equivalence>> {
+    ) -> TacticResult<Vec<Equivalence>> {
         let others =
             goal.hypotheses.iter().filter(|known| place.is_none_or(|place| place.name != known.name));
         let mut facts: Vec<Fact> =
             others.filter_map(|known| Some(Fact { formula: known.formula, lemma: known.lemma? })).collect();
-        for (at, &formula) in
+        for (index, &formula) in
             self.theory.kernel.axioms().iter().enumerate().filter(|_| goal.scope == Scope::Theory)
         {
-            facts.push(Fact { formula, lemma: self.derivation().add(anml_kernel::Step::Axiom(at)) });
+            facts.push(Fact { formula, lemma: self.derivation().add(anml_kernel::Step::Axiom(index)) });
         }
         let mut equivalences: Vec<Equivalence> =
             facts.into_iter().flat_map(|fact| self.equivalences_in(fact)).collect();
@@ -190,7 +190,7 @@ impl<'a> Tactician<'_, 'a> {
         Ok(equivalences)
     }
 
-    pub(super) fn rewrite(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Goal> {
+    pub(super) fn rewrite(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Goal> {
         let mut goal = goal.clone();
         for citation in &tactic.citations {
             let place: Option<Hypothesis> = self.place(&goal, tactic)?;
@@ -233,7 +233,7 @@ impl<'a> Tactician<'_, 'a> {
         rule: &Hypothesis,
         place: Option<&Hypothesis>,
         is_reversed: bool,
-    ) -> Tried<Goal> {
+    ) -> TacticResult<Goal> {
         let (left, right): (Formula, Formula) =
             as_iff(self.terms(), rule.formula).unwrap_or((rule.formula, Formula::TRUE));
         let (from, to): (Formula, Formula) = if is_reversed { (right, left) } else { (left, right) };
@@ -246,8 +246,8 @@ impl<'a> Tactician<'_, 'a> {
             [rule.formula, whole.negated_if(place.is_none()), result.negated_if(place.is_some())];
         match self.satisfy_freely(&denial)? {
             Err(lemma) if result != whole => {
-                let subgoal: Goal =
-                    place.map_or_else(|| goal.proving(result), |place| goal.replacing(&place.name, result));
+                let subgoal: Goal = place
+                    .map_or_else(|| goal.with_target(result), |place| goal.replacing(&place.name, result));
                 Ok(self.reduce_to(goal, subgoal, vec![lemma]))
             }
             _ => refuse(

@@ -18,7 +18,7 @@ fn hypotheses_get_free_names_however_many_come_at_once() {
     let wanted = [None, Some("h5"), Some("x"), Some("x"), None].into_iter().chain([None].repeat(200_000));
     let goal = Goal::new(Scope::Theory, Formula::TRUE)
         .assuming(Some("h2"), Formula::TRUE)
-        .knowing_all(wanted.map(|name| (name, Formula::TRUE, None)));
+        .with_hypotheses(wanted.map(|name| (name, Formula::TRUE, None)));
     let names: Vec<&str> = goal.hypotheses.iter().map(|known| &*known.name).collect();
     assert_eq!(names[..6], ["h2", "h3", "h5", "x", "h6", "h7"]);
     assert_eq!(names.last(), Some(&"h200007"));

@@ -11,11 +11,11 @@ use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Node, Regression, Step, Term};
 
 use super::goal::{Goal, Hypothesis, Scope};
-use super::tactician::{Stop, Tactician, Tried, misfit};
+use super::runner::{Stop, TacticResult, TacticRunner, misfit};
 use crate::rewrite::{self, Equivalence};
 
-impl Tactician<'_, '_> {
-    pub(super) fn unfold(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+impl TacticRunner<'_, '_> {
+    pub(super) fn unfold(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         let mut places: Vec<Hypothesis> = self.place(goal, tactic)?.into_iter().collect();
         let mut goal = goal.clone();
         let mut has_definitions = false;
@@ -76,7 +76,7 @@ impl Tactician<'_, '_> {
     }
 
     /// Returns the same goal, with the abbreviations that show in `formulas` written out.
-    fn written_out(&self, goal: &Goal, formulas: &[Formula]) -> Tried<Goal> {
+    fn written_out(&self, goal: &Goal, formulas: &[Formula]) -> TacticResult<Goal> {
         let shown: RefCell<BTreeSet<Rc<str>>> = RefCell::default();
         for &formula in formulas {
             print_as_written(
@@ -103,7 +103,7 @@ impl Tactician<'_, '_> {
     }
 
     /// Unfolds each box and `halts` that has only connectives above it.
-    fn unfold_at(&mut self, goal: &Goal, place: Option<&Hypothesis>) -> Tried<Option<Goal>> {
+    fn unfold_at(&mut self, goal: &Goal, place: Option<&Hypothesis>) -> TacticResult<Option<Goal>> {
         let whole: Formula = place.map_or(goal.target, |place| place.formula);
         let mut changes: Vec<Equivalence> = Vec::new();
         // A later term may hold an earlier one, so it goes first.
@@ -116,7 +116,7 @@ impl Tactician<'_, '_> {
         Ok((!changes.is_empty()).then(|| self.changed(goal, place, &changes)))
     }
 
-    /// What the connectives of a formula join, without signs.
+    /// Returns what the connectives of a formula join, without signs.
     pub(super) fn leaves(&self, formula: Formula) -> BTreeSet<Formula> {
         let mut seen: BTreeSet<Formula> = BTreeSet::new();
         let mut pending: Vec<Formula> = vec![formula];
@@ -144,7 +144,7 @@ impl Tactician<'_, '_> {
         Some(Equivalence { from, to, forward, backward })
     }
 
-    /// What a formula about moves says of the present state, unless it has a star.
+    /// Returns what a formula about moves says of the present state, unless it has a star.
     pub(super) fn flattening(&mut self, from: Formula) -> Option<Equivalence> {
         let to: Formula = Regression::new(self.theory.kernel.protocol()?, self.budget)
             .flatten(self.search.terms(), from)

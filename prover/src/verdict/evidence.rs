@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anml_kernel::{Formula, Model, Question, Step, Terms};
 
-/// For a formula of a theory: a proof, or a model with the proof that it satisfies the schemas.
+/// The evidence on one formula: a proof, or a model with the proof that it satisfies the schemas.
 #[derive(Clone, Debug, Default)]
 pub struct Witness {
     pub proof: Vec<Step>,
@@ -37,11 +37,11 @@ pub struct Valuation {
 
 #[derive(Clone, Debug)]
 pub struct Evidence {
-    /// They extend the theory's.
+    /// The terms of the evidence, which extend those of the theory.
     pub terms: Terms,
     /// About a protocol it is a proof either way: of the claim, or that the claim fails.
     pub witness: Witness,
-    /// For a claim about a protocol.
+    /// What meanings imply, if the claim is about a protocol.
     pub answered: Option<Answered>,
     /// A claim about a system of agents has these if its atoms needed search.
     pub valuations: Option<Arc<Valuations>>,

@@ -22,13 +22,13 @@ pub struct Report {
     pub verdict: Verdict,
     pub warnings: Vec<Warning>,
     pub time: Duration,
-    /// Unless the verdict is unknown.
+    /// What the kernel accepted, unless the verdict is unknown.
     pub evidence: Option<Evidence>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Verdict {
-    /// With the labels of the axioms and schemas that the proof needs.
+    /// The claim is proved. The list has the labels of the axioms and schemas that the proof needs.
     Proved(Proved, Vec<String>),
     Refuted(Refuted, Box<Counterexample>),
     Unknown(Unknown),
@@ -50,7 +50,7 @@ pub struct Counterexample {
     /// What is wrong with the meanings at the end of the run.
     pub remark: Option<String>,
     pub model: Option<Countermodel>,
-    /// For a system of agents. It tells the run too.
+    /// The explanation for a system of agents, which tells the run too.
     pub account: Option<Account>,
 }
 

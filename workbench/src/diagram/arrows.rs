@@ -21,12 +21,31 @@ pub(super) enum Source {
     Class(usize),
 }
 
+/// A source of an arrow, with what else the guard asks for there.
+pub(super) struct Tail {
+    pub(super) source: Source,
+    pub(super) guard: String,
+}
+
+/// Whether a guard may hold in the states of a class, and whether it must.
+#[derive(Clone, Copy)]
+struct GuardValue {
+    may: bool,
+    must: bool,
+}
+
+/// A class where a guard may hold.
+struct Enabled {
+    class: usize,
+    must: bool,
+}
+
 /// What a move does in one tree, or among the loose states.
 pub(super) struct Arrow {
     /// The root of the tree, or `None` for the loose states.
     pub(super) root: Option<usize>,
     /// Where the arrow may start.
-    pub(super) sources: Vec<(Source, String)>,
+    pub(super) sources: Vec<Tail>,
     /// The classes that it leads to. If there is none, the move stays where it is.
     pub(super) targets: Vec<usize>,
 }
@@ -83,19 +102,19 @@ pub(super) fn steps(
     let silent: FxHashSet<_> = subject.statechart.silent.iter().collect();
     let mut patterns = Patterns::default();
     let mut alike: IndexMap<_, (usize, Vec<usize>)> = IndexMap::new();
-    for (made, &origin) in subject.statechart.origins.iter().enumerate() {
+    for (move_id, &origin) in subject.statechart.origins.iter().enumerate() {
         let Instance { form, guard, effect } = &subject.statechart.instances[origin];
         let effect: IndexSet<usize> = effect.iter().map(|&literal| patterns.of(&reader, literal)).collect();
         let key: (usize, usize, Vec<usize>) =
             (*form, patterns.of(&reader, *guard), effect.into_iter().collect());
         let (first, moves) = alike.entry(key).or_insert((origin, Vec::new()));
-        moves.extend((*first == origin).then_some(made));
+        moves.extend((*first == origin).then_some(move_id));
     }
     if alike.len() > 3 * MAX_NODES {
         return Err(TooLarge::Graph);
     }
     let step = |(origin, moves): (usize, Vec<usize>)| {
-        let actions: Vec<_> = moves.iter().map(|&made| subject.protocol.moves()[made].action).collect();
+        let actions: Vec<_> = moves.iter().map(|&move_id| subject.protocol.moves()[move_id].action).collect();
         let mut step = reader.step(&subject.statechart.instances[origin]);
         step.is_silent = actions.iter().all(|action| silent.contains(action));
         if let (&[action], true) = (&*actions, subject.parties.roles.is_empty()) {
@@ -137,11 +156,12 @@ impl Reader<'_> {
         let mut entered: IndexMap<usize, (Formula, IndexSet<usize>)> = IndexMap::new();
         let mut loose: IndexSet<usize> = IndexSet::new();
         for &state in instance.effect.iter().filter(|literal| !literal.is_negated()) {
-            match forest.class_of[&state] {
-                class if forest.is_loose(class) => drop(loose.insert(class)),
-                class => drop(
-                    entered.entry(forest.root(class)).or_insert((state, IndexSet::new())).1.insert(class),
-                ),
+            let class = forest.class_of[&state];
+            if forest.is_loose(class) {
+                loose.insert(class);
+            } else {
+                let (_, targets) = entered.entry(forest.root(class)).or_insert((state, IndexSet::new()));
+                targets.insert(class);
             }
         }
         let mut arrows: Vec<Arrow> = (entered.into_values())
@@ -149,29 +169,36 @@ impl Reader<'_> {
             .collect();
         let mut shown: Vec<Literal<'_>> = Vec::new();
         if arrows.is_empty() {
-            let left = instance.effect.iter().filter(|it| it.is_negated()).map(|it| it.unsigned());
+            let left = instance
+                .effect
+                .iter()
+                .filter(|literal| literal.is_negated())
+                .map(|literal| literal.unsigned());
             let left: Option<Formula> = left.into_iter().find(|&state| self.requires(&guard, state));
             let read: Vec<Formula> = self.states_in(instance.guard);
             let trees: IndexSet<Formula> = read
                 .iter()
                 .filter(|state| !forest.is_loose(forest.class_of[state]))
-                .map(|&it| forest.top(it))
+                .map(|&state| forest.top(state))
                 .collect();
             let stays: Option<Arrow> = (trees.into_iter().map(|top| self.in_tree(&guard, top, Vec::new())))
-                .find(|arrow| arrow.sources.iter().all(|source| matches!(source.0, Source::Class(_))));
+                .find(|arrow| arrow.sources.iter().all(|tail| matches!(tail.source, Source::Class(_))));
             let left: Option<Formula> =
                 left.filter(|state| forest.is_loose(forest.class_of[state]) && !loose.is_empty());
             shown.extend(left.map(|state| forest.literal(forest.class_of[&state]).negated()));
             arrows.push(stays.filter(|_| left.is_none()).unwrap_or_else(|| {
-                let required = read.into_iter().find(|&it| forest.is_basic(it) && self.requires(&guard, it));
+                let required =
+                    read.into_iter().find(|&state| forest.is_basic(state) && self.requires(&guard, state));
                 self.among_loose(&guard, left.or(required), loose.into_iter().collect())
             }));
         }
         // A move that opens the talk finds the other trees empty too.
-        let opens = |arrow: &Arrow| matches!(arrow.sources[..], [(Source::Initial, _)]);
+        let opens = |arrow: &Arrow| matches!(arrow.sources[..], [Tail { source: Source::Initial, .. }]);
         if arrows.first().is_some_and(opens) || arrows.last().is_some_and(opens) {
-            for source in arrows.iter_mut().flat_map(|arrow| &mut arrow.sources) {
-                source.0 = if source.0 == Source::Anywhere { Source::Initial } else { source.0 };
+            for tail in arrows.iter_mut().flat_map(|arrow| &mut arrow.sources) {
+                if tail.source == Source::Anywhere {
+                    tail.source = Source::Initial;
+                }
             }
         }
         shown.extend(arrows.iter().flat_map(|arrow| &arrow.targets).map(|&class| forest.literal(class)));
@@ -202,12 +229,15 @@ impl Reader<'_> {
 
     fn among_loose(&self, guard: &Guard, source: Option<Formula>, targets: Vec<usize>) -> Arrow {
         let at_start = truth(self.subject.terms, guard.formula, &|atom| Some(self.is_start(atom)));
-        let source: (Source, String) = match source.map(|state| self.forest.class_of[&state]) {
-            Some(class) => (Source::Class(class), guard_besides(&guard.text, self.forest.literal(class))),
+        let source = match source.map(|state| self.forest.class_of[&state]) {
+            Some(class) => Tail {
+                source: Source::Class(class),
+                guard: guard_besides(&guard.text, self.forest.literal(class)),
+            },
             None if at_start == Some(true) && guard.formula != Formula::TRUE => {
-                (Source::Initial, guard_besides(&guard.text, Literal::START))
+                Tail { source: Source::Initial, guard: guard_besides(&guard.text, Literal::START) }
             }
-            None => (Source::Anywhere, guard.text.clone()),
+            None => Tail { source: Source::Anywhere, guard: guard.text.clone() },
         };
         Arrow { root: None, sources: vec![source], targets }
     }
@@ -215,43 +245,38 @@ impl Reader<'_> {
     fn in_tree(&self, guard: &Guard, top: Formula, targets: Vec<usize>) -> Arrow {
         let forest = self.forest;
         let root: usize = self.forest.class_of[&top];
-        // This says, for each class, whether the guard may hold there and whether it must.
-        let mut verdicts: FxHashMap<usize, (bool, bool)> = FxHashMap::default();
+
+        let mut verdicts: FxHashMap<usize, GuardValue> = FxHashMap::default();
         for held in forest.below(top).into_iter().filter(|&state| forest.is_basic(state)) {
             let value =
                 |atom: Formula| if self.is_start(atom) { Some(false) } else { forest.implied(held, atom) };
             let verdict: Option<bool> = truth(self.subject.terms, guard.formula, &value);
-            let (may, must) = verdicts.entry(forest.class_of[&held]).or_insert((false, true));
-            *may = *may || verdict != Some(false);
-            *must = *must && verdict == Some(true);
+            let so_far =
+                verdicts.entry(forest.class_of[&held]).or_insert(GuardValue { may: false, must: true });
+            so_far.may |= verdict != Some(false);
+            so_far.must &= verdict == Some(true);
         }
         let when_empty: Option<bool> =
             truth(self.subject.terms, guard.formula, &|atom| (forest.top(atom) == top).then_some(false));
-        let mut found: Vec<(usize, bool)> = Vec::new();
+        let mut found: Vec<Enabled> = Vec::new();
         let is_everywhere = self.gather(root, &verdicts, &mut found);
-        let mut sources: Vec<(Source, String)> = Vec::new();
+        let mut sources: Vec<Tail> = Vec::new();
         let rest = |must: bool, source: Literal<'_>| {
             if must { String::new() } else { guard_besides(&guard.text, source) }
         };
         if is_everywhere && when_empty != Some(false) || found.is_empty() && when_empty == Some(false) {
-            sources.push((
-                Source::Anywhere,
-                if guard.formula == Formula::TRUE { String::new() } else { guard.text.clone() },
-            ));
+            let text = if guard.formula == Formula::TRUE { String::new() } else { guard.text.clone() };
+            sources.push(Tail { source: Source::Anywhere, guard: text });
         } else {
-            sources.extend((when_empty != Some(false)).then(|| {
-                (
-                    Source::Initial,
-                    guard_besides(
-                        &rest(when_empty.is_some(), forest.literal(root).negated()),
-                        Literal::START,
-                    ),
-                )
-            }));
-            sources.extend(found.into_iter().map(|(class, must)| {
+            if when_empty != Some(false) {
+                let text = rest(when_empty.is_some(), forest.literal(root).negated());
+                sources.push(Tail { source: Source::Initial, guard: guard_besides(&text, Literal::START) });
+            }
+            for Enabled { class, must } in found {
                 let mut rests = forest.ancestry(class).map(|above| rest(must, forest.literal(above)));
-                (Source::Class(class), rests.find(|rest| *rest != guard.text).unwrap_or(guard.text.clone()))
-            }));
+                let text = rests.find(|rest| *rest != guard.text).unwrap_or(guard.text.clone());
+                sources.push(Tail { source: Source::Class(class), guard: text });
+            }
         }
         Arrow { root: Some(root), sources, targets }
     }
@@ -261,19 +286,19 @@ impl Reader<'_> {
     fn gather(
         &self,
         class: usize,
-        verdicts: &FxHashMap<usize, (bool, bool)>,
-        found: &mut Vec<(usize, bool)>,
+        verdicts: &FxHashMap<usize, GuardValue>,
+        found: &mut Vec<Enabled>,
     ) -> bool {
         let first = found.len();
-        let own: Option<(bool, bool)> = verdicts.get(&class).copied();
-        found.extend(own.filter(|own| own.0).map(|own| (class, own.1)));
-        let mut is_all = own.is_none_or(|own| own.0);
+        let own: Option<GuardValue> = verdicts.get(&class).copied();
+        found.extend(own.filter(|own| own.may).map(|own| Enabled { class, must: own.must }));
+        let mut is_all = own.is_none_or(|own| own.may);
         for &child in &self.forest.classes[class].children {
             is_all &= self.gather(child, verdicts, found);
         }
         if is_all && !self.spells_out_frames && found.len() > first {
-            let must = found.drain(first..).all(|below| below.1);
-            found.push((class, must));
+            let must = found.drain(first..).all(|below| below.must);
+            found.push(Enabled { class, must });
         }
         is_all
     }

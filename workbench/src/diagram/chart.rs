@@ -4,13 +4,17 @@ use anml_kernel::{Formula, Node};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::arrows::{Source, Step, steps};
+use super::arrows::{Source, Step, Tail, steps};
 use super::folded::{Class, Forest};
 use super::{Graph, Shape, Subject, TooLarge};
 use crate::truth::truth;
 
 /// Where an arrow leads, with its label and whether it is silent.
-type Head = (usize, Vec<String>, bool);
+struct Head {
+    to: usize,
+    lines: Vec<String>,
+    is_silent: bool,
+}
 
 struct Chart<'a> {
     subject: &'a Subject<'a>,
@@ -30,11 +34,11 @@ impl Subject<'_> {
         for step in &steps {
             for arrow in &step.arrows {
                 let mut by_guard: IndexMap<&str, Vec<usize>> = IndexMap::new();
-                for (source, guard) in &arrow.sources {
+                for Tail { source, guard } in &arrow.sources {
                     by_guard.entry(guard).or_default().push(chart.node(arrow.root, *source));
                 }
                 for (guard, tails) in by_guard {
-                    let head = |to: usize| (to, step.lines(guard), step.is_silent);
+                    let head = |to: usize| Head { to, lines: step.lines(guard), is_silent: step.is_silent };
                     for &target in &arrow.targets {
                         let to: usize = chart.node(None, Source::Class(target));
                         let (own, others): (Vec<usize>, Vec<usize>) =
@@ -65,8 +69,8 @@ impl Subject<'_> {
         let mut derived: FxHashSet<Formula> = forest
             .classes
             .iter()
-            .filter(|it| is_formula(it))
-            .map(|it| self.statechart.states[it.first].atom)
+            .filter(|class| is_formula(class))
+            .map(|class| self.statechart.states[class.first].atom)
             .collect();
         // `p <-> A` is kept as `!(p & !A) & …`.
         let first = |formula: Formula| match self.terms.node(formula) {
@@ -74,13 +78,13 @@ impl Subject<'_> {
             _ => None,
         };
         let definitions = (self.statechart.conditions.iter()).filter(|condition| {
-            first(condition.written).and_then(first).is_some_and(|it| derived.remove(&it))
+            first(condition.written).and_then(first).is_some_and(|state| derived.remove(&state))
         });
         let mut notes: Vec<String> =
-            definitions.map(|it| self.statechart.rules[it.rule].text.clone()).collect();
+            definitions.map(|condition| self.statechart.rules[condition.rule].text.clone()).collect();
         notes.dedup();
         let flags: Vec<&str> = classes
-            .filter(|(at, class)| class.is_basic && forest.is_loose(*at) && is_undrawn(*at))
+            .filter(|(index, class)| class.is_basic && forest.is_loose(*index) && is_undrawn(*index))
             .map(|(_, class)| &*class.label)
             .collect();
         notes
@@ -133,13 +137,13 @@ impl Chart<'_> {
             let frames = |node: usize| {
                 std::iter::successors(self.graph.nodes[node].parent, |&frame| self.graph.nodes[frame].parent)
             };
-            let around: Option<usize> =
-                frames(tails[0]).find(|&frame| tails.iter().all(|&tail| frames(tail).any(|it| it == frame)));
+            let around: Option<usize> = frames(tails[0])
+                .find(|&frame| tails.iter().all(|&tail| frames(tail).any(|outer| outer == frame)));
             let junction: usize = self.graph.add(Vec::new(), Shape::Junction, around);
             tails.drain(..).for_each(|tail| self.graph.link(tail, junction, Vec::new(), false));
             tails.push(junction);
         }
-        for (to, lines, is_silent) in heads {
+        for Head { to, lines, is_silent } in heads {
             tails.iter().for_each(|&from| self.graph.link(from, to, lines.clone(), is_silent));
         }
     }

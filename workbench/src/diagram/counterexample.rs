@@ -21,7 +21,7 @@ pub fn model_graph(model: &Countermodel) -> Result<Graph, TooLarge> {
         worlds.iter().for_each(|&world| graph.nodes[world as usize].lines.push(atom.clone()));
     }
     for (agent, (world, set)) in
-        model.intentions.iter().flat_map(|(agent, all)| all.iter().map(move |it| (agent, it)))
+        model.intentions.iter().flat_map(|(agent, all)| all.iter().map(move |intention| (agent, intention)))
     {
         let set: Vec<String> = set.iter().map(u32::to_string).collect();
         graph.nodes[*world as usize].lines.push(format!("I_{agent} {{{}}}", set.join(", ")));

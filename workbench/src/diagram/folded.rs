@@ -90,10 +90,13 @@ impl Forest {
                 is_parallel: false,
             });
         }
-        let classes = classes.into_values().collect();
-        let memberships = Default::default();
-        let children = Default::default();
-        let mut forest = Self { classes, class_of, variables, memberships, children };
+        let mut forest = Self {
+            classes: classes.into_values().collect(),
+            class_of,
+            variables,
+            memberships: FxHashMap::default(),
+            children: FxHashMap::default(),
+        };
         for nesting in &subject.statechart.nestings {
             for (position, member) in nesting.members.iter().enumerate() {
                 let alternative: Option<usize> = (nesting.kind == NestingKind::Exclusive).then_some(position);
@@ -148,7 +151,9 @@ impl Forest {
     }
 
     fn above(&self, state: Formula) -> impl Iterator<Item = Formula> {
-        std::iter::successors(Some(state), |below| self.memberships.get(below).map(|it| it.parent))
+        std::iter::successors(Some(state), |below| {
+            self.memberships.get(below).map(|membership| membership.parent)
+        })
     }
 
     pub(super) fn top(&self, state: Formula) -> Formula {

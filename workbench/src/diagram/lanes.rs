@@ -24,7 +24,8 @@ impl<'a> Lanes<'a> {
         actions: impl Iterator<Item = Program>,
         singled_out: usize,
     ) -> Self {
-        let (mut present, mut alone): (IndexSet<&str>, IndexSet<&str>) = Default::default();
+        let mut present: IndexSet<&str> = IndexSet::new();
+        let mut alone: IndexSet<&str> = IndexSet::new();
         for Envelope { sender, receivers, .. } in actions.map(|action| subject.parties.envelope(action)) {
             alone.extend(
                 sender.into_iter().chain(receivers.first().copied().filter(|_| receivers.len() == 1)),
@@ -38,13 +39,14 @@ impl<'a> Lanes<'a> {
                 _ if lanes.of_agent.contains_key(agent.as_str()) => {}
                 None => lanes.add(agent.clone(), &[agent]),
                 Some(role) => {
-                    let is_member = |it: &&str| subject.parties.role_of(it) == subject.parties.role_of(agent);
+                    let is_member =
+                        |member: &&str| subject.parties.role_of(member) == subject.parties.role_of(agent);
                     let own: Vec<&str> = alone.iter().copied().filter(is_member).take(singled_out).collect();
                     let (own, rest): (Vec<&str>, Vec<&str>) = role
                         .members
                         .iter()
-                        .filter(|it| present.contains(*it))
-                        .partition(|it| own.contains(it));
+                        .filter(|member| present.contains(*member))
+                        .partition(|member| own.contains(member));
                     own.iter().for_each(|&member| lanes.add(member.to_owned(), &[member]));
                     match rest[..] {
                         [] => {}

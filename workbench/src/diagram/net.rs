@@ -8,6 +8,7 @@ use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::Formula;
 use indexmap::{IndexMap, IndexSet};
 
+use super::explore::Successor;
 use super::{Subject, TooLarge};
 
 /// A safe net, in which no place ever holds more than one token.
@@ -31,7 +32,21 @@ pub struct Transition {
 }
 
 /// A basic state, or after those `start`, and whether it holds.
-type Literal = (usize, bool);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Literal {
+    column: usize,
+    value: bool,
+}
+
+impl Literal {
+    fn with_value(self, value: bool) -> Self {
+        Self { value, ..self }
+    }
+}
+
+fn literals(row: &[bool]) -> impl Iterator<Item = Literal> {
+    row.iter().enumerate().map(|(column, &value)| Literal { column, value })
+}
 
 /// A bit for each reachable state.
 type States = Vec<u64>;
@@ -50,7 +65,7 @@ impl Table {
     }
 
     /// Returns those of `states` that pass a test.
-    fn passing(&self, states: &[u64], (column, value): Literal) -> States {
+    fn passing(&self, states: &[u64], Literal { column, value }: Literal) -> States {
         let pairs = states.iter().zip(&self.columns[column]);
         pairs.map(|(&word, &holds)| word & if value { holds } else { !holds }).collect()
     }
@@ -59,9 +74,9 @@ impl Table {
     /// clears, and none of the rest can be left out.
     fn separate(&self, row: &[bool], others: &States, change: &[Literal]) -> Vec<Literal> {
         let (mut tests, mut optional): (Vec<Literal>, Vec<Literal>) =
-            row.iter().copied().enumerate().partition(|it| change.contains(&(it.0, false)));
+            literals(row).partition(|test| change.contains(&test.with_value(false)));
         // A negative test needs a place of its own, so those are the first to go.
-        optional.sort_by_key(|test| test.1);
+        optional.sort_by_key(|test| test.value);
         // Entry `k` has the others that pass the last `k` optional tests.
         let mut unstopped: Vec<States> = vec![others.clone()];
         for (count, &test) in optional.iter().rev().enumerate() {
@@ -83,7 +98,7 @@ impl Table {
             self.set_of((0..self.rows.len()).filter(|row| wanted.binary_search(row).is_err()));
         let mut cover: Vec<Vec<Literal>> = Vec::new();
         for row in wanted.iter().map(|&row| &self.rows[row]) {
-            if !cover.iter().any(|tests| tests.iter().all(|test| row[test.0] == test.1)) {
+            if !cover.iter().any(|tests| tests.iter().all(|test| row[test.column] == test.value)) {
                 cover.push(self.separate(row, &others, change));
             }
         }
@@ -97,43 +112,48 @@ impl Subject<'_> {
         let basic: Vec<Formula> = self.protocol.states().collect();
         let row = |state: &[u64]| {
             let mut row: Vec<bool> =
-                basic.iter().map(|&it| self.protocol.holds(it, state) == Ok(true)).collect();
+                basic.iter().map(|&atom| self.protocol.holds(atom, state) == Ok(true)).collect();
             row.push(!row.contains(&true));
             row
         };
         let mut table =
-            Table { rows: explored.states.iter().map(|it| row(it)).collect(), columns: Vec::new() };
+            Table { rows: explored.states.iter().map(|state| row(state)).collect(), columns: Vec::new() };
         table.columns = (0..=basic.len())
             .map(|column| table.set_of((0..table.rows.len()).filter(|&row| table.rows[row][column])))
             .collect();
         let mut uses: IndexMap<(usize, Vec<Literal>), Vec<usize>> = IndexMap::new();
         for (from, moves) in explored.moves.iter().enumerate() {
-            for &(made, to) in moves {
-                let after = table.rows[to].iter().copied().enumerate();
-                let change: Vec<Literal> = after.filter(|it| table.rows[from][it.0] != it.1).collect();
-                uses.entry((made, change)).or_default().push(from);
+            for &Successor { move_id, to } in moves {
+                let after = literals(&table.rows[to]);
+                let change: Vec<Literal> =
+                    after.filter(|literal| table.rows[from][literal.column] != literal.value).collect();
+                uses.entry((move_id, change)).or_default().push(from);
             }
         }
         uses.sort_keys();
         let covers: Vec<Vec<Vec<Literal>>> =
-            uses.iter().map(|(key, wanted)| table.cover(wanted, &key.1)).collect();
-        let mut places: IndexSet<Literal> = (0..=basic.len()).map(|column| (column, true)).collect();
+            uses.iter().map(|((_, change), wanted)| table.cover(wanted, change)).collect();
+        let mut places: IndexSet<Literal> =
+            (0..=basic.len()).map(|column| Literal { column, value: true }).collect();
         places.extend(covers.iter().flatten().flatten());
         let mut net = Net::default();
-        for &(column, value) in &places {
+        for &Literal { column, value } in &places {
             let name: String =
-                basic.get(column).map_or("start".to_owned(), |&it| print_formula(self.terms, it));
+                basic.get(column).map_or("start".to_owned(), |&atom| print_formula(self.terms, atom));
             let name: String = if value { name } else { format!("!{name}") };
             net.places.push(Place { name, is_marked: table.rows[0][column] == value });
         }
-        for ((made, change), cover) in uses.keys().zip(covers) {
+        for ((move_id, change), cover) in uses.keys().zip(covers) {
             for mut read in cover {
-                read.retain(|test| !change.contains(&(test.0, !test.1)));
+                read.retain(|test| !change.contains(&test.with_value(!test.value)));
                 let arcs = |is_after: bool| {
-                    let changed = change.iter().map(|it| (it.0, it.1 == is_after));
-                    changed.chain(read.iter().copied()).filter_map(|it| places.get_index_of(&it)).collect()
+                    let changed = change.iter().map(|literal| literal.with_value(literal.value == is_after));
+                    changed
+                        .chain(read.iter().copied())
+                        .filter_map(|literal| places.get_index_of(&literal))
+                        .collect()
                 };
-                let name = print_program(self.terms, self.protocol.moves()[*made].action);
+                let name = print_program(self.terms, self.protocol.moves()[*move_id].action);
                 net.transitions.push(Transition { name, inputs: arcs(false), outputs: arcs(true) });
             }
         }
@@ -157,6 +177,10 @@ mod tests {
         let theory = read_theory(&mut Sources::default(), &origin, &Options::default()).unwrap();
         let net = Subject::new(&theory, false).unwrap().net().unwrap();
         assert_eq!((net.places.len(), net.transitions.len()), (1501, 1500));
-        assert!(net.transitions.iter().all(|made| made.inputs.len() == 1 && made.outputs.len() == 1));
+        assert!(
+            net.transitions
+                .iter()
+                .all(|transition| transition.inputs.len() == 1 && transition.outputs.len() == 1)
+        );
     }
 }

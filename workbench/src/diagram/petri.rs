@@ -3,13 +3,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::arrows::{Arrow, Source, steps};
+use super::arrows::{Arrow, Source, Tail, steps};
 use super::folded::Forest;
 use super::written::guard_besides;
 use super::{Graph, MAX_NODES, Shape, Subject, TooLarge};
 
 /// One source for each arrow of a move, with what else the guard asks for there.
-type Choice<'a> = Vec<&'a (Source, String)>;
+type Choice<'a> = Vec<&'a Tail>;
 
 impl Subject<'_> {
     pub fn petri(&self) -> Result<Graph, TooLarge> {
@@ -26,10 +26,14 @@ impl Subject<'_> {
         let mut is_swept = false;
         for step in steps(self, &forest, true)? {
             for choice in choices(&step.arrows)? {
-                let mut guard: String =
-                    choice.iter().map(|it| &it.1).min_by_key(|it| it.len()).cloned().unwrap_or_default();
+                let mut guard: String = choice
+                    .iter()
+                    .map(|tail| &tail.guard)
+                    .min_by_key(|guard| guard.len())
+                    .cloned()
+                    .unwrap_or_default();
                 let mut inputs: Vec<usize> = Vec::new();
-                for source in choice.iter().map(|it| it.0) {
+                for source in choice.iter().map(|tail| tail.source) {
                     if let (Source::Class(class), true) = (source, choice.len() > 1) {
                         guard = guard_besides(&guard, forest.literal(class));
                     }

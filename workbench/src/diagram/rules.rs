@@ -19,7 +19,7 @@ struct FormMoves {
 
 impl Subject<'_> {
     pub fn sequence(&self) -> Result<Sequence, TooLarge> {
-        let actions = self.protocol.moves().iter().map(|made| made.action);
+        let actions = self.protocol.moves().iter().map(|rule_move| rule_move.action);
         let lanes = Lanes::new(self, actions, 0);
         let midway_states: FxHashSet<Formula> =
             self.statechart.midway_states(self.protocol).into_iter().collect();
@@ -39,14 +39,14 @@ impl Subject<'_> {
             self.statechart.forms.iter().zip(forms)
         {
             let is_choice = !is_sequence;
-            let event = |(at, &action): (usize, &Program)| {
+            let event = |(index, &action): (usize, &Program)| {
                 let envelope = self.parties.envelope(action);
                 // What is written has the variables, where an action has one value of each.
                 let is_general =
                     moves.len() == 1 && (lanes.hides_parties(&envelope) || !envelope.content.is_empty());
                 let mut lines: Vec<String> =
                     vec![if is_general { program.clone() } else { self.caption(action) }];
-                let is_last = is_choice || at + 1 == moves.len();
+                let is_last = is_choice || index + 1 == moves.len();
                 lines.extend((is_last && has_effect).then(|| format!("/ {effect}")));
                 lanes.event(&envelope, lines)
             };
@@ -59,7 +59,7 @@ impl Subject<'_> {
             }
         }
         let mut events: Vec<Event> = Vec::new();
-        for ((_, guard), options) in frames.into_iter().filter(|frame| !frame.1.is_empty()) {
+        for ((_, guard), options) in frames.into_iter().filter(|(_, options)| !options.is_empty()) {
             let frame: Frame = if options.len() > 1 { Frame::Alternatives } else { Frame::Optional };
             events.push(Event::Begin(frame, guard.to_owned()));
             events.extend(options.join(&Event::Or));

@@ -4,6 +4,7 @@ use anml_elaborate::statechart::{State, StateArgument};
 use anml_kernel::Formula;
 use indexmap::IndexMap;
 
+use super::explore::Successor;
 use super::{Graph, Shape, Subject, TooLarge};
 use crate::parties::Envelope;
 use crate::truth::holds;
@@ -27,14 +28,14 @@ impl Subject<'_> {
         let mut views: IndexMap<(Vec<&str>, Option<usize>), usize> = IndexMap::new();
         let mut nodes: Vec<usize> = Vec::new();
         for (state, moves) in explored.states.iter().zip(&explored.moves) {
-            let is_held = |it: &&&State| self.protocol.holds(it.atom, state) == Ok(true);
+            let is_held = |declared: &&&State| self.protocol.holds(declared.atom, state) == Ok(true);
             let held: Vec<&State> = shown.iter().filter(is_held).copied().collect();
             // At most one of the states that mark a place in a sequence holds.
             let midway: Option<usize> =
                 midway_states.iter().position(|&atom| self.protocol.holds(atom, state) == Ok(true));
-            let key = (held.iter().map(|it| &*it.name).collect(), midway);
+            let key = (held.iter().map(|declared| &*declared.name).collect(), midway);
             let node: usize = *views.entry(key).or_insert_with(|| {
-                let mut lines: Vec<String> = held.iter().map(|it| it.name.clone()).collect();
+                let mut lines: Vec<String> = held.iter().map(|declared| declared.name.clone()).collect();
                 lines.extend(midway.map(|_| "(midway)".to_owned()));
                 lines.extend(lines.is_empty().then(|| "start".to_owned()));
                 graph.add(lines, Shape::Closed, None)
@@ -48,17 +49,20 @@ impl Subject<'_> {
         graph.link(0, nodes[0], Vec::new(), false);
         let mut drawn: rustc_hash::FxHashSet<(usize, usize, usize)> = rustc_hash::FxHashSet::default();
         for (&from, moves) in nodes.iter().zip(&explored.moves) {
-            for &(made, to) in moves.iter().filter(|it| drawn.insert((from, nodes[it.1], it.0))) {
-                let action = self.protocol.moves()[made].action;
+            for &Successor { move_id, to } in moves {
+                if !drawn.insert((from, nodes[to], move_id)) {
+                    continue;
+                }
+                let action = self.protocol.moves()[move_id].action;
                 let Envelope { sender, receivers, .. } = self.parties.envelope(action);
                 let is_seen = sender.is_none_or(|sender| self.is_followed(sender))
-                    && (receivers.is_empty() || receivers.iter().any(|it| self.is_followed(it)));
+                    && (receivers.is_empty() || receivers.iter().any(|receiver| self.is_followed(receiver)));
                 let label: String = match is_seen {
                     true => self.spell(action),
                     false if from == nodes[to] => continue,
                     false => format!(
                         "{} (another)",
-                        self.statechart.forms[self.statechart.instance_of(made as u32).form].program
+                        self.statechart.forms[self.statechart.instance_of(move_id as u32).form].program
                     ),
                 };
                 graph.link(from, nodes[to], vec![label], self.statechart.silent.contains(&action));

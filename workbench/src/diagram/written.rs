@@ -28,7 +28,8 @@ struct Parsed {
 
 impl Parsed {
     fn new(text: &str) -> Option<Self> {
-        let (mut sources, mut tree): (Sources, Tree) = Default::default();
+        let mut sources = Sources::default();
+        let mut tree = Tree::default();
         let file = sources.add("label", text.as_bytes()).ok()?;
         let root: ExprId = parse_formula(&sources, file, &mut tree).ok()?;
         Some(Self { sources, tree, root })
@@ -56,14 +57,14 @@ impl Parsed {
         }
     }
 
-    /// What is left of a formula once `literal` is known, if that is one of the things it asks for.
+    /// Returns what is left of a formula once `literal` is known, if that is one of the things it asks for.
     fn given(&self, id: ExprId, literal: Literal<'_>) -> Option<Vec<String>> {
         match self.tree.expr(id) {
             Expr::And(operands) => {
-                let (at, rest): (usize, Vec<String>) = (operands.iter().enumerate())
-                    .find_map(|(at, &operand)| Some((at, deep(|| self.given(operand, literal))?)))?;
-                let others = operands.iter().enumerate().filter(|other| other.0 != at);
-                Some(others.map(|other| self.conjunct(*other.1)).chain(rest).collect())
+                let (index, rest): (usize, Vec<String>) = (operands.iter().enumerate())
+                    .find_map(|(index, &operand)| Some((index, deep(|| self.given(operand, literal))?)))?;
+                let others = operands.iter().enumerate().filter(|&(other, _)| other != index);
+                Some(others.map(|(_, &other)| self.conjunct(other)).chain(rest).collect())
             }
             Expr::Or(operands) => {
                 let mut rests: Vec<Vec<String>> =

@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 
-use super::readings::{Letter, MAX_READINGS, Names, Party, Reading, Readings};
+use super::readings::{Delivery, MAX_READINGS, Names, Party, Reading, Readings};
 use super::sizes::{Size, Sizes};
-use super::table::{Action, Agent, Table, Word};
+use super::table::{Action, Agent, Performative, Table};
 use super::{Allowed, Standing};
 
 /// A newcomer is admitted for this many messages, and this many more for each party.
@@ -22,7 +22,7 @@ pub(super) struct Conversation {
     table: Rc<Table>,
     readings: Readings,
     /// The messages so far, or `None` once no newcomer can be admitted.
-    opening: Option<Vec<Letter>>,
+    opening: Option<Vec<Delivery>>,
     /// The group that an opening call goes to, while it is still going out.
     called_group: Option<usize>,
     /// The messages at the end of `opening` that are in no reading yet. Each adds one to that group.
@@ -32,9 +32,10 @@ pub(super) struct Conversation {
 
 impl Conversation {
     pub(super) fn new(sizes: &Sizes) -> Self {
-        let (size, table): (Size, Rc<Table>) = sizes.smallest.clone();
+        let size = sizes.first_size.clone();
+        let table = Rc::clone(&sizes.first_table);
         let readings = Readings::start(&table);
-        let opening: Option<Vec<Letter>> = (!size.is_empty()).then(Vec::new);
+        let opening: Option<Vec<Delivery>> = (!size.is_empty()).then(Vec::new);
         let is_given_up = readings.all.len() > MAX_READINGS;
         Self {
             names: Names::default(),
@@ -53,7 +54,7 @@ impl Conversation {
     pub(super) fn hear(
         &mut self,
         sizes: &mut Sizes,
-        word: Option<Word>,
+        word: Option<Performative>,
         sender: &str,
         receivers: &[&str],
     ) -> Result<(), Vec<Allowed>> {
@@ -63,32 +64,33 @@ impl Conversation {
         };
         let from: Party = party(sender);
         let to: Vec<Party> = receivers.iter().map(|receiver| party(receiver)).collect();
-        let letters: Vec<Letter> =
-            word.iter().flat_map(|&word| to.iter().map(move |&to| Letter { word, from, to })).collect();
+        let deliveries: Vec<Delivery> =
+            word.iter().flat_map(|&word| to.iter().map(move |&to| Delivery { word, from, to })).collect();
         let newcomers: usize = self.names.len() - known;
-        if self.gathers(&letters, newcomers) {
+        if self.gathers(&deliveries, newcomers) {
             return Ok(());
         }
         self.settle(sizes);
-        if self.is_given_up || self.take(&letters) || self.grow(sizes, &letters, newcomers) {
+        if self.is_given_up || self.take(&deliveries) || self.grow(sizes, &deliveries, newcomers) {
             return Ok(());
         }
         let allowed: Vec<Allowed> = self.allowed();
-        if !(self.forgive(from) && self.take(&letters)) {
+        if !(self.drop_pending_send(from) && self.take(&deliveries)) {
             self.names.truncate(known);
         }
         Err(allowed)
     }
 
     /// Puts off the reading of a call to one more member, so that the theory is read once for all.
-    fn gathers(&mut self, letters: &[Letter], newcomers: usize) -> bool {
+    fn gathers(&mut self, deliveries: &[Delivery], newcomers: usize) -> bool {
         let Some(opening) = self.opening.as_mut().filter(|_| self.called_group.is_some()) else {
             return false;
         };
-        let repeats = |letter: &Letter| (letter.word, letter.from) == (opening[0].word, opening[0].from);
-        let is_call = letters.first().is_some_and(repeats) && newcomers == letters.len();
+        let repeats =
+            |delivery: &Delivery| (delivery.word, delivery.from) == (opening[0].word, opening[0].from);
+        let is_call = deliveries.first().is_some_and(repeats) && newcomers == deliveries.len();
         if is_call {
-            opening.extend(letters);
+            opening.extend(deliveries);
             self.gathered += newcomers;
         }
         is_call
@@ -101,29 +103,29 @@ impl Conversation {
         }
     }
 
-    fn take(&mut self, letters: &[Letter]) -> bool {
+    fn take(&mut self, deliveries: &[Delivery]) -> bool {
         self.readings
-            .after(&self.table, &self.names, letters)
-            .map(|readings| self.adopt(readings, letters))
+            .after(&self.table, &self.names, deliveries)
+            .map(|readings| self.adopt(readings, deliveries))
             .is_some()
     }
 
-    fn adopt(&mut self, readings: Readings, letters: &[Letter]) {
+    fn adopt(&mut self, readings: Readings, deliveries: &[Delivery]) {
         self.is_given_up = readings.all.len() > MAX_READINGS;
         self.readings = readings;
         let room = OPENING + OPENING_PER_PARTY * self.names.len();
-        self.opening.take_if(|opening| opening.len() + letters.len() > room);
-        self.opening.iter_mut().for_each(|opening| opening.extend(letters));
+        self.opening.take_if(|opening| opening.len() + deliveries.len() > room);
+        self.opening.iter_mut().for_each(|opening| opening.extend(deliveries));
     }
 
-    fn grow(&mut self, sizes: &mut Sizes, letters: &[Letter], newcomers: usize) -> bool {
+    fn grow(&mut self, sizes: &mut Sizes, deliveries: &[Delivery], newcomers: usize) -> bool {
         // A sender and a receiver may each find a part without a new member.
-        let counts = (newcomers.saturating_sub(2).max(1)..=newcomers).filter(|_| !letters.is_empty());
+        let counts = (newcomers.saturating_sub(2).max(1)..=newcomers).filter(|_| !deliveries.is_empty());
         let groups = self.size.len();
         let mut growths = counts.flat_map(|more| (0..groups).map(move |group| (group, more)));
         let grown: Option<(usize, usize)> =
-            growths.find(|&(group, more)| self.reread(sizes, group, more, letters));
-        self.called_group = grown.map(|growth| growth.0).filter(|_| self.is_all_one_call());
+            growths.find(|&(group, more)| self.reread(sizes, group, more, deliveries));
+        self.called_group = grown.map(|(group, _)| group).filter(|_| self.is_all_one_call());
         grown.is_some()
     }
 
@@ -131,7 +133,7 @@ impl Conversation {
         let Some(opening @ [first, _, ..]) = self.opening.as_deref() else { return false };
         let is_call = |action: &&Action| action.word == first.word && action.receivers.len() == opening.len();
         let start: Box<[u64]> = self.table.protocol().start();
-        opening.iter().all(|letter| (letter.word, letter.from) == (first.word, first.from))
+        opening.iter().all(|delivery| (delivery.word, delivery.from) == (first.word, first.from))
             && self
                 .table
                 .actions
@@ -140,36 +142,39 @@ impl Conversation {
                 .any(|action| self.table.after(&start, action).next().is_some())
     }
 
-    /// Reads the opening and then `letters` with `more` members in a group, and keeps that if it is legal.
-    fn reread(&mut self, sizes: &mut Sizes, group: usize, more: usize, letters: &[Letter]) -> bool {
+    /// Reads the opening and then `deliveries` with `more` members in a group, and keeps that if it is legal.
+    fn reread(&mut self, sizes: &mut Sizes, group: usize, more: usize, deliveries: &[Delivery]) -> bool {
         let mut size = self.size.clone();
         size[group] += more;
-        let Some(all) = self.opening.as_ref().map(|opening| [opening, letters].concat()) else {
+        let Some(all) = self.opening.as_ref().map(|opening| [opening, deliveries].concat()) else {
             return false;
         };
         let Some(table) = sizes.table(&size) else { return false };
         let Some(readings) = Readings::start(&table).after(&table, &self.names, &all) else { return false };
         self.size = size;
         self.table = table;
-        self.adopt(readings, letters);
+        self.adopt(readings, deliveries);
         true
     }
 
     /// Drops the sender's unfinished call, so that it is one violation and does not spoil all that the
     /// sender says later. Returns `false` if some reading has no such call.
-    fn forgive(&mut self, sender: Party) -> bool {
+    fn drop_pending_send(&mut self, sender: Party) -> bool {
         let table: &Table = &self.table;
-        let debt = |reading: &Reading| reading.debt_of(table, Some(reading.agent(sender)?));
-        let Some(debts) = self.readings.all.iter().map(debt).collect::<Option<Vec<usize>>>() else {
+        let pending_send = |reading: &Reading| reading.pending_send_of(table, Some(reading.agent(sender)?));
+        let Some(pending) = self.readings.all.iter().map(pending_send).collect::<Option<Vec<usize>>>() else {
             return false;
         };
-        self.readings.all.iter_mut().zip(debts).for_each(|(reading, debt)| drop(reading.debts.remove(debt)));
+        for (reading, pending_send) in self.readings.all.iter_mut().zip(pending) {
+            reading.pending.remove(pending_send);
+        }
         self.opening = None;
         true
     }
 
     pub(super) fn standing(&self) -> Standing {
-        let is_closed = |reading: &Reading| reading.debts.is_empty() && self.table.is_closed(&reading.state);
+        let is_closed =
+            |reading: &Reading| reading.pending.is_empty() && self.table.is_closed(&reading.state);
         match self.readings.all.iter().position(is_closed) {
             _ if self.is_given_up => Standing::Unknown,
             Some(first) if first < self.readings.sure => Standing::Closed,
@@ -180,7 +185,7 @@ impl Conversation {
 
     /// Returns each agent of the theory with the party that plays it, in the first reading.
     pub(super) fn roles(&self) -> Vec<(String, String)> {
-        let played = self.readings.all[0].cast.iter().zip(&self.names);
+        let played = self.readings.all[0].bindings.iter().zip(&self.names);
         played
             .filter_map(|(agent, name)| Some((self.table.agent_name((*agent)?).to_owned(), name.to_string())))
             .collect()
@@ -191,7 +196,8 @@ impl Conversation {
         let table: &Table = &self.table;
         let mut found: IndexSet<Allowed> = IndexSet::new();
         for reading in self.readings.all.iter().filter(|_| !self.is_given_up) {
-            let name = |agent: Agent| match reading.cast.iter().position(|&played| played == Some(agent)) {
+            let name = |agent: Agent| match reading.bindings.iter().position(|&played| played == Some(agent))
+            {
                 Some(party) => self.names[party].to_string(),
                 None => table.agent_name(agent).to_owned(),
             };
@@ -202,11 +208,13 @@ impl Conversation {
                 receivers: receivers.iter().copied().map(name).collect(),
             };
             found.extend(
-                reading.debts.iter().map(|debt| allowed(&table.actions[debt.action], &debt.receivers)),
+                reading.pending.iter().map(|pending_send| {
+                    allowed(&table.actions[pending_send.action], &pending_send.receivers)
+                }),
             );
             let is_possible = |action: &&Action| {
                 !action.is_silent
-                    && reading.debt_of(table, action.sender).is_none()
+                    && reading.pending_send_of(table, action.sender).is_none()
                     && table.after(&reading.state, action).next().is_some()
             };
             found.extend(

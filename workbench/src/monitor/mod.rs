@@ -16,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::resize::Resizer;
 use conversation::Conversation;
 use sizes::Sizes;
-use table::{Word, plain};
+use table::{Performative, plain};
 
 /// A message that the protocol allows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,13 +56,18 @@ pub struct Summary {
     pub roles: Vec<(String, String)>,
 }
 
-/// An id, and for a protocol between two, their names in order.
-type Key = (String, Option<[String; 2]>);
+/// What tells one conversation from another.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    id: String,
+    /// For a protocol between two parties, their names in order.
+    pair: Option<[String; 2]>,
+}
 
 pub struct Monitor {
     sizes: Sizes,
     is_between_two: bool,
-    renamed: FxHashMap<String, Word>,
+    renamed: FxHashMap<String, Performative>,
     conversations: IndexMap<Key, Conversation, FxBuildHasher>,
 }
 
@@ -70,7 +75,7 @@ impl Monitor {
     /// Returns `None` if the theory has no protocol.
     pub fn new(theory: Theory, resizer: Resizer) -> Option<Self> {
         let sizes = Sizes::new(theory, resizer)?;
-        let is_between_two = !sizes.smallest.1.has_group && sizes.smallest.1.roles.len() <= 2;
+        let is_between_two = !sizes.first_table.has_group && sizes.first_table.roles.len() <= 2;
         Some(Self {
             sizes,
             is_between_two,
@@ -87,16 +92,16 @@ impl Monitor {
     /// Reads one performative as another. Returns `false` if the protocol has no such action.
     pub fn rename(&mut self, logged: &str, action: &str) -> bool {
         let word: Option<usize> = self.sizes.vocabulary.get_index_of(&plain(action));
-        self.renamed.extend(word.map(|word| (plain(logged), word as Word)));
+        self.renamed.extend(word.map(|word| (plain(logged), word as Performative)));
         word.is_some()
     }
 
-    fn word(&self, performative: &str) -> Option<Word> {
+    fn word(&self, performative: &str) -> Option<Performative> {
         let plain: String = plain(performative);
         self.renamed
             .get(&plain)
             .copied()
-            .or_else(|| Some(self.sizes.vocabulary.get_index_of(&plain)? as Word))
+            .or_else(|| Some(self.sizes.vocabulary.get_index_of(&plain)? as Performative))
     }
 
     pub fn knows(&self, performative: &str) -> bool {
@@ -104,7 +109,7 @@ impl Monitor {
     }
 
     pub fn hear<'m>(&mut self, message: &'m Message) -> Vec<Judged<'m>> {
-        let word: Option<Word> = self.word(&message.performative);
+        let word: Option<Performative> = self.word(&message.performative);
         let is_between_two = self.is_between_two;
         let receivers: indexmap::IndexSet<&str, FxBuildHasher> =
             message.receivers.iter().map(String::as_str).collect();
@@ -113,7 +118,7 @@ impl Monitor {
             let mut pair: Option<[String; 2]> =
                 is_between_two.then(|| [message.sender.clone(), receivers[0].to_owned()]);
             pair.iter_mut().for_each(|pair| pair.sort_unstable());
-            let entry = self.conversations.entry((message.conversation.clone(), pair));
+            let entry = self.conversations.entry(Key { id: message.conversation.clone(), pair });
             let number: usize = entry.index();
             let conversation = entry.or_insert_with(|| Conversation::new(&self.sizes));
             let violation: Option<Vec<Allowed>> =
@@ -125,8 +130,8 @@ impl Monitor {
 
     /// Returns a conversation's id and, for a protocol between two parties, their names.
     pub fn key(&self, conversation: usize) -> (&str, Option<&[String; 2]>) {
-        let (id, pair) =
-            self.conversations.get_index(conversation).expect("a conversation that was judged").0;
+        let (Key { id, pair }, _) =
+            self.conversations.get_index(conversation).expect("a conversation that was judged");
         (id, pair.as_ref())
     }
 

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::table::{Action, Agent, State, Table, Word};
+use super::table::{Action, Agent, Performative, State, Table};
 
 /// A conversation with more readings than this is given up.
 pub(super) const MAX_READINGS: usize = 100_000;
-const TELLING_PARTIES: usize = 4;
+const HASHED_PARTIES: usize = 4;
 
 /// One who takes part in a conversation, by the order in which the log names them.
 pub(super) type Party = u32;
@@ -18,15 +18,15 @@ pub(super) type Names = IndexSet<Box<str>, FxBuildHasher>;
 
 /// A message to one receiver.
 #[derive(Clone, Copy)]
-pub(super) struct Letter {
-    pub(super) word: Word,
+pub(super) struct Delivery {
+    pub(super) word: Performative,
     pub(super) from: Party,
     pub(super) to: Party,
 }
 
 /// A move to several receivers is made at its first message, and owes the rest.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Debt {
+pub(super) struct PendingSend {
     pub(super) action: usize,
     pub(super) receivers: Vec<Agent>,
 }
@@ -34,21 +34,24 @@ pub(super) struct Debt {
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Reading {
     /// The agent that each party plays, where that is settled.
-    pub(super) cast: Rc<Vec<Option<Agent>>>,
+    pub(super) bindings: Rc<Vec<Option<Agent>>>,
     pub(super) state: State,
-    pub(super) debts: Vec<Debt>,
+    pub(super) pending: Vec<PendingSend>,
 }
 
 impl Hash for Reading {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         // The parties that come first settle the roles; the rest are mostly a group, in order.
-        let telling: &[Option<Agent>] = &self.cast[..self.cast.len().min(TELLING_PARTIES)];
-        (&self.state, &self.debts, telling).hash(hasher);
+        let hashed: &[Option<Agent>] = &self.bindings[..self.bindings.len().min(HASHED_PARTIES)];
+        (&self.state, &self.pending, hashed).hash(hasher);
     }
 }
 
-/// Who sends and who receives a letter, as agents of the theory.
-type Parts = (Option<Agent>, Option<Agent>);
+/// Who sends and who receives a delivery, as agents of the theory.
+struct Endpoints {
+    sender: Option<Agent>,
+    receiver: Option<Agent>,
+}
 
 /// The readings that are still possible. The first `sure` of them need no silent move after the last
 /// message.
@@ -62,9 +65,9 @@ type Found = IndexSet<Reading, FxBuildHasher>;
 impl Readings {
     pub(super) fn start(table: &Table) -> Self {
         let start = Reading {
-            cast: Rc::default(),
+            bindings: Rc::default(),
             state: State::from_slice(&table.protocol().start()),
-            debts: Vec::new(),
+            pending: Vec::new(),
         };
         Self::with_silent_moves(table, Found::from_iter([start]))
     }
@@ -77,7 +80,11 @@ impl Readings {
             let states =
                 table.silent.iter().flat_map(|&action| table.after(&reading.state, &table.actions[action]));
             let more: Vec<Reading> = states
-                .map(|state| Reading { state, cast: Rc::clone(&reading.cast), debts: reading.debts.clone() })
+                .map(|state| Reading {
+                    state,
+                    bindings: Rc::clone(&reading.bindings),
+                    pending: reading.pending.clone(),
+                })
                 .collect();
             found.extend(more);
             next += 1;
@@ -85,17 +92,18 @@ impl Readings {
         Self { all: found.into_iter().collect(), sure }
     }
 
-    /// Returns the readings after the `letters`, or `None` if no reading allows them all.
-    pub(super) fn after(&self, table: &Table, names: &Names, letters: &[Letter]) -> Option<Self> {
+    /// Returns the readings after the `deliveries`, or `None` if no reading allows them all.
+    pub(super) fn after(&self, table: &Table, names: &Names, deliveries: &[Delivery]) -> Option<Self> {
         let mut latest: Option<Self> = None;
-        for &letter in letters {
+        for &delivery in deliveries {
             let all: &[Reading] = &latest.as_ref().unwrap_or(self).all;
             let mut found = Found::with_capacity_and_hasher(all.len() + 2, FxBuildHasher);
-            let is_alike =
-                |one: &Reading, other: &Reading| one.cast == other.cast && one.debts == other.debts;
+            let is_alike = |one: &Reading, other: &Reading| {
+                one.bindings == other.bindings && one.pending == other.pending
+            };
             for alike in all.chunk_by(is_alike) {
-                for parts in alike[0].parts_in(table, names, letter) {
-                    Reading::deliver(alike, table, letter, parts, &mut found);
+                for parts in alike[0].endpoints(table, names, delivery) {
+                    Reading::deliver(alike, table, delivery, parts, &mut found);
                 }
             }
             if found.is_empty() {
@@ -109,11 +117,11 @@ impl Readings {
 
 impl Reading {
     pub(super) fn agent(&self, party: Party) -> Option<Agent> {
-        self.cast.get(party as usize).copied().flatten()
+        self.bindings.get(party as usize).copied().flatten()
     }
 
-    pub(super) fn debt_of(&self, table: &Table, sender: Option<Agent>) -> Option<usize> {
-        self.debts.iter().position(|debt| table.actions[debt.action].sender == sender)
+    pub(super) fn pending_send_of(&self, table: &Table, sender: Option<Agent>) -> Option<usize> {
+        self.pending.iter().position(|pending_send| table.actions[pending_send.action].sender == sender)
     }
 
     /// Returns the agents that a party may be, and then `None`, for an action that names nobody there.
@@ -122,31 +130,33 @@ impl Reading {
         if let Some(agent) = self.agent(party) {
             return vec![Some(agent), None];
         }
-        let cast: FxHashSet<Agent> = self.cast.iter().copied().flatten().chain(taken).collect();
+        let bindings: FxHashSet<Agent> = self.bindings.iter().copied().flatten().chain(taken).collect();
         let name: Option<&str> = names[party as usize].split('@').next();
         let member = |role: &Vec<Agent>| {
-            let mut free = role.iter().copied().filter(|agent| !cast.contains(agent));
+            let mut free = role.iter().copied().filter(|agent| !bindings.contains(agent));
             free.clone().find(|&agent| Some(table.agent_name(agent)) == name).or_else(|| free.next())
         };
         table.roles.iter().filter_map(member).map(Some).chain([None]).collect()
     }
 
-    fn recast(&self, parts: [(Party, Option<Agent>); 2]) -> Rc<Vec<Option<Agent>>> {
-        let mut cast: Rc<Vec<Option<Agent>>> = Rc::clone(&self.cast);
+    fn rebind(&self, parts: [(Party, Option<Agent>); 2]) -> Rc<Vec<Option<Agent>>> {
+        let mut bindings: Rc<Vec<Option<Agent>>> = Rc::clone(&self.bindings);
         for (party, agent) in
             parts.into_iter().filter(|&(party, agent)| agent.is_some() && self.agent(party).is_none())
         {
-            let cast: &mut Vec<Option<Agent>> = Rc::make_mut(&mut cast);
-            cast.resize(cast.len().max(party as usize + 1), None);
-            cast[party as usize] = agent;
+            let bindings: &mut Vec<Option<Agent>> = Rc::make_mut(&mut bindings);
+            bindings.resize(bindings.len().max(party as usize + 1), None);
+            bindings[party as usize] = agent;
         }
-        cast
+        bindings
     }
 
-    fn parts_in(&self, table: &Table, names: &Names, Letter { from, to, .. }: Letter) -> Vec<Parts> {
-        let mut parts: Vec<Parts> = Vec::new();
+    fn endpoints(&self, table: &Table, names: &Names, Delivery { from, to, .. }: Delivery) -> Vec<Endpoints> {
+        let mut parts: Vec<Endpoints> = Vec::new();
         for sender in self.parts(table, names, from, None) {
-            let is_waited_for = |agent: Agent| self.debts.iter().any(|debt| debt.receivers.contains(&agent));
+            let is_waited_for = |agent: Agent| {
+                self.pending.iter().any(|pending_send| pending_send.receivers.contains(&agent))
+            };
             // A stranger cannot answer a call that it has not been sent.
             if self.agent(from).is_none() && sender.is_some_and(is_waited_for) {
                 continue;
@@ -155,44 +165,62 @@ impl Reading {
                 Some(_) if from == to => vec![sender, None],
                 _ => self.parts(table, names, to, sender),
             };
-            parts.extend(receivers.into_iter().map(|receiver| (sender, receiver)));
+            parts.extend(receivers.into_iter().map(|receiver| Endpoints { sender, receiver }));
         }
         parts
     }
 
     /// Adds to `found` what a message makes of some readings that differ only in their states.
-    fn deliver(alike: &[Self], table: &Table, letter: Letter, (sender, receiver): Parts, found: &mut Found) {
+    fn deliver(
+        alike: &[Self],
+        table: &Table,
+        delivery: Delivery,
+        Endpoints { sender, receiver }: Endpoints,
+        found: &mut Found,
+    ) {
         let first: &Self = &alike[0];
-        let cast = || first.recast([(letter.from, sender), (letter.to, receiver)]);
-        if let Some(at) = first.debt_of(table, sender) {
-            let Some(debts) = receiver.and_then(|to| first.paying(table, at, letter.word, to)) else {
+        let bindings = || first.rebind([(delivery.from, sender), (delivery.to, receiver)]);
+        if let Some(index) = first.pending_send_of(table, sender) {
+            let Some(pending) = receiver.and_then(|to| first.after_send(table, index, delivery.word, to))
+            else {
                 return;
             };
-            let cast: Rc<Vec<Option<Agent>>> = cast();
-            let paid =
-                |old: &Self| Self { cast: Rc::clone(&cast), state: old.state.clone(), debts: debts.clone() };
-            return found.extend(alike.iter().map(paid));
+            let bindings: Rc<Vec<Option<Agent>>> = bindings();
+            let advanced = |old: &Self| Self {
+                bindings: Rc::clone(&bindings),
+                state: old.state.clone(),
+                pending: pending.clone(),
+            };
+            return found.extend(alike.iter().map(advanced));
         }
-        for &at in table.look_up(letter.word, sender, receiver) {
-            let action: &Action = &table.actions[at];
+        for &index in table.look_up(delivery.word, sender, receiver) {
+            let action: &Action = &table.actions[index];
             let rest: Vec<Agent> =
                 action.receivers.iter().copied().filter(|&other| Some(other) != receiver).collect();
-            let debt: Option<Debt> = (!rest.is_empty()).then_some(Debt { action: at, receivers: rest });
-            let debts: Vec<Debt> = first.debts.iter().cloned().chain(debt).collect();
-            let cast: Rc<Vec<Option<Agent>>> = cast();
+            let pending_send: Option<PendingSend> =
+                (!rest.is_empty()).then_some(PendingSend { action: index, receivers: rest });
+            let pending: Vec<PendingSend> = first.pending.iter().cloned().chain(pending_send).collect();
+            let bindings: Rc<Vec<Option<Agent>>> = bindings();
             for state in alike.iter().flat_map(|old| table.after(&old.state, action)) {
-                found.insert(Self { cast: Rc::clone(&cast), state, debts: debts.clone() });
+                found.insert(Self { bindings: Rc::clone(&bindings), state, pending: pending.clone() });
             }
         }
     }
 
-    /// Returns the debts that are left, if this message is one that the debt `at` owes.
-    fn paying(&self, table: &Table, at: usize, word: Word, receiver: Agent) -> Option<Vec<Debt>> {
-        let debt = Some(&self.debts[at]).filter(|debt| table.actions[debt.action].word == word)?;
-        let position: usize = debt.receivers.iter().position(|&owed| owed == receiver)?;
-        let mut debts: Vec<Debt> = self.debts.clone();
-        debts[at].receivers.remove(position);
-        debts.retain(|debt| !debt.receivers.is_empty());
-        Some(debts)
+    /// Returns the pending sends that are left, if this message is one that the pending send `at` owes.
+    fn after_send(
+        &self,
+        table: &Table,
+        index: usize,
+        word: Performative,
+        receiver: Agent,
+    ) -> Option<Vec<PendingSend>> {
+        let pending_send = Some(&self.pending[index])
+            .filter(|pending_send| table.actions[pending_send.action].word == word)?;
+        let position: usize = pending_send.receivers.iter().position(|&owed| owed == receiver)?;
+        let mut pending: Vec<PendingSend> = self.pending.clone();
+        pending[index].receivers.remove(position);
+        pending.retain(|pending_send| !pending_send.receivers.is_empty());
+        Some(pending)
     }
 }

@@ -18,8 +18,9 @@ pub(super) struct Sizes {
     resizer: Resizer,
     tables: FxHashMap<Size, Option<Rc<Table>>>,
     pub(super) vocabulary: Vocabulary,
-    /// Where each conversation starts.
-    pub(super) smallest: (Size, Rc<Table>),
+    /// The size at which each conversation starts.
+    pub(super) first_size: Size,
+    pub(super) first_table: Rc<Table>,
 }
 
 impl Sizes {
@@ -27,12 +28,19 @@ impl Sizes {
     pub(super) fn new(theory: Theory, resizer: Resizer) -> Option<Self> {
         let mut vocabulary = Vocabulary::default();
         let given: Rc<Table> = Rc::new(Table::new(theory, &mut vocabulary)?);
-        let mut sizes =
-            Self { resizer, tables: FxHashMap::default(), vocabulary, smallest: (Size::new(), given) };
+        let mut sizes = Self {
+            resizer,
+            tables: FxHashMap::default(),
+            vocabulary,
+            first_size: Size::new(),
+            first_table: given,
+        };
         let groups: usize = sizes.resizer.group_count();
         let mut candidates = (1..=SAFE_MEMBERS).filter(|_| groups > 0).map(|members| vec![members; groups]);
-        if let Some(smallest) = candidates.find_map(|size| sizes.table(&size).map(|table| (size, table))) {
-            sizes.smallest = smallest;
+        if let Some((size, table)) = candidates.find_map(|size| sizes.table(&size).map(|table| (size, table)))
+        {
+            sizes.first_size = size;
+            sizes.first_table = table;
         }
         Some(sizes)
     }

@@ -13,7 +13,7 @@ use crate::truth::holds;
 /// A position among the theory's agents.
 pub(super) type Agent = u32;
 /// A performative, by its position in the monitor's vocabulary.
-pub(super) type Word = u32;
+pub(super) type Performative = u32;
 pub(super) type Vocabulary = IndexSet<String, FxBuildHasher>;
 
 /// A bit for each basic state. Each message copies one for every reading, so most are kept off the heap.
@@ -22,10 +22,17 @@ pub(super) type State = SmallVec<[u64; 6]>;
 pub(super) struct Action {
     program: Program,
     pub(super) name: String,
-    pub(super) word: Word,
+    pub(super) word: Performative,
     pub(super) sender: Option<Agent>,
     pub(super) receivers: Vec<Agent>,
     pub(super) is_silent: bool,
+}
+
+/// A group whose members the rules treat alike, or an agent that is in none.
+#[derive(PartialEq, Eq, Hash)]
+enum Player {
+    Group(usize),
+    Single(Agent),
 }
 
 pub(super) struct Table {
@@ -33,7 +40,7 @@ pub(super) struct Table {
     pub(super) actions: Vec<Action>,
     /// The actions for each performative, sender and receiver. `None` stands for an action that names
     /// no such agent.
-    index: FxHashMap<(Word, Option<Agent>, Option<Agent>), Vec<usize>>,
+    index: FxHashMap<(Performative, Option<Agent>, Option<Agent>), Vec<usize>>,
     /// The positions of the silent actions.
     pub(super) silent: Vec<usize>,
     /// The agents that take part. Those that the rules treat alike are listed together.
@@ -52,16 +59,18 @@ impl Table {
         let (protocol, chart) = theory.kernel.protocol().zip(theory.statechart.as_ref())?;
         let parties = Parties::new(&theory, chart, 1);
         let number: FxHashMap<&str, Agent> = theory.agents.iter().map(String::as_str).zip(0..).collect();
-        let programs: IndexSet<Program> = protocol.moves().iter().map(|made| made.action).collect();
+        let programs: IndexSet<Program> = protocol.moves().iter().map(|rule_move| rule_move.action).collect();
         let silent: IndexSet<Program> = chart.silent.iter().copied().collect();
-        let (mut actions, mut index): (Vec<Action>, FxHashMap<_, Vec<usize>>) = Default::default();
-        let mut roles: IndexMap<Result<usize, Agent>, IndexSet<Agent>> = IndexMap::new();
+        let mut actions: Vec<Action> = Vec::new();
+        let mut index: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        let mut roles: IndexMap<Player, IndexSet<Agent>> = IndexMap::new();
         for program in programs {
             let Envelope { sender, name, receivers, .. } = parties.envelope(program);
             for &agent in sender.iter().chain(&receivers) {
-                roles.entry(parties.role_of(agent).ok_or(number[agent])).or_default().insert(number[agent]);
+                let player = parties.role_of(agent).map_or(Player::Single(number[agent]), Player::Group);
+                roles.entry(player).or_default().insert(number[agent]);
             }
-            let word = vocabulary.insert_full(plain(name)).0 as Word;
+            let word = vocabulary.insert_full(plain(name)).0 as Performative;
             let sender: Option<Agent> = sender.map(|agent| number[agent]);
             let receivers: Vec<Agent> = receivers.into_iter().map(|agent| number[agent]).collect();
             for receiver in receivers.iter().copied().map(Some).chain(receivers.is_empty().then_some(None)) {
@@ -77,8 +86,8 @@ impl Table {
             });
         }
         Some(Self {
-            silent: (0..actions.len()).filter(|&at| actions[at].is_silent).collect(),
-            has_group: roles.keys().any(Result::is_ok),
+            silent: (0..actions.len()).filter(|&position| actions[position].is_silent).collect(),
+            has_group: roles.keys().any(|player| matches!(player, Player::Group(_))),
             roles: roles.into_values().map(Vec::from_iter).collect(),
             theory,
             actions,
@@ -98,7 +107,12 @@ impl Table {
         print_program(self.theory.kernel.terms(), action.program)
     }
 
-    pub(super) fn look_up(&self, word: Word, sender: Option<Agent>, receiver: Option<Agent>) -> &[usize] {
+    pub(super) fn look_up(
+        &self,
+        word: Performative,
+        sender: Option<Agent>,
+        receiver: Option<Agent>,
+    ) -> &[usize] {
         self.index.get(&(word, sender, receiver)).map_or(&[], Vec::as_slice)
     }
 
@@ -117,10 +131,11 @@ impl Table {
     /// Returns the states that an action can lead to.
     pub(super) fn after(&self, state: &[u64], action: &Action) -> impl Iterator<Item = State> {
         let protocol = self.protocol();
-        let moves = protocol.labelled(action.program).iter().map(|&made| &protocol.moves()[made as usize]);
-        moves.filter(|made| self.holds(made.guard, state)).map(|made| {
+        let moves =
+            protocol.labelled(action.program).iter().map(|&move_id| &protocol.moves()[move_id as usize]);
+        moves.filter(|rule_move| self.holds(rule_move.guard, state)).map(|rule_move| {
             let mut next = State::from_slice(state);
-            protocol.make(made, &mut next);
+            protocol.make(rule_move, &mut next);
             next
         })
     }

@@ -73,12 +73,12 @@ impl Canvas {
     /// fainter.
     pub fn text(&mut self, lines: &[String], (left, top): Point, colour: &str) {
         let mut is_faint = false;
-        for (at, line) in lines.iter().enumerate() {
-            let goes_on = at > 0
+        for (index, line) in lines.iter().enumerate() {
+            let goes_on = index > 0
                 && is_faint
-                && (lines[at - 1].ends_with(['&', '|', ',']) || line.starts_with(['&', '|']));
+                && (lines[index - 1].ends_with(['&', '|', ',']) || line.starts_with(['&', '|']));
             is_faint = line.starts_with(['[', '/']) || goes_on;
-            let y: f64 = top + LINE * at as f64 + 11.5;
+            let y: f64 = top + LINE * index as f64 + 11.5;
             let colour: &str = if is_faint { GREY } else { colour };
             self.0 += &format!("<text x=\"{left:.1}\" y=\"{y:.1}\" fill=\"{colour}\">{}</text>\n", xml(line));
         }

@@ -34,18 +34,18 @@ pub fn write(title: &str, graph: &Graph) -> String {
 }
 
 fn members(graph: &Graph, children: &[Vec<usize>], frame: usize, indent: &str, lines: &mut Vec<String>) {
-    for &at in &children[frame] {
-        let node: &Node = &graph.nodes[at];
+    for &index in &children[frame] {
+        let node: &Node = &graph.nodes[index];
         let label: String = quoted(&node.lines, LABEL_COLUMNS);
-        if children[at].is_empty() {
-            lines.push(format!("{indent}n{at} [label={label}, {}]", look(node.shape)));
+        if children[index].is_empty() {
+            lines.push(format!("{indent}n{index} [label={label}, {}]", look(node.shape)));
             continue;
         }
-        lines.push(format!("{indent}subgraph cluster_{at} {{"));
+        lines.push(format!("{indent}subgraph cluster_{index} {{"));
         lines.push(format!("{indent}  graph [label={label}, labeljust=l, labelloc=t, style=rounded]"));
-        let is_an_end = graph.edges.iter().any(|edge| edge.from == at || edge.to == at);
-        lines.extend(is_an_end.then(|| format!("{indent}  n{at} [shape=point, width=0.02]")));
-        members(graph, children, at, &format!("{indent}  "), lines);
+        let is_an_end = graph.edges.iter().any(|edge| edge.from == index || edge.to == index);
+        lines.extend(is_an_end.then(|| format!("{indent}  n{index} [shape=point, width=0.02]")));
+        members(graph, children, index, &format!("{indent}  "), lines);
         lines.push(format!("{indent}}}"));
     }
 }

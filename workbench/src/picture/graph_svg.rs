@@ -19,10 +19,10 @@ pub fn write(title: &str, graph: &Graph) -> String {
     let mut outermost_first: Vec<(usize, usize)> =
         (0..graph.nodes.len()).map(|node| (ancestry(&graph, node).count(), node)).collect();
     outermost_first.sort_unstable();
-    for (depth, at) in outermost_first {
-        let node: &Node = &graph.nodes[at];
-        let area = layout.nodes[at];
-        if children[at].is_empty() {
+    for (depth, index) in outermost_first {
+        let node: &Node = &graph.nodes[index];
+        let area = layout.nodes[index];
+        if children[index].is_empty() {
             shape(&mut canvas, node, area);
         } else {
             canvas.rectangle(area, 12.0, (["#ffffff", "#f6f8fa"][depth % 2], "#8c959f"));
@@ -83,13 +83,13 @@ fn arrow(canvas: &mut Canvas, edge: &Edge, route: Route, has_head: bool) {
             point.1 = base;
         }
         let is_upright = |one: Point, other: Point| (one.0 - other.0).abs() < 0.05;
-        for (at, pair) in points.windows(2).enumerate() {
+        for (index, pair) in points.windows(2).enumerate() {
             let from: Point = pair[0];
             let to: Point = pair[1];
             let middle: f64 = (pair[0].1 + pair[1].1) / 2.0;
             if !is_upright(from, to) {
                 path += &format!("C{:.1} {middle:.1} {1:.1} {middle:.1} {1:.1} {2:.1}", from.0, to.0, to.1);
-            } else if points.get(at + 2).is_none_or(|&next| !is_upright(to, next)) {
+            } else if points.get(index + 2).is_none_or(|&next| !is_upright(to, next)) {
                 path += &format!("V{:.1}", to.1);
             }
         }

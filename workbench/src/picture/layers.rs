@@ -15,17 +15,28 @@ pub fn ranks(count: usize, links: &[(usize, usize)]) -> Vec<usize> {
     }
     let mut successors: Vec<Vec<usize>> = vec![Vec::new(); count];
     links.iter().rev().for_each(|&(from, to)| successors[from].push(to));
-    let is_source = |node: &usize| links.iter().all(|link| link.1 != *node);
+    let is_source = |node: &usize| links.iter().all(|(_, to)| to != node);
     let mut finished_at: Vec<Option<usize>> = vec![None; count];
     let mut is_seen: Vec<bool> = vec![false; count];
     let mut clock: usize = 0;
     for root in (0..count).filter(is_source).chain(0..count) {
-        let mut path: Vec<usize> =
-            Vec::from_iter((!std::mem::replace(&mut is_seen[root], true)).then_some(root));
+        if is_seen[root] {
+            continue;
+        }
+        is_seen[root] = true;
+        let mut path: Vec<usize> = vec![root];
         while let Some(&node) = path.last() {
             match successors[node].pop() {
-                Some(next) => path.extend((!std::mem::replace(&mut is_seen[next], true)).then_some(next)),
-                None => (finished_at[node], clock, _) = (Some(clock), clock + 1, path.pop()),
+                Some(next) if is_seen[next] => {}
+                Some(next) => {
+                    is_seen[next] = true;
+                    path.push(next);
+                }
+                None => {
+                    finished_at[node] = Some(clock);
+                    clock += 1;
+                    path.pop();
+                }
             }
         }
     }
@@ -167,7 +178,8 @@ impl Layers {
     fn order(&mut self) {
         let count = self.rows.len();
         (0..count).for_each(|row| self.pack(row));
-        let mut best: (usize, Vec<Vec<usize>>) = (self.crossings(), self.rows.clone());
+        let mut fewest_crossings = self.crossings();
+        let mut best_rows = self.rows.clone();
         for sweep in 0..2 * SWEEPS {
             let side: usize = sweep % 2;
             for row in (0..count).map(|step| if side == 0 { step } else { count - 1 - step }) {
@@ -178,11 +190,12 @@ impl Layers {
                 self.transpose(row);
             }
             let crossings: usize = self.crossings();
-            if crossings < best.0 {
-                best = (crossings, self.rows.clone());
+            if crossings < fewest_crossings {
+                fewest_crossings = crossings;
+                best_rows.clone_from(&self.rows);
             }
         }
-        self.rows = best.1;
+        self.rows = best_rows;
         (0..count).for_each(|row| self.pack(row));
     }
 
@@ -201,15 +214,22 @@ impl Layers {
     }
 
     fn transpose(&mut self, row: usize) {
-        for at in (1..self.rows[row].len()).chain((1..self.rows[row].len()).rev()) {
-            let first: usize = self.rows[row][at - 1];
-            let second: usize = self.rows[row][at];
+        for index in (1..self.rows[row].len()).chain((1..self.rows[row].len()).rev()) {
+            let first: usize = self.rows[row][index - 1];
+            let second: usize = self.rows[row][index];
             if self.crossings_between(second, first) < self.crossings_between(first, second) {
-                self.rows[row].swap(at - 1, at);
+                self.rows[row].swap(index - 1, index);
             }
         }
         self.pack(row);
     }
+}
+
+/// Neighbours that move together.
+struct Pool {
+    position: f64,
+    weight: f64,
+    size: usize,
 }
 
 /// Returns the positions nearest to `wishes`, each with a weight, that keep their order and
@@ -217,16 +237,17 @@ impl Layers {
 pub fn spread(wishes: &[(f64, f64)], distances: &[f64]) -> Vec<f64> {
     let mut shifts: Vec<f64> = vec![0.0];
     distances.iter().for_each(|distance| shifts.push(shifts[shifts.len() - 1] + distance));
-    // Each pool's position, weight and size.
-    let mut pools: Vec<(f64, f64, usize)> = Vec::new();
+
+    let mut pools: Vec<Pool> = Vec::new();
     for (&(wish, weight), shift) in wishes.iter().zip(&shifts) {
-        let mut pool: (f64, f64, usize) = (wish - shift, weight, 1);
-        while let Some(last) = pools.pop_if(|last| last.0 > pool.0) {
-            pool =
-                ((last.0 * last.1 + pool.0 * pool.1) / (last.1 + pool.1), last.1 + pool.1, last.2 + pool.2);
+        let mut pool = Pool { position: wish - shift, weight, size: 1 };
+        while let Some(last) = pools.pop_if(|last| last.position > pool.position) {
+            let weight = last.weight + pool.weight;
+            let position = (last.position * last.weight + pool.position * pool.weight) / weight;
+            pool = Pool { position, weight, size: last.size + pool.size };
         }
         pools.push(pool);
     }
-    let pooled = pools.iter().flat_map(|pool| std::iter::repeat_n(pool.0, pool.2));
+    let pooled = pools.iter().flat_map(|pool| std::iter::repeat_n(pool.position, pool.size));
     pooled.zip(&shifts).map(|(position, shift)| position + shift).collect()
 }

@@ -89,7 +89,8 @@ pub fn lay_out(graph: &Graph) -> Layout {
 impl Arranger<'_> {
     /// Returns the position in `frame` of the child that is `node`, or holds it.
     fn child_towards(&self, frame: Option<usize>, node: usize) -> Option<usize> {
-        let child: usize = ancestry(self.graph, node).find(|&it| self.graph.nodes[it].parent == frame)?;
+        let child: usize =
+            ancestry(self.graph, node).find(|&above| self.graph.nodes[above].parent == frame)?;
         self.members(frame).binary_search(&child).ok()
     }
 
@@ -102,7 +103,7 @@ impl Arranger<'_> {
         let ends = |edge: &Edge| (self.child_towards(frame, edge.from), self.child_towards(frame, edge.to));
         let ends: Vec<(Option<usize>, Option<usize>)> = self.graph.edges.iter().map(ends).collect();
         let inner: Vec<(usize, usize)> =
-            ends.iter().filter_map(|it| it.0.zip(it.1)).filter(|it| it.0 != it.1).collect();
+            ends.iter().filter_map(|&(from, to)| from.zip(to)).filter(|(from, to)| from != to).collect();
         let ranks: Vec<usize> = ranks(self.members(frame).len(), &inner);
         let mut spans: Vec<Span> = Vec::new();
         for (edge, (from, to)) in ends.into_iter().enumerate().filter(|(_, ends)| ends.0 != ends.1) {
@@ -135,7 +136,7 @@ impl Arranger<'_> {
     fn add_loops(&self, node: usize, block: &mut Block) -> Point {
         let loops =
             self.graph.edges.iter().enumerate().filter(|(_, edge)| edge.from == node && edge.to == node);
-        let sizes: Vec<(usize, Point)> = loops.map(|(at, edge)| (at, measure(&edge.lines))).collect();
+        let sizes: Vec<(usize, Point)> = loops.map(|(index, edge)| (index, measure(&edge.lines))).collect();
         let needed: f64 = sizes.iter().map(|size| size.1.1.max(18.0) + 6.0).sum();
         if self.children[node].is_empty() {
             block.size.1 = block.size.1.max(needed.min(30.0 * sizes.len() as f64));
@@ -143,10 +144,10 @@ impl Arranger<'_> {
         let mut top: f64 =
             if self.children[node].is_empty() { (block.size.1 - needed).max(0.0) / 2.0 } else { 8.0 };
         let mut extent: Point = (0.0, block.size.1);
-        for (at, &(edge, (width, height))) in sizes.iter().enumerate() {
+        for (index, &(edge, (width, height))) in sizes.iter().enumerate() {
             let room: f64 = height.max(18.0) + 6.0;
             let middle: f64 =
-                (top + room / 2.0).min(block.size.1 - 14.0 - 24.0 * (sizes.len() - 1 - at) as f64);
+                (top + room / 2.0).min(block.size.1 - 14.0 - 24.0 * (sizes.len() - 1 - index) as f64);
             block.points.extend([-6.0, 6.0].map(|side| (edge, (block.size.0, middle + side))));
             block.labels.push((edge, (block.size.0 + LOOP_WIDTH + LABEL_GAP, top + (room - height) / 2.0)));
             top += room;
@@ -242,7 +243,8 @@ impl Arranger<'_> {
             }
             free.sort_by(|one, other| one.0.total_cmp(&other.0));
             let pitch: f64 = PITCH.min(2.0 * reach / free.len().max(1) as f64).max(0.0);
-            let wishes: Vec<(f64, f64)> = free.iter().map(|it| (it.0.min(reach).max(-reach), 1.0)).collect();
+            let wishes: Vec<(f64, f64)> =
+                free.iter().map(|(x, ..)| (x.min(reach).max(-reach), 1.0)).collect();
             let count = free.len();
             for (at, (x, (_, end))) in spread(&wishes, &vec![pitch; count]).into_iter().zip(free).enumerate()
             {
@@ -250,7 +252,7 @@ impl Arranger<'_> {
                 let nearby =
                     (0..40).map(|step| x + f64::from(step / 2) * if step % 2 == 0 { 4.0 } else { -4.0 });
                 let mut clear = nearby
-                    .filter(|x| x.abs() <= reach && taken.iter().all(|it| (it - x).abs() > pitch - 1.0));
+                    .filter(|x| x.abs() <= reach && taken.iter().all(|port| (port - x).abs() > pitch - 1.0));
                 end.1 = clear.next().unwrap_or(x);
                 taken.extend((!block.ports.is_empty()).then_some(end.1));
             }

@@ -39,9 +39,9 @@ pub fn graph(graph: &Graph) -> String {
 
 fn flowchart(graph: &Graph) -> Vec<String> {
     let mut lines: Vec<String> = vec!["flowchart TB".to_owned()];
-    for (at, node) in graph.nodes.iter().enumerate() {
+    for (index, node) in graph.nodes.iter().enumerate() {
         let (open, close): (&str, &str) = if node.shape == Shape::Place { ("([", "])") } else { ("[", "]") };
-        lines.push(format!("  n{at}{open}\"{}\"{close}", label(&node.lines)));
+        lines.push(format!("  n{index}{open}\"{}\"{close}", label(&node.lines)));
     }
     lines.extend(graph.edges.iter().map(|edge| format!("  n{} --> n{}", edge.from, edge.to)));
     lines.extend(
@@ -71,18 +71,19 @@ fn transition(from: &str, edge: &Edge) -> String {
 /// that names it, so the frames inside come after.
 fn states(graph: &Graph, children: &[Vec<usize>], frame: usize, indent: &str, lines: &mut Vec<String>) {
     let (initial, others): (Vec<usize>, Vec<usize>) =
-        children[frame].iter().partition(|&&at| graph.nodes[at].shape == Shape::Initial);
+        children[frame].iter().partition(|&&index| graph.nodes[index].shape == Shape::Initial);
     let openings = graph.edges.iter().filter(|edge| initial.contains(&edge.from));
     lines.extend(openings.map(|edge| transition(&format!("{indent}[*]"), edge)));
-    for at in others {
-        let Node { lines: text, shape, .. } = &graph.nodes[at];
+    for index in others {
+        let Node { lines: text, shape, .. } = &graph.nodes[index];
         if *shape == Shape::Junction {
-            lines.push(format!("{indent}state n{at} <<choice>>"));
-        } else if children[at].is_empty() {
-            lines.push(format!("{indent}state \"{}\" as n{at}", label(text)));
+            lines.push(format!("{indent}state n{index} <<choice>>"));
+        } else if children[index].is_empty() {
+            lines.push(format!("{indent}state \"{}\" as n{index}", label(text)));
         } else {
-            lines.push(format!("{indent}state \"{}\" as n{at} {{", escaped(&[text.join(" ")], usize::MAX)));
-            states(graph, children, at, &format!("{indent}  "), lines);
+            lines
+                .push(format!("{indent}state \"{}\" as n{index} {{", escaped(&[text.join(" ")], usize::MAX)));
+            states(graph, children, index, &format!("{indent}  "), lines);
             lines.push(format!("{indent}}}"));
         }
     }
@@ -90,8 +91,8 @@ fn states(graph: &Graph, children: &[Vec<usize>], frame: usize, indent: &str, li
 
 pub fn sequence(sequence: &Sequence) -> String {
     let mut lines: Vec<String> = vec!["sequenceDiagram".to_owned()];
-    for (at, name) in sequence.lanes.iter().enumerate() {
-        lines.push(format!("  participant a{at} as {}", label(std::slice::from_ref(name))));
+    for (index, name) in sequence.lanes.iter().enumerate() {
+        lines.push(format!("  participant a{index} as {}", label(std::slice::from_ref(name))));
     }
     for event in &sequence.events {
         match *event {

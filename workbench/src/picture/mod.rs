@@ -34,8 +34,8 @@ fn wrapped(lines: &[String], columns: usize) -> Vec<String> {
 /// Returns the nodes in each frame, and last those in none.
 fn children(graph: &Graph) -> Vec<Vec<usize>> {
     let mut children: Vec<Vec<usize>> = vec![Vec::new(); graph.nodes.len() + 1];
-    for (at, node) in graph.nodes.iter().enumerate() {
-        children[node.parent.unwrap_or(graph.nodes.len())].push(at);
+    for (index, node) in graph.nodes.iter().enumerate() {
+        children[node.parent.unwrap_or(graph.nodes.len())].push(index);
     }
     children
 }

@@ -14,23 +14,27 @@ fn placed(x: usize, row: usize) -> String {
 
 pub fn write(title: &str, net: &Net) -> String {
     let mut lines: Vec<String> = Vec::new();
-    for (at, place) in net.places.iter().enumerate() {
+    for (index, place) in net.places.iter().enumerate() {
         let marking: &str =
             if place.is_marked { "<initialMarking><text>1</text></initialMarking>" } else { "" };
-        lines.push(format!("<place id=\"p{at}\">{}{}{marking}</place>", named(&place.name), placed(100, at)));
-    }
-    for (at, transition) in net.transitions.iter().enumerate() {
         lines.push(format!(
-            "<transition id=\"t{at}\">{}{}</transition>",
+            "<place id=\"p{index}\">{}{}{marking}</place>",
+            named(&place.name),
+            placed(100, index)
+        ));
+    }
+    for (index, transition) in net.transitions.iter().enumerate() {
+        lines.push(format!(
+            "<transition id=\"t{index}\">{}{}</transition>",
             named(&transition.name),
-            placed(600, at)
+            placed(600, index)
         ));
     }
     let arc =
         |from: String, to: String| format!("<arc id=\"{from}-{to}\" source=\"{from}\" target=\"{to}\"/>");
-    for (at, transition) in net.transitions.iter().enumerate() {
-        lines.extend(transition.inputs.iter().map(|place| arc(format!("p{place}"), format!("t{at}"))));
-        lines.extend(transition.outputs.iter().map(|place| arc(format!("t{at}"), format!("p{place}"))));
+    for (index, transition) in net.transitions.iter().enumerate() {
+        lines.extend(transition.inputs.iter().map(|place| arc(format!("p{place}"), format!("t{index}"))));
+        lines.extend(transition.outputs.iter().map(|place| arc(format!("t{index}"), format!("p{place}"))));
     }
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<pnml xmlns=\"http://www.pnml.org/version-2009/grammar/pnml\">\n  \

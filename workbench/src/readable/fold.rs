@@ -12,23 +12,26 @@ use super::Reason;
 const MAX_CITED: usize = 8;
 
 /// Premises, and their conclusion.
-pub(super) type Sides = (Vec<Formula>, Formula);
+pub(super) struct Sequent {
+    pub(super) premises: Vec<Formula>,
+    pub(super) conclusion: Formula,
+}
 
 pub(super) struct Draft {
-    pub(super) sides: Sides,
+    pub(super) sequent: Sequent,
     pub(super) from: Vec<usize>,
     pub(super) reason: Reason<Term>,
 }
 
 /// What a lemma rests on.
 #[derive(Clone, Default)]
-struct Grounds {
+struct Support {
     lines: BTreeSet<usize>,
     unfolds: bool,
     uses_moves: bool,
 }
 
-impl Grounds {
+impl Support {
     fn line(number: usize) -> Self {
         Self { lines: [number].into(), ..Self::default() }
     }
@@ -58,12 +61,12 @@ fn naming(words: &str, term: impl Into<Term>) -> Reason<Term> {
 
 /// What a step is to a reader.
 enum Role {
-    Detail(Grounds),
+    Detail(Support),
     Line(Reason<Term>),
 }
 
 /// Numbers the lines of several proofs as one.
-pub(super) struct Folder<'a> {
+pub(super) struct ProofFolder<'a> {
     theory: &'a Theory,
     /// The lines of the proofs before the present one.
     earlier: usize,
@@ -74,7 +77,7 @@ pub(super) struct Folder<'a> {
     meanings: Option<(Vec<usize>, usize)>,
 }
 
-impl<'a> Folder<'a> {
+impl<'a> ProofFolder<'a> {
     pub(super) fn new(theory: &'a Theory) -> Self {
         Self { theory, earlier: 0, drafts: Vec::new(), numbers: FxHashMap::default(), meanings: None }
     }
@@ -94,9 +97,9 @@ impl<'a> Folder<'a> {
         lemmas: &[Clause],
         goal: Formula,
     ) -> Vec<Draft> {
-        let grounds = self.fold_steps(terms, steps, lemmas);
+        let support = self.fold_steps(terms, steps, lemmas);
         if self.numbers.get(&vec![goal]) != Some(&(self.earlier + self.drafts.len())) {
-            self.push((Vec::new(), goal), &grounds, grounds.reason());
+            self.push(Sequent { premises: Vec::new(), conclusion: goal }, &support, support.reason());
         }
         self.finish()
     }
@@ -107,15 +110,15 @@ impl<'a> Folder<'a> {
         terms: &mut Terms,
         steps: &[Step],
         lemmas: &[Clause],
-        answer: Sides,
+        answer: Sequent,
     ) -> Vec<Draft> {
-        let grounds = self.fold_steps(terms, steps, lemmas);
-        let reason: Reason<Term> = match answer.0.len() {
-            0 => grounds.reason(),
+        let support = self.fold_steps(terms, steps, lemmas);
+        let reason: Reason<Term> = match answer.premises.len() {
+            0 => support.reason(),
             1 => words("by what the state means"),
             _ => words("by what the states mean"),
         };
-        self.push(answer, &grounds, reason);
+        self.push(answer, &support, reason);
         self.finish()
     }
 
@@ -124,15 +127,15 @@ impl<'a> Folder<'a> {
         let drafts: Vec<Draft> = std::mem::take(&mut self.drafts);
         let first: usize = self.earlier + 1;
         let mut is_needed: Vec<bool> = (1..=drafts.len()).map(|count| count == drafts.len()).collect();
-        for (at, draft) in drafts.iter().enumerate().rev() {
+        for (index, draft) in drafts.iter().enumerate().rev() {
             for cited in draft.from.iter().filter_map(|line| line.checked_sub(first)) {
-                is_needed[cited] |= is_needed[at];
+                is_needed[cited] |= is_needed[index];
             }
         }
         let mut renumbered: Vec<Option<usize>> = Vec::new();
         let mut kept: Vec<Draft> = Vec::new();
         let renumber = |renumbered: &[Option<usize>], line: usize| {
-            line.checked_sub(first).map_or(Some(line), |at| renumbered[at])
+            line.checked_sub(first).map_or(Some(line), |index| renumbered[index])
         };
         for (draft, is_needed) in drafts.into_iter().zip(is_needed) {
             renumbered.push(is_needed.then_some(first + kept.len()));
@@ -147,50 +150,50 @@ impl<'a> Folder<'a> {
         kept
     }
 
-    fn push(&mut self, sides: Sides, grounds: &Grounds, reason: Reason<Term>) -> usize {
-        self.drafts.push(Draft { sides, from: grounds.lines.iter().copied().collect(), reason });
+    fn push(&mut self, sequent: Sequent, support: &Support, reason: Reason<Term>) -> usize {
+        self.drafts.push(Draft { sequent, from: support.lines.iter().copied().collect(), reason });
         self.earlier + self.drafts.len()
     }
 
     /// Adds a line for `clause`, unless it has one or says nothing.
-    fn show(&mut self, clause: &[Formula], grounds: &Grounds, reason: Reason<Term>) -> Grounds {
+    fn show(&mut self, clause: &[Formula], support: &Support, reason: Reason<Term>) -> Support {
         let mut sorted: Vec<Formula> = clause.to_vec();
         sorted.sort_unstable();
         sorted.dedup();
         if sorted.contains(&Formula::TRUE) || sorted.windows(2).any(|pair| pair[0] == !pair[1]) {
-            return Grounds::default();
+            return Support::default();
         }
         if let Some(&number) = self.numbers.get(&sorted) {
-            return Grounds::line(number);
+            return Support::line(number);
         }
-        let number: usize = self.push(sides(clause), grounds, reason);
+        let number: usize = self.push(sequent(clause), support, reason);
         self.numbers.insert(sorted, number);
-        Grounds::line(number)
+        Support::line(number)
     }
 
-    fn fold_steps(&mut self, terms: &mut Terms, steps: &[Step], lemmas: &[Clause]) -> Grounds {
-        let mut all: Vec<Grounds> = Vec::with_capacity(steps.len());
+    fn fold_steps(&mut self, terms: &mut Terms, steps: &[Step], lemmas: &[Clause]) -> Support {
+        let mut all: Vec<Support> = Vec::with_capacity(steps.len());
         for (step, clause) in steps.iter().zip(lemmas) {
-            let mut grounds = Grounds::default();
+            let mut support = Support::default();
             for &mut premise in step.clone().premises_mut() {
-                let at = premise as usize;
-                let mut cited: Grounds = all[premise as usize].clone();
+                let index = premise as usize;
+                let mut cited: Support = all[premise as usize].clone();
                 // The work of an induction is in its premises.
                 if matches!(step, Step::Induction { .. } | Step::Halting { .. })
                     && (cited.uses_moves || !cited.lines.is_empty())
                 {
-                    cited = self.show(&lemmas[at], &cited, cited.reason());
+                    cited = self.show(&lemmas[index], &cited, cited.reason());
                 }
-                grounds.absorb(&cited);
+                support.absorb(&cited);
             }
-            all.push(match self.role(terms, step, clause, steps, &mut grounds) {
-                Role::Line(reason) => self.show(clause, &grounds, reason),
-                Role::Detail(_) if grounds.lines.len() > MAX_CITED => {
-                    self.show(clause, &grounds, grounds.reason())
+            all.push(match self.role(terms, step, clause, steps, &mut support) {
+                Role::Line(reason) => self.show(clause, &support, reason),
+                Role::Detail(_) if support.lines.len() > MAX_CITED => {
+                    self.show(clause, &support, support.reason())
                 }
                 Role::Detail(own) => {
-                    grounds.absorb(&own);
-                    grounds
+                    support.absorb(&own);
+                    support
                 }
             });
         }
@@ -203,21 +206,21 @@ impl<'a> Folder<'a> {
         step: &Step,
         clause: &[Formula],
         steps: &[Step],
-        grounds: &mut Grounds,
+        support: &mut Support,
     ) -> Role {
         let label = |law: Law| &self.theory.labels.names[self.theory.labels.of_law[&law]];
         let is_walk = |lemma: Lemma| matches!(steps[lemma as usize], Step::Walk { .. });
         Role::Line(match *step {
-            Step::Resolve { .. } => return Role::Detail(Grounds::default()),
+            Step::Resolve { .. } => return Role::Detail(Support::default()),
             Step::Split { formula, .. } | Step::Join(formula) => {
                 let unfolds = !matches!(terms.node(formula), Node::True | Node::And(_));
-                return Role::Detail(Grounds { unfolds, ..Grounds::default() });
+                return Role::Detail(Support { unfolds, ..Support::default() });
             }
             Step::Flatten(_) | Step::Keep(_) => {
-                return Role::Detail(Grounds { uses_moves: true, ..Grounds::default() });
+                return Role::Detail(Support { uses_moves: true, ..Support::default() });
             }
-            Step::Box { .. } if self.meanings.is_some() && grounds.lines.is_empty() => {
-                return Role::Detail(Grounds { uses_moves: true, ..Grounds::default() });
+            Step::Box { .. } if self.meanings.is_some() && support.lines.is_empty() => {
+                return Role::Detail(Support { uses_moves: true, ..Support::default() });
             }
             Step::Axiom(position) => words(format!("axiom {}", label(Law::Axiom(position)))),
             Step::Instance { schema, .. } => words(format!("schema {}", label(Law::Schema(schema)))),
@@ -238,21 +241,21 @@ impl<'a> Folder<'a> {
                 naming("since it holds for any", terms.formula(Node::Variable(variable)))
             }
             Step::Reach { premise, .. } if is_walk(premise) => {
-                *grounds = Grounds::default();
-                self.evaluation("in every reachable state", grounds)
+                *support = Support::default();
+                self.evaluation("in every reachable state", support)
             }
             Step::Reach { .. } => words("since every reachable state is reached from the start"),
             Step::Ranking { within: Formula::TRUE, ref conditions, .. } => descent("every move", conditions),
             Step::Ranking { ref conditions, .. } => descent("every such move", conditions),
             Step::Settling { ref conditions, .. } => descent("every move with such a guard", conditions),
-            Step::Walk { .. } => self.evaluation("from the start", grounds),
+            Step::Walk { .. } => self.evaluation("from the start", support),
         })
     }
 
-    fn evaluation(&self, place: &str, grounds: &mut Grounds) -> Reason<Term> {
+    fn evaluation(&self, place: &str, support: &mut Support) -> Reason<Term> {
         let (implied, models): &(Vec<usize>, usize) =
             self.meanings.as_ref().expect("a walk is in a protocol");
-        grounds.lines.extend(implied);
+        support.lines.extend(implied);
         words(match models {
             0 => format!("by evaluating it {place}"),
             1 => format!("by evaluating it {place}, with a model of the meanings"),
@@ -262,13 +265,17 @@ impl<'a> Folder<'a> {
 }
 
 /// Every rule but resolution puts its conclusion last, and there any literal will do.
-fn sides(clause: &[Formula]) -> Sides {
+fn sequent(clause: &[Formula]) -> Sequent {
     let (&conclusion, premises): (&Formula, &[Formula]) =
         clause.split_last().unwrap_or((&Formula::FALSE, &[]));
-    (
-        premises.iter().map(|&literal| !literal).filter(|&premise| premise != Formula::TRUE).collect(),
+    Sequent {
+        premises: premises
+            .iter()
+            .map(|&literal| !literal)
+            .filter(|&premise| premise != Formula::TRUE)
+            .collect(),
         conclusion,
-    )
+    }
 }
 
 fn descent(moves: &str, conditions: &[Formula]) -> Reason<Term> {

@@ -8,8 +8,8 @@ use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step};
 use anml_prover::certificate::replay_answers;
 use anml_prover::{Answered, Budget, Evidence, Limits, Searched, Unknown};
 
-use fold::{Draft, Folder};
-use spell::Speller;
+use fold::{Draft, ProofFolder, Sequent};
+use spell::ProofPrinter;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Proof {
@@ -59,7 +59,7 @@ pub fn explain(
     }
     let answers: Option<Answers> =
         evidence.answered.as_ref().map(|answered| replay_answers(theory, answered, &budget)).transpose()?;
-    let mut folder = Folder::new(theory);
+    let mut folder = ProofFolder::new(theory);
     if let Some(answered) = &evidence.answered {
         explain_meanings(theory, answered, &mut folder, &mut proof, &budget)?;
     }
@@ -70,9 +70,13 @@ pub fn explain(
         budget.explained(theory.kernel.lemmas(&mut terms, steps, answers.as_ref(), &budget))?;
     let mut drafts: Vec<Draft> = folder.fold(&mut terms, steps, &lemmas, goal);
     // The claim is shown as it was written, so its expansion needs no shorthands.
-    drafts.last_mut().into_iter().for_each(|last| last.sides = (Vec::new(), Formula::TRUE));
-    Speller::new(&mut terms, &theory.notation).append(drafts, &mut proof);
-    proof.lines.last_mut().into_iter().for_each(|last| last.formula.clone_from(&claim.statement));
+    if let Some(last) = drafts.last_mut() {
+        last.sequent = Sequent { premises: Vec::new(), conclusion: Formula::TRUE };
+    }
+    ProofPrinter::new(&mut terms, &theory.notation).append(drafts, &mut proof);
+    if let Some(last) = proof.lines.last_mut() {
+        last.formula.clone_from(&claim.statement);
+    }
     Ok(proof)
 }
 
@@ -80,7 +84,7 @@ pub fn explain(
 fn explain_meanings(
     theory: &Theory,
     answered: &Answered,
-    folder: &mut Folder<'_>,
+    folder: &mut ProofFolder<'_>,
     proof: &mut Proof,
     budget: &Budget,
 ) -> Searched<()> {
@@ -88,24 +92,24 @@ fn explain_meanings(
     let mut terms = answered.terms.clone();
     let mut drafts: Vec<Draft> = Vec::new();
     let mut implied: Vec<usize> = Vec::new();
-    for (question, witness) in answered.questions.iter().filter(|answer| answer.1.model.is_none()) {
+    for (question, witness) in answered.questions.iter().filter(|(_, witness)| witness.model.is_none()) {
         let lemmas: Vec<Clause> =
             budget.explained(theory.kernel.lemmas(&mut terms, &witness.proof, None, budget))?;
         drafts.extend(folder.fold_answer(
             &mut terms,
             &witness.proof,
             &lemmas,
-            (states_of(question, meanings), question.conclusion),
+            Sequent { premises: states_of(question, meanings), conclusion: question.conclusion },
         ));
         implied.push(drafts.len());
     }
     folder.turn_to_protocol(implied, answered.questions.len());
-    Speller::new(&mut terms, &theory.notation).append(drafts, proof);
+    ProofPrinter::new(&mut terms, &theory.notation).append(drafts, proof);
     Ok(())
 }
 
 fn states_of(question: &Question, meanings: &[Meaning]) -> Vec<Formula> {
-    let mut states: Vec<Formula> = question.meanings.iter().map(|&at| meanings[at].state).collect();
+    let mut states: Vec<Formula> = question.meanings.iter().map(|&index| meanings[index].state).collect();
     states.dedup();
     states
 }

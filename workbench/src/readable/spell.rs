@@ -12,7 +12,7 @@ use super::{Line, Proof, Reason, Shorthand};
 /// A formula of up to this many characters is repeated, and a conjunction that short stays on one line.
 const SHORT: usize = 60;
 
-pub(super) struct Speller<'a> {
+pub(super) struct ProofPrinter<'a> {
     terms: &'a mut Terms,
     notation: Notation,
     /// How often each formula, without its sign, would be written.
@@ -21,14 +21,16 @@ pub(super) struct Speller<'a> {
     order: Vec<Formula>,
 }
 
-impl<'a> Speller<'a> {
+impl<'a> ProofPrinter<'a> {
     pub(super) fn new(terms: &'a mut Terms, notation: &Notation) -> Self {
         Self { terms, notation: notation.clone(), uses: FxHashMap::default(), order: Vec::new() }
     }
 
     pub(super) fn append(mut self, drafts: Vec<Draft>, proof: &mut Proof) {
-        let formulas: Vec<Formula> =
-            drafts.iter().map(|draft| self.implication(&draft.sides.0, draft.sides.1)).collect();
+        let formulas: Vec<Formula> = drafts
+            .iter()
+            .map(|draft| self.implication(&draft.sequent.premises, draft.sequent.conclusion))
+            .collect();
         formulas.iter().for_each(|&formula| self.count(formula.into()));
         for formula in std::mem::take(&mut self.order) {
             if self.uses[&formula.into()] > 1 {
@@ -82,7 +84,7 @@ impl<'a> Speller<'a> {
         }
         let pieces: Vec<String> = match self.terms.node(formula).clone() {
             Node::And(parts) if is_wide => {
-                parts.iter().enumerate().map(|(at, &part)| self.conjunct(at, part)).collect()
+                parts.iter().enumerate().map(|(index, &part)| self.conjunct(index, part)).collect()
             }
             _ => vec![text],
         };
@@ -94,10 +96,10 @@ impl<'a> Speller<'a> {
         shorthands.push(Shorthand { name, pieces });
     }
 
-    fn conjunct(&mut self, at: usize, part: Formula) -> String {
+    fn conjunct(&mut self, index: usize, part: Formula) -> String {
         // Beside `true`, it gets just the parentheses that a conjunct needs.
         let beside = self.terms.and([Formula::TRUE, part]);
-        self.text(beside).trim_start_matches(if at == 0 { "true & " } else { "true " }).to_owned()
+        self.text(beside).trim_start_matches(if index == 0 { "true & " } else { "true " }).to_owned()
     }
 
     fn text(&self, term: impl Into<Term>) -> String {

@@ -12,28 +12,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use system::Animation;
 
-/// Moves are named by numbers.
+/// A run that a user steers. Its moves are named by numbers.
 pub trait Simulation {
-    /// The possible moves, but for those that do just what an earlier one does.
+    /// Returns the possible moves, but for those that do just what an earlier one does.
     fn options(&self) -> Vec<u32>;
-    /// Possible or not.
+    /// Returns every move, possible or not.
     fn all_moves(&self) -> std::ops::Range<u32>;
-    fn action(&self, made: u32) -> String;
-    /// What a move that is not possible waits for: the parts of its guard that are false, or else a reason.
-    fn obstacles(&self, made: u32) -> Result<Vec<String>, &'static str>;
-    /// What one of the options would do.
-    fn preview(&self, made: u32) -> RunStep;
+    fn action(&self, move_id: u32) -> String;
+    /// Returns what an impossible move waits for: the parts of its guard that are false, or else a reason.
+    fn obstacles(&self, move_id: u32) -> Result<Vec<String>, &'static str>;
+    /// Returns what one of the options would do.
+    fn preview(&self, move_id: u32) -> RunStep;
     /// Makes one of the options.
-    fn take(&mut self, made: u32) -> RunStep;
+    fn take(&mut self, move_id: u32) -> RunStep;
     /// Takes back the last move, if there is one.
     fn undo(&mut self);
-    /// What holds.
+    /// Returns the names of what holds now.
     fn states(&self) -> Vec<String>;
-    /// Whether a run may properly stop here.
+    /// Tells whether a run may properly stop here.
     fn is_closed(&self) -> bool;
-    /// The invariants and other conditions that fail here, as they were written.
+    /// Returns the invariants and other conditions that fail here, as they were written.
     fn broken(&self) -> Vec<String>;
-    /// The moves from the start to a counterexample's fault, and those of its loop, if it is a run of this.
+    /// Returns the moves from the start to a counterexample's fault, and those of its loop. Returns `None`
+    /// if the counterexample is no run of this simulation.
     fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]>;
 }
 
@@ -74,8 +75,8 @@ impl<'a> Moves<'a> {
         })
     }
 
-    fn after(&self, made: u32) -> State {
-        self.protocol.after(&self.present, &self.protocol.moves()[made as usize])
+    fn after(&self, move_id: u32) -> State {
+        self.protocol.after(&self.present, &self.protocol.moves()[move_id as usize])
     }
 
     /// Tells whether the user has a name for `formula` or for its negation.
@@ -102,11 +103,11 @@ impl<'a> Moves<'a> {
     }
 
     fn named(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<String> {
-        let wanted = self.statechart.states.iter().enumerate().filter(|state| is_wanted(state.0));
-        wanted.map(|state| state.1.name.clone()).collect()
+        let wanted = self.statechart.states.iter().enumerate().filter(|&(position, _)| is_wanted(position));
+        wanted.map(|(_, state)| state.name.clone()).collect()
     }
 
-    /// By declared state.
+    /// Tells for each declared state whether it holds.
     fn holding(&self, state: &[u64]) -> Vec<bool> {
         let mut values: FxHashMap<Formula, bool> = FxHashMap::default();
         self.statechart
@@ -134,12 +135,13 @@ impl<'a> Moves<'a> {
 impl Simulation for Moves<'_> {
     fn options(&self) -> Vec<u32> {
         let mut seen = FxHashSet::default();
-        let is_new =
-            |&made: &u32| seen.insert((self.protocol.moves()[made as usize].action, self.after(made)));
+        let is_new = |&move_id: &u32| {
+            seen.insert((self.protocol.moves()[move_id as usize].action, self.after(move_id)))
+        };
         self.protocol
             .possible_moves(&self.present)
             .into_iter()
-            .map(|made| made as u32)
+            .map(|move_id| move_id as u32)
             .filter(is_new)
             .collect()
     }
@@ -148,13 +150,13 @@ impl Simulation for Moves<'_> {
         0..self.protocol.moves().len() as u32
     }
 
-    fn action(&self, made: u32) -> String {
-        print_program(self.theory.kernel.terms(), self.protocol.moves()[made as usize].action)
+    fn action(&self, move_id: u32) -> String {
+        print_program(self.theory.kernel.terms(), self.protocol.moves()[move_id as usize].action)
     }
 
-    fn obstacles(&self, made: u32) -> Result<Vec<String>, &'static str> {
+    fn obstacles(&self, move_id: u32) -> Result<Vec<String>, &'static str> {
         let mut values: FxHashMap<Formula, bool> = FxHashMap::default();
-        let mut pending: Vec<Formula> = vec![self.protocol.moves()[made as usize].guard];
+        let mut pending: Vec<Formula> = vec![self.protocol.moves()[move_id as usize].guard];
         let mut obstacles: Vec<String> = Vec::new();
         let terms = self.theory.kernel.terms();
         while let Some(part) = pending.pop() {
@@ -175,23 +177,23 @@ impl Simulation for Moves<'_> {
         }
     }
 
-    fn preview(&self, made: u32) -> RunStep {
+    fn preview(&self, move_id: u32) -> RunStep {
         let before: Vec<bool> = self.holding(&self.present);
-        let after: Vec<bool> = self.holding(&self.after(made));
+        let after: Vec<bool> = self.holding(&self.after(move_id));
         RunStep {
             is_illegal: false,
-            made,
-            action: self.action(made),
-            source: self.statechart.rule_of(made).place(),
+            made: move_id,
+            action: self.action(move_id),
+            source: self.statechart.rule_of(move_id).place(),
             notes: Vec::new(),
-            entered: self.named(|at| after[at] && !before[at]),
-            left: self.named(|at| before[at] && !after[at]),
+            entered: self.named(|index| after[index] && !before[index]),
+            left: self.named(|index| before[index] && !after[index]),
         }
     }
 
-    fn take(&mut self, made: u32) -> RunStep {
-        let step: RunStep = self.preview(made);
-        let next: State = self.after(made);
+    fn take(&mut self, move_id: u32) -> RunStep {
+        let step: RunStep = self.preview(move_id);
+        let next: State = self.after(move_id);
         self.earlier.push(std::mem::replace(&mut self.present, next));
         step
     }
@@ -204,7 +206,7 @@ impl Simulation for Moves<'_> {
 
     fn states(&self) -> Vec<String> {
         let holding: Vec<bool> = self.holding(&self.present);
-        self.named(|at| holding[at])
+        self.named(|index| holding[index])
     }
 
     fn is_closed(&self) -> bool {

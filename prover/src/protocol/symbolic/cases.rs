@@ -1,6 +1,6 @@
 //! Splits a formula over states into cubes, one at a time.
 //!
-//! The caller disposes of each cube, with a lemma about the few literals that matter, and the
+//! The caller blocks each cube, with a lemma about the few literals that matter, and the
 //! search jumps back to the last choice among those. A protocol asks a million such questions,
 //! nearly all trivial and all different, so nothing is encoded beforehand and nothing is kept.
 
@@ -21,9 +21,9 @@ pub(super) enum Scope {
     Exact,
 }
 
-/// The lemma `premises ⊢ escapes`.
+/// The lemma `premises ⊢ escapes`, which blocks every case that holds the premises.
 #[derive(Clone, Default)]
-pub(super) struct Disposal {
+pub(super) struct BlockingLemma {
     pub(super) premises: Vec<Formula>,
     pub(super) escapes: Vec<Formula>,
     pub(super) lemma: Lemma,
@@ -37,8 +37,8 @@ enum Reason {
     Chosen(usize),
     Conjunct(Formula, usize),
     LastOption(Formula),
-    /// Its negation was chosen and disposed of.
-    Flipped(Rc<Disposal>),
+    /// Its negation was chosen and blocked.
+    Flipped(Rc<BlockingLemma>),
 }
 
 /// A formula that has a reason to hold, though its negation holds.
@@ -52,41 +52,75 @@ enum Agenda {
     WideConjunction,
 }
 
+/// The formulas of one kind of [`Agenda`], of which the first `done` have been seen to.
+#[derive(Default)]
+struct Queue {
+    formulas: Vec<Formula>,
+    done: usize,
+}
+
+#[derive(Clone, Copy)]
+struct QueueMark {
+    length: usize,
+    done: usize,
+}
+
+struct Held {
+    /// The position of the formula on the trail.
+    position: usize,
+    /// The cube must imply the formula.
+    is_needed: bool,
+}
+
+/// A disjunction, and the position of one of its options.
+#[derive(Clone, Copy)]
+struct Branch {
+    disjunction: Formula,
+    position: usize,
+}
+
+/// A given or a decision that a lemma rests on. Givens are of level 0.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Root {
+    level: usize,
+    formula: Formula,
+}
+
 /// The lengths of everything just before a choice.
 struct Choice {
     option: Formula,
-    source: (Formula, usize),
+    source: Branch,
     trail: usize,
     needed: usize,
     literals: usize,
-    agendas: [(usize, usize); 3],
+    agendas: [QueueMark; 3],
 }
 
-pub(super) struct Cases {
+pub(super) struct CaseSplitter {
     scope: Scope,
     is_proving: bool,
     /// What is known of each formula that holds.
-    holding: FxHashMap<Formula, (usize, bool)>,
+    holding: FxHashMap<Formula, Held>,
     trail: Vec<(Formula, Reason)>,
     needed: Vec<Formula>,
     propagated: usize,
     unfolded: usize,
     literals: Vec<Formula>,
     /// One queue for each kind of [`Agenda`].
-    agendas: [(Vec<Formula>, usize); 3],
+    agendas: [Queue; 3],
     /// The narrow disjunctions that lose an option when a formula holds.
     watchers: FxHashMap<Formula, Vec<Formula>>,
     watched: FxHashSet<Formula>,
     choices: Vec<Choice>,
     /// A disjunction, and where its last choice stood.
-    resume: Option<(Formula, usize)>,
+    resume: Option<Branch>,
     /// Where in `literals` the last choice from a wide disjunction begins.
     pivot: Option<usize>,
     conflict: Option<Conflict>,
     conclusion: Option<Lemma>,
 }
 
-impl Cases {
+impl CaseSplitter {
     /// Starts to split the conjunction of `givens`. Unless `is_proving`, its lemmas mean nothing.
     pub(super) fn new(givens: &[Formula], scope: Scope, is_proving: bool) -> Self {
         let mut cases = Self {
@@ -128,13 +162,13 @@ impl Cases {
                 return Some(Ok(cube.into()));
             };
             // A given that is denied at once is its own escape.
-            let mut disposal = self.explain(derivation, formula, &reason).unwrap_or_else(|| {
+            let mut blocking = self.explain(derivation, formula, &reason).unwrap_or_else(|| {
                 let lemma: Lemma =
                     if self.is_proving { derivation.resolve([formula, !formula], []) } else { 0 };
-                Disposal { premises: Vec::new(), escapes: vec![!formula], lemma }
+                BlockingLemma { premises: Vec::new(), escapes: vec![!formula], lemma }
             });
-            disposal.premises.push(!formula);
-            self.dispose(derivation, disposal);
+            blocking.premises.push(!formula);
+            self.block(derivation, blocking);
         }
         self.conclusion.map(Err)
     }
@@ -145,24 +179,24 @@ impl Cases {
     }
 
     /// Rules out every case that holds the premises, which the last cube does.
-    pub(super) fn dispose(&mut self, derivation: &mut Derivation, disposal: Disposal) {
-        let mut pending: Vec<Formula> = disposal.premises;
-        let mut escapes: Vec<Formula> = disposal.escapes;
+    pub(super) fn block(&mut self, derivation: &mut Derivation, blocking: BlockingLemma) {
+        let mut pending: Vec<Formula> = blocking.premises;
+        let mut escapes: Vec<Formula> = blocking.escapes;
         let mut seen: FxHashSet<Formula> = FxHashSet::default();
-        let mut lemmas: Vec<(usize, Lemma)> = vec![(usize::MAX, disposal.lemma)];
-        // Givens are of level 0.
-        let mut roots: Vec<(usize, Formula)> = Vec::new();
+        let mut lemmas: Vec<(usize, Lemma)> = vec![(usize::MAX, blocking.lemma)];
+        let mut roots: Vec<Root> = Vec::new();
         while let Some(formula) = pending.pop() {
             if seen.insert(formula) {
-                let at: usize = self.holding[&formula].0;
-                match (self.explain(derivation, formula, &self.trail[at].1), &self.trail[at].1) {
+                let index: usize = self.holding[&formula].position;
+                let (_, reason) = &self.trail[index];
+                match (self.explain(derivation, formula, reason), reason) {
                     (Some(step), _) => {
                         pending.extend(step.premises);
                         escapes.extend(step.escapes);
-                        lemmas.push((at, step.lemma));
+                        lemmas.push((index, step.lemma));
                     }
-                    (None, &Reason::Chosen(level)) => roots.push((level, formula)),
-                    (None, _) => roots.push((0, formula)),
+                    (None, &Reason::Chosen(level)) => roots.push(Root { level, formula }),
+                    (None, _) => roots.push(Root { level: 0, formula }),
                 }
             }
         }
@@ -172,27 +206,32 @@ impl Cases {
         lemmas.sort_unstable();
         let lemma: Lemma = if self.is_proving {
             let clause: Vec<Formula> =
-                roots.iter().map(|root| !root.1).chain(escapes.iter().copied()).collect();
-            derivation.resolve(clause, lemmas.into_iter().map(|entry| entry.1).collect::<Vec<Lemma>>())
+                roots.iter().map(|root| !root.formula).chain(escapes.iter().copied()).collect();
+            derivation.resolve(clause, lemmas.into_iter().map(|(_, lemma)| lemma).collect::<Vec<Lemma>>())
         } else {
             0
         };
-        let Some((level, _)) = roots.pop_if(|root| root.0 > 0) else {
+        let Some(Root { level, .. }) = roots.pop_if(|root| root.level > 0) else {
             self.conclusion = Some(lemma);
             return;
         };
         let Choice { option, source, .. } = self.choices[level - 1];
-        self.undo_to(roots.last().map_or(0, |root| root.0));
+        self.undo_to(roots.last().map_or(0, |root| root.level));
         self.resume = Some(source);
-        let premises: Vec<Formula> = roots.into_iter().map(|root| root.1).collect();
-        self.assume(!option, Reason::Flipped(Rc::new(Disposal { premises, escapes, lemma })));
+        let premises: Vec<Formula> = roots.into_iter().map(|root| root.formula).collect();
+        self.assume(!option, Reason::Flipped(Rc::new(BlockingLemma { premises, escapes, lemma })));
     }
 
     /// Returns the lemma that gives `formula` or an escape, unless it was given or chosen.
-    fn explain(&self, derivation: &mut Derivation, formula: Formula, reason: &Reason) -> Option<Disposal> {
+    fn explain(
+        &self,
+        derivation: &mut Derivation,
+        formula: Formula,
+        reason: &Reason,
+    ) -> Option<BlockingLemma> {
         let premises: Vec<Formula> = match *reason {
             Reason::Given | Reason::Chosen(_) => return None,
-            Reason::Flipped(ref disposal) => return Some(Disposal::clone(disposal)),
+            Reason::Flipped(ref blocking) => return Some(BlockingLemma::clone(blocking)),
             Reason::Truth => Vec::new(),
             Reason::Conjunct(whole, _) => vec![whole],
             Reason::LastOption(either) => {
@@ -202,17 +241,17 @@ impl Cases {
         };
         let lemma: Lemma = match *reason {
             _ if !self.is_proving => 0,
-            Reason::Conjunct(whole, at) => derivation.split(whole, at),
+            Reason::Conjunct(whole, index) => derivation.split(whole, index),
             Reason::LastOption(either) => derivation.join(!either),
             _ => derivation.join(Formula::TRUE),
         };
-        Some(Disposal { premises, escapes: Vec::new(), lemma })
+        Some(BlockingLemma { premises, escapes: Vec::new(), lemma })
     }
 
     fn undo_to(&mut self, level: usize) {
         let Some(choice) = self.choices.drain(level..).next() else { return };
         for formula in self.needed.drain(choice.needed..) {
-            self.holding.entry(formula).and_modify(|entry| entry.1 = false);
+            self.holding.entry(formula).and_modify(|held| held.is_needed = false);
         }
         for (formula, _) in self.trail.drain(choice.trail..) {
             self.holding.remove(&formula);
@@ -220,9 +259,9 @@ impl Cases {
         self.propagated = choice.trail;
         self.unfolded = choice.needed;
         self.literals.truncate(choice.literals);
-        for (agenda, (length, seen_to)) in self.agendas.iter_mut().zip(choice.agendas) {
-            agenda.0.truncate(length);
-            agenda.1 = seen_to;
+        for (queue, mark) in self.agendas.iter_mut().zip(choice.agendas) {
+            queue.formulas.truncate(mark.length);
+            queue.done = mark.done;
         }
     }
 
@@ -231,15 +270,15 @@ impl Cases {
     }
 
     fn is_needed(&self, formula: Formula) -> bool {
-        self.holding.get(&formula).is_some_and(|entry| entry.1)
+        self.holding.get(&formula).is_some_and(|held| held.is_needed)
     }
 
     fn assume(&mut self, formula: Formula, reason: Reason) -> &mut bool {
         let placed = || {
             self.trail.push((formula, reason));
-            (self.trail.len() - 1, false)
+            Held { position: self.trail.len() - 1, is_needed: false }
         };
-        &mut self.holding.entry(formula).or_insert_with(placed).1
+        &mut self.holding.entry(formula).or_insert_with(placed).is_needed
     }
 
     fn need(&mut self, formula: Formula, reason: Reason) -> Result<(), Conflict> {
@@ -256,18 +295,18 @@ impl Cases {
     fn extend(&mut self, terms: &Terms, layout: &mut Layout<'_>) -> Result<(), Conflict> {
         loop {
             self.propagate(terms, layout)?;
-            let Some(agenda) = self.agendas.iter().position(|agenda| agenda.1 < agenda.0.len()) else {
+            let Some(agenda) = self.agendas.iter().position(|queue| queue.done < queue.formulas.len()) else {
                 return Ok(());
             };
-            let formula = self.agendas[agenda].0[self.agendas[agenda].1];
+            let formula = self.agendas[agenda].formulas[self.agendas[agenda].done];
             if formula.is_negated() {
                 self.choose(terms, formula)?;
             } else {
-                for at in layout.operands_near(terms, formula, &self.literals) {
-                    self.need(operands(terms, formula)[at], Reason::Conjunct(formula, at))?;
+                for index in layout.operands_near(terms, formula, &self.literals) {
+                    self.need(operands(terms, formula)[index], Reason::Conjunct(formula, index))?;
                 }
             }
-            self.agendas[agenda].1 += 1;
+            self.agendas[agenda].done += 1;
         }
     }
 
@@ -299,7 +338,7 @@ impl Cases {
             (true, true, Scope::Near) => return Ok(()),
             (false, ..) => {
                 return (0..parts.len())
-                    .try_for_each(|at| self.need(parts[at], Reason::Conjunct(formula, at)));
+                    .try_for_each(|index| self.need(parts[index], Reason::Conjunct(formula, index)));
             }
             (true, true, Scope::Exact) => Agenda::LargeDisjunction,
             (true, false, _) => {
@@ -311,7 +350,7 @@ impl Cases {
                 if layout.is_large(terms, formula) { Agenda::LargeDisjunction } else { Agenda::Disjunction }
             }
         };
-        self.agendas[agenda as usize].0.push(formula);
+        self.agendas[agenda as usize].formulas.push(formula);
         Ok(())
     }
 
@@ -327,7 +366,8 @@ impl Cases {
 
     fn choose(&mut self, terms: &Terms, either: Formula) -> Result<(), Conflict> {
         let denied: &[Formula] = operands(terms, either);
-        let resumed: Option<usize> = self.resume.take_if(|resume| resume.0 == either).map(|resume| resume.1);
+        let resumed: Option<usize> =
+            self.resume.take_if(|resume| resume.disjunction == either).map(|resume| resume.position);
         // Looking through a wide disjunction after each of its options would be quadratic.
         if resumed.is_none() || denied.len() <= WIDE {
             let held = denied.iter().map(|&denied| !denied).filter(|&option| self.holds(option));
@@ -336,20 +376,24 @@ impl Cases {
             }
         }
         let from: usize = resumed.unwrap_or(0);
-        let Some(at) = (from..denied.len()).chain(0..from).find(|&at| !self.holds(denied[at])) else {
+        let Some(index) = (from..denied.len()).chain(0..from).find(|&index| !self.holds(denied[index]))
+        else {
             return Err((Formula::FALSE, Reason::LastOption(either)));
         };
         if denied.len() > WIDE {
             self.pivot = Some(self.literals.len());
         }
         self.choices.push(Choice {
-            option: !denied[at],
-            source: (either, at),
+            option: !denied[index],
+            source: Branch { disjunction: either, position: index },
             trail: self.trail.len(),
             needed: self.needed.len(),
             literals: self.literals.len(),
-            agendas: self.agendas.each_ref().map(|agenda| (agenda.0.len(), agenda.1)),
+            agendas: self
+                .agendas
+                .each_ref()
+                .map(|queue| QueueMark { length: queue.formulas.len(), done: queue.done }),
         });
-        self.need(!denied[at], Reason::Chosen(self.choices.len()))
+        self.need(!denied[index], Reason::Chosen(self.choices.len()))
     }
 }

@@ -3,9 +3,10 @@
 use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Step, Term, deep};
 
 use super::cases::Scope;
+use super::cubes::Entry;
 use super::layout::{WIDE, operands, states_in};
-use super::region::{Bad, Effort, Growth, Outside, Region};
-use super::{Attempt, Reasoner, Setback, Suspicion, tried};
+use super::region::{BadCube, Effort, Outside, Region, RegionLimits};
+use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
 use crate::protocol::explain::followed_disjunct;
 
 /// A region may have this many cubes, and a few more for each state.
@@ -23,12 +24,12 @@ impl Cover {
         Self { region: Region::default(), lemma }
     }
 
-    fn cubes(&self) -> impl Iterator<Item = &Bad> {
-        self.region.entries.iter().map(|entry| &entry.1)
+    fn cubes(&self) -> impl Iterator<Item = &BadCube> {
+        self.region.entries.iter().map(|entry| &entry.value)
     }
 }
 
-impl Reasoner<'_> {
+impl SymbolicProver<'_> {
     pub(super) fn cover(&mut self, formula: Formula, effort: Effort) -> Attempt<Cover> {
         self.tick()?;
         deep(|| self.cover_by_form(formula, effort))
@@ -59,7 +60,7 @@ impl Reasoner<'_> {
             (Node::And(_), true) => self.cover_disjunction(formula, effort),
             _ if self.is_flat(formula) => self.cover_flat(formula, effort),
             (Node::Box(program, body), true) => self.cover_diamond(formula, program, !body, effort),
-            _ => Err(Setback::Unsure),
+            _ => Err(NoProof::Inconclusive),
         }
     }
 
@@ -83,27 +84,27 @@ impl Reasoner<'_> {
     /// same.
     fn flattened(&mut self, formula: Formula) -> Attempt<(Formula, Option<Lemma>)> {
         if !self.is_flat(formula) {
-            return Err(Setback::Unsure);
+            return Err(NoProof::Inconclusive);
         }
         let flat: Formula = self.regressed(|regression, terms| regression.flatten(terms, formula))?;
         Ok((flat, (flat != formula).then(|| self.derivation.add(Step::Flatten(formula)))))
     }
 
-    fn growth(&self, scope: Scope, effort: Effort) -> Growth {
+    fn region_limits(&self, scope: Scope, effort: Effort) -> RegionLimits {
         let scope: Scope = if effort == Effort::Full { Scope::Exact } else { scope };
-        Growth { scope, effort, limit: REGION_LIMIT + 8 * self.protocol.states().len() }
+        RegionLimits { scope, effort, limit: REGION_LIMIT + 8 * self.protocol.states().len() }
     }
 
     pub(super) fn conclude(&mut self, formula: Formula, region: Region, lemmas: Vec<Lemma>) -> Cover {
         let clause: Vec<Formula> =
-            region.entries.iter().map(|entry| entry.1.formula).chain([formula]).collect();
+            region.entries.iter().map(|entry| entry.value.formula).chain([formula]).collect();
         Cover { region, lemma: self.derivation.resolve(clause, lemmas) }
     }
 
     /// Proves `givens ⊢`, if the facts say so without a look at the whole of any wide formula.
     pub(super) fn plainly_impossible(&mut self, givens: &[Formula]) -> Attempt<Option<Lemma>> {
-        let growth = self.growth(Scope::Near, Effort::Facts);
-        Ok(tried(self.spread(givens, &[], &mut Region::default(), growth))?)
+        let limits = self.region_limits(Scope::Near, Effort::Facts);
+        Ok(unless_limit(self.grow_region(givens, &[], &mut Region::default(), limits))?)
     }
 
     fn cover_flat(&mut self, formula: Formula, effort: Effort) -> Attempt<Cover> {
@@ -118,17 +119,20 @@ impl Reasoner<'_> {
         }
         let found: Lemma = match found {
             Some(found) => found,
-            None => self.spread(&[denial], &[], &mut region, self.growth(Scope::Exact, effort))?,
+            None => {
+                self.grow_region(&[denial], &[], &mut region, self.region_limits(Scope::Exact, effort))?
+            }
         };
         Ok(self.conclude(formula, region, lemma.into_iter().chain([self.truth, found]).collect()))
     }
 
     fn cover_each(&mut self, formula: Formula, parts: Vec<Formula>, effort: Effort) -> Attempt<Cover> {
-        let (mut region, mut lemmas): (Region, Vec<Lemma>) = Default::default();
+        let mut region = Region::default();
+        let mut lemmas: Vec<Lemma> = Vec::new();
         for part in parts {
             let cover = self.cover(part, effort)?;
             lemmas.push(cover.lemma);
-            for (cube, bad) in cover.region.entries {
+            for Entry { cube, value: bad } in cover.region.entries {
                 region.insert(cube, bad);
             }
         }
@@ -139,41 +143,41 @@ impl Reasoner<'_> {
     /// Follows one disjunct; the denials of the others are its context.
     fn cover_disjunction(&mut self, formula: Formula, effort: Effort) -> Attempt<Cover> {
         let denied: Vec<Formula> = self.terms().conjuncts(!formula).unwrap_or_default();
-        let unbounded: Option<usize> = (0..denied.len()).rfind(|&at| !self.is_flat(denied[at]));
-        let Some(at) = unbounded.or_else(|| followed_disjunct(&self.derivation.terms, &denied)) else {
+        let unbounded: Option<usize> = (0..denied.len()).rfind(|&index| !self.is_flat(denied[index]));
+        let Some(index) = unbounded.or_else(|| followed_disjunct(&self.derivation.terms, &denied)) else {
             return self.cover_flat(formula, effort);
         };
         let mut lemmas: Vec<Lemma> = self.derivation.splits(!formula);
         let mut context: Vec<Formula> = Vec::new();
-        for &other in denied.iter().filter(|&&other| other != denied[at]) {
-            if let Some((flat, lemma)) = tried(self.flattened(other))? {
+        for &other in denied.iter().filter(|&&other| other != denied[index]) {
+            if let Some((flat, lemma)) = unless_limit(self.flattened(other))? {
                 context.push(flat);
                 lemmas.extend(lemma);
             }
         }
         let within: Attempt<Cover> =
-            self.cover_within(formula, !denied[at], &context, lemmas.clone(), effort);
-        if effort != Effort::Full || !matches!(within, Err(Setback::Unsure)) {
+            self.cover_within(formula, !denied[index], &context, lemmas.clone(), effort);
+        if effort != Effort::Full || !matches!(within, Err(NoProof::Inconclusive)) {
             return within;
         }
         if self.inner_scope == Scope::Near {
-            match self.cover_by_member(formula, !denied[at], &context, &lemmas) {
-                Err(Setback::Unsure) => {}
+            match self.cover_by_member(formula, !denied[index], &context, &lemmas) {
+                Err(NoProof::Inconclusive) => {}
                 other => return other,
             }
         }
-        match self.cover(!denied[at], effort) {
+        match self.cover(!denied[index], effort) {
             Ok(cover) => {
                 lemmas.push(cover.lemma);
                 Ok(self.conclude(formula, cover.region, lemmas))
             }
-            Err(Setback::Suspect(Suspicion { run, then })) => {
+            Err(NoProof::Candidate(CandidateTrace { run, then })) => {
                 let mut run: Vec<u32> = [run, then].concat();
                 let Some(length) = self.sweeper.first_holding(&self.derivation.terms, &run, &context) else {
-                    return Err(Setback::Unsure);
+                    return Err(NoProof::Inconclusive);
                 };
                 let then: Vec<u32> = run.split_off(length);
-                Err(Setback::Suspect(Suspicion { run, then }))
+                Err(NoProof::Candidate(CandidateTrace { run, then }))
             }
             Err(other) => Err(other),
         }
@@ -191,9 +195,9 @@ impl Reasoner<'_> {
         let mut region = Region::default();
         // Short cubes first: they are the cheapest to reach, or to rule out.
         let mut cubes: Vec<_> = inner.region.entries.iter().collect();
-        cubes.sort_by_key(|entry| entry.0.len() > WIDE);
-        for (_, bad) in cubes {
-            lemmas.push(self.spread_exactly(
+        cubes.sort_by_key(|entry| entry.cube.len() > WIDE);
+        for Entry { value: bad, .. } in cubes {
+            lemmas.push(self.grow_region_exactly(
                 &[&[bad.formula], context].concat(),
                 &bad.moves,
                 &mut region,
@@ -215,12 +219,12 @@ impl Reasoner<'_> {
     ) -> Attempt<Cover> {
         let terms = &self.derivation.terms;
         let is_wide = |&part: &Formula| part.is_negated() && operands(terms, part).len() > WIDE;
-        let at: usize = context.iter().position(is_wide).ok_or(Setback::Unsure)?;
+        let index: usize = context.iter().position(is_wide).ok_or(NoProof::Inconclusive)?;
         let mut context: Vec<Formula> = context.to_vec();
         let mut cases: Vec<Lemma> = lemmas.to_vec();
-        let some: Formula = context[at];
+        let some: Formula = context[index];
         for denied in operands(terms, some).to_vec() {
-            context[at] = !denied;
+            context[index] = !denied;
             let case = !self.terms().and([!formula, !denied]);
             let premises: Vec<Lemma> = [&self.derivation.splits(!case)[..], lemmas].concat();
             let focus: Vec<Formula> = states_in(&self.derivation.terms, denied, WIDE);
@@ -233,7 +237,7 @@ impl Reasoner<'_> {
         Ok(self.conclude(formula, Region::default(), cases))
     }
 
-    fn spread_exactly(
+    fn grow_region_exactly(
         &mut self,
         givens: &[Formula],
         moves: &[u32],
@@ -242,7 +246,7 @@ impl Reasoner<'_> {
     ) -> Attempt<Lemma> {
         match self.plainly_impossible(givens)? {
             Some(lemma) => Ok(lemma),
-            None => self.spread(givens, moves, region, self.growth(Scope::Exact, effort)),
+            None => self.grow_region(givens, moves, region, self.region_limits(Scope::Exact, effort)),
         }
     }
 
@@ -258,17 +262,22 @@ impl Reasoner<'_> {
         let mut lemmas: Vec<Lemma> = vec![self.truth];
         for bad in inner.cubes() {
             let mut avoided: Vec<Formula> = Vec::new();
-            for &made in self.protocol.labelled(action) {
-                let entry: Formula = self.leading_to(made, bad.formula)?;
-                let moves: Vec<u32> = [&[made], &bad.moves[..]].concat();
+            for &move_id in self.protocol.labelled(action) {
+                let entry: Formula = self.leading_to(move_id, bad.formula)?;
+                let moves: Vec<u32> = [&[move_id], &bad.moves[..]].concat();
                 lemmas.push(match effort {
-                    Effort::Full => self.spread_exactly(&[entry], &moves, &mut region, effort)?,
-                    _ => self.spread(&[entry], &moves, &mut region, self.growth(self.inner_scope, effort))?,
+                    Effort::Full => self.grow_region_exactly(&[entry], &moves, &mut region, effort)?,
+                    _ => self.grow_region(
+                        &[entry],
+                        &moves,
+                        &mut region,
+                        self.region_limits(self.inner_scope, effort),
+                    )?,
                 });
                 avoided.push(!entry);
             }
             let reaching = self.terms().diamond(action, bad.formula);
-            lemmas.extend(self.join_all(avoided).1);
+            lemmas.extend(self.join_all(avoided));
             lemmas.push(self.derivation.add(Step::Flatten(reaching)));
         }
         lemmas.push(self.derivation.boxed(action, body, inner.lemma));
@@ -287,18 +296,18 @@ impl Reasoner<'_> {
             return Ok(Cover::empty(self.forever(repeated, body, lemma)));
         }
         let Cover { mut region, lemma } = self.cover(body, effort)?;
-        let growth = self.growth(self.inner_scope, effort);
+        let limits = self.region_limits(self.inner_scope, effort);
         let (outside, kept): (Outside, Lemma) = match self.as_guarded_step(repeated) {
             Some(test) => {
                 let lemmas: Vec<Lemma> =
-                    self.close_under_step(&mut region, test, growth, false)?.unwrap_or_default();
+                    self.close_under_step(&mut region, test, limits, false)?.unwrap_or_default();
                 let outside = self.outside(&region);
                 let stepped: Lemma = self.stays_outside(&outside, test, self.step, lemmas);
                 let kept: Lemma = self.under_test(outside.formula, repeated, stepped);
                 (outside, kept)
             }
             None => {
-                let lemmas: Vec<Lemma> = self.close_under(&mut region, repeated, growth)?;
+                let lemmas: Vec<Lemma> = self.close_under(&mut region, repeated, limits)?;
                 let outside = self.outside(&region);
                 let kept: Lemma = self.stays_outside(&outside, Formula::TRUE, repeated, lemmas);
                 (outside, kept)
@@ -338,19 +347,24 @@ impl Reasoner<'_> {
     }
 
     /// Does what `close_under_step` does, for any program.
-    fn close_under(&mut self, region: &mut Region, program: Program, growth: Growth) -> Attempt<Vec<Lemma>> {
+    fn close_under(
+        &mut self,
+        region: &mut Region,
+        program: Program,
+        limits: RegionLimits,
+    ) -> Attempt<Vec<Lemma>> {
         let mut lemmas: Vec<Lemma> = Vec::new();
         let mut next: usize = 0;
-        while let Some(bad) = region.entries.get(next).map(|entry| entry.1.clone()) {
+        while let Some(bad) = region.entries.get(next).map(|entry| entry.value.clone()) {
             let avoided = self.terms().boxed(program, !bad.formula);
-            let earlier = self.cover(avoided, growth.effort)?;
+            let earlier = self.cover(avoided, limits.effort)?;
             for before in earlier.cubes() {
                 let moves: Vec<u32> = [&before.moves[..], &bad.moves].concat();
-                lemmas.push(self.spread(
+                lemmas.push(self.grow_region(
                     &[before.formula],
                     &moves,
                     region,
-                    Growth { scope: Scope::Exact, ..growth },
+                    RegionLimits { scope: Scope::Exact, ..limits },
                 )?);
             }
             lemmas.push(earlier.lemma);

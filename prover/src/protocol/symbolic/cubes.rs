@@ -21,29 +21,35 @@ pub(super) fn holds_at_start(cube: &[Formula]) -> bool {
     cube.iter().all(|literal| literal.is_negated())
 }
 
-pub(super) struct Cubes<T> {
-    pub(super) entries: Vec<(Cube, T)>,
+#[derive(Clone)]
+pub(super) struct Entry<T> {
+    pub(super) cube: Cube,
+    pub(super) value: T,
+}
+
+pub(super) struct CubeSet<T> {
+    pub(super) entries: Vec<Entry<T>>,
     /// Each cube is under just one of its literals, a rare one, so that a lookup sees only nearby cubes.
     by_literal: FxHashMap<Formula, Vec<usize>>,
 }
 
-impl<T> Default for Cubes<T> {
+impl<T> Default for CubeSet<T> {
     fn default() -> Self {
         Self { entries: Vec::new(), by_literal: FxHashMap::default() }
     }
 }
 
-impl<T> Cubes<T> {
-    pub(super) fn insert(&mut self, cube: Cube, value: T) -> &(Cube, T) {
+impl<T> CubeSet<T> {
+    pub(super) fn insert(&mut self, cube: Cube, value: T) -> &Entry<T> {
         let crowd = |literal: &Formula| self.by_literal.get(literal).map_or(0, Vec::len);
         let rarest: Formula = cube.iter().copied().min_by_key(crowd).unwrap_or(Formula::TRUE);
         self.by_literal.entry(rarest).or_default().push(self.entries.len());
-        self.entries.push_mut((cube, value))
+        self.entries.push_mut(Entry { cube, value })
     }
 
     /// Returns the entries that `cube` lies within.
-    pub(super) fn around<'s>(&'s self, cube: &[Formula]) -> impl Iterator<Item = &'s (Cube, T)> {
+    pub(super) fn around<'s>(&'s self, cube: &[Formula]) -> impl Iterator<Item = &'s Entry<T>> {
         let nearby = [Formula::TRUE].iter().chain(cube).filter_map(|literal| self.by_literal.get(literal));
-        nearby.flatten().map(|&at| &self.entries[at]).filter(|entry| lies_within(cube, &entry.0))
+        nearby.flatten().map(|&index| &self.entries[index]).filter(|entry| lies_within(cube, &entry.cube))
     }
 }

@@ -8,26 +8,33 @@ use std::collections::BinaryHeap;
 use anml_kernel::Formula;
 
 use super::cases::Scope;
-use super::cubes::{Cube, Cubes, holds_at_start};
+use super::cubes::{Cube, CubeSet, Entry, holds_at_start};
 use super::layout::WIDE;
-use super::region::{Effort, Growth};
-use super::{Attempt, Reasoner};
+use super::region::{Effort, RegionLimits};
+use super::{Attempt, SymbolicProver};
 use crate::budget::Searched;
 
 /// Each cube with its level: no run of that many moves, or fewer, reaches it.
-type Frames = Cubes<Cell<usize>>;
+type Frames = CubeSet<Cell<usize>>;
 
 /// A cube from which a move leads into an earlier obligation.
 struct Obligation {
     cube: Cube,
-    onward: Option<(u32, usize)>,
+    onward: Option<Onward>,
+}
+
+/// A move, and the position of the obligation that it leads into.
+#[derive(Clone, Copy)]
+struct Onward {
+    move_id: u32,
+    obligation: usize,
 }
 
 fn blocker<'f>(frames: &'f Frames, cube: &[Formula], level: usize) -> Option<&'f Cube> {
-    frames.around(cube).find(|entry| entry.1.get() >= level).map(|entry| &entry.0)
+    frames.around(cube).find(|entry| entry.value.get() >= level).map(|entry| &entry.cube)
 }
 
-impl Reasoner<'_> {
+impl SymbolicProver<'_> {
     /// Returns a run into `cube`, or `None` once a fact rules it out.
     pub(super) fn ic3(&mut self, cube: &Cube, pivot: Option<Formula>) -> Attempt<Option<Vec<u32>>> {
         let mut frames = Frames::default();
@@ -41,8 +48,8 @@ impl Reasoner<'_> {
                 break invariant;
             }
         };
-        let growth = Growth { scope: Scope::Exact, effort: Effort::Pairs, limit: usize::MAX };
-        self.make_facts(invariant, growth)?.map(|()| None).map_err(|_| super::Setback::Unsure)
+        let limits = RegionLimits { scope: Scope::Exact, effort: Effort::Pairs, limit: usize::MAX };
+        self.make_facts(invariant, limits)?.map(|()| None).map_err(|_| super::NoProof::Inconclusive)
     }
 
     /// Returns a way into `cube` from a state that may be reached in fewer moves than `level`.
@@ -52,7 +59,7 @@ impl Reasoner<'_> {
         cube: &[Formula],
         level: usize,
     ) -> Searched<Option<(u32, Cube)>> {
-        self.way_in(cube, Scope::Exact, |before| match level {
+        self.find_predecessor(cube, Scope::Exact, |before| match level {
             1 => before.iter().find(|literal| !literal.is_negated()).map(|&literal| vec![literal]),
             _ => blocker(frames, before, level - 1).map(|blocker| blocker.to_vec()),
         })
@@ -68,17 +75,20 @@ impl Reasoner<'_> {
     ) -> Searched<Option<Vec<u32>>> {
         let mut obligations: Vec<Obligation> = vec![Obligation { cube: Cube::clone(root), onward: None }];
         let mut queue: BinaryHeap<(Reverse<usize>, usize)> = BinaryHeap::from([(Reverse(depth), 0)]);
-        while let Some(&(Reverse(level), at)) = queue.peek() {
-            let cube = Cube::clone(&obligations[at].cube);
+        while let Some(&(Reverse(level), index)) = queue.peek() {
+            let cube = Cube::clone(&obligations[index].cube);
             if holds_at_start(&cube) {
-                let way = std::iter::successors(obligations[at].onward, |step| obligations[step.1].onward);
-                return Ok(Some(way.map(|step| step.0).collect()));
+                let way = std::iter::successors(obligations[index].onward, |step| {
+                    obligations[step.obligation].onward
+                });
+                return Ok(Some(way.map(|step| step.move_id).collect()));
             }
             if blocker(frames, &cube, level).is_some() {
                 queue.pop();
-            } else if let Some((made, before)) = self.predecessor(frames, &cube, level)? {
+            } else if let Some((move_id, before)) = self.predecessor(frames, &cube, level)? {
                 queue.push((Reverse(level - 1), obligations.len()));
-                obligations.push(Obligation { cube: before, onward: Some((made, at)) });
+                obligations
+                    .push(Obligation { cube: before, onward: Some(Onward { move_id, obligation: index }) });
             } else {
                 let general: Cube = self.generalise(frames, cube, pivot, level)?;
                 let mut level: usize = level;
@@ -130,7 +140,8 @@ impl Reasoner<'_> {
     fn push_forward(&mut self, frames: &Frames, depth: usize) -> Searched<Option<Vec<Cube>>> {
         for level in 1..=depth {
             let mut is_empty = true;
-            for (cube, own) in frames.entries.iter().filter(|entry| entry.1.get() == level) {
+            for Entry { cube, value: own } in frames.entries.iter().filter(|entry| entry.value.get() == level)
+            {
                 if blocker(frames, cube, level + 1).is_some() {
                     own.set(0);
                 } else if self.predecessor(frames, cube, level + 1)?.is_none() {
@@ -140,8 +151,8 @@ impl Reasoner<'_> {
                 }
             }
             if is_empty {
-                let above = frames.entries.iter().filter(|entry| entry.1.get() > level);
-                return Ok(Some(above.map(|entry| Cube::clone(&entry.0)).collect()));
+                let above = frames.entries.iter().filter(|entry| entry.value.get() > level);
+                return Ok(Some(above.map(|entry| Cube::clone(&entry.cube)).collect()));
             }
         }
         Ok(None)

@@ -5,10 +5,10 @@ use anml_kernel::{Formula, Lemma, Program, ProgramNode, Step};
 use super::cover::Cover;
 use super::plan::Plan;
 use super::region::Effort;
-use super::{Attempt, Reasoner, Setback, tried};
+use super::{Attempt, NoProof, SymbolicProver, unless_limit};
 use crate::tableau::Tableau;
 
-impl Reasoner<'_> {
+impl SymbolicProver<'_> {
     /// Returns the condition within which runs must stay for `halting` to say that they end.
     fn confinement(&self) -> Formula {
         if let Some(Plan::Confined { within, .. }) = self.plan { within } else { Formula::TRUE }
@@ -25,8 +25,8 @@ impl Reasoner<'_> {
             None => self.rank_moves(),
         };
         self.halting = Some(halting.clone());
-        halting.map_err(|setback| match setback {
-            Setback::Suspect(_) if effort != Effort::Full => Setback::Unsure,
+        halting.map_err(|reason| match reason {
+            NoProof::Candidate(_) if effort != Effort::Full => NoProof::Inconclusive,
             other => other,
         })
     }
@@ -51,11 +51,11 @@ impl Reasoner<'_> {
         let idle = terms.program(ProgramNode::Test(finished));
         let go = terms.program(ProgramNode::Choice([self.step, idle].into()));
         let ProgramNode::Sequence(first, second) = *terms.program_node(program) else {
-            return Err(Setback::Unsure);
+            return Err(NoProof::Inconclusive);
         };
         match *terms.program_node(first) {
             ProgramNode::Test(waiting) if second == go => self.cover_inevitable(formula, !waiting, effort),
-            _ => Err(Setback::Unsure),
+            _ => Err(NoProof::Inconclusive),
         }
     }
 
@@ -68,7 +68,7 @@ impl Reasoner<'_> {
         effort: Effort,
     ) -> Attempt<Cover> {
         if *self.derivation.terms.program_node(program) != ProgramNode::Star(self.step) {
-            return Err(Setback::Unsure);
+            return Err(NoProof::Inconclusive);
         }
         if let Some(Plan::Settling { rest, lemma }) = self.plan {
             return self.cover_by_settling(formula, target, (rest, lemma), effort);
@@ -76,9 +76,11 @@ impl Reasoner<'_> {
         let next = self.derivation.terms.diamond(self.step, target);
         let near = self.terms().any([target, next]);
         match self.cover_inevitable(formula, target, effort) {
-            Err(Setback::Suspect(stuck)) if stuck.then.is_empty() => Err(Setback::Suspect(stuck)),
-            Err(Setback::Unsure | Setback::Suspect(_)) => {
-                let Some(cover) = tried(self.cover(near, effort))? else { return Err(Setback::Unsure) };
+            Err(NoProof::Candidate(stuck)) if stuck.then.is_empty() => Err(NoProof::Candidate(stuck)),
+            Err(NoProof::Inconclusive | NoProof::Candidate(_)) => {
+                let Some(cover) = unless_limit(self.cover(near, effort))? else {
+                    return Err(NoProof::Inconclusive);
+                };
                 let lemmas: Vec<Lemma> = vec![self.by_tableau(&[near, !formula])?, cover.lemma];
                 Ok(self.conclude(formula, cover.region, lemmas))
             }
@@ -138,7 +140,7 @@ impl Reasoner<'_> {
     /// Proves `formulas ⊢`, by the laws of programs alone.
     fn by_tableau(&mut self, formulas: &[Formula]) -> Attempt<Lemma> {
         match Tableau::new(self.derivation, &[], self.budget).satisfy(formulas)? {
-            Ok(_) => Err(Setback::Unsure),
+            Ok(_) => Err(NoProof::Inconclusive),
             Err(clash) => Ok(clash.lemma),
         }
     }

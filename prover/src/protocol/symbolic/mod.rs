@@ -24,14 +24,14 @@ use super::sweep::Sweeper;
 use crate::budget::{Budget, Searched};
 use crate::derivation::Derivation;
 use crate::verdict::Unknown;
-use cases::{Cases, Scope};
-use cubes::{Cube, Cubes};
+use cases::{CaseSplitter, Scope};
+use cubes::{Cube, CubeSet};
 use plan::Plan;
 use region::Effort;
 
 /// Possible moves that seem to show a fault. Only a walk along them can tell.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Suspicion {
+pub(super) struct CandidateTrace {
     /// The moves to a state where the claim fails.
     pub(super) run: Vec<u32>,
     pub(super) then: Vec<u32>,
@@ -39,31 +39,31 @@ pub(super) struct Suspicion {
 
 /// Why there is no lemma.
 #[derive(Clone, Debug)]
-pub(super) enum Setback {
-    Suspect(Suspicion),
+pub(super) enum NoProof {
+    Candidate(CandidateTrace),
     /// These methods cannot tell.
-    Unsure,
+    Inconclusive,
     Limit(Unknown),
 }
 
-impl From<Unknown> for Setback {
+impl From<Unknown> for NoProof {
     fn from(limit: Unknown) -> Self {
         Self::Limit(limit)
     }
 }
 
-pub(super) type Attempt<T> = Result<T, Setback>;
+pub(super) type Attempt<T> = Result<T, NoProof>;
 
 /// Turns every failure into `None`, except that of meeting a limit.
-fn tried<T>(attempt: Attempt<T>) -> Searched<Option<T>> {
+fn unless_limit<T>(attempt: Attempt<T>) -> Searched<Option<T>> {
     match attempt {
-        Err(Setback::Limit(limit)) => Err(limit),
+        Err(NoProof::Limit(limit)) => Err(limit),
         other => Ok(other.ok()),
     }
 }
 
 /// The state of the symbolic methods for one protocol. Its lemmas belong to one derivation.
-pub(super) struct Reasoner<'a> {
+pub(super) struct SymbolicProver<'a> {
     pub(super) derivation: &'a mut Derivation,
     pub(super) sweeper: Sweeper<'a>,
     protocol: &'a Protocol,
@@ -73,7 +73,7 @@ pub(super) struct Reasoner<'a> {
     step: Program,
     truth: Lemma,
     /// Unreachable cubes, each with the lemma that denies its literals.
-    facts: Cubes<Lemma>,
+    facts: CubeSet<Lemma>,
     /// Pairs of literals that some move seemed to lead into.
     open_pairs: FxHashSet<[Formula; 2]>,
     flat: FxHashMap<Formula, bool>,
@@ -86,7 +86,7 @@ pub(super) struct Reasoner<'a> {
     ticks: u32,
 }
 
-impl<'a> Reasoner<'a> {
+impl<'a> SymbolicProver<'a> {
     pub(super) fn new(
         derivation: &'a mut Derivation,
         protocol: &'a Protocol,
@@ -102,7 +102,7 @@ impl<'a> Reasoner<'a> {
             budget,
             regression: Regression::new(protocol, budget),
             layout: Layout::new(protocol),
-            facts: Cubes::default(),
+            facts: CubeSet::default(),
             open_pairs: FxHashSet::default(),
             flat: FxHashMap::default(),
             inner_scope: Scope::Near,
@@ -122,11 +122,11 @@ impl<'a> Reasoner<'a> {
 
     /// Proves `⊢ formula`.
     pub(super) fn prove(&mut self, formula: Formula) -> Attempt<Lemma> {
-        let mut attempt: Attempt<Lemma> = Err(Setback::Unsure);
+        let mut attempt: Attempt<Lemma> = Err(NoProof::Inconclusive);
         for scope in [Scope::Near, Scope::Exact] {
             self.inner_scope = scope;
             attempt = self.cover(formula, Effort::Full).map(|cover| cover.lemma);
-            if !matches!(attempt, Err(Setback::Unsure)) || !self.derivation.terms.is_modal(formula) {
+            if !matches!(attempt, Err(NoProof::Inconclusive)) || !self.derivation.terms.is_modal(formula) {
                 break;
             }
         }
@@ -156,7 +156,7 @@ impl<'a> Reasoner<'a> {
         if self.ticks.is_multiple_of(16) { self.budget.check() } else { Ok(()) }
     }
 
-    fn next_case(&mut self, cases: &mut Cases) -> Searched<Result<Cube, Lemma>> {
+    fn next_case(&mut self, cases: &mut CaseSplitter) -> Searched<Result<Cube, Lemma>> {
         loop {
             self.tick()?;
             if let Some(next) = cases.next(self.derivation, &mut self.layout) {
@@ -165,8 +165,8 @@ impl<'a> Reasoner<'a> {
         }
     }
 
-    fn guard(&self, made: u32) -> Formula {
-        self.protocol.moves()[made as usize].guard
+    fn guard(&self, move_id: u32) -> Formula {
+        self.protocol.moves()[move_id as usize].guard
     }
 
     fn regressed<T>(
@@ -176,13 +176,13 @@ impl<'a> Reasoner<'a> {
         self.budget.explained(work(&mut self.regression, &mut self.derivation.terms))
     }
 
-    fn before(&mut self, made: u32, formula: Formula) -> Searched<Formula> {
-        self.regressed(|regression, terms| regression.before(terms, made, formula))
+    fn before(&mut self, move_id: u32, formula: Formula) -> Searched<Formula> {
+        self.regressed(|regression, terms| regression.before(terms, move_id, formula))
     }
 
     /// Returns the condition that the move is possible and leads to `formula`.
-    fn leading_to(&mut self, made: u32, formula: Formula) -> Searched<Formula> {
-        let parts: [Formula; 2] = [self.guard(made), self.before(made, formula)?];
+    fn leading_to(&mut self, move_id: u32, formula: Formula) -> Searched<Formula> {
+        let parts: [Formula; 2] = [self.guard(move_id), self.before(move_id, formula)?];
         Ok(self.terms().all(parts))
     }
 }

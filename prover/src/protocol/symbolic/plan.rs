@@ -12,7 +12,7 @@ use super::cases::Scope;
 use super::layout::{WIDE, operands};
 use super::ranking::Ranking;
 use super::region::Effort;
-use super::{Attempt, Reasoner, tried};
+use super::{Attempt, SymbolicProver, unless_limit};
 use crate::budget::Searched;
 
 /// Plans are made from this many of the rules that may loop.
@@ -26,7 +26,7 @@ pub(super) enum Plan {
     Settling { rest: Formula, lemma: Lemma },
 }
 
-impl Reasoner<'_> {
+impl SymbolicProver<'_> {
     /// Returns the lemma `⊢ formula`, if `prove` has failed for want of termination and some plan will
     /// do.
     pub(in crate::protocol) fn prove_by_plan(&mut self, formula: Formula) -> Searched<Option<Lemma>> {
@@ -43,14 +43,14 @@ impl Reasoner<'_> {
         if needs_every_run {
             self.by_confining(formula, &base, &looping)
         } else {
-            self.by_thinning(formula, &base, &looping)
+            self.by_omitting_rules(formula, &base, &looping)
         }
     }
 
     /// Tries the states that deny one conjunct of a looping move's guard.
     fn by_confining(&mut self, formula: Formula, base: &Ranking, looping: &[u32]) -> Searched<Option<Lemma>> {
         let mut needs: IndexSet<Formula> = IndexSet::new();
-        for guard in looping.iter().map(|&made| self.guard(made)) {
+        for guard in looping.iter().map(|&move_id| self.guard(move_id)) {
             let parts: &[Formula] = operands(&self.derivation.terms, guard);
             let is_split = !guard.is_negated() && (1..=WIDE).contains(&parts.len());
             needs.extend(if is_split { parts } else { std::slice::from_ref(&guard) });
@@ -66,13 +66,18 @@ impl Reasoner<'_> {
     }
 
     /// Tries without each looping rule, and then without each pair of those that did not end the loops.
-    fn by_thinning(&mut self, formula: Formula, base: &Ranking, looping: &[u32]) -> Searched<Option<Lemma>> {
-        let mut untried: VecDeque<Vec<u32>> = looping.iter().map(|&made| vec![made]).collect();
+    fn by_omitting_rules(
+        &mut self,
+        formula: Formula,
+        base: &Ranking,
+        looping: &[u32],
+    ) -> Searched<Option<Lemma>> {
+        let mut untried: VecDeque<Vec<u32>> = looping.iter().map(|&move_id| vec![move_id]).collect();
         let mut too_little: Vec<u32> = Vec::new();
         let by_form: Vec<Vec<u32>> = self.sweeper.moves_by_form();
         while let Some(forms) = untried.pop_front() {
             let left_out: Vec<u32> =
-                forms.iter().flat_map(|&made| &by_form[self.sweeper.form(made)]).copied().collect();
+                forms.iter().flat_map(|&move_id| &by_form[self.sweeper.form(move_id)]).copied().collect();
             if let Some(plan) = self.plan_of(base.without(&left_out))? {
                 if let Some(lemma) = self.prove_with(formula, plan)? {
                     return Ok(Some(lemma));
@@ -90,7 +95,7 @@ impl Reasoner<'_> {
         self.inner_scope = Scope::Near;
         let attempt: Attempt<Lemma> = self.cover(formula, Effort::Full).map(|cover| cover.lemma);
         self.plan = None;
-        tried(attempt)
+        unless_limit(attempt)
     }
 
     /// Completes a ranking to a plan, or returns `None` if the moves that count may still loop.
@@ -101,9 +106,9 @@ impl Reasoner<'_> {
         }
         let within: Formula = ranking.within;
         if within != Formula::TRUE {
-            return Ok(tried(self.halting_by(ranking))?.map(|lemma| Plan::Confined { within, lemma }));
+            return Ok(unless_limit(self.halting_by(ranking))?.map(|lemma| Plan::Confined { within, lemma }));
         }
-        let Some(premise) = tried(self.descent(&ranking))? else { return Ok(None) };
+        let Some(premise) = unless_limit(self.descent(&ranking))? else { return Ok(None) };
         let rest: Formula = self.regression.rest(&mut self.derivation.terms, &ranking.ranks);
         let step =
             Step::Settling { conditions: ranking.conditions.into(), ranks: ranking.ranks.into(), premise };

@@ -9,10 +9,10 @@ use anml_kernel::{Formula, Lemma, Move, Protocol, Step};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::cases::{Cases, Scope};
+use super::cases::{CaseSplitter, Scope};
 use super::layout::{WIDE, operands};
 use super::region::Effort;
-use super::{Attempt, Reasoner, Setback, Suspicion, tried};
+use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
 use crate::budget::Searched;
 
 /// How many of the moves left in play are tried as a way into a loop.
@@ -45,20 +45,20 @@ impl Ranking {
 
     pub(super) fn without(&self, moves: &[u32]) -> Self {
         let mut rest: Self = self.clone();
-        moves.iter().for_each(|&made| rest.is_left_out[made as usize] = true);
+        moves.iter().for_each(|&move_id| rest.is_left_out[move_id as usize] = true);
         rest
     }
 
-    fn is_in_play(&self, made: u32) -> bool {
-        self.ranks[made as usize].is_none() && !self.is_left_out[made as usize]
+    fn is_in_play(&self, move_id: u32) -> bool {
+        self.ranks[move_id as usize].is_none() && !self.is_left_out[move_id as usize]
     }
 
     pub(super) fn in_play(&self) -> Vec<u32> {
-        (0..self.ranks.len() as u32).filter(|&made| self.is_in_play(made)).collect()
+        (0..self.ranks.len() as u32).filter(|&move_id| self.is_in_play(move_id)).collect()
     }
 }
 
-impl Reasoner<'_> {
+impl SymbolicProver<'_> {
     /// Proves `⊢ halts(step)`, or finds a loop.
     pub(super) fn rank_moves(&mut self) -> Attempt<Lemma> {
         let mut ranking = Ranking::new(self.protocol);
@@ -66,7 +66,7 @@ impl Reasoner<'_> {
         let in_play: Vec<u32> = ranking.in_play();
         if !in_play.is_empty() {
             if let Some(then) = self.find_loop(&in_play)? {
-                return Err(Setback::Suspect(Suspicion { run: Vec::new(), then }));
+                return Err(NoProof::Candidate(CandidateTrace { run: Vec::new(), then }));
             }
             self.peel(&mut ranking, true)?;
         }
@@ -76,7 +76,7 @@ impl Reasoner<'_> {
     /// Proves `⊢ halts(within?; step)`, if no move is in play.
     pub(super) fn halting_by(&mut self, ranking: Ranking) -> Attempt<Lemma> {
         let ranks: Box<[u32]> =
-            ranking.ranks.iter().copied().collect::<Option<_>>().ok_or(Setback::Unsure)?;
+            ranking.ranks.iter().copied().collect::<Option<_>>().ok_or(NoProof::Inconclusive)?;
         let premise: Lemma = self.descent(&ranking)?;
         let Ranking { within, conditions, .. } = ranking;
         Ok(self.derivation.add(Step::Ranking { within, conditions: conditions.into(), ranks, premise }))
@@ -85,14 +85,14 @@ impl Reasoner<'_> {
     pub(super) fn descent(&mut self, Ranking { within, conditions, ranks, .. }: &Ranking) -> Attempt<Lemma> {
         let descent: Formula =
             self.regressed(|regression, terms| regression.descent(terms, *within, conditions, ranks))?;
-        Ok(tried(self.cover(descent, Effort::Full))?.ok_or(Setback::Unsure)?.lemma)
+        Ok(unless_limit(self.cover(descent, Effort::Full))?.ok_or(NoProof::Inconclusive)?.lemma)
     }
 
     fn find_loop(&mut self, in_play: &[u32]) -> Searched<Option<Vec<u32>>> {
-        for made in self.sweeper.one_of_each_form(in_play).into_iter().take(LOOP_ENTRANCES) {
-            match self.cover(!self.guard(made), Effort::Full) {
-                Err(Setback::Limit(limit)) => return Err(limit),
-                Err(Setback::Suspect(Suspicion { run, .. })) => {
+        for move_id in self.sweeper.one_of_each_form(in_play).into_iter().take(LOOP_ENTRANCES) {
+            match self.cover(!self.guard(move_id), Effort::Full) {
+                Err(NoProof::Limit(limit)) => return Err(limit),
+                Err(NoProof::Candidate(CandidateTrace { run, .. })) => {
                     if let Some(lasso) = self.sweeper.find_loop(&self.derivation.terms, &run, in_play)? {
                         return Ok(Some(lasso));
                     }
@@ -110,14 +110,14 @@ impl Reasoner<'_> {
         let within: Formula = ranking.within;
         // The condition `false` ranks a move that never fires.
         let never: Option<Formula> = (uses_invariants || within != Formula::TRUE).then_some(Formula::FALSE);
-        for made in ranking.in_play() {
-            for condition in self.conditions_for(made, uses_invariants).into_iter().chain(never) {
-                let guard: Formula = self.guard(made);
-                let after: Formula = self.before(made, condition)?;
+        for move_id in ranking.in_play() {
+            for condition in self.conditions_for(move_id, uses_invariants).into_iter().chain(never) {
+                let guard: Formula = self.guard(move_id);
+                let after: Formula = self.before(move_id, condition)?;
                 if after == Formula::FALSE
                     && self.is_impossible(&[guard, !condition, within], uses_invariants)?
                 {
-                    lowered_by.entry(condition).or_default().push(made);
+                    lowered_by.entry(condition).or_default().push(move_id);
                 }
             }
         }
@@ -125,26 +125,28 @@ impl Reasoner<'_> {
         // that may raise each condition.
         let mut raises: Vec<Vec<usize>> = vec![Vec::new(); ranking.ranks.len()];
         let mut raisers: Vec<usize> = vec![0; lowered_by.len()];
-        for (at, &condition) in lowered_by.keys().enumerate() {
+        for (index, &condition) in lowered_by.keys().enumerate() {
             let writers: BTreeSet<u32> =
                 self.regressed(|regression, terms| regression.writers(terms, condition))?;
-            for made in writers.into_iter().filter(|&made| ranking.is_in_play(made)) {
+            for move_id in writers.into_iter().filter(|&move_id| ranking.is_in_play(move_id)) {
                 let rising: [Formula; 4] =
-                    [self.before(made, condition)?, self.guard(made), !condition, within];
+                    [self.before(move_id, condition)?, self.guard(move_id), !condition, within];
                 if rising[0] != Formula::FALSE && !self.is_impossible(&rising, uses_invariants)? {
-                    raises[made as usize].push(at);
-                    raisers[at] += 1;
+                    raises[move_id as usize].push(index);
+                    raisers[index] += 1;
                 }
             }
         }
-        let mut free: VecDeque<usize> = (0..raisers.len()).filter(|&at| raisers[at] == 0).collect();
-        while let Some((&condition, lowering)) = free.pop_front().and_then(|at| lowered_by.get_index(at)) {
+        let mut free: VecDeque<usize> = (0..raisers.len()).filter(|&index| raisers[index] == 0).collect();
+        while let Some((&condition, lowering)) =
+            free.pop_front().and_then(|index| lowered_by.get_index(index))
+        {
             let rank = ranking.conditions.len() as u32;
-            for &made in lowering {
-                if ranking.ranks[made as usize].is_none() {
-                    ranking.ranks[made as usize] = Some(rank);
+            for &move_id in lowering {
+                if ranking.ranks[move_id as usize].is_none() {
+                    ranking.ranks[move_id as usize] = Some(rank);
                     ranking.conditions.resize(rank as usize + 1, condition);
-                    for &raised in &raises[made as usize] {
+                    for &raised in &raises[move_id as usize] {
                         raisers[raised] -= 1;
                         free.extend((raisers[raised] == 0).then_some(raised));
                     }
@@ -155,8 +157,8 @@ impl Reasoner<'_> {
     }
 
     /// Returns the small conjuncts of the move's guard. With `uses_invariants`, also what it undoes.
-    fn conditions_for(&mut self, made: u32, uses_invariants: bool) -> Vec<Formula> {
-        let Move { guard, enters, leaves, .. } = &self.protocol.moves()[made as usize];
+    fn conditions_for(&mut self, move_id: u32, uses_invariants: bool) -> Vec<Formula> {
+        let Move { guard, enters, leaves, .. } = &self.protocol.moves()[move_id as usize];
         let terms = &self.derivation.terms;
         let mut pending: Vec<Formula> = vec![*guard];
         let mut conditions: Vec<Formula> = Vec::new();
@@ -181,13 +183,13 @@ impl Reasoner<'_> {
     }
 
     fn is_impossible(&mut self, formulas: &[Formula], uses_invariants: bool) -> Searched<bool> {
-        if self.next_case(&mut Cases::new(formulas, Scope::Near, false))?.is_err() {
+        if self.next_case(&mut CaseSplitter::new(formulas, Scope::Near, false))?.is_err() {
             return Ok(true);
         }
         if !uses_invariants {
             return Ok(false);
         }
         let together = self.terms().all(formulas.iter().copied());
-        Ok(tried(self.cover(!together, Effort::Full))?.is_some())
+        Ok(unless_limit(self.cover(!together, Effort::Full))?.is_some())
     }
 }

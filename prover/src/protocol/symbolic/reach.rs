@@ -2,11 +2,11 @@
 
 use anml_kernel::{Formula, Lemma, Node, Step, Terms, deep};
 
-use super::cases::{Cases, Disposal, Scope};
-use super::cubes::{Cube, holds_at_start, lies_within};
+use super::cases::{BlockingLemma, CaseSplitter, Scope};
+use super::cubes::{Cube, Entry, holds_at_start, lies_within};
 use super::layout::WIDE;
-use super::region::{Effort, Growth, Region};
-use super::{Attempt, Reasoner, Setback, Suspicion, tried};
+use super::region::{Effort, Region, RegionLimits};
+use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
 use crate::budget::Searched;
 
 /// How many cubes a guess may lead to before it is given up.
@@ -26,10 +26,10 @@ fn holds_with_no_state(terms: &Terms, formula: Formula) -> bool {
     value != formula.is_negated()
 }
 
-impl Reasoner<'_> {
-    pub(super) fn known_fact(&self, cube: &[Formula]) -> Option<Disposal> {
-        let (fact, lemma): &(Cube, Lemma) = self.facts.around(cube).next()?;
-        Some(Disposal { premises: fact.to_vec(), escapes: Vec::new(), lemma: *lemma })
+impl SymbolicProver<'_> {
+    pub(super) fn known_fact(&self, cube: &[Formula]) -> Option<BlockingLemma> {
+        let Entry { cube: fact, value: lemma } = self.facts.around(cube).next()?;
+        Some(BlockingLemma { premises: fact.to_vec(), escapes: Vec::new(), lemma: *lemma })
     }
 
     /// Proves `⊢ invariant`, from `invariant ⊢ [step]invariant`. It must hold at the start.
@@ -58,8 +58,8 @@ impl Reasoner<'_> {
         if size.saturating_mul(1 + writers.len()) > UPKEEP_LIMIT {
             return Ok(None);
         }
-        for made in writers {
-            if self.before(made, formula)? != Formula::TRUE {
+        for move_id in writers {
+            if self.before(move_id, formula)? != Formula::TRUE {
                 return Ok(None);
             }
         }
@@ -74,19 +74,23 @@ impl Reasoner<'_> {
 
     /// Makes facts of `cubes` and of all that lead into them, or gives moves that seem to lead from
     /// the start into one. In a near scope they may not all be possible.
-    pub(super) fn make_facts(&mut self, cubes: Vec<Cube>, growth: Growth) -> Attempt<Result<(), Vec<u32>>> {
+    pub(super) fn make_facts(
+        &mut self,
+        cubes: Vec<Cube>,
+        limits: RegionLimits,
+    ) -> Attempt<Result<(), Vec<u32>>> {
         let mut region = Region::default();
         for cube in cubes {
             self.add_to(&mut region, cube, &[]);
         }
-        let lemmas: Vec<Lemma> = match self.close_under_step(&mut region, Formula::TRUE, growth, true)? {
+        let lemmas: Vec<Lemma> = match self.close_under_step(&mut region, Formula::TRUE, limits, true)? {
             Ok(lemmas) => lemmas,
             Err(moves) => return Ok(Err(moves)),
         };
         let outside = self.outside(&region);
         let kept: Lemma = self.stays_outside(&outside, Formula::TRUE, self.step, lemmas);
         let holds: Lemma = self.invariant(outside.formula, kept);
-        for ((cube, bad), split) in region.entries.into_iter().zip(outside.splits) {
+        for (Entry { cube, value: bad }, split) in region.entries.into_iter().zip(outside.splits) {
             let join: Lemma = self.derivation.join(bad.formula);
             let clause: Vec<Formula> = cube.iter().map(|&literal| !literal).collect();
             let lemma = self.derivation.resolve(clause, [holds, split, join]);
@@ -97,33 +101,33 @@ impl Reasoner<'_> {
 
     /// Returns a move into `cube`, with a cube outside it that the move starts in. `blocked` may name
     /// literals of that which rule it out.
-    pub(super) fn way_in(
+    pub(super) fn find_predecessor(
         &mut self,
         cube: &[Formula],
         scope: Scope,
         blocked: impl Fn(&[Formula]) -> Option<Vec<Formula>>,
     ) -> Searched<Option<(u32, Cube)>> {
-        for made in self.layout.entrances(cube) {
+        for move_id in self.layout.entrances(cube) {
             let is_kept =
-                |literal: &Formula| matches!(self.protocol.written(made, literal.unsigned()), Ok(None));
+                |literal: &Formula| matches!(self.protocol.written(move_id, literal.unsigned()), Ok(None));
             let mut givens: Vec<Formula> =
-                cube.iter().copied().filter(is_kept).chain([self.guard(made)]).collect();
-            givens.extend(self.written_part(cube, made, scope).map(|written| !written));
-            let mut cases = Cases::new(&givens, scope, false);
+                cube.iter().copied().filter(is_kept).chain([self.guard(move_id)]).collect();
+            givens.extend(self.written_part(cube, move_id, scope).map(|written| !written));
+            let mut cases = CaseSplitter::new(&givens, scope, false);
             while let Ok(before) = self.next_case(&mut cases)? {
                 let fact = || self.known_fact(&before).map(|fact| fact.premises);
                 let inside = || lies_within(&before, cube).then(|| cube.to_vec());
                 let Some(premises) = fact().or_else(|| blocked(&before)).or_else(inside) else {
-                    return Ok(Some((made, before)));
+                    return Ok(Some((move_id, before)));
                 };
-                cases.dispose(self.derivation, Disposal { premises, ..Disposal::default() });
+                cases.block(self.derivation, BlockingLemma { premises, ..BlockingLemma::default() });
             }
         }
         Ok(None)
     }
 
     /// Returns a new fact about one or two literals of `cube` that no move brings about.
-    pub(super) fn exclusive_pair(&mut self, cube: &[Formula]) -> Searched<Option<Disposal>> {
+    pub(super) fn exclusive_pair(&mut self, cube: &[Formula]) -> Searched<Option<BlockingLemma>> {
         let (holding, denied): (Vec<Formula>, Vec<Formula>) =
             cube.iter().partition(|literal| !literal.is_negated());
         let literals: Vec<Formula> = holding.iter().chain(&denied).copied().take(PAIRED).collect();
@@ -135,10 +139,10 @@ impl Reasoner<'_> {
                 if self.open_pairs.contains(&pair) {
                     continue;
                 }
-                if self.way_in(part, Scope::Near, |_| None)?.is_none() {
-                    let growth = Growth { scope: Scope::Near, effort: Effort::Pairs, limit: 0 };
+                if self.find_predecessor(part, Scope::Near, |_| None)?.is_none() {
+                    let limits = RegionLimits { scope: Scope::Near, effort: Effort::Pairs, limit: 0 };
                     self.open_pairs.insert(pair);
-                    if let Some(Ok(())) = tried(self.make_facts(vec![part.into()], growth))? {
+                    if let Some(Ok(())) = unless_limit(self.make_facts(vec![part.into()], limits))? {
                         return Ok(self.known_fact(cube));
                     }
                 }
@@ -154,7 +158,7 @@ impl Reasoner<'_> {
         cube: &[Formula],
         pivot: Option<Formula>,
         hints: &mut Vec<Vec<u32>>,
-    ) -> Searched<Option<Disposal>> {
+    ) -> Searched<Option<BlockingLemma>> {
         if cube.len() <= WIDE {
             return self.exclusive_pair(cube);
         }
@@ -171,7 +175,8 @@ impl Reasoner<'_> {
 
     /// Tries to prove `cube` unreachable within the limit, and tells whether that worked.
     fn guess(&mut self, cube: Cube, scope: Scope, limit: usize, hints: &mut Vec<Vec<u32>>) -> Searched<bool> {
-        match tried(self.make_facts(vec![cube], Growth { scope, effort: Effort::Pairs, limit }))? {
+        match unless_limit(self.make_facts(vec![cube], RegionLimits { scope, effort: Effort::Pairs, limit }))?
+        {
             Some(Ok(())) => return Ok(true),
             Some(Err(moves)) => hints.push(moves),
             None => {}
@@ -187,15 +192,15 @@ impl Reasoner<'_> {
         pivot: Option<Formula>,
         givens: &[Formula],
         moves: &[u32],
-    ) -> Attempt<Disposal> {
+    ) -> Attempt<BlockingLemma> {
         let Some(run) = self.run_into(cube, pivot, givens)? else {
-            return self.known_fact(cube).ok_or(Setback::Unsure);
+            return self.known_fact(cube).ok_or(NoProof::Inconclusive);
         };
         let is_possible = self.sweeper.is_possible(&self.derivation.terms, &[&run, moves].concat());
         Err(if is_possible {
-            Setback::Suspect(Suspicion { run, then: moves.to_vec() })
+            NoProof::Candidate(CandidateTrace { run, then: moves.to_vec() })
         } else {
-            Setback::Unsure
+            NoProof::Inconclusive
         })
     }
 

@@ -2,21 +2,21 @@
 
 use anml_kernel::{Formula, Lemma, Move, Program, Step};
 
-use super::cases::{Cases, Disposal, Scope};
-use super::cubes::{Cube, Cubes, has, holds_at_start};
+use super::cases::{BlockingLemma, CaseSplitter, Scope};
+use super::cubes::{Cube, CubeSet, Entry, has, holds_at_start};
 use super::layout::{CLUSTER, WIDE};
-use super::{Attempt, Reasoner, Setback};
+use super::{Attempt, NoProof, SymbolicProver};
 
 /// A cube of a region.
 #[derive(Clone)]
-pub(super) struct Bad {
+pub(super) struct BadCube {
     /// The conjunction of its literals.
     pub(super) formula: Formula,
     /// The moves that lead from it to the failure.
     pub(super) moves: Vec<u32>,
 }
 
-pub(super) type Region = Cubes<Bad>;
+pub(super) type Region = CubeSet<BadCube>;
 
 /// How hard to try to show that a cube is unreachable, before it joins a region.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub(super) enum Effort {
 
 /// How far a region may grow.
 #[derive(Clone, Copy)]
-pub(super) struct Growth {
+pub(super) struct RegionLimits {
     pub(super) scope: Scope,
     pub(super) effort: Effort,
     pub(super) limit: usize,
@@ -46,57 +46,57 @@ pub(super) struct Outside {
     pub(super) join: Lemma,
 }
 
-impl Reasoner<'_> {
+impl SymbolicProver<'_> {
     pub(super) fn add_to<'r>(
         &mut self,
         region: &'r mut Region,
         cube: Cube,
         moves: &[u32],
-    ) -> &'r (Cube, Bad) {
+    ) -> &'r Entry<BadCube> {
         let formula = self.terms().and(&cube[..]);
-        region.insert(cube, Bad { formula, moves: moves.to_vec() })
+        region.insert(cube, BadCube { formula, moves: moves.to_vec() })
     }
 
     /// Grows `region` until it has every reachable state that holds `givens`, from which `moves`
     /// lead to the failure. The lemma is `givens ⊢` some of its cubes.
-    pub(super) fn spread(
+    pub(super) fn grow_region(
         &mut self,
         givens: &[Formula],
         moves: &[u32],
         region: &mut Region,
-        growth: Growth,
+        limits: RegionLimits,
     ) -> Attempt<Lemma> {
-        let mut cases = Cases::new(givens, growth.scope, true);
+        let mut cases = CaseSplitter::new(givens, limits.scope, true);
         loop {
             let cube: Cube = match self.next_case(&mut cases)? {
                 Ok(cube) => cube,
                 Err(lemma) => return Ok(lemma),
             };
-            let known: Option<Disposal> = self.known_fact(&cube).or_else(|| {
-                let (wider, bad): &(Cube, Bad) = region.around(&cube).next()?;
+            let known: Option<BlockingLemma> = self.known_fact(&cube).or_else(|| {
+                let Entry { cube: wider, value: bad } = region.around(&cube).next()?;
                 Some(self.escape(wider, bad))
             });
-            let found: Option<Disposal> = match (known, growth.effort) {
+            let found: Option<BlockingLemma> = match (known, limits.effort) {
                 (Some(known), _) => Some(known),
-                (None, Effort::Facts) => return Err(Setback::Unsure),
+                (None, Effort::Facts) => return Err(NoProof::Inconclusive),
                 (None, Effort::Pairs) => self.exclusive_pair(&cube)?,
                 (None, Effort::Narrowing) => self.exclude_by_a_part(&cube, cases.pivot(), &mut Vec::new())?,
                 (None, Effort::Full) => Some(self.exclude(&cube, cases.pivot(), givens, moves)?),
             };
-            let disposal: Disposal = match found {
-                Some(disposal) => disposal,
-                None if region.entries.len() >= growth.limit => return Err(Setback::Unsure),
+            let blocking: BlockingLemma = match found {
+                Some(blocking) => blocking,
+                None if region.entries.len() >= limits.limit => return Err(NoProof::Inconclusive),
                 None => {
-                    let (cube, bad): &(Cube, Bad) = self.add_to(region, cube, moves);
+                    let Entry { cube, value: bad } = self.add_to(region, cube, moves);
                     self.escape(cube, bad)
                 }
             };
-            cases.dispose(self.derivation, disposal);
+            cases.block(self.derivation, blocking);
         }
     }
 
-    fn escape(&mut self, cube: &[Formula], bad: &Bad) -> Disposal {
-        Disposal {
+    fn escape(&mut self, cube: &[Formula], bad: &BadCube) -> BlockingLemma {
+        BlockingLemma {
             premises: cube.to_vec(),
             escapes: vec![bad.formula],
             lemma: self.derivation.join(bad.formula),
@@ -104,7 +104,7 @@ impl Reasoner<'_> {
     }
 
     pub(super) fn outside(&mut self, region: &Region) -> Outside {
-        let denials: Vec<Formula> = region.entries.iter().map(|entry| !entry.1.formula).collect();
+        let denials: Vec<Formula> = region.entries.iter().map(|entry| !entry.value.formula).collect();
         let formula = self.terms().and(denials);
         Outside { formula, splits: self.derivation.splits(formula), join: self.derivation.join(formula) }
     }
@@ -116,33 +116,39 @@ impl Reasoner<'_> {
         &mut self,
         region: &mut Region,
         test: Formula,
-        growth: Growth,
+        limits: RegionLimits,
         stops_at_start: bool,
     ) -> Attempt<Result<Vec<Lemma>, Vec<u32>>> {
         let mut lemmas: Vec<Lemma> = vec![self.truth];
         let mut next: usize = 0;
         let mut looked_at: usize = 0;
-        while let Some((cube, bad)) = region.entries.get(next).cloned() {
+        while let Some(Entry { cube, value: bad }) = region.entries.get(next).cloned() {
             let mut upkeep: Vec<Formula> = Vec::new();
             let mut entrances = self.layout.entrances(&cube).into_iter();
             loop {
                 let unseen = &region.entries[std::mem::replace(&mut looked_at, region.entries.len())..];
-                if stops_at_start && let Some(first) = unseen.iter().find(|entry| holds_at_start(&entry.0)) {
-                    return Ok(Err(first.1.moves.clone()));
+                if stops_at_start && let Some(first) = unseen.iter().find(|entry| holds_at_start(&entry.cube))
+                {
+                    return Ok(Err(first.value.moves.clone()));
                 }
-                let Some(made) = entrances.next() else { break };
-                let entry: Formula = self.leading_to(made, bad.formula)?;
+                let Some(move_id) = entrances.next() else { break };
+                let entry: Formula = self.leading_to(move_id, bad.formula)?;
                 let mut givens: Vec<Formula> = vec![test, entry];
-                if let Some(written) = self.written_part(&cube, made, growth.scope) {
+                if let Some(written) = self.written_part(&cube, move_id, limits.scope) {
                     let neither = self.terms().and([written, !written]);
                     let splits: Vec<Lemma> = self.derivation.splits(neither);
                     lemmas.push(self.derivation.resolve([!neither], splits));
                     givens.push(!neither);
                 }
-                lemmas.push(self.spread(&givens, &[&[made], &bad.moves[..]].concat(), region, growth)?);
+                lemmas.push(self.grow_region(
+                    &givens,
+                    &[&[move_id], &bad.moves[..]].concat(),
+                    region,
+                    limits,
+                )?);
                 upkeep.push(!entry);
             }
-            lemmas.extend(self.join_all(upkeep).1);
+            lemmas.extend(self.join_all(upkeep));
             lemmas.push(self.derivation.add(Step::Keep(!bad.formula)));
             next += 1;
         }
@@ -152,8 +158,8 @@ impl Reasoner<'_> {
     /// Returns what a small move writes of a long cube. The states before the move either hold that,
     /// and are in the cube already, or do not. Left open, it would lead to a cube for each set of
     /// members.
-    pub(super) fn written_part(&mut self, cube: &[Formula], made: u32, scope: Scope) -> Option<Formula> {
-        let Move { enters, leaves, .. } = &self.protocol.moves()[made as usize];
+    pub(super) fn written_part(&mut self, cube: &[Formula], move_id: u32, scope: Scope) -> Option<Formula> {
+        let Move { enters, leaves, .. } = &self.protocol.moves()[move_id as usize];
         if scope != Scope::Exact || cube.len() <= WIDE || enters.len() + leaves.len() > CLUSTER {
             return None;
         }
@@ -161,13 +167,12 @@ impl Reasoner<'_> {
         Some(self.terms().all(written.filter(|&literal| has(cube, literal))))
     }
 
-    /// Returns the conjunction as the kernel folds it, and the lemma that joins it if it has several
-    /// parts.
-    pub(super) fn join_all(&mut self, mut parts: Vec<Formula>) -> (Formula, Option<Lemma>) {
+    /// Returns the lemma that joins `parts` as the kernel folds them, unless fewer than two are left.
+    pub(super) fn join_all(&mut self, mut parts: Vec<Formula>) -> Option<Lemma> {
         parts.retain(|&part| part != Formula::TRUE);
         let is_compound = parts.len() > 1 && !parts.contains(&Formula::FALSE);
         let all = self.terms().all(parts);
-        (all, is_compound.then(|| self.derivation.join(all)))
+        is_compound.then(|| self.derivation.join(all))
     }
 
     /// Proves `J ⊢ [program]J`, or `J, test ⊢ [program]J`, for the outside `J` of a closed region.

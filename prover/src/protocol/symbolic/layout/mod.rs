@@ -57,12 +57,12 @@ pub(super) fn states_in(terms: &Terms, formula: Formula, widest: usize) -> Vec<F
     states
 }
 
-fn written(made: &Move) -> impl Iterator<Item = Formula> {
-    made.enters.iter().chain(&made.leaves).copied()
+fn written(rule_move: &Move) -> impl Iterator<Item = Formula> {
+    rule_move.enters.iter().chain(&rule_move.leaves).copied()
 }
 
-fn writes_many(made: &Move) -> bool {
-    made.enters.len() + made.leaves.len() > CLUSTER
+fn writes_many(rule_move: &Move) -> bool {
+    rule_move.enters.len() + rule_move.leaves.len() > CLUSTER
 }
 
 impl<'a> Layout<'a> {
@@ -103,19 +103,19 @@ impl<'a> Layout<'a> {
         let mut writes: Vec<(u32, bool)> = Vec::new();
         for &literal in cube {
             let writers = self.protocol.writers(literal.unsigned()).into_iter().flatten();
-            writes.extend(writers.map(|&(made, value)| (made, value != literal.is_negated())));
+            writes.extend(writers.map(|&(move_id, value)| (move_id, value != literal.is_negated())));
         }
         // A write against the cube sorts first, and so is the one that stays.
         writes.sort_unstable();
-        writes.dedup_by_key(|write| write.0);
-        writes.into_iter().filter(|write| write.1).map(|write| write.0).collect()
+        writes.dedup_by_key(|&mut (move_id, _)| move_id);
+        writes.into_iter().filter_map(|(move_id, agrees)| agrees.then_some(move_id)).collect()
     }
 
     /// Returns the states that share a move with `state`, unless it is a hub.
     fn neighbours(&mut self, terms: &Terms, state: Formula) -> Option<Rc<[Formula]>> {
-        for made in &self.protocol.moves()[self.touched.len()..] {
-            let mut states: Vec<Formula> = states_in(terms, made.guard, WIDE);
-            states.extend(written(made).take(if writes_many(made) { 0 } else { CLUSTER }));
+        for rule_move in &self.protocol.moves()[self.touched.len()..] {
+            let mut states: Vec<Formula> = states_in(terms, rule_move.guard, WIDE);
+            states.extend(written(rule_move).take(if writes_many(rule_move) { 0 } else { CLUSTER }));
             for &state in &states {
                 self.touching.entry(state).or_default().push(self.touched.len() as u32);
             }
@@ -123,8 +123,8 @@ impl<'a> Layout<'a> {
         }
         let gather = || {
             let mut found = States::default();
-            for &made in self.touching.get(&state).into_iter().flatten() {
-                found.extend(&self.touched[made as usize]);
+            for &move_id in self.touching.get(&state).into_iter().flatten() {
+                found.extend(&self.touched[move_id as usize]);
                 if found.len() > CLUSTER {
                     return None;
                 }
@@ -156,9 +156,9 @@ impl<'a> Layout<'a> {
         }
         let mentions: &FxHashMap<Formula, Vec<usize>> = self.mentions.entry(wide).or_insert_with(|| {
             let mut mentions: FxHashMap<Formula, Vec<usize>> = FxHashMap::default();
-            for (at, &operand) in operands(terms, wide).iter().enumerate() {
+            for (index, &operand) in operands(terms, wide).iter().enumerate() {
                 for state in states_in(terms, operand, CLUSTER) {
-                    mentions.entry(state).or_default().push(at);
+                    mentions.entry(state).or_default().push(index);
                 }
             }
             mentions

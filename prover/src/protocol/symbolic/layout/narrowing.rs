@@ -12,10 +12,10 @@ impl Layout<'_> {
     fn is_central(&mut self, terms: &Terms, state: Formula) -> bool {
         let protocol = self.protocol;
         protocol.writers(state).into_iter().flatten().all(|writer| {
-            let made: &Move = &protocol.moves()[writer.0 as usize];
-            writes_many(made)
-                || self.is_large(terms, made.guard)
-                || written(made).any(|state| self.neighbours(terms, state).is_none())
+            let rule_move: &Move = &protocol.moves()[writer.0 as usize];
+            writes_many(rule_move)
+                || self.is_large(terms, rule_move.guard)
+                || written(rule_move).any(|state| self.neighbours(terms, state).is_none())
         })
     }
 
@@ -62,8 +62,8 @@ impl Layout<'_> {
     ) -> Vec<Cube> {
         let mut parts: Vec<Cube> = Vec::new();
         for &phase in cube.iter().filter(|literal| !literal.is_negated()).take(WIDE) {
-            for made in self.entrances(&[phase]).into_iter().take(WIDE) {
-                let guard: Formula = self.protocol.moves()[made as usize].guard;
+            for move_id in self.entrances(&[phase]).into_iter().take(WIDE) {
+                let guard: Formula = self.protocol.moves()[move_id as usize].guard;
                 let read = states_in(terms, guard, usize::MAX).into_iter().flat_map(|state| [state, !state]);
                 let mut part: Vec<Formula> =
                     read.filter(|&literal| has(cube, literal)).chain([phase]).collect();
@@ -83,7 +83,8 @@ impl Layout<'_> {
     fn tight_parts(&self, cube: &[Formula]) -> impl Iterator<Item = Cube> {
         let holding = cube.iter().copied().filter(|literal| !literal.is_negated()).take(2);
         let moves = cube.iter().filter_map(|literal| self.touching.get(&literal.unsigned())).flatten();
-        let small = moves.map(|&made| &self.touched[made as usize]).filter(|states| states.len() <= WIDE);
+        let small =
+            moves.map(|&move_id| &self.touched[move_id as usize]).filter(|states| states.len() <= WIDE);
         small.filter_map(move |states| {
             let mut part: Vec<Formula> =
                 cube.iter().copied().filter(|literal| states.contains(&literal.unsigned())).collect();

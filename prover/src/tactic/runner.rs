@@ -42,20 +42,20 @@ impl From<Unknown> for Stop {
     }
 }
 
-pub(super) type Tried<T> = Result<T, Stop>;
+pub(super) type TacticResult<T> = Result<T, Stop>;
 
 /// The parts of the hypotheses, in their order.
-pub(super) type Evident = IndexSet<Formula, FxBuildHasher>;
+pub(super) type HypothesisParts = IndexSet<Formula, FxBuildHasher>;
 
-pub(super) fn refuse<T>(message: impl Into<String>, help: impl Into<String>) -> Tried<T> {
+pub(super) fn refuse<T>(message: impl Into<String>, help: impl Into<String>) -> TacticResult<T> {
     Err(Stop::Refused(Box::new(Refusal { message: message.into(), help: help.into(), ..Refusal::default() })))
 }
 
-pub(super) fn misfit<T>(message: impl Into<String>, help: impl Into<String>) -> Tried<T> {
+pub(super) fn misfit<T>(message: impl Into<String>, help: impl Into<String>) -> TacticResult<T> {
     Err(Stop::Misfit(Box::new(Refusal { message: message.into(), help: help.into(), ..Refusal::default() })))
 }
 
-pub(super) struct Tactician<'s, 'a> {
+pub(super) struct TacticRunner<'s, 'a> {
     pub(super) theory: &'a Theory,
     pub(super) budget: &'a Budget,
     /// The derivation of this search has the lemmas of both scopes.
@@ -69,7 +69,7 @@ pub(super) struct Tactician<'s, 'a> {
     pub(super) side_facts: Vec<Fact>,
 }
 
-impl<'s, 'a> Tactician<'s, 'a> {
+impl<'s, 'a> TacticRunner<'s, 'a> {
     pub(super) fn new(
         theory: &'a Theory,
         budget: &'a Budget,
@@ -117,7 +117,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         goals: &List<Goal>,
         tactic: &Tactic,
         is_last: bool,
-    ) -> Tried<List<Goal>> {
+    ) -> TacticResult<List<Goal>> {
         self.budget.check()?;
         let Some(first) = goals.front() else {
             // Goals close by themselves, so a tactic that would only have closed one is harmless.
@@ -135,7 +135,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
     }
 
     /// Returns what a tactic makes of one goal, without the subgoals that close by themselves.
-    pub(super) fn subgoals(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    pub(super) fn subgoals(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         let is_taken = |name: &&String| {
             goal.hypothesis(name).is_some()
                 && ![&tactic.place, &tactic.word].contains(&&Some((*name).clone()))
@@ -143,7 +143,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         if let Some(taken) = tactic.names.iter().find(is_taken) {
             return refuse(format!("a hypothesis is already named `{taken}`"), "choose another name");
         }
-        let mut subgoals: Tried<Vec<Goal>> = self.dispatch(goal, tactic);
+        let mut subgoals: TacticResult<Vec<Goal>> = self.dispatch(goal, tactic);
         let mut goal = goal.clone();
         for _ in 0..MAX_IMPLICIT_INTROS {
             let needs_modal_goal = matches!(tactic.verb, Verb::Induct | Verb::Step | Verb::Congruence);
@@ -166,7 +166,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
         Ok(left)
     }
 
-    fn dispatch(&mut self, goal: &Goal, tactic: &Tactic) -> Tried<Vec<Goal>> {
+    fn dispatch(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
         match tactic.verb {
             Verb::Intro => self.intro(goal, &tactic.names).map(|goal| vec![goal]),
             Verb::Intros => self.intros(goal, &tactic.names).map(|goal| vec![goal]),
@@ -187,13 +187,13 @@ impl<'s, 'a> Tactician<'s, 'a> {
     }
 
     /// Returns the hypothesis that a tactic names with `at`, if it does.
-    pub(super) fn place(&self, goal: &Goal, tactic: &Tactic) -> Tried<Option<Hypothesis>> {
+    pub(super) fn place(&self, goal: &Goal, tactic: &Tactic) -> TacticResult<Option<Hypothesis>> {
         let named = |name: &str| goal.hypothesis(name).cloned().map_or_else(|| no_hypothesis(goal, name), Ok);
         tactic.place.as_deref().map(named).transpose()
     }
 
     /// Returns a tactic's formula, or the hypothesis that it names in its place.
-    pub(super) fn operand(&self, goal: &Goal, tactic: &Tactic) -> Tried<Option<Formula>> {
+    pub(super) fn operand(&self, goal: &Goal, tactic: &Tactic) -> TacticResult<Option<Formula>> {
         let word: Option<&str> = tactic.word.as_deref();
         match (word.and_then(|word| goal.hypothesis(word)), tactic.formula, goal.scope) {
             (Some(known), ..) => Ok(Some(known.formula)),
@@ -292,12 +292,12 @@ impl<'s, 'a> Tactician<'s, 'a> {
         goal.hypotheses.iter().flat_map(parts).collect()
     }
 
-    pub(super) fn evident_formulas(&self, goal: &Goal) -> Evident {
+    pub(super) fn hypothesis_formulas(&self, goal: &Goal) -> HypothesisParts {
         goal.hypotheses.iter().flat_map(|known| self.parts(known.formula)).collect()
     }
 
     /// Returns the lemmas that give what is evident.
-    pub(super) fn evidence(&mut self, goal: &Goal) -> Vec<Lemma> {
+    pub(super) fn hypothesis_lemmas(&mut self, goal: &Goal) -> Vec<Lemma> {
         goal.hypotheses.iter().flat_map(|known| self.definitions_of_parts(known.formula)).collect()
     }
 
@@ -320,7 +320,7 @@ impl<'s, 'a> Tactician<'s, 'a> {
     }
 }
 
-fn no_hypothesis<T>(goal: &Goal, name: &str) -> Tried<T> {
+fn no_hypothesis<T>(goal: &Goal, name: &str) -> TacticResult<T> {
     let names: Vec<&str> = goal.hypotheses.iter().map(|known| &*known.name).collect();
     let help: String = match names[..] {
         [] => "the goal has no hypotheses; `intro` makes one of a premise".to_owned(),

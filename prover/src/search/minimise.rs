@@ -81,10 +81,10 @@ impl Search<'_> {
         parts: fn(&mut ModelWorld) -> &mut Vec<T>,
     ) -> Searched<()> {
         for world in 0..model.worlds.len() {
-            for at in (0..parts(&mut model.worlds[world]).len()).rev() {
+            for index in (0..parts(&mut model.worlds[world]).len()).rev() {
                 self.budget.check()?;
                 let mut without: Model = model.clone();
-                parts(&mut without.worlds[world]).remove(at);
+                parts(&mut without.worlds[world]).remove(index);
                 if self.is_model_of(formulas, &without)? {
                     *model = without;
                 }

@@ -96,7 +96,7 @@ impl Search<'_> {
     ) -> Searched<Vec<usize>> {
         let truths: Vec<bool> =
             self.evaluate(model, |evaluator| formulas.map(|formula| evaluator.holds(formula, 0)).collect())?;
-        Ok((0..truths.len()).filter(|&at| truths[at]).collect())
+        Ok((0..truths.len()).filter(|&index| truths[index]).collect())
     }
 
     pub(super) fn is_model_of(&mut self, formulas: &[Formula], model: &Model) -> Searched<bool> {

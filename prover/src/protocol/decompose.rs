@@ -10,7 +10,7 @@ use anml_kernel::{
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
-use super::symbolic::{Reasoner, Setback};
+use super::symbolic::{NoProof, SymbolicProver};
 use super::{Failure, trace};
 use crate::budget::{Budget, Searched};
 use crate::tableau::as_box;
@@ -19,7 +19,7 @@ use crate::tableau::as_box;
 /// more.
 const SAMPLE_TIME: Duration = Duration::from_millis(10);
 
-pub(super) enum Finding {
+pub(super) enum Outcome {
     /// The lemma proves `⊢ formula`.
     Holds(Lemma),
     Fails(Failure),
@@ -27,8 +27,8 @@ pub(super) enum Finding {
     Unreached(Lemma),
 }
 
-pub(super) struct Parts<'a> {
-    pub(super) reasoner: Reasoner<'a>,
+pub(super) struct Decomposer<'a> {
+    pub(super) prover: SymbolicProver<'a>,
     pub(super) protocol: &'a Protocol,
     pub(super) answers: Answers,
     pub(super) budget: &'a Budget,
@@ -36,40 +36,40 @@ pub(super) struct Parts<'a> {
     pub(super) proved: FxHashMap<Formula, Lemma>,
 }
 
-impl Parts<'_> {
+impl Decomposer<'_> {
     /// Decides `formula`, or returns `None` if these methods cannot tell.
-    pub(super) fn decide(&mut self, formula: Formula) -> Searched<Option<Finding>> {
+    pub(super) fn decide(&mut self, formula: Formula) -> Searched<Option<Outcome>> {
         if let Some(&lemma) = self.proved.get(&formula) {
-            return Ok(Some(Finding::Holds(lemma)));
+            return Ok(Some(Outcome::Holds(lemma)));
         }
-        let finding: Option<Finding> = match self.reasoner.derivation.terms.node(formula).clone() {
+        let outcome: Option<Outcome> = match self.prover.derivation.terms.node(formula).clone() {
             Node::And(parts) if !formula.is_negated() => deep(|| self.decide_each(formula, &parts))?,
             Node::And(parts) if let Some(avoided) = self.as_reachable(&parts) => {
                 self.decide_reachable(formula, parts[1], avoided)?
             }
             _ => self.decide_whole(formula)?,
         };
-        if let Some(Finding::Holds(lemma)) = finding {
+        if let Some(Outcome::Holds(lemma)) = outcome {
             self.proved.insert(formula, lemma);
         }
-        Ok(finding)
+        Ok(outcome)
     }
 
-    fn decide_whole(&mut self, formula: Formula) -> Searched<Option<Finding>> {
-        let suspected: Option<Failure> = match self.reasoner.prove(formula) {
-            Ok(lemma) => return Ok(Some(Finding::Holds(lemma))),
-            Err(Setback::Limit(limit)) => return Err(limit),
-            Err(Setback::Unsure) => None,
-            Err(Setback::Suspect(suspicion)) => {
-                self.look(|space, protocol| trace::confirm(space, protocol, formula, &suspicion))?
+    fn decide_whole(&mut self, formula: Formula) -> Searched<Option<Outcome>> {
+        let suspected: Option<Failure> = match self.prover.prove(formula) {
+            Ok(lemma) => return Ok(Some(Outcome::Holds(lemma))),
+            Err(NoProof::Limit(limit)) => return Err(limit),
+            Err(NoProof::Inconclusive) => None,
+            Err(NoProof::Candidate(candidate)) => {
+                self.look(|space, protocol| trace::confirm(space, protocol, formula, &candidate))?
             }
         };
         if let Some(failure) = suspected {
-            return Ok(Some(Finding::Fails(failure)));
+            return Ok(Some(Outcome::Fails(failure)));
         }
-        match self.reasoner.prove_by_plan(formula)? {
-            Some(lemma) => Ok(Some(Finding::Holds(lemma))),
-            None => Ok(self.sample(formula)?.map(Finding::Fails)),
+        match self.prover.prove_by_plan(formula)? {
+            Some(lemma) => Ok(Some(Outcome::Holds(lemma))),
+            None => Ok(self.sample(formula)?.map(Outcome::Fails)),
         }
     }
 
@@ -77,7 +77,7 @@ impl Parts<'_> {
     /// many is tried again later.
     fn sample(&mut self, formula: Formula) -> Searched<Option<Failure>> {
         let mut runs: VecDeque<Vec<u32>> =
-            self.reasoner.sweeper.finished_runs(&self.reasoner.derivation.terms)?.into();
+            self.prover.sweeper.finished_runs(&self.prover.derivation.terms)?.into();
         let budget = self.budget;
         let mut time: Duration = SAMPLE_TIME;
         let mut random = Rng::with_seed(1);
@@ -103,22 +103,22 @@ impl Parts<'_> {
         &mut self,
         trace: impl FnOnce(&mut StateSpace<'_>, &Protocol) -> Result<Option<Failure>, Rejection>,
     ) -> Searched<Option<Failure>> {
-        let terms: &mut Terms = &mut self.reasoner.derivation.terms;
+        let terms: &mut Terms = &mut self.prover.derivation.terms;
         let mut space = StateSpace::new(terms, self.protocol, Cow::Borrowed(&self.answers), self.budget);
         trace(&mut space, self.protocol).or_else(|_| self.budget.check().map(|()| None))
     }
 
-    fn decide_each(&mut self, formula: Formula, parts: &[Formula]) -> Searched<Option<Finding>> {
+    fn decide_each(&mut self, formula: Formula, parts: &[Formula]) -> Searched<Option<Outcome>> {
         let mut lemmas: Vec<Lemma> = Vec::new();
-        for (at, &part) in parts.iter().enumerate() {
+        for (index, &part) in parts.iter().enumerate() {
             match self.decide(part)? {
-                Some(Finding::Holds(lemma)) => lemmas.push(lemma),
-                Some(Finding::Fails(mut failure)) => {
-                    failure.turns.insert(0, at as u32);
-                    return Ok(Some(Finding::Fails(failure)));
+                Some(Outcome::Holds(lemma)) => lemmas.push(lemma),
+                Some(Outcome::Fails(mut failure)) => {
+                    failure.turns.insert(0, index as u32);
+                    return Ok(Some(Outcome::Fails(failure)));
                 }
-                Some(Finding::Unreached(lemma)) => {
-                    let split: Lemma = self.reasoner.derivation.split(formula, at);
+                Some(Outcome::Unreached(lemma)) => {
+                    let split: Lemma = self.prover.derivation.split(formula, index);
                     return Ok(Some(self.unreached(formula, vec![lemma, split])));
                 }
                 None => {}
@@ -127,17 +127,17 @@ impl Parts<'_> {
         if lemmas.len() < parts.len() {
             return Ok(None);
         }
-        lemmas.push(self.reasoner.derivation.join(formula));
-        Ok(Some(Finding::Holds(self.reasoner.derivation.resolve([formula], lemmas))))
+        lemmas.push(self.prover.derivation.join(formula));
+        Ok(Some(Outcome::Holds(self.prover.derivation.resolve([formula], lemmas))))
     }
 
-    fn unreached(&mut self, formula: Formula, lemmas: Vec<Lemma>) -> Finding {
-        Finding::Unreached(self.reasoner.derivation.resolve([!self.protocol.initial(), !formula], lemmas))
+    fn unreached(&mut self, formula: Formula, lemmas: Vec<Lemma>) -> Outcome {
+        Outcome::Unreached(self.prover.derivation.resolve([!self.protocol.initial(), !formula], lemmas))
     }
 
     /// Returns `¬A` if these are the negated disjuncts of `reachable(A)`.
     fn as_reachable(&self, denied: &[Formula]) -> Option<Formula> {
-        let terms: &Terms = &self.reasoner.derivation.terms;
+        let terms: &Terms = &self.prover.derivation.terms;
         let &[initial, always] = denied else { return None };
         let (program, avoided): (Program, Formula) = as_box(terms, always)?;
         let ProgramNode::Star(repeated) = *terms.program_node(program) else { return None };
@@ -150,21 +150,18 @@ impl Parts<'_> {
         formula: Formula,
         always: Formula,
         avoided: Formula,
-    ) -> Searched<Option<Finding>> {
+    ) -> Searched<Option<Outcome>> {
         Ok(match self.decide(avoided)? {
-            Some(Finding::Holds(lemma)) => {
-                let step = self.reasoner.derivation.terms.program(ProgramNode::Step);
-                let lemmas: Vec<Lemma> = vec![
-                    self.reasoner.forever(step, avoided, lemma),
-                    self.reasoner.derivation.join(!formula),
-                ];
+            Some(Outcome::Holds(lemma)) => {
+                let step = self.prover.derivation.terms.program(ProgramNode::Step);
+                let lemmas: Vec<Lemma> =
+                    vec![self.prover.forever(step, avoided, lemma), self.prover.derivation.join(!formula)];
                 Some(self.unreached(formula, lemmas))
             }
-            Some(Finding::Fails(failure)) => {
-                let mut lemmas: Vec<Lemma> = self.reasoner.derivation.splits(!formula);
-                lemmas
-                    .push(self.reasoner.derivation.add(Step::Walk { formula: always, path: failure.path() }));
-                Some(Finding::Holds(self.reasoner.derivation.resolve([formula], lemmas)))
+            Some(Outcome::Fails(failure)) => {
+                let mut lemmas: Vec<Lemma> = self.prover.derivation.splits(!formula);
+                lemmas.push(self.prover.derivation.add(Step::Walk { formula: always, path: failure.path() }));
+                Some(Outcome::Holds(self.prover.derivation.resolve([formula], lemmas)))
             }
             _ => None,
         })
