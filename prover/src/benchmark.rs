@@ -6,7 +6,7 @@ use anml_elaborate::benchmark::{Problem, translate};
 use anml_kernel::{Formula, Proved, Refuted};
 use anml_syntax::benchmark::{Benchmark, Entry};
 
-use crate::budget::{Budget, Limits, Searched};
+use crate::budget::{Budget, Limits, SearchResult};
 use crate::search::{Search, first_answer};
 use crate::verdict::Unknown;
 
@@ -32,7 +32,7 @@ fn decide(
     theory: &anml_kernel::Theory,
     goal: Formula,
     budget: &Budget,
-) -> Searched<(Satisfiability, Duration)> {
+) -> SearchResult<(Satisfiability, Duration)> {
     let mut search = Search::new(theory, budget);
     let found = search.satisfy(&[!goal])?;
     let searched = budget.elapsed();

@@ -6,13 +6,13 @@ use anml_elaborate::{Claim, Goal, Theory, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
 use crate::agent::{SearchCache, check_system, require_ranges};
-use crate::budget::{Budget, Limits, Searched};
+use crate::budget::{Budget, Limits, SearchResult};
 use crate::derivation::Derivation;
 use crate::protocol::{Engine, Fault};
 use crate::search::{Decision, Search, first_answer, has_idle_model, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::{
-    Checked, Counterexample, Countermodel, Evidence, Report, Unknown, Verdict, Witness, proved_verdict,
+    Checked, Counterexample, Countermodel, Evidence, Report, Unknown, Verdict, proved_verdict,
 };
 
 /// Most tests of consistency end within this time. The others go on to a simpler kind of model.
@@ -24,7 +24,7 @@ pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
 
 /// Checks one of several claims of a theory, which share the `cache`.
 pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
-    let budget: Budget = Budget::start(limits);
+    let budget = Budget::start(limits);
     let checked = require_ranges(theory, claim, &budget, cache).and_then(|()| {
         match (&claim.goal, Engine::new(theory, &budget)) {
             (&Goal::Reachable(goal), Some(engine)) => check_reachable(theory, goal, claim, engine, &budget),
@@ -41,7 +41,7 @@ pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &
     Report { verdict, warnings, time: budget.elapsed(), evidence }
 }
 
-/// The labels of a few axioms and schemas that contradict each other, if the kernel proves so.
+/// Returns the labels of a few axioms and schemas that contradict each other, if the kernel proves so.
 pub fn clashing_axioms(theory: &Theory, limits: Limits) -> Result<Option<Vec<String>>, Unknown> {
     let budget = Budget::start(limits);
     let mut search = Search::new(&theory.kernel, &budget);
@@ -66,8 +66,8 @@ fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved) -> Proved
     search.minimise(&[!goal], proved, &theory.labels, |search, clash| search.prove(goal, clash.lemma))
 }
 
-fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -> Searched<Checked> {
-    let mut search: Search<'_> = Search::new(&theory.kernel, budget);
+fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -> SearchResult<Checked> {
+    let mut search = Search::new(&theory.kernel, budget);
     let decision: Decision = match &claim.script {
         Some(script) => Decision::Proved(tactic::prove_valid(theory, script, goal, &mut search, budget)?),
         None => search.decide(goal)?,
@@ -86,7 +86,7 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
             Verdict::Refuted(refuted, Box::new(Counterexample { model, ..Counterexample::default() }))
         }
     };
-    let witness: Witness = std::mem::take(&mut search.accepted);
+    let witness = std::mem::take(&mut search.accepted);
     let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
         Ok(matches!(search.decide(!formula)?, Decision::Refuted(..)))
     });
@@ -103,8 +103,8 @@ fn check_reachable<'a>(
     claim: &Claim,
     mut engine: Engine<'a>,
     budget: &'a Budget,
-) -> Searched<Checked> {
-    let mut derivation: Derivation = Derivation::new(theory.kernel.terms().clone());
+) -> SearchResult<Checked> {
+    let mut derivation = Derivation::new(theory.kernel.terms().clone());
     let decided: Result<Lemma, Fault> = match &claim.script {
         Some(script) => {
             Ok(tactic::prove_reachable(theory, script, goal, &mut engine, &mut derivation, budget)?)

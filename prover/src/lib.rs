@@ -19,7 +19,7 @@ mod verdict;
 
 pub use agent::SearchCache;
 pub use benchmark::*;
-pub use budget::{Budget, Gauges, Limits, Searched};
+pub use budget::{Budget, Gauges, Limits, SearchResult};
 pub use check::{check, check_with_cache, clashing_axioms};
 pub use protocol::protocol_warnings;
 pub use rewrite::operands;

@@ -2,31 +2,32 @@
 
 use anml_elaborate::Theory;
 use anml_elaborate::print::print_program;
-use anml_kernel::{AgentSystem, Command, Program, Symbol, Terms, Trigger};
+use anml_kernel::{AgentSystem, Command, Program, Symbol, Trigger};
 use indexmap::{IndexMap, IndexSet};
 
-/// The agents that have a block.
+/// Returns the agents that have a block.
 pub fn agents_with_blocks(theory: &Theory) -> Vec<&str> {
     let blocks = theory.kernel.system().into_iter().flat_map(|system| &system.agents().blocks);
     blocks.map(|block| theory.kernel.terms().name(block.agent)).collect()
 }
 
-/// As `reply` rules, with a comment for each command that no such rule can express.
+/// Returns the replies of `agent` as `reply` rules, with a comment for each command that no such rule
+/// can express.
 pub fn response_space(theory: &Theory, agent: &str) -> Option<Vec<String>> {
     let block: usize = agents_with_blocks(theory).iter().position(|&name| name == agent)?;
-    let (system, terms): (&anml_kernel::TransitionSystem, &Terms) =
-        (theory.kernel.system()?, theory.kernel.terms());
+    let system: &anml_kernel::TransitionSystem = theory.kernel.system()?;
+    let terms = theory.kernel.terms();
     let agents: &AgentSystem = system.agents();
     let own: Symbol = agents.blocks[block].agent;
     let commands = || agents.commands.iter().enumerate().filter(|command| command.1.block == block);
     let is_own = |action: usize| {
         terms.as_action(agents.actions[action].program).is_some_and(|action| action.performer == Some(own))
     };
-    let may_open: bool = theory
+    let may_open = theory
         .kernel
         .protocol()
         .is_some_and(|protocol| system.offered(&protocol.start()).into_iter().any(is_own));
-    let has_start: bool = may_open || commands().any(|command| command.1.trigger == Trigger::Start);
+    let has_start = may_open || commands().any(|command| command.1.trigger == Trigger::Start);
     let received =
         agents.actions.iter().filter(|action| action.receivers.contains(&own)).map(|action| action.program);
     let awaited = commands().filter_map(|command| {
@@ -46,7 +47,7 @@ pub fn response_space(theory: &Theory, agent: &str) -> Option<Vec<String>> {
             }
             _ => false,
         };
-        let mut is_shown: bool = trigger == Trigger::When && action.receivers.is_empty();
+        let mut is_shown = trigger == Trigger::When && action.receivers.is_empty();
         for (_, replies) in rules.iter_mut().filter(|rule| fires(*rule.0)) {
             replies.insert(print_program(terms, action.program));
             is_shown = true;

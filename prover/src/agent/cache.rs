@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::budget::{Limits, Searched};
+use crate::budget::{Limits, SearchResult};
 use crate::verdict::{Unknown, Valuations};
 
 /// Each cache serves the claims of one theory. No verdict is taken from it.
@@ -18,20 +18,24 @@ impl SearchCache {
     pub(crate) fn valuations(
         &self,
         limits: Limits,
-        search: impl FnOnce() -> Searched<Arc<Valuations>>,
-    ) -> Searched<Arc<Valuations>> {
+        search: impl FnOnce() -> SearchResult<Arc<Valuations>>,
+    ) -> SearchResult<Arc<Valuations>> {
         self.valuations.run(limits, search)
     }
 
     /// Runs `build`, unless it has succeeded, or has failed under the same limits.
-    pub(crate) fn build_system(&self, limits: Limits, build: impl FnOnce() -> Searched<()>) -> Searched<()> {
+    pub(crate) fn build_system(
+        &self,
+        limits: Limits,
+        build: impl FnOnce() -> SearchResult<()>,
+    ) -> SearchResult<()> {
         self.system.run(limits, build)
     }
 }
 
 /// An attempt keeps the last outcome of some work, and the limits that it ran under.
 #[derive(Debug)]
-struct Attempt<T>(Mutex<Option<(Limits, Searched<T>)>>);
+struct Attempt<T>(Mutex<Option<(Limits, SearchResult<T>)>>);
 
 impl<T> Default for Attempt<T> {
     fn default() -> Self {
@@ -40,7 +44,7 @@ impl<T> Default for Attempt<T> {
 }
 
 impl<T: Clone> Attempt<T> {
-    fn run(&self, limits: Limits, work: impl FnOnce() -> Searched<T>) -> Searched<T> {
+    fn run(&self, limits: Limits, work: impl FnOnce() -> SearchResult<T>) -> SearchResult<T> {
         let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((tried, outcome)) = &*last
             && (outcome.is_ok() || (tried.time, tried.memory_mb) == (limits.time, limits.memory_mb))

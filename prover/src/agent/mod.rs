@@ -11,7 +11,7 @@ mod valuations;
 use anml_elaborate::{Caution, Claim, Goal, Theory};
 use anml_kernel::{Formula, ModelChecker, Question, Rejection, Scenario, SystemError, Terms};
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::search::{Decision, Search, warnings};
 use crate::verdict::{Answered, Checked, Evidence, Unknown, Verdict, Witness, proved_verdict};
 pub use cache::SearchCache;
@@ -32,7 +32,7 @@ impl AssistedChecker<'_> {
     fn assist<T>(
         &mut self,
         mut work: impl FnMut(&mut ModelChecker<'_>) -> Result<T, Rejection>,
-    ) -> Searched<T> {
+    ) -> SearchResult<T> {
         loop {
             let question = match work(&mut self.checker) {
                 Err(Rejection::Unanswered(question)) => question,
@@ -55,7 +55,7 @@ impl AssistedChecker<'_> {
         }
     }
 
-    fn is_reachable(&mut self, formula: Formula) -> Searched<bool> {
+    fn is_reachable(&mut self, formula: Formula) -> SearchResult<bool> {
         for world in 0..self.checker.graph().size() {
             if self.assist(|checker| checker.holds(formula, world))? {
                 return Ok(true);
@@ -65,7 +65,7 @@ impl AssistedChecker<'_> {
     }
 }
 
-fn build_states(theory: &Theory, budget: &Budget, cache: &SearchCache) -> Searched<()> {
+fn build_states(theory: &Theory, budget: &Budget, cache: &SearchCache) -> SearchResult<()> {
     cache.build_system(budget.limits(), || {
         let built = theory.kernel.stepper(Scenario::Whole).map(|mut stepper| stepper.graph(budget));
         built.transpose().map(drop).map_err(|error| explain_system_error(theory, error, budget))
@@ -79,7 +79,7 @@ pub(crate) fn require_ranges(
     claim: &Claim,
     budget: &Budget,
     cache: &SearchCache,
-) -> Searched<()> {
+) -> SearchResult<()> {
     if matches!(claim.goal, Goal::System(_))
         || !theory.kernel.system().is_some_and(|system| system.may_leave_range())
     {
@@ -100,7 +100,7 @@ pub(crate) fn model_checker<'a>(
     goal: Formula,
     budget: &'a Budget,
     cache: &SearchCache,
-) -> Searched<ModelChecker<'a>> {
+) -> SearchResult<ModelChecker<'a>> {
     if theory.kernel.system().is_some_and(|system| system.needs_states(terms, goal)) {
         build_states(theory, budget, cache)?;
     }
@@ -134,7 +134,7 @@ pub(crate) fn check_system(
     cautions: &[Caution],
     budget: &Budget,
     cache: &SearchCache,
-) -> Searched<Checked> {
+) -> SearchResult<Checked> {
     let valuations = if needs_valuations(theory, goal) { settle_atoms(theory, budget, cache)? } else { None };
     let mut terms = theory.kernel.terms().clone();
     let checker = model_checker(theory, &mut terms, goal, budget, cache)?;

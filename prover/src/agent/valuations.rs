@@ -6,7 +6,7 @@ use anml_elaborate::Theory;
 use anml_kernel::{AllowedValuation, Formula, Rejection};
 
 use super::cache::SearchCache;
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::search::{Decision, Search};
 use crate::verdict::{Unknown, Valuation, Valuations};
 
@@ -15,7 +15,7 @@ pub fn settle_atoms(
     theory: &Theory,
     budget: &Budget,
     cache: &SearchCache,
-) -> Searched<Option<Arc<Valuations>>> {
+) -> SearchResult<Option<Arc<Valuations>>> {
     let atoms = theory.kernel.system().and_then(|system| system.constrained_atoms());
     let settle = |atoms: Vec<Formula>| {
         cache.valuations(budget.limits(), || search(theory, &atoms, budget).map(Arc::new))
@@ -25,7 +25,7 @@ pub fn settle_atoms(
 
 /// Each model gives one valuation. Every other valuation differs from it first at some atom, so one more
 /// question for each later atom finds them all.
-fn search(theory: &Theory, atoms: &[Formula], budget: &Budget) -> Searched<Valuations> {
+fn search(theory: &Theory, atoms: &[Formula], budget: &Budget) -> SearchResult<Valuations> {
     let mut search = Search::new(&theory.kernel, budget);
     let mut verdicts = Vec::new();
     let mut allowed = Vec::new();

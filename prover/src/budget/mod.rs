@@ -18,7 +18,7 @@ pub(crate) use tuning::Tuning;
 /// Asking the system for the memory in use costs a few microseconds.
 const MEMORY_POLL: Duration = Duration::from_millis(10);
 
-pub type Searched<T> = Result<T, Unknown>;
+pub type SearchResult<T> = Result<T, Unknown>;
 
 #[derive(Clone)]
 pub struct Budget {
@@ -73,11 +73,11 @@ impl Budget {
     pub(crate) fn within<T>(
         &self,
         time: Duration,
-        work: impl FnOnce() -> Searched<T>,
-    ) -> Searched<Option<T>> {
+        work: impl FnOnce() -> SearchResult<T>,
+    ) -> SearchResult<Option<T>> {
         let outer: Duration = self.deadline.get();
         self.deadline.set(outer.min(self.elapsed().saturating_add(time)));
-        let result: Searched<T> = work();
+        let result: SearchResult<T> = work();
         self.deadline.set(outer);
         match result {
             Err(Unknown::Time(_)) => self.check().map(|()| None),
@@ -87,11 +87,11 @@ impl Budget {
 
     /// Runs work that a verdict can do without. It gets as long as all so far, or `least` if that is
     /// longer, and its failure does not matter.
-    pub(crate) fn extra<T>(&self, least: Duration, work: impl FnOnce() -> Searched<T>) -> Option<T> {
+    pub(crate) fn extra<T>(&self, least: Duration, work: impl FnOnce() -> SearchResult<T>) -> Option<T> {
         self.within(self.elapsed().max(least), work).ok().flatten()
     }
 
-    pub(crate) fn check(&self) -> Searched<()> {
+    pub(crate) fn check(&self) -> SearchResult<()> {
         let elapsed = self.elapsed();
         if elapsed >= self.next_poll.get() && !self.out_of_memory.get() {
             self.next_poll.set(elapsed + MEMORY_POLL);
@@ -118,7 +118,7 @@ impl Budget {
     }
 
     /// Returns the kernel's answer, with an interruption put down to the limit that caused it.
-    pub fn explained<T>(&self, answer: Result<T, Rejection>) -> Searched<T> {
+    pub fn explained<T>(&self, answer: Result<T, Rejection>) -> SearchResult<T> {
         answer.map_err(|rejection| match (&rejection, self.check()) {
             (Rejection::Interrupted, Err(limit)) => limit,
             _ => Unknown::Rejected(rejection),

@@ -6,7 +6,7 @@ use anml_kernel::{
 };
 
 use crate::agent::{SearchCache, model_checker, needs_valuations, require_ranges, settle_atoms};
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::verdict::{Answered, Evidence, Unknown, Valuations, Verdict, Witness, proved_verdict};
 
 type Judged = Result<Proved, Refuted>;
@@ -20,7 +20,7 @@ pub(super) fn recheck(
     evidence: Evidence,
     budget: &Budget,
     cache: &SearchCache,
-) -> Searched<Verdict> {
+) -> SearchResult<Verdict> {
     let Evidence { mut terms, witness, answered, valuations } = evidence;
     require_ranges(theory, claim, budget, cache)?;
     let judged = match claim.goal {
@@ -52,7 +52,7 @@ fn resettle_atoms(
     saved: Option<&Valuations>,
     budget: &Budget,
     cache: &SearchCache,
-) -> Searched<()> {
+) -> SearchResult<()> {
     match saved.map(|saved| budget.explained(replay_valuations(theory, saved, budget))) {
         None | Some(Err(Unknown::Rejected(Rejection::UnsettledAtoms))) => {
             settle_atoms(theory, budget, cache).map(drop)
@@ -86,7 +86,7 @@ fn rejudge_system(
     answered: Option<&Answered>,
     budget: &Budget,
     cache: &SearchCache,
-) -> Searched<Judged> {
+) -> SearchResult<Judged> {
     let mut checker = model_checker(theory, terms, goal, budget, cache)?;
     *checker.answers() = answered.map_or_else(
         || Ok(theory.kernel.empty_answers()),
@@ -96,7 +96,7 @@ fn rejudge_system(
 }
 
 /// Returns the kernel's verdicts on what meanings imply.
-pub fn replay_answers(theory: &Theory, answered: &Answered, budget: &Budget) -> Searched<Answers> {
+pub fn replay_answers(theory: &Theory, answered: &Answered, budget: &Budget) -> SearchResult<Answers> {
     let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
     let (mut terms, mut answers) = (answered.terms.clone(), theory.kernel.empty_answers());
     for (question, witness) in &answered.questions {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::symbolic::{NoProof, SymbolicProver};
 use super::{Failure, trace};
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::tableau::as_box;
 
 /// The look along one run gets this long at first. The time grows by a quarter with each run that needs
@@ -38,7 +38,7 @@ pub(super) struct Decomposer<'a> {
 
 impl Decomposer<'_> {
     /// Decides `formula`, or returns `None` if these methods cannot tell.
-    pub(super) fn decide(&mut self, formula: Formula) -> Searched<Option<Outcome>> {
+    pub(super) fn decide(&mut self, formula: Formula) -> SearchResult<Option<Outcome>> {
         if let Some(&lemma) = self.proved.get(&formula) {
             return Ok(Some(Outcome::Holds(lemma)));
         }
@@ -55,7 +55,7 @@ impl Decomposer<'_> {
         Ok(outcome)
     }
 
-    fn decide_whole(&mut self, formula: Formula) -> Searched<Option<Outcome>> {
+    fn decide_whole(&mut self, formula: Formula) -> SearchResult<Option<Outcome>> {
         let suspected: Option<Failure> = match self.prover.prove(formula) {
             Ok(lemma) => return Ok(Some(Outcome::Holds(lemma))),
             Err(NoProof::Limit(limit)) => return Err(limit),
@@ -75,7 +75,7 @@ impl Decomposer<'_> {
 
     /// Looks along finished runs from their ends, where few states lie ahead. A run that has too
     /// many is tried again later.
-    fn sample(&mut self, formula: Formula) -> Searched<Option<Failure>> {
+    fn sample(&mut self, formula: Formula) -> SearchResult<Option<Failure>> {
         let mut runs: VecDeque<Vec<u32>> =
             self.prover.sweeper.finished_runs(&self.prover.derivation.terms)?.into();
         let budget = self.budget;
@@ -102,13 +102,13 @@ impl Decomposer<'_> {
     fn look(
         &mut self,
         trace: impl FnOnce(&mut StateSpace<'_>, &Protocol) -> Result<Option<Failure>, Rejection>,
-    ) -> Searched<Option<Failure>> {
+    ) -> SearchResult<Option<Failure>> {
         let terms: &mut Terms = &mut self.prover.derivation.terms;
         let mut space = StateSpace::new(terms, self.protocol, Cow::Borrowed(&self.answers), self.budget);
         trace(&mut space, self.protocol).or_else(|_| self.budget.check().map(|()| None))
     }
 
-    fn decide_each(&mut self, formula: Formula, parts: &[Formula]) -> Searched<Option<Outcome>> {
+    fn decide_each(&mut self, formula: Formula, parts: &[Formula]) -> SearchResult<Option<Outcome>> {
         let mut lemmas: Vec<Lemma> = Vec::new();
         for (index, &part) in parts.iter().enumerate() {
             match self.decide(part)? {
@@ -150,7 +150,7 @@ impl Decomposer<'_> {
         formula: Formula,
         always: Formula,
         avoided: Formula,
-    ) -> Searched<Option<Outcome>> {
+    ) -> SearchResult<Option<Outcome>> {
         Ok(match self.decide(avoided)? {
             Some(Outcome::Holds(lemma)) => {
                 let step = self.prover.derivation.terms.program(ProgramNode::Step);

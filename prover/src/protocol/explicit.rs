@@ -4,14 +4,14 @@ use anml_kernel::{Formula, Protocol, StateSpace};
 
 use super::meanings::Oracle;
 use super::{Failure, Transition, end_of, explain};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 
 pub(super) fn find_failure(
     space: &mut StateSpace<'_>,
     oracle: &mut Oracle<'_>,
     protocol: &Protocol,
     goal: Formula,
-) -> Searched<Option<Failure>> {
+) -> SearchResult<Option<Failure>> {
     let Some(run) = shortest_run(space, oracle, !goal)? else { return Ok(None) };
     let continuation =
         oracle.with_answers(space, |space| explain::continuation(space, protocol, goal, end_of(&run, 0)))?;
@@ -30,7 +30,7 @@ fn shortest_run(
     space: &mut StateSpace<'_>,
     oracle: &mut Oracle<'_>,
     wanted: Formula,
-) -> Searched<Option<Vec<Transition>>> {
+) -> SearchResult<Option<Vec<Transition>>> {
     // The worlds stand here in the order in which they were found.
     let mut found: Vec<Visit> = vec![Visit { parent: 0, transition: Transition { move_id: 0, to: 0 } }];
     let mut is_found: Vec<bool> = vec![true];

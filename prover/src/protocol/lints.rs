@@ -12,7 +12,7 @@ use super::Engine;
 use super::diagnosis::listed;
 use super::simulator::{Simulator, Wire};
 use super::sweep::{End, Sweeper};
-use crate::budget::{Budget, Limits, Searched};
+use crate::budget::{Budget, Limits, SearchResult};
 use crate::derivation::Derivation;
 
 /// A question that has no answer within these times gives no warning.
@@ -32,7 +32,7 @@ pub fn protocol_warnings(theory: &Theory, limits: Limits) -> Vec<Warning> {
     };
     // What was found before the time ran out still stands.
     let mut warnings: Vec<Warning> = theory.cast.warnings.clone();
-    let _: Searched<()> = linter.lint(&mut warnings);
+    let _: SearchResult<()> = linter.lint(&mut warnings);
     warnings
 }
 
@@ -46,7 +46,7 @@ struct Linter<'a> {
 }
 
 impl Linter<'_> {
-    fn lint(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
+    fn lint(&mut self, warnings: &mut Vec<Warning>) -> SearchResult<()> {
         self.sweep()?;
         self.implied_states(warnings)?;
         self.dead_moves(warnings)?;
@@ -55,7 +55,7 @@ impl Linter<'_> {
 
     /// Notes what holds during a few random sweeps. They meet nearly all that can happen, which leaves
     /// little to search for.
-    fn sweep(&mut self) -> Searched<()> {
+    fn sweep(&mut self) -> SearchResult<()> {
         let terms: &Terms = &self.derivation.terms;
         let mut sweeper = Sweeper::new(self.protocol, self.statechart, self.engine.budget);
         let states = self.statechart.states.iter().map(|state| state.formula);
@@ -76,14 +76,14 @@ impl Linter<'_> {
     }
 
     /// Tells whether `formula` can hold, or returns `None` if that takes too long.
-    fn is_reachable(&mut self, formula: Formula) -> Searched<Option<bool>> {
+    fn is_reachable(&mut self, formula: Formula) -> SearchResult<Option<bool>> {
         if self.met.contains(&formula) {
             return Ok(Some(true));
         }
         self.engine.budget.within(TIME_EACH, || self.engine.is_reachable(&mut self.derivation, formula))
     }
 
-    fn unreached_states(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
+    fn unreached_states(&mut self, warnings: &mut Vec<Warning>) -> SearchResult<()> {
         let mut families: IndexMap<&str, Vec<&State>> = IndexMap::new();
         for state in &self.statechart.states {
             families.entry(&state.family).or_default().push(state);
@@ -105,7 +105,7 @@ impl Linter<'_> {
         Ok(())
     }
 
-    fn dead_moves(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
+    fn dead_moves(&mut self, warnings: &mut Vec<Warning>) -> SearchResult<()> {
         let mut guards: Vec<Vec<Formula>> = vec![Vec::new(); self.statechart.forms.len()];
         for (position, rule_move) in (0..).zip(self.protocol.moves()) {
             guards[self.statechart.instance_of(position).form].push(rule_move.guard);
@@ -126,7 +126,7 @@ impl Linter<'_> {
     }
 
     /// Warns where a rule `a -> p` switches `p` on, since it was probably meant as a condition.
-    fn implied_states(&mut self, warnings: &mut Vec<Warning>) -> Searched<()> {
+    fn implied_states(&mut self, warnings: &mut Vec<Warning>) -> SearchResult<()> {
         let chart = self.statechart;
         let names: FxHashMap<Formula, &str> =
             chart.states.iter().map(|state| (state.atom, &*state.name)).collect();

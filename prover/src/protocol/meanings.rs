@@ -6,7 +6,7 @@ use anml_kernel::{Answers, Formula, Meaning, Model, Node, Proved, Question, Refu
 use indexmap::IndexSet;
 
 use super::FalseAt;
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::search::{Search, list_countermodel};
 use crate::tableau::Clash;
 use crate::verdict::{Counterexample, Witness};
@@ -26,7 +26,7 @@ impl Oracle<'_> {
         &mut self,
         space: &mut StateSpace<'s>,
         mut work: impl FnMut(&mut StateSpace<'s>) -> Result<T, Rejection>,
-    ) -> Searched<T> {
+    ) -> SearchResult<T> {
         loop {
             match work(space) {
                 Err(Rejection::Unanswered(question)) => self.answer(space, question)?,
@@ -36,7 +36,7 @@ impl Oracle<'_> {
     }
 
     /// Returns a model of the question's meanings that denies its conclusion, or the few that imply it.
-    fn ask(&mut self, question: &Question) -> Searched<Result<Model, (Question, Clash)>> {
+    fn ask(&mut self, question: &Question) -> SearchResult<Result<Model, (Question, Clash)>> {
         Ok(self.search.satisfy(&question.denial(self.meanings))?.map_err(|clash| {
             let needed = question
                 .meanings
@@ -50,12 +50,12 @@ impl Oracle<'_> {
     }
 
     /// Has the kernel confirm that `model` answers the question with no.
-    fn refute(&mut self, question: &Question, model: &Model) -> Searched<Refuted> {
+    fn refute(&mut self, question: &Question, model: &Model) -> SearchResult<Refuted> {
         let goal = !self.search.terms().and(question.denial(self.meanings));
         self.search.refute(goal, model.clone())
     }
 
-    fn answer(&mut self, space: &mut StateSpace<'_>, question: Question) -> Searched<()> {
+    fn answer(&mut self, space: &mut StateSpace<'_>, question: Question) -> SearchResult<()> {
         let (question, verdict): (Question, Result<Proved, Refuted>) = match self.ask(&question)? {
             // The more meanings a model has, the more states it answers for.
             Ok(model) => {
@@ -93,7 +93,7 @@ impl Oracle<'_> {
         statechart: &Statechart,
         FalseAt { formula: culprit, world }: FalseAt,
         counterexample: &mut Counterexample,
-    ) -> Searched<()> {
+    ) -> SearchResult<()> {
         let Node::Follows { conclusion, from_meanings } = *space.terms().node(culprit) else { return Ok(()) };
         let question = Question {
             meanings: if from_meanings { space.meanings_in_force(world) } else { Vec::new() },

@@ -27,7 +27,7 @@ use anml_kernel::{
     Answers, Formula, Interrupt, Lemma, Protocol, Proved, Refuted, Rejection, StateSpace, Step, Terms, World,
 };
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::Derivation;
 use crate::search::Search;
 use crate::verdict::{Answered, Counterexample, Evidence, Unknown, Witness};
@@ -122,7 +122,7 @@ impl<'a> Engine<'a> {
         &mut self,
         derivation: &mut Derivation,
         goal: Formula,
-    ) -> Searched<Result<Lemma, Fault>> {
+    ) -> SearchResult<Result<Lemma, Fault>> {
         let mut counterexample = Counterexample::default();
         let outcome = self.find(derivation, goal, Some(&mut counterexample))?;
         Ok(self.conclude(derivation, goal, outcome, counterexample))
@@ -155,7 +155,11 @@ impl<'a> Engine<'a> {
 
     /// Tells whether `formula` can hold. The kernel does not see the answer, so it serves only for
     /// warnings.
-    pub(crate) fn is_reachable(&mut self, derivation: &mut Derivation, formula: Formula) -> Searched<bool> {
+    pub(crate) fn is_reachable(
+        &mut self,
+        derivation: &mut Derivation,
+        formula: Formula,
+    ) -> SearchResult<bool> {
         Ok(!matches!(self.find(derivation, !formula, None)?, Outcome::Holds(_)))
     }
 
@@ -179,7 +183,7 @@ impl<'a> Engine<'a> {
         derivation: &mut Derivation,
         goal: Formula,
         mut explanation: Option<&mut Counterexample>,
-    ) -> Searched<Outcome> {
+    ) -> SearchResult<Outcome> {
         let budget = self.budget;
         let moves = self.protocol.moves().len();
         let polls: Cell<usize> =
@@ -224,7 +228,7 @@ impl<'a> Engine<'a> {
         goal: Formula,
         interrupt: &dyn Interrupt,
         explanation: &mut Option<&mut Counterexample>,
-    ) -> Searched<Option<Outcome>> {
+    ) -> SearchResult<Option<Outcome>> {
         let always: Formula = derivation.terms.always(goal);
         let answers: Cow<'_, Answers> = Cow::Owned(self.oracle.answers.clone());
         let mut space = StateSpace::new(&mut derivation.terms, self.protocol, answers, interrupt);
@@ -254,7 +258,7 @@ impl<'a> Engine<'a> {
         derivation: &mut Derivation,
         goal: Formula,
         lemma: Lemma,
-    ) -> Searched<Result<Proved, Refuted>> {
+    ) -> SearchResult<Result<Proved, Refuted>> {
         self.accepted = derivation.proof_of(lemma);
         self.budget.explained(self.oracle.theory.kernel.judge(
             &mut derivation.terms,

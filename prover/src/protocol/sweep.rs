@@ -13,7 +13,7 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::simulator::{Simulator, Wire};
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 
 /// One search may at first do this much work, in the simulator's units. It takes some tens of
 /// milliseconds.
@@ -143,7 +143,7 @@ impl<'a> Sweeper<'a> {
         terms: &Terms,
         hints: &[Vec<u32>],
         formulas: &[Formula],
-    ) -> Searched<Option<Vec<u32>>> {
+    ) -> SearchResult<Option<Vec<u32>>> {
         if hints.is_empty() {
             return Ok(None);
         }
@@ -164,7 +164,7 @@ impl<'a> Sweeper<'a> {
         Ok(None)
     }
 
-    pub(super) fn find(&mut self, terms: &Terms, formulas: &[Formula]) -> Searched<Option<Vec<u32>>> {
+    pub(super) fn find(&mut self, terms: &Terms, formulas: &[Formula]) -> SearchResult<Option<Vec<u32>>> {
         let mut end = self.holding(terms, formulas);
         self.search(terms, &[], &[], &mut end)
     }
@@ -175,12 +175,12 @@ impl<'a> Sweeper<'a> {
         terms: &Terms,
         opening: &[u32],
         in_play: &[u32],
-    ) -> Searched<Option<Vec<u32>>> {
+    ) -> SearchResult<Option<Vec<u32>>> {
         self.search(terms, opening, in_play, &mut End::Loop(FxHashSet::default()))
     }
 
     /// Returns some runs that cannot go on, the shortest first.
-    pub(super) fn finished_runs(&mut self, terms: &Terms) -> Searched<Vec<Vec<u32>>> {
+    pub(super) fn finished_runs(&mut self, terms: &Terms) -> SearchResult<Vec<Vec<u32>>> {
         let allowance: usize = self.simulator(terms).work + WORK * self.effort;
         let mut runs: Vec<Vec<u32>> = Vec::new();
         for _ in 0..SWEEPS.end * self.effort {
@@ -205,7 +205,7 @@ impl<'a> Sweeper<'a> {
         opening: &[u32],
         favoured: &[u32],
         end: &mut End<'_>,
-    ) -> Searched<Option<Vec<u32>>> {
+    ) -> SearchResult<Option<Vec<u32>>> {
         let allowance: usize = self.simulator(terms).work + WORK * self.effort;
         let mut best: Option<Vec<u32>> = None;
         for round in 0..SWEEPS.end * self.effort {
@@ -270,7 +270,7 @@ impl<'a> Sweeper<'a> {
     }
 
     /// Cuts out ever smaller stretches, and whatever becomes impossible without them.
-    fn shorten(&mut self, terms: &Terms, mut run: Vec<u32>, end: &mut End<'_>) -> Searched<Vec<u32>> {
+    fn shorten(&mut self, terms: &Terms, mut run: Vec<u32>, end: &mut End<'_>) -> SearchResult<Vec<u32>> {
         let budget = self.budget;
         let simulator = self.simulator(terms);
         let allowance: usize = simulator.work + 4 * WORK;

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::Equivalence;
 use super::language::{Enode, Operator, take_apart};
 use super::laws::rules;
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 
 /// egg recurses on depth and counts sizes as trees, so what lies past these is left as it is.
 const MAX_DEPTH: usize = 100;
@@ -90,7 +90,7 @@ impl Graph {
         id
     }
 
-    pub(super) fn saturate(&mut self, effort: Effort, budget: &Budget) -> Searched<()> {
+    pub(super) fn saturate(&mut self, effort: Effort, budget: &Budget) -> SearchResult<()> {
         let rules: Vec<Rewrite<Enode, ()>> =
             rules(&Vec::from_iter(self.agents.clone()), effort == Effort::Reordering);
         let mut scheduler: BackoffScheduler = BackoffScheduler::default().with_ban_length(2);

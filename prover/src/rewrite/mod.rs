@@ -16,7 +16,7 @@ use anml_elaborate::notation::as_iff;
 use anml_kernel::{Formula, Lemma, Term, Terms, deep};
 use rustc_hash::FxHashMap;
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::{Derivation, Fact};
 use congruence::Equal;
 use graph::{Effort, Graph};
@@ -69,7 +69,7 @@ pub(crate) fn simplify(
     formula: Formula,
     known: &[Equivalence],
     budget: &Budget,
-) -> Searched<Equivalence> {
+) -> SearchResult<Equivalence> {
     let mut so_far = Equal::same(derivation, formula.into());
     for effort in [Effort::InPlace, Effort::Reordering] {
         if Equivalence::from(so_far).to.unsigned() == Formula::TRUE {
@@ -92,7 +92,7 @@ pub(crate) fn rewrite(
     formula: Formula,
     rule: Equivalence,
     budget: &Budget,
-) -> Searched<Option<Equivalence>> {
+) -> SearchResult<Option<Equivalence>> {
     budget.check()?;
     if let Some(rewritten) = replace(derivation, formula, rule.into()) {
         return Ok(Some(rewritten));

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Equivalence;
 use super::congruence::{Entailment, Equal};
 use super::language::Enode;
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::Derivation;
 use crate::tableau::Tableau;
 use crate::verdict::Unknown;
@@ -22,7 +22,7 @@ pub(super) fn replay(
     explanation: &TreeExplanation<Enode>,
     known: &[Equivalence],
     budget: &Budget,
-) -> Searched<Equal> {
+) -> SearchResult<Equal> {
     let both_ways = known.iter().flat_map(|&equivalence| [equivalence, equivalence.reversed()]);
     let steps: FxHashMap<(Term, Term), Equal> =
         both_ways.map(Equal::from).map(|equal| ((equal.from, equal.to), equal)).collect();
@@ -39,7 +39,7 @@ struct Replay<'a> {
 
 impl Replay<'_> {
     /// One law leads from the end of each tree to the start of the next, unless they are the same.
-    fn chain(&mut self, trees: &TreeExplanation<Enode>) -> Searched<Equal> {
+    fn chain(&mut self, trees: &TreeExplanation<Enode>) -> SearchResult<Equal> {
         let mut so_far: Equal = self.tree(trees.first().ok_or(NO_LAW)?)?;
         for tree in &trees[1..] {
             let next: Equal = self.tree(tree)?;
@@ -52,18 +52,21 @@ impl Replay<'_> {
         Ok(so_far)
     }
 
-    fn tree(&mut self, tree: &Rc<TreeTerm<Enode>>) -> Searched<Equal> {
+    fn tree(&mut self, tree: &Rc<TreeTerm<Enode>>) -> SearchResult<Equal> {
         if let Some(&known) = self.trees.get(&Rc::as_ptr(tree)) {
             return Ok(known);
         }
-        let operands: Vec<Equal> =
-            tree.child_proofs.iter().map(|operand| deep(|| self.chain(operand))).collect::<Searched<_>>()?;
+        let operands: Vec<Equal> = tree
+            .child_proofs
+            .iter()
+            .map(|operand| deep(|| self.chain(operand)))
+            .collect::<SearchResult<_>>()?;
         let equal = Equal::congruent(self.derivation, tree.node.operator, &operands);
         self.trees.insert(Rc::as_ptr(tree), equal);
         Ok(equal)
     }
 
-    fn step(&mut self, from: Term, to: Term) -> Searched<Equal> {
+    fn step(&mut self, from: Term, to: Term) -> SearchResult<Equal> {
         if let Some(&known) = self.steps.get(&(from, to)) {
             return Ok(known);
         }
@@ -78,13 +81,13 @@ pub(super) fn prove_law(
     from: Term,
     to: Term,
     budget: &Budget,
-) -> Searched<Equal> {
+) -> SearchResult<Equal> {
     let forward: Lemma = one_way(derivation, from, to, budget)?;
     let backward: Lemma = one_way(derivation, to, from, budget)?;
     Ok(Equal { from, to, forward, backward })
 }
 
-fn one_way(derivation: &mut Derivation, from: Term, to: Term, budget: &Budget) -> Searched<Lemma> {
+fn one_way(derivation: &mut Derivation, from: Term, to: Term, budget: &Budget) -> SearchResult<Lemma> {
     let entailment = Entailment::between(derivation, from, to);
     let refuted: Option<Lemma> = Tableau::new(derivation, &[], budget)
         .satisfy(&[entailment.from, !entailment.to])?

@@ -15,7 +15,7 @@ mod trail;
 
 use anml_kernel::Lemma;
 
-use crate::budget::{Budget, Searched, Tuning};
+use crate::budget::{Budget, SearchResult, Tuning};
 use analyze::Analysis;
 use clauses::Clauses;
 use order::Order;
@@ -174,7 +174,7 @@ impl Solver {
         heuristic: &mut impl Heuristic,
         log: &mut impl ProofLog,
         budget: &Budget,
-    ) -> Searched<Option<Core>> {
+    ) -> SearchResult<Option<Core>> {
         self.assume(assumptions);
         loop {
             if let Some(lemma) = self.contradiction {

@@ -3,7 +3,7 @@
 use anml_kernel::{Formula, Terms, deep};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::sat::{Exhaustive, Lit, NoProofLog, Solver};
 
 /// At most this many disjuncts are flattened, since shared disjunctions can be exponentially longer
@@ -72,7 +72,7 @@ impl Circuit {
         terms: &mut Terms,
         assumed: &[Formula],
         budget: &Budget,
-    ) -> Searched<bool> {
+    ) -> SearchResult<bool> {
         let assumed: Vec<Lit> = assumed.iter().map(|&formula| self.literal(terms, formula)).collect();
         Ok(self.solver.solve(&assumed, &mut self.heuristic, &mut NoProofLog, budget)?.is_none())
     }

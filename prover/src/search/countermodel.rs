@@ -6,7 +6,7 @@ use anml_elaborate::Theory;
 use anml_elaborate::print::{print_formula, print_program};
 use anml_kernel::{Formula, Model, Node, Symbol, Term, Terms};
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::verdict::Countermodel;
 
 /// The least time that a countermodel gets to be listed in: shrinking it may have used up the limit.
@@ -18,7 +18,7 @@ pub(crate) fn list_countermodel(
     model: &Model,
     formulas: &[Formula],
     budget: &Budget,
-) -> Searched<Countermodel> {
+) -> SearchResult<Countermodel> {
     let mentioned = theory.kernel.axioms().iter().chain(formulas).copied();
     name_parts(terms, model, mentioned, &theory.believers, &budget.with_at_least(LAST_LISTING_TIME))
 }
@@ -30,7 +30,7 @@ fn name_parts(
     formulas: impl IntoIterator<Item = Formula>,
     agents: &[Symbol],
     budget: &Budget,
-) -> Searched<Countermodel> {
+) -> SearchResult<Countermodel> {
     let mut named = Countermodel { worlds: model.worlds.len(), ..Countermodel::default() };
     let mut believers: Vec<Symbol> =
         model.worlds.iter().flat_map(|world| &world.beliefs).map(|belief| belief.0).collect();

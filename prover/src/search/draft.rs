@@ -2,7 +2,7 @@
 
 use anml_kernel::{Formula, Model, World};
 
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::tableau::{Candidate, Clash, Tableau};
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ impl Draft {
         &mut self,
         tableau: &mut Tableau<'_>,
         formulas: &[Formula],
-    ) -> Searched<Result<(), Clash>> {
+    ) -> SearchResult<Result<(), Clash>> {
         Ok(tableau.satisfy(formulas)?.map(|candidate: Candidate| {
             self.commitments.extend(tableau.commitments(&candidate));
             self.join(candidate.model);

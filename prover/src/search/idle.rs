@@ -9,10 +9,10 @@ use anml_kernel::{Formula, Node, Parameter, Program, ProgramNode, Schema, Terms,
 use rustc_hash::FxHashMap;
 
 use super::{Decision, Search};
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 
 /// Tells whether the kernel accepts a model of the theory's axioms and schemas in which all actions idle.
-pub(crate) fn has_idle_model(theory: &Theory, budget: &Budget) -> Searched<bool> {
+pub(crate) fn has_idle_model(theory: &Theory, budget: &Budget) -> SearchResult<bool> {
     let mut terms = theory.terms().clone();
     let mut rewriter = Rewriter::new(&mut terms, &[]);
     let axioms: Vec<Formula> = theory.axioms().iter().map(|&axiom| rewriter.formula(axiom)).collect();

@@ -4,7 +4,7 @@ use anml_kernel::{Formula, Lemma, Model, Node, Program, ProgramNode, Rejection, 
 
 use super::draft::Draft;
 use super::{Round, Search};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 
 /// How deep the proof of one inclusion may go into proving others.
 const MAX_DEPTH: usize = 3;
@@ -51,7 +51,7 @@ impl Search<'_> {
     }
 
     /// Returns, for each inclusion, the successors by its part that its whole lacks.
-    fn excesses(&mut self, model: &Model, inclusions: &[Inclusion]) -> Searched<Vec<Vec<World>>> {
+    fn excesses(&mut self, model: &Model, inclusions: &[Inclusion]) -> SearchResult<Vec<Vec<World>>> {
         self.evaluate(model, |evaluator| {
             let excess = |inclusion: &Inclusion| -> Result<Vec<World>, Rejection> {
                 let allowed: Vec<World> = evaluator.successors(inclusion.whole, inclusion.world)?;
@@ -64,7 +64,7 @@ impl Search<'_> {
     }
 
     /// Adds the edges that assumed inclusions call for, where one action will do.
-    pub(super) fn include(&mut self, draft: &mut Draft) -> Searched<()> {
+    pub(super) fn include(&mut self, draft: &mut Draft) -> SearchResult<()> {
         let mut assumed: Vec<Inclusion> = self.inclusions(draft);
         assumed.retain(|inclusion| {
             !inclusion.formula.is_negated()
@@ -92,7 +92,7 @@ impl Search<'_> {
         draft: &Draft,
         subformulas: &[Formula],
         depth: usize,
-    ) -> Searched<Option<Model>> {
+    ) -> SearchResult<Option<Model>> {
         let (denied, assumed): (Vec<Inclusion>, Vec<Inclusion>) =
             self.inclusions(draft).into_iter().partition(|inclusion| inclusion.formula.is_negated());
         let mut root_model: Option<Model> = None;
@@ -157,7 +157,7 @@ impl Search<'_> {
         Inclusion { formula, part, whole, .. }: Inclusion,
         commitments: &[Formula],
         depth: usize,
-    ) -> Searched<Round> {
+    ) -> SearchResult<Round> {
         let variable: u32 = self.variables;
         self.variables += 1;
         let set = self.derivation.terms.formula(Node::Variable(variable));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Search;
 use super::judge::Violation;
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::derivation::Fact;
 
 /// One round tries, and adds, at most this many instances of each schema.
@@ -37,7 +37,7 @@ impl Search<'_> {
         violations: &[Violation],
         model: &Model,
         subterms: &[Term],
-    ) -> Searched<()> {
+    ) -> SearchResult<()> {
         let broken: BTreeSet<usize> = violations.iter().map(|violation| violation.schema).collect();
         let known: FxHashSet<Term> = subterms.iter().copied().collect();
         let last: u32 = subterms.iter().map(|&term| self.generation(term)).max().unwrap_or(0);
@@ -108,7 +108,7 @@ impl Search<'_> {
         model: &Model,
         pool: &[Term],
         tried: &mut FxHashSet<Formula>,
-    ) -> Searched<Vec<(Formula, Vec<Term>)>> {
+    ) -> SearchResult<Vec<(Formula, Vec<Term>)>> {
         let schema: &Schema = &self.theory.schemas()[position];
         let terms: &mut Terms = &mut self.derivation.terms;
         let range = |parameter: &Parameter| {

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::draft::Draft;
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::tableau::Tableau;
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub(super) fn settle(
     subformulas: &[Formula],
     has_schemas: bool,
     budget: &Budget,
-) -> Searched<Vec<(Vec<Formula>, Lemma)>> {
+) -> SearchResult<Vec<(Vec<Formula>, Lemma)>> {
     let intention = |&formula: &Formula| match *tableau.derivation.terms.node(formula) {
         Node::Intends(agent, body) => Some(Intention { formula, agent, body }),
         _ => None,
@@ -87,7 +87,7 @@ fn classify(
     draft: &Draft,
     intentions: &[Intention],
     budget: &Budget,
-) -> Searched<Classes> {
+) -> SearchResult<Classes> {
     let mut as_atoms: FxHashMap<Formula, Formula> = intentions
         .iter()
         .map(|intention| {
@@ -124,7 +124,7 @@ fn tell_apart(
     one: Intention,
     other: Intention,
     congruences: &mut Vec<(Vec<Formula>, Lemma)>,
-) -> Searched<bool> {
+) -> SearchResult<bool> {
     let Err(forward) = draft.extend(tableau, &[one.body, !other.body])? else { return Ok(true) };
     let Err(backward) = draft.extend(tableau, &[other.body, !one.body])? else { return Ok(true) };
     for (from, to, premises) in

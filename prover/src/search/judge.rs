@@ -7,7 +7,7 @@ use anml_kernel::{
 
 use super::Search;
 use super::circuit::Circuit;
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::derivation::Fact;
 use crate::tableau::{Clash, Tableau};
 use crate::verdict::{Unknown, Witness};
@@ -23,7 +23,7 @@ pub(super) struct Violation {
 }
 
 impl Search<'_> {
-    pub(crate) fn prove(&mut self, goal: Formula, last: Lemma) -> Searched<Proved> {
+    pub(crate) fn prove(&mut self, goal: Formula, last: Lemma) -> SearchResult<Proved> {
         let proof: Vec<Step> = self.derivation.proof_of(last);
         let proved = self.budget.explained(self.theory.prove(
             &mut self.derivation.terms,
@@ -36,12 +36,12 @@ impl Search<'_> {
     }
 
     /// Has the kernel confirm that the formulas of `clash`, in their order, never hold together.
-    pub(crate) fn prove_clash(&mut self, clash: Clash) -> Searched<Proved> {
+    pub(crate) fn prove_clash(&mut self, clash: Clash) -> SearchResult<Proved> {
         let Fact { formula, lemma } = self.derivation.denial(clash.formulas, clash.lemma);
         self.prove(formula, lemma)
     }
 
-    pub(crate) fn refute(&mut self, goal: Formula, model: Model) -> Searched<Refuted> {
+    pub(crate) fn refute(&mut self, goal: Formula, model: Model) -> SearchResult<Refuted> {
         let obligations: Vec<Obligation> = self.obligations(&model)?;
         let proof: Vec<Step> =
             match self.derivation.terms.all(obligations.iter().map(|obligation| obligation.formula)) {
@@ -69,7 +69,7 @@ impl Search<'_> {
         &mut self,
         model: &Model,
         ask: impl FnOnce(&mut ModelEvaluator<'_>) -> Result<T, Rejection>,
-    ) -> Searched<T> {
+    ) -> SearchResult<T> {
         self.budget.explained(
             ModelEvaluator::new(&mut self.derivation.terms, model, self.budget)
                 .and_then(|mut evaluator| ask(&mut evaluator)),
@@ -77,7 +77,7 @@ impl Search<'_> {
     }
 
     /// Tells whether `formulas` hold in the first world, and the axioms in all.
-    pub(super) fn holds_at_root(&mut self, formulas: &[Formula], model: &Model) -> Searched<bool> {
+    pub(super) fn holds_at_root(&mut self, formulas: &[Formula], model: &Model) -> SearchResult<bool> {
         let axioms: Vec<Formula> = self.facts[..self.axioms].iter().map(|axiom| axiom.formula).collect();
         let everywhere = axioms
             .iter()
@@ -93,21 +93,21 @@ impl Search<'_> {
         &mut self,
         formulas: impl Iterator<Item = Formula>,
         model: &Model,
-    ) -> Searched<Vec<usize>> {
+    ) -> SearchResult<Vec<usize>> {
         let truths: Vec<bool> =
             self.evaluate(model, |evaluator| formulas.map(|formula| evaluator.holds(formula, 0)).collect())?;
         Ok((0..truths.len()).filter(|&index| truths[index]).collect())
     }
 
-    pub(super) fn is_model_of(&mut self, formulas: &[Formula], model: &Model) -> Searched<bool> {
+    pub(super) fn is_model_of(&mut self, formulas: &[Formula], model: &Model) -> SearchResult<bool> {
         Ok(self.holds_at_root(formulas, model)? && self.violations(model)?.is_empty())
     }
 
-    fn obligations(&mut self, model: &Model) -> Searched<Vec<Obligation>> {
+    fn obligations(&mut self, model: &Model) -> SearchResult<Vec<Obligation>> {
         self.budget.explained(self.theory.obligations(&mut self.derivation.terms, model, self.budget))
     }
 
-    pub(super) fn violations(&mut self, model: &Model) -> Searched<Vec<Violation>> {
+    pub(super) fn violations(&mut self, model: &Model) -> SearchResult<Vec<Violation>> {
         let mut violations: Vec<Violation> = Vec::new();
         for Obligation { schema, values, formula, choices } in self.obligations(model)? {
             let terms: &mut Terms = &mut self.derivation.terms;

@@ -7,7 +7,7 @@ use anml_elaborate::Labels;
 use anml_kernel::{Formula, Model, ModelWorld, Proved, World};
 
 use super::{Round, Search};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::tableau::Clash;
 
 /// Smaller models are tried up to this size.
@@ -32,7 +32,7 @@ impl Search<'_> {
         formulas: &[Formula],
         mut proved: Proved,
         labels: &Labels,
-        check: impl Fn(&mut Self, Clash) -> Searched<Proved>,
+        check: impl Fn(&mut Self, Clash) -> SearchResult<Proved>,
     ) -> Proved {
         let budget = self.budget;
         let retry: Duration = RETRY_TIME.max(2 * self.last_search);
@@ -79,7 +79,7 @@ impl Search<'_> {
         formulas: &[Formula],
         model: &mut Model,
         parts: fn(&mut ModelWorld) -> &mut Vec<T>,
-    ) -> Searched<()> {
+    ) -> SearchResult<()> {
         for world in 0..model.worlds.len() {
             for index in (0..parts(&mut model.worlds[world]).len()).rev() {
                 self.budget.check()?;

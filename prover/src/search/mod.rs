@@ -8,7 +8,6 @@
 mod circuit;
 mod countermodel;
 mod draft;
-mod evidence;
 mod idle;
 mod inclusion;
 mod instances;
@@ -24,7 +23,7 @@ use std::time::Duration;
 use anml_kernel::{Formula, Law, Lemma, Model, Node, Proved, Refuted, Step, Term, Terms, Theory, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::{Derivation, Fact};
 use crate::tableau::{Clash, Tableau};
 use crate::verdict::{Unknown, Witness};
@@ -133,7 +132,7 @@ impl<'a> Search<'a> {
         &mut self.derivation.terms
     }
 
-    pub(crate) fn decide(&mut self, goal: Formula) -> Searched<Decision> {
+    pub(crate) fn decide(&mut self, goal: Formula) -> SearchResult<Decision> {
         match self.satisfy(&[!goal])? {
             Ok(model) => Ok(Decision::Refuted(self.refute(goal, model.clone())?, model)),
             Err(clash) => self.prove(goal, clash.lemma).map(Decision::Proved),
@@ -142,14 +141,14 @@ impl<'a> Search<'a> {
 
     /// Returns a model whose root holds all of `formulas`, or some of them that clash. Neither is
     /// checked.
-    pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> Searched<Result<Model, Clash>> {
+    pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Clash>> {
         let started = self.budget.elapsed();
         let answer: Result<Model, Clash> = self.take_turns(formulas)?;
         self.last_search = self.budget.elapsed() - started;
         Ok(answer)
     }
 
-    fn take_turns(&mut self, formulas: &[Formula]) -> Searched<Result<Model, Clash>> {
+    fn take_turns(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Clash>> {
         self.facts.truncate(self.axioms);
         self.generations.clear();
         if !self.needs_refinement(formulas) {
@@ -193,7 +192,7 @@ impl<'a> Search<'a> {
         formulas: &[Formula],
         sizes: &mut Vec<World>,
         turn: Duration,
-    ) -> Searched<Option<Model>> {
+    ) -> SearchResult<Option<Model>> {
         let mut undecided: usize = 0;
         while let Some(&size) = sizes.get(undecided).filter(|_| undecided < 2) {
             match self.budget.within(turn, || self.small_model(formulas, size))? {
@@ -241,7 +240,7 @@ impl<'a> Search<'a> {
     }
 
     /// Runs rounds until one brings no new fact.
-    fn refine(&mut self, formulas: &[Formula], depth: usize) -> Searched<Round> {
+    fn refine(&mut self, formulas: &[Formula], depth: usize) -> SearchResult<Round> {
         for _ in 0..MAX_ROUNDS {
             match self.round(formulas, depth)? {
                 Round::Refined if self.facts.len() > self.axioms + MAX_NEW_FACTS => break,
@@ -254,7 +253,7 @@ impl<'a> Search<'a> {
 
     /// Runs the tableau once and checks its draft. `depth` counts the inclusions whose proofs this
     /// round is a part of.
-    fn round(&mut self, formulas: &[Formula], depth: usize) -> Searched<Round> {
+    fn round(&mut self, formulas: &[Formula], depth: usize) -> SearchResult<Round> {
         let known = self.facts.len();
         let subterms = self.subterms_and_their_meanings(formulas);
         let subformulas: Vec<Formula> = subterms

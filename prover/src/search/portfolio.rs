@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
 
-use crate::budget::{Budget, Searched, Tuning};
+use crate::budget::{Budget, SearchResult, Tuning};
 
 /// An easy question is answered by then, and so gets the same evidence on any number of cores.
 const HEAD_START: Duration = Duration::from_millis(20);
@@ -13,8 +13,8 @@ const HEAD_START: Duration = Duration::from_millis(20);
 /// Returns the first answer that any search gets, or else why the default one has none.
 pub(crate) fn first_answer<T: Send>(
     budget: &Budget,
-    search: impl Fn(&Budget) -> Searched<T> + Sync,
-) -> Searched<T> {
+    search: impl Fn(&Budget) -> SearchResult<T> + Sync,
+) -> SearchResult<T> {
     if budget.limits().threads <= 1 {
         return search(budget);
     }
@@ -33,15 +33,15 @@ pub(crate) fn first_answer<T: Send>(
         }
         budget.check().and_then(|()| attempt(budget))
     };
-    let own: Searched<()> = thread::scope(|scope| {
+    let own: SearchResult<()> = thread::scope(|scope| {
         let budgets = Tuning::ALL
             .into_iter()
             .take(budget.limits().threads)
             .skip(1)
             .map(|tuning| budget.racing(tuning, &is_answered));
-        let rivals: Vec<ScopedJoinHandle<'_, Searched<()>>> =
+        let rivals: Vec<ScopedJoinHandle<'_, SearchResult<()>>> =
             budgets.map(|budget| scope.spawn(|| rival(budget))).collect();
-        let own: Searched<()> = attempt(budget.racing(Tuning::ALL[0], &is_answered));
+        let own: SearchResult<()> = attempt(budget.racing(Tuning::ALL[0], &is_answered));
         rivals.iter().for_each(|rival| rival.thread().unpark());
         own
     });

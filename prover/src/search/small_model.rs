@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::Search;
 use super::circuit::Circuit;
 use super::judge::Violation;
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 
 /// No larger model is tried, since a list of intentions has a variable for each of the `2^n` sets of
 /// worlds.
@@ -199,9 +199,14 @@ impl<'a> ModelFinder<'a> {
 
     /// Looks for a model of the constraints so far. It can be interrupted at any point and called
     /// again.
-    fn solve(&mut self, terms: &mut Terms, formulas: &[Formula], budget: &Budget) -> Searched<Option<Model>> {
+    fn solve(
+        &mut self,
+        terms: &mut Terms,
+        formulas: &[Formula],
+        budget: &Budget,
+    ) -> SearchResult<Option<Model>> {
         let at_root = |&formula: &Formula| Ok(budget.explained(self.symbolic.truths(terms, formula))?[0]);
-        let assumed: Vec<Formula> = formulas.iter().map(at_root).collect::<Searched<_>>()?;
+        let assumed: Vec<Formula> = formulas.iter().map(at_root).collect::<SearchResult<_>>()?;
         while let Some(&(condition, formula)) = self.pending.last() {
             let truths: Vec<Formula> = budget.explained(self.symbolic.truths(terms, formula))?.to_vec();
             self.symbolic.interpretation.laws.extend(truths.into_iter().map(|truth| vec![!condition, truth]));
@@ -251,16 +256,20 @@ impl<'a> ModelFinder<'a> {
 
 impl<'a> Search<'a> {
     /// Returns a model of the theory with `size` worlds, in the first of which `formulas` hold.
-    pub(super) fn small_model(&mut self, formulas: &[Formula], size: World) -> Searched<Option<Model>> {
+    pub(super) fn small_model(&mut self, formulas: &[Formula], size: World) -> SearchResult<Option<Model>> {
         let slot: usize = size as usize - 1;
         let mut finder =
             self.finders[slot].take().unwrap_or_else(|| ModelFinder::new(size, self.theory, self.budget));
-        let found: Searched<Option<Model>> = self.run_finder(&mut finder, formulas);
+        let found: SearchResult<Option<Model>> = self.run_finder(&mut finder, formulas);
         self.finders[slot] = Some(finder);
         found
     }
 
-    fn run_finder(&mut self, finder: &mut ModelFinder<'a>, formulas: &[Formula]) -> Searched<Option<Model>> {
+    fn run_finder(
+        &mut self,
+        finder: &mut ModelFinder<'a>,
+        formulas: &[Formula],
+    ) -> SearchResult<Option<Model>> {
         while let Some(model) = finder.solve(&mut self.derivation.terms, formulas, self.budget)? {
             let violations: Vec<Violation> = self.violations(&model)?;
             if violations.is_empty() {

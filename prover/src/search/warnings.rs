@@ -5,7 +5,7 @@ use std::time::Duration;
 use anml_elaborate::{Caution, Warning};
 use anml_kernel::Formula;
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::verdict::Verdict;
 
 /// The least time that the warnings get, however quick the verdict was.
@@ -15,7 +15,7 @@ pub(crate) fn warnings(
     cautions: &[Caution],
     verdict: &Verdict,
     budget: &Budget,
-    mut is_possible: impl FnMut(Formula) -> Searched<bool>,
+    mut is_possible: impl FnMut(Formula) -> SearchResult<bool>,
 ) -> Vec<Warning> {
     let mut warnings: Vec<Warning> = Vec::new();
     budget.extra(CAUTION_TIME, || {

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::ids::{ContextId, WorldId};
 use super::world::{Witness, World};
 use super::{Clash, Tableau};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::sat::Lit;
 
 impl Tableau<'_> {
@@ -41,7 +41,7 @@ impl Tableau<'_> {
         cluster: WorldId,
         demanded: Lit,
         agent: Symbol,
-    ) -> Searched<Result<Witness, Clash>> {
+    ) -> SearchResult<Result<Witness, Clash>> {
         let id: ContextId = self.worlds[cluster].context;
         let context: &Context = &self.contexts[id as usize];
         let beliefs: &[Lit] = &self.worlds[cluster].held;

@@ -8,7 +8,7 @@ use super::definitions::{Definitions, Obligation, edges};
 use super::ids::ContextId;
 use super::induct::escape_trap;
 use super::walk::{Choice, Exit, Walk};
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::{Derivation, Fact};
 use crate::sat::{Core, Lit, ProofLog, Solver};
 
@@ -94,7 +94,7 @@ impl Context {
         facts: &[Fact],
         roots: &[Formula],
         budget: &Budget,
-    ) -> Searched<Self> {
+    ) -> SearchResult<Self> {
         let mut encoder =
             Encoder { context: Self::default(), derivation, definitions, facts, pending: Vec::new() };
         for fact in facts {
@@ -220,7 +220,7 @@ impl Context {
         derivation: &mut Derivation,
         asked: &[Lit],
         budget: &Budget,
-    ) -> Searched<Option<Core>> {
+    ) -> SearchResult<Option<Core>> {
         loop {
             let mut log = DerivationLog { derivation, formulas: &self.formulas };
             let core: Option<Core> = self.solver.solve(asked, &mut self.walk, &mut log, budget)?;

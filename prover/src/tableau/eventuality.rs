@@ -16,7 +16,7 @@ use super::ids::{ContextId, WorldId};
 use super::induct::{Conjecture, Justification, induct};
 use super::world::{DemandId, Witness};
 use super::{Clash, Tableau};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::sat::Lit;
 
 struct Node {
@@ -112,7 +112,7 @@ impl Tableau<'_> {
         context: ContextId,
         assumptions: Vec<Formula>,
         formula: Formula,
-    ) -> Searched<Result<Witness, Clash>> {
+    ) -> SearchResult<Result<Witness, Clash>> {
         let mut search = Search::default();
         search.visit(None, context, assumptions, formula, &[]);
         while let Some(node) = search.queue.pop_front() {
@@ -133,7 +133,7 @@ impl Tableau<'_> {
         Ok(Err(Clash { formulas, lemma: lemmas[0] }))
     }
 
-    fn check(&mut self, search: &mut Search, node: usize) -> Searched<Option<Witness>> {
+    fn check(&mut self, search: &mut Search, node: usize) -> SearchResult<Option<Witness>> {
         let formula = search.conjectures[node].formula;
         match as_box(&self.derivation.terms, formula) {
             _ if !self.definitions.is_starred(&self.derivation.terms, formula) => {
@@ -149,7 +149,7 @@ impl Tableau<'_> {
         }
     }
 
-    fn check_end(&mut self, search: &mut Search, node: usize) -> Searched<Option<Witness>> {
+    fn check_end(&mut self, search: &mut Search, node: usize) -> SearchResult<Option<Witness>> {
         let context: ContextId = search.nodes[node].context;
         let asked: Vec<Lit> = search.question(node, &mut self.contexts[context as usize]);
         match self.find_world(context, &asked, None)? {
@@ -184,7 +184,7 @@ impl Tableau<'_> {
         node: usize,
         action: Program,
         body: Formula,
-    ) -> Searched<Option<Witness>> {
+    ) -> SearchResult<Option<Witness>> {
         let id: ContextId = search.nodes[node].context;
         let context: &mut Context = &mut self.contexts[id as usize];
         let mut asked: Vec<Lit> = search.question(node, context);

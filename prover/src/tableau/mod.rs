@@ -21,7 +21,7 @@ mod world;
 use anml_kernel::{Formula, Lemma, Node, Program};
 use rustc_hash::FxHashMap;
 
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::{Derivation, Fact};
 use crate::sat::Lit;
 use context::{Context, Image, Modality};
@@ -88,7 +88,7 @@ impl<'a> Tableau<'a> {
     }
 
     /// Returns a model whose root holds all of `formulas`, or some of them that clash.
-    pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> Searched<Result<Candidate, Clash>> {
+    pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> SearchResult<Result<Candidate, Clash>> {
         let context: ContextId = self.context_for(formulas.to_vec())?;
         let asked: Vec<Lit> =
             formulas.iter().map(|&formula| self.contexts[context as usize].cached_literal(formula)).collect();
@@ -122,7 +122,7 @@ impl<'a> Tableau<'a> {
         }
     }
 
-    fn context_for(&mut self, mut roots: Vec<Formula>) -> Searched<ContextId> {
+    fn context_for(&mut self, mut roots: Vec<Formula>) -> SearchResult<ContextId> {
         roots.sort_unstable();
         roots.dedup();
         if let Some(&known) = self.context_ids.get(&roots) {
@@ -142,7 +142,7 @@ impl<'a> Tableau<'a> {
 
     /// Returns the context of the successors by a link. It is the parent's own if that has all they can
     /// need, so that lemmas and worlds serve at every depth.
-    fn child(&mut self, parent: ContextId, link: u32) -> Searched<ContextId> {
+    fn child(&mut self, parent: ContextId, link: u32) -> SearchResult<ContextId> {
         let context: &Context = &self.contexts[parent as usize];
         if let Some(child) = context.links[link as usize].child {
             return Ok(child);
@@ -181,7 +181,7 @@ impl<'a> Tableau<'a> {
         id: ContextId,
         asked: &[Lit],
         beliefs: Option<(u32, usize)>,
-    ) -> Searched<Result<WorldId, Clash>> {
+    ) -> SearchResult<Result<WorldId, Clash>> {
         let context: &mut Context = &mut self.contexts[id as usize];
         let suits = |world: WorldId| {
             beliefs.is_none_or(|(link, count)| self.worlds[world].held_on(context, link).len() == count)
@@ -204,7 +204,7 @@ impl<'a> Tableau<'a> {
     }
 
     /// Meets all the demands of a world and pushes its witnesses, or kills it.
-    fn expand(&mut self, id: WorldId) -> Searched<()> {
+    fn expand(&mut self, id: WorldId) -> SearchResult<()> {
         self.budget.check()?;
         let world: &mut World = &mut self.worlds[id];
         if matches!(world.kind, Kind::Plain(_))
@@ -271,7 +271,7 @@ impl<'a> Tableau<'a> {
     fn find_witness(
         &mut self,
         DemandId { world: owner, position }: DemandId,
-    ) -> Searched<Result<Witness, Clash>> {
+    ) -> SearchResult<Result<Witness, Clash>> {
         let parent: ContextId = self.worlds[owner].context;
         let literal: Lit = self.worlds[owner].demands[position as usize].literal;
         let link: u32 = self.contexts[parent as usize].link(literal);
@@ -289,7 +289,7 @@ impl<'a> Tableau<'a> {
         diamond: Lit,
         action: Program,
         child: ContextId,
-    ) -> Searched<Result<Witness, Clash>> {
+    ) -> SearchResult<Result<Witness, Clash>> {
         let parent: ContextId = self.worlds[owner].context;
         let context: &Context = &self.contexts[parent as usize];
         let link: u32 = context.link(diamond);

@@ -12,7 +12,7 @@ use super::context::Context;
 use super::ids::{ContextId, WorldId};
 use super::world::World;
 use super::{Clash, Tableau};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::sat::Lit;
 
 /// How many failures of one kind come before its first probe.
@@ -55,13 +55,13 @@ impl Tableau<'_> {
         formulas: &[Formula],
         time: Duration,
         may_probe: bool,
-    ) -> Searched<Option<Clash>> {
+    ) -> SearchResult<Option<Clash>> {
         let mut alone = Tableau::new(self.derivation, self.facts, self.budget);
         alone.probing.is_off = !may_probe;
         Ok(self.budget.within(time, || alone.satisfy(formulas))?.and_then(Result::err))
     }
 
-    fn probe_each(&mut self, questions: impl IntoIterator<Item = Vec<Formula>>) -> Searched<Vec<Clash>> {
+    fn probe_each(&mut self, questions: impl IntoIterator<Item = Vec<Formula>>) -> SearchResult<Vec<Clash>> {
         let mut clashes: Vec<Clash> = Vec::new();
         let mut idle: usize = 0;
         for question in questions {
@@ -79,7 +79,7 @@ impl Tableau<'_> {
 
     /// Refutes conjunctions of beliefs, each by itself. A believed world takes such a one for false
     /// because of whichever conjunct its cluster denies, so the search would try every combination.
-    pub(super) fn probe_conjunctions(&mut self) -> Searched<()> {
+    pub(super) fn probe_conjunctions(&mut self) -> SearchResult<()> {
         if self.probing.is_off
             || self.impossible_clusters.len() < PROBE_AFTER
             || std::mem::replace(&mut self.probing.has_tried_conjunctions, true)
@@ -103,7 +103,7 @@ impl Tableau<'_> {
 
     /// After the demand `failed` of a plain world, tries what else the world could have held on its
     /// other links. A disjunction with a case for each agent would cost a whole world for each case.
-    pub(super) fn probe_links(&mut self, id: WorldId, failed: Lit) -> Searched<()> {
+    pub(super) fn probe_links(&mut self, id: WorldId, failed: Lit) -> SearchResult<()> {
         let world: &World = &self.worlds[id];
         let place: ContextId = world.context;
         let context: &Context = &self.contexts[world.context as usize];
@@ -134,7 +134,7 @@ impl Tableau<'_> {
 
     /// Tries a believed world's `clash` again without its cluster's sorted `beliefs`. If it holds
     /// whatever they are, one solver can see that, where the search would go through their combinations.
-    pub(super) fn disentangle(&mut self, clash: Clash, beliefs: &[Formula]) -> Searched<Clash> {
+    pub(super) fn disentangle(&mut self, clash: Clash, beliefs: &[Formula]) -> SearchResult<Clash> {
         if self.probing.is_off || beliefs.len() < ENTANGLED {
             return Ok(clash);
         }

@@ -7,7 +7,7 @@ use anml_kernel::{Formula, Lemma, Rejection};
 
 use super::goal::{Goal, List, Scope};
 use super::runner::{Refusal, Stop, TacticResult, TacticRunner};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::derivation::Fact;
 use crate::protocol::Fault;
 use crate::search::{Search, list_countermodel};
@@ -30,7 +30,7 @@ impl TacticRunner<'_, '_> {
         let mut left: Vec<(Goal, Option<Stop>)> = goals.iter().map(|goal| (goal.clone(), None)).collect();
         for time in [TIME_PER_GOAL, Duration::MAX].into_iter().skip(usize::from(goals.len() == 1)) {
             for (goal, reason) in std::mem::take(&mut left) {
-                let answer: Searched<Option<Decided>> = match reason {
+                let answer: SearchResult<Option<Decided>> = match reason {
                     Some(_) => Ok(None),
                     None => self.budget.within(time, || self.decide(&goal)),
                 };
@@ -57,7 +57,7 @@ impl TacticRunner<'_, '_> {
         &mut self,
         goal: &Goal,
         time: Duration,
-    ) -> Searched<Option<Result<(), Box<Counterexample>>>> {
+    ) -> SearchResult<Option<Result<(), Box<Counterexample>>>> {
         match self.budget.within(time, || self.decide(goal)) {
             Err(Unknown::Incomplete(_)) => Ok(None),
             other => Ok(other?.map(|decided| decided.map(drop))),
@@ -65,7 +65,7 @@ impl TacticRunner<'_, '_> {
     }
 
     /// Proves a goal, or returns a counterexample that the kernel has checked.
-    pub(super) fn decide(&mut self, goal: &Goal) -> Searched<Decided> {
+    pub(super) fn decide(&mut self, goal: &Goal) -> SearchResult<Decided> {
         match goal.scope {
             Scope::Theory => self.decide_in_theory(goal),
             Scope::Protocol => {
@@ -88,7 +88,7 @@ impl TacticRunner<'_, '_> {
         }
     }
 
-    fn decide_in_theory(&mut self, goal: &Goal) -> Searched<Decided> {
+    fn decide_in_theory(&mut self, goal: &Goal) -> SearchResult<Decided> {
         let facts = goal
             .hypotheses
             .iter()
@@ -126,7 +126,7 @@ impl TacticRunner<'_, '_> {
     pub(super) fn decide_in_protocol(
         &mut self,
         formula: Formula,
-    ) -> Searched<Result<Lemma, Box<Counterexample>>> {
+    ) -> SearchResult<Result<Lemma, Box<Counterexample>>> {
         let engine = self
             .engine
             .as_mut()

@@ -8,7 +8,7 @@ use anml_syntax::script::Verb;
 use super::auto::QUICK_TIME;
 use super::goal::{Goal, Scope};
 use super::runner::{Stop, TacticRunner};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::verdict::Unknown;
 
 /// These limit the time for all the trials, for each tactic, and for each goal that it leaves.
@@ -22,7 +22,7 @@ const MAX_SUBGOALS_TRIED: usize = 4;
 impl TacticRunner<'_, '_> {
     /// Returns the tactics that help, the best first, each with what it would leave. For a false goal
     /// it suggests `counter`.
-    pub(super) fn hints(&mut self, goal: &Goal, hint: &Tactic) -> Searched<Vec<(String, String)>> {
+    pub(super) fn hints(&mut self, goal: &Goal, hint: &Tactic) -> SearchResult<Vec<(String, String)>> {
         let is_true = match self.decide_quickly(goal, QUICK_TIME)? {
             Some(Err(_)) => {
                 return Ok(vec![("counter".to_owned(), "shows why this goal is false".to_owned())]);
@@ -96,7 +96,7 @@ impl TacticRunner<'_, '_> {
         candidates
     }
 
-    fn trial(&mut self, goal: &Goal, tactic: &Tactic) -> Searched<Option<Vec<Goal>>> {
+    fn trial(&mut self, goal: &Goal, tactic: &Tactic) -> SearchResult<Option<Vec<Goal>>> {
         let left: Vec<Goal> = match self.subgoals(goal, tactic) {
             Ok(left) => left,
             Err(Stop::Unknown(limit)) if !matches!(limit, Unknown::Incomplete(_)) => return Err(limit),

@@ -7,7 +7,7 @@ use anml_kernel::{Formula, Lemma, Model, ProgramNode, Protocol, Regression, Step
 use super::auto::QUICK_TIME;
 use super::goal::{Goal, Scope};
 use super::runner::{Refusal, Stop, TacticResult, TacticRunner, misfit, refuse};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 use crate::rewrite::Equivalence;
 
 /// Past this many, the states that hold are only counted.
@@ -80,13 +80,13 @@ impl<'a> TacticRunner<'_, 'a> {
         goal: &Goal,
         protocol: &'a Protocol,
         invariant: Formula,
-    ) -> Searched<Result<Lemma, Model>> {
+    ) -> SearchResult<Result<Lemma, Model>> {
         let mut regression = Regression::new(protocol, self.budget);
         let clauses: Vec<Formula> = self.clauses(invariant);
         let each = clauses
             .iter()
             .map(|&clause| self.budget.explained(regression.upkeep(self.search.terms(), clause)));
-        let each: Vec<Formula> = each.collect::<Searched<_>>()?;
+        let each: Vec<Formula> = each.collect::<SearchResult<_>>()?;
         let upkeep = self.terms().and(each);
         let everywhere: Goal = goal.in_another_world(Formula::TRUE);
         let mut denial: Vec<Formula> =
@@ -125,11 +125,11 @@ impl<'a> TacticRunner<'_, 'a> {
         for move_id in
             self.search.true_at_root(protocol.moves().iter().map(|rule_move| rule_move.guard), model)?
         {
-            let mut after = |this: &mut Self, formulas: &[Formula]| -> Searched<Vec<usize>> {
+            let mut after = |this: &mut Self, formulas: &[Formula]| -> SearchResult<Vec<usize>> {
                 let before = formulas.iter().map(|&formula| {
                     this.budget.explained(regression.before(this.search.terms(), move_id as u32, formula))
                 });
-                let before: Vec<Formula> = before.collect::<Searched<_>>()?;
+                let before: Vec<Formula> = before.collect::<SearchResult<_>>()?;
                 this.search.true_at_root(before.into_iter(), model)
             };
             let denials: Vec<Formula> = clauses.iter().map(|&clause| !clause).collect();

@@ -6,7 +6,7 @@ use anml_kernel::{Formula, Lemma, Proved, deep};
 
 use super::goal::{Goal, List, Scope, show};
 use super::runner::{Refusal, Stop, TacticResult, TacticRunner, refuse};
-use crate::budget::{Budget, Limits, Searched};
+use crate::budget::{Budget, Limits, SearchResult};
 use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
@@ -19,7 +19,7 @@ pub(crate) fn prove_valid<'a>(
     goal: Formula,
     search: &mut Search<'a>,
     budget: &'a Budget,
-) -> Searched<Proved> {
+) -> SearchResult<Proved> {
     let lemma =
         TacticRunner::new(theory, budget, search, None).replay(script, Goal::new(Scope::Theory, goal))?;
     search.prove(goal, lemma)
@@ -34,7 +34,7 @@ pub(crate) fn prove_reachable<'a>(
     engine: &mut Engine<'a>,
     derivation: &mut Derivation,
     budget: &'a Budget,
-) -> Searched<Lemma> {
+) -> SearchResult<Lemma> {
     let mut search = Search::new(&theory.kernel, budget);
     let mut runner = TacticRunner::new(theory, budget, &mut search, Some(engine));
     let lemma = runner.replay(script, Goal::new(Scope::Protocol, goal))?;
@@ -84,7 +84,7 @@ impl TacticRunner<'_, '_> {
         show(goals, &self.search.derivation.terms, &self.theory.notation, false)
     }
 
-    fn replay(&mut self, script: &Script, goal: Goal) -> Searched<Lemma> {
+    fn replay(&mut self, script: &Script, goal: Goal) -> SearchResult<Lemma> {
         let goal = self.open(goal);
         let mut goals: List<Goal> = List::unit(goal.clone());
         for (index, tactic @ Tactic { site, .. }) in script.tactics.iter().enumerate() {
@@ -123,7 +123,7 @@ impl TacticRunner<'_, '_> {
             (Some(known), _) => known.clone(),
             (None, Some(script)) => {
                 let was_interactive = std::mem::replace(&mut self.is_interactive, false);
-                let replayed: Searched<Lemma> = deep(|| self.replay(script, first_goal(claim)));
+                let replayed: SearchResult<Lemma> = deep(|| self.replay(script, first_goal(claim)));
                 self.is_interactive = was_interactive;
                 match replayed {
                     Err(Unknown::Script(failure)) => {

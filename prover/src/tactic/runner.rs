@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::goal::{Goal, Hypothesis, List, Scope};
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
@@ -314,7 +314,7 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
 
     /// Returns a model of `formulas` with no regard to axioms or moves, or the lemma that there is
     /// none.
-    pub(super) fn satisfy_freely(&mut self, formulas: &[Formula]) -> Searched<Result<Model, Lemma>> {
+    pub(super) fn satisfy_freely(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Lemma>> {
         let answer = Tableau::new(&mut self.search.derivation, &[], self.budget).satisfy(formulas)?;
         Ok(answer.map(|candidate| candidate.model).map_err(|clash| clash.lemma))
     }

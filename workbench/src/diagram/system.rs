@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anml_elaborate::Theory;
-use anml_kernel::{AgentAction, Legality, Scenario, Stepper, Symbol, Terms};
+use anml_kernel::{AgentAction, Legality, Scenario, Symbol};
 use anml_prover::agent::{Narrator, explain_system_error, settle_atoms};
 use anml_prover::{Account, Budget, Limits, Line, Run, RunStep, SearchCache, Unknown};
 use indexmap::IndexSet;
@@ -11,16 +11,16 @@ use indexmap::IndexSet;
 use super::{Event, Frame, Graph, MAX_NODES, Sequence, Shape, TooLarge};
 
 pub fn system_graph(theory: &Theory, limits: Limits) -> Result<Result<Graph, TooLarge>, Unknown> {
-    let budget: Budget = Budget::start(limits);
+    let budget = Budget::start(limits);
     settle_atoms(theory, &budget, &SearchCache::default())?;
-    let narrator: Narrator<'_> = budget.explained(Narrator::new(theory, &budget))?;
-    let mut stepper: Stepper<'_> = budget.explained(narrator.stepper(Scenario::Whole))?;
+    let narrator = budget.explained(Narrator::new(theory, &budget))?;
+    let mut stepper = budget.explained(narrator.stepper(Scenario::Whole))?;
     let states: Arc<anml_kernel::Graph> =
         stepper.graph(&budget).map_err(|error| explain_system_error(theory, error, &budget))?;
     if states.size() as usize > MAX_NODES {
         return Ok(Err(TooLarge::States(MAX_NODES)));
     }
-    let mut graph: Graph = Graph::default();
+    let mut graph = Graph::default();
     let mut nodes: IndexSet<&[u64]> = IndexSet::new();
     for state in (0..states.size()).map(|world| states.state(world)) {
         let shape: Shape = if narrator.is_closed(state) { Shape::Closed } else { Shape::State };
@@ -43,9 +43,9 @@ pub fn system_graph(theory: &Theory, limits: Limits) -> Result<Result<Graph, Too
     Ok(graph.finished())
 }
 
-/// `run` and `account` are of one counterexample.
+/// Draws a counterexample, to which both `run` and `account` must belong.
 pub fn system_run(theory: &Theory, run: &Run, account: &Account) -> Sequence {
-    let terms: &Terms = theory.kernel.terms();
+    let terms = theory.kernel.terms();
     let all: &[AgentAction] = theory.kernel.system().map_or(&[], |system| &system.agents().actions);
     let mut lanes: IndexSet<Symbol> = IndexSet::new();
     let note = |line: String, is_fault: bool| Event::Note { lane: None, lines: vec![line], is_fault };

@@ -6,7 +6,7 @@ mod spell;
 use anml_elaborate::{Claim, Theory};
 use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step};
 use anml_prover::certificate::replay_answers;
-use anml_prover::{Answered, Budget, Evidence, Limits, Searched, Unknown};
+use anml_prover::{Answered, Budget, Evidence, Limits, SearchResult, Unknown};
 
 use fold::{Draft, ProofFolder, Sequent};
 use spell::ProofPrinter;
@@ -87,7 +87,7 @@ fn explain_meanings(
     folder: &mut ProofFolder<'_>,
     proof: &mut Proof,
     budget: &Budget,
-) -> Searched<()> {
+) -> SearchResult<()> {
     let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
     let mut terms = answered.terms.clone();
     let mut drafts: Vec<Draft> = Vec::new();

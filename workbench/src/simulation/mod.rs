@@ -7,7 +7,7 @@ use anml_elaborate::print::{print_as_written, print_program};
 use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Node, Protocol, deep};
 use anml_prover::agent::settle_atoms;
-use anml_prover::{Budget, Counterexample, Limits, Run, RunStep, SearchCache, Searched};
+use anml_prover::{Budget, Counterexample, Limits, Run, RunStep, SearchCache, SearchResult};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use system::Animation;
@@ -40,7 +40,7 @@ pub trait Simulation {
 
 /// Returns a simulation at its start, or `None` if there is neither an agent's block nor a protocol. Finding
 /// the values that the atoms of a system may start with can meet the `limits`.
-pub fn start(theory: &Theory, limits: Limits) -> Searched<Option<Box<dyn Simulation + '_>>> {
+pub fn start(theory: &Theory, limits: Limits) -> SearchResult<Option<Box<dyn Simulation + '_>>> {
     if !theory.has_agent_blocks() {
         return Ok(Moves::new(theory).map(|moves| Box::new(moves) as _));
     }

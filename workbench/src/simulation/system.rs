@@ -29,8 +29,8 @@ pub(crate) struct Animation<'a> {
 
 impl<'a> Animation<'a> {
     pub(crate) fn new(theory: &'a Theory) -> Option<Self> {
-        let narrator: Narrator<'a> = Narrator::new(theory, &|| false).ok()?;
-        let mut animation: Self =
+        let narrator = Narrator::new(theory, &|| false).ok()?;
+        let mut animation =
             Self { narrator, offered: Vec::new(), states: Vec::new(), fixed: 0, options: Vec::new() };
         animation.look_ahead();
         if let [only] = animation.options[..] {
@@ -54,9 +54,10 @@ impl<'a> Animation<'a> {
     }
 
     fn look_ahead(&mut self) {
-        let (mut found, mut tries): (Vec<TraceStep>, usize) = (Vec::new(), 0);
+        let mut found: Vec<TraceStep> = Vec::new();
+        let mut tries: usize = 0;
         let mut visit = |event: &Event, next: &[u64]| {
-            let is_new: bool =
+            let is_new =
                 found.iter().all(|known| known.event.action != event.action || *known.state != *next);
             found.extend(is_new.then(|| TraceStep { event: event.clone(), state: next.into() }));
             tries += 1;
@@ -80,9 +81,9 @@ impl Simulation for Animation<'_> {
         0..(self.actions() + self.offered.len()) as u32
     }
 
-    fn action(&self, made: u32) -> String {
-        match (made as usize).checked_sub(self.actions()).map(|at| &self.offered[at]) {
-            None => self.narrator.action(made as usize),
+    fn action(&self, move_id: u32) -> String {
+        match (move_id as usize).checked_sub(self.actions()).map(|at| &self.offered[at]) {
+            None => self.narrator.action(move_id as usize),
             Some(TraceStep { event: Event { action: Some(action), .. }, .. }) => {
                 self.narrator.action(*action)
             }
@@ -97,15 +98,15 @@ impl Simulation for Animation<'_> {
         Err("a step is a due reply, an enabled `when` command, or a legal move of an agent without a block")
     }
 
-    fn preview(&self, made: u32) -> RunStep {
+    fn preview(&self, move_id: u32) -> RunStep {
         let step: RunStep =
-            self.narrator.describe(self.present(), &self.offered[made as usize - self.actions()]);
-        RunStep { made, action: self.action(made), ..step }
+            self.narrator.describe(self.present(), &self.offered[move_id as usize - self.actions()]);
+        RunStep { made: move_id, action: self.action(move_id), ..step }
     }
 
-    fn take(&mut self, made: u32) -> RunStep {
-        let step: RunStep = self.preview(made);
-        self.states.push(self.offered[made as usize - self.actions()].state.clone());
+    fn take(&mut self, move_id: u32) -> RunStep {
+        let step: RunStep = self.preview(move_id);
+        self.states.push(self.offered[move_id as usize - self.actions()].state.clone());
         self.look_ahead();
         step
     }
@@ -122,7 +123,7 @@ impl Simulation for Animation<'_> {
     }
 
     fn is_closed(&self) -> bool {
-        let has_protocol: bool = self.narrator.system.agents().closed.is_some();
+        let has_protocol = self.narrator.system.agents().closed.is_some();
         self.present().is_some_and(|state| {
             if has_protocol { self.narrator.is_closed(state) } else { self.options.is_empty() }
         })

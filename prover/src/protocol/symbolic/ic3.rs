@@ -12,7 +12,7 @@ use super::cubes::{Cube, CubeSet, Entry, holds_at_start};
 use super::layout::WIDE;
 use super::region::{Effort, RegionLimits};
 use super::{Attempt, SymbolicProver};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 
 /// Each cube with its level: no run of that many moves, or fewer, reaches it.
 type Frames = CubeSet<Cell<usize>>;
@@ -58,7 +58,7 @@ impl SymbolicProver<'_> {
         frames: &Frames,
         cube: &[Formula],
         level: usize,
-    ) -> Searched<Option<(u32, Cube)>> {
+    ) -> SearchResult<Option<(u32, Cube)>> {
         self.find_predecessor(cube, Scope::Exact, |before| match level {
             1 => before.iter().find(|literal| !literal.is_negated()).map(|&literal| vec![literal]),
             _ => blocker(frames, before, level - 1).map(|blocker| blocker.to_vec()),
@@ -72,7 +72,7 @@ impl SymbolicProver<'_> {
         root: &Cube,
         pivot: Option<Formula>,
         depth: usize,
-    ) -> Searched<Option<Vec<u32>>> {
+    ) -> SearchResult<Option<Vec<u32>>> {
         let mut obligations: Vec<Obligation> = vec![Obligation { cube: Cube::clone(root), onward: None }];
         let mut queue: BinaryHeap<(Reverse<usize>, usize)> = BinaryHeap::from([(Reverse(depth), 0)]);
         while let Some(&(Reverse(level), index)) = queue.peek() {
@@ -108,8 +108,8 @@ impl SymbolicProver<'_> {
         mut cube: Cube,
         pivot: Option<Formula>,
         level: usize,
-    ) -> Searched<Cube> {
-        let is_blocked = |this: &mut Self, part: &[Formula]| -> Searched<bool> {
+    ) -> SearchResult<Cube> {
+        let is_blocked = |this: &mut Self, part: &[Formula]| -> SearchResult<bool> {
             Ok(!holds_at_start(part) && this.predecessor(frames, part, level)?.is_none())
         };
         if cube.len() > WIDE {
@@ -137,7 +137,7 @@ impl SymbolicProver<'_> {
     }
 
     /// Raises every cube that it can. If that empties a level, the cubes above are an invariant.
-    fn push_forward(&mut self, frames: &Frames, depth: usize) -> Searched<Option<Vec<Cube>>> {
+    fn push_forward(&mut self, frames: &Frames, depth: usize) -> SearchResult<Option<Vec<Cube>>> {
         for level in 1..=depth {
             let mut is_empty = true;
             for Entry { cube, value: own } in frames.entries.iter().filter(|entry| entry.value.get() == level)

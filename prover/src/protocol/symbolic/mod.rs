@@ -21,7 +21,7 @@ use layout::Layout;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sweep::Sweeper;
-use crate::budget::{Budget, Searched};
+use crate::budget::{Budget, SearchResult};
 use crate::derivation::Derivation;
 use crate::verdict::Unknown;
 use cases::{CaseSplitter, Scope};
@@ -55,7 +55,7 @@ impl From<Unknown> for NoProof {
 pub(super) type Attempt<T> = Result<T, NoProof>;
 
 /// Turns every failure into `None`, except that of meeting a limit.
-fn unless_limit<T>(attempt: Attempt<T>) -> Searched<Option<T>> {
+fn unless_limit<T>(attempt: Attempt<T>) -> SearchResult<Option<T>> {
     match attempt {
         Err(NoProof::Limit(limit)) => Err(limit),
         other => Ok(other.ok()),
@@ -151,12 +151,12 @@ impl<'a> SymbolicProver<'a> {
         &mut self.derivation.terms
     }
 
-    fn tick(&mut self) -> Searched<()> {
+    fn tick(&mut self) -> SearchResult<()> {
         self.ticks = self.ticks.wrapping_add(1);
         if self.ticks.is_multiple_of(16) { self.budget.check() } else { Ok(()) }
     }
 
-    fn next_case(&mut self, cases: &mut CaseSplitter) -> Searched<Result<Cube, Lemma>> {
+    fn next_case(&mut self, cases: &mut CaseSplitter) -> SearchResult<Result<Cube, Lemma>> {
         loop {
             self.tick()?;
             if let Some(next) = cases.next(self.derivation, &mut self.layout) {
@@ -172,16 +172,16 @@ impl<'a> SymbolicProver<'a> {
     fn regressed<T>(
         &mut self,
         work: impl FnOnce(&mut Regression<'a>, &mut Terms) -> Result<T, Rejection>,
-    ) -> Searched<T> {
+    ) -> SearchResult<T> {
         self.budget.explained(work(&mut self.regression, &mut self.derivation.terms))
     }
 
-    fn before(&mut self, move_id: u32, formula: Formula) -> Searched<Formula> {
+    fn before(&mut self, move_id: u32, formula: Formula) -> SearchResult<Formula> {
         self.regressed(|regression, terms| regression.before(terms, move_id, formula))
     }
 
     /// Returns the condition that the move is possible and leads to `formula`.
-    fn leading_to(&mut self, move_id: u32, formula: Formula) -> Searched<Formula> {
+    fn leading_to(&mut self, move_id: u32, formula: Formula) -> SearchResult<Formula> {
         let parts: [Formula; 2] = [self.guard(move_id), self.before(move_id, formula)?];
         Ok(self.terms().all(parts))
     }

@@ -13,7 +13,7 @@ use super::layout::{WIDE, operands};
 use super::ranking::Ranking;
 use super::region::Effort;
 use super::{Attempt, SymbolicProver, unless_limit};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 
 /// Plans are made from this many of the rules that may loop.
 const MAX_FORMS: usize = 16;
@@ -29,7 +29,7 @@ pub(super) enum Plan {
 impl SymbolicProver<'_> {
     /// Returns the lemma `⊢ formula`, if `prove` has failed for want of termination and some plan will
     /// do.
-    pub(in crate::protocol) fn prove_by_plan(&mut self, formula: Formula) -> Searched<Option<Lemma>> {
+    pub(in crate::protocol) fn prove_by_plan(&mut self, formula: Formula) -> SearchResult<Option<Lemma>> {
         if !matches!(self.halting, Some(Err(_))) {
             return Ok(None);
         }
@@ -48,7 +48,12 @@ impl SymbolicProver<'_> {
     }
 
     /// Tries the states that deny one conjunct of a looping move's guard.
-    fn by_confining(&mut self, formula: Formula, base: &Ranking, looping: &[u32]) -> Searched<Option<Lemma>> {
+    fn by_confining(
+        &mut self,
+        formula: Formula,
+        base: &Ranking,
+        looping: &[u32],
+    ) -> SearchResult<Option<Lemma>> {
         let mut needs: IndexSet<Formula> = IndexSet::new();
         for guard in looping.iter().map(|&move_id| self.guard(move_id)) {
             let parts: &[Formula] = operands(&self.derivation.terms, guard);
@@ -71,7 +76,7 @@ impl SymbolicProver<'_> {
         formula: Formula,
         base: &Ranking,
         looping: &[u32],
-    ) -> Searched<Option<Lemma>> {
+    ) -> SearchResult<Option<Lemma>> {
         let mut untried: VecDeque<Vec<u32>> = looping.iter().map(|&move_id| vec![move_id]).collect();
         let mut too_little: Vec<u32> = Vec::new();
         let by_form: Vec<Vec<u32>> = self.sweeper.moves_by_form();
@@ -90,7 +95,7 @@ impl SymbolicProver<'_> {
         Ok(None)
     }
 
-    fn prove_with(&mut self, formula: Formula, plan: Plan) -> Searched<Option<Lemma>> {
+    fn prove_with(&mut self, formula: Formula, plan: Plan) -> SearchResult<Option<Lemma>> {
         self.plan = Some(plan);
         self.inner_scope = Scope::Near;
         let attempt: Attempt<Lemma> = self.cover(formula, Effort::Full).map(|cover| cover.lemma);
@@ -99,7 +104,7 @@ impl SymbolicProver<'_> {
     }
 
     /// Completes a ranking to a plan, or returns `None` if the moves that count may still loop.
-    fn plan_of(&mut self, mut ranking: Ranking) -> Searched<Option<Plan>> {
+    fn plan_of(&mut self, mut ranking: Ranking) -> SearchResult<Option<Plan>> {
         self.peel(&mut ranking, false)?;
         if !ranking.in_play().is_empty() {
             return Ok(None);

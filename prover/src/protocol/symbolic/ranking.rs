@@ -13,7 +13,7 @@ use super::cases::{CaseSplitter, Scope};
 use super::layout::{WIDE, operands};
 use super::region::Effort;
 use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 
 /// How many of the moves left in play are tried as a way into a loop.
 const LOOP_ENTRANCES: usize = 16;
@@ -88,7 +88,7 @@ impl SymbolicProver<'_> {
         Ok(unless_limit(self.cover(descent, Effort::Full))?.ok_or(NoProof::Inconclusive)?.lemma)
     }
 
-    fn find_loop(&mut self, in_play: &[u32]) -> Searched<Option<Vec<u32>>> {
+    fn find_loop(&mut self, in_play: &[u32]) -> SearchResult<Option<Vec<u32>>> {
         for move_id in self.sweeper.one_of_each_form(in_play).into_iter().take(LOOP_ENTRANCES) {
             match self.cover(!self.guard(move_id), Effort::Full) {
                 Err(NoProof::Limit(limit)) => return Err(limit),
@@ -105,7 +105,7 @@ impl SymbolicProver<'_> {
 
     /// Ranks every move that it can. With `uses_invariants`, it also tries conditions that no guard
     /// names.
-    pub(super) fn peel(&mut self, ranking: &mut Ranking, uses_invariants: bool) -> Searched<()> {
+    pub(super) fn peel(&mut self, ranking: &mut Ranking, uses_invariants: bool) -> SearchResult<()> {
         let mut lowered_by: IndexMap<Formula, Vec<u32>, FxBuildHasher> = IndexMap::default();
         let within: Formula = ranking.within;
         // The condition `false` ranks a move that never fires.
@@ -182,7 +182,7 @@ impl SymbolicProver<'_> {
         conditions
     }
 
-    fn is_impossible(&mut self, formulas: &[Formula], uses_invariants: bool) -> Searched<bool> {
+    fn is_impossible(&mut self, formulas: &[Formula], uses_invariants: bool) -> SearchResult<bool> {
         if self.next_case(&mut CaseSplitter::new(formulas, Scope::Near, false))?.is_err() {
             return Ok(true);
         }

@@ -7,7 +7,7 @@ use super::cubes::{Cube, Entry, holds_at_start, lies_within};
 use super::layout::WIDE;
 use super::region::{Effort, Region, RegionLimits};
 use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
-use crate::budget::Searched;
+use crate::budget::SearchResult;
 
 /// How many cubes a guess may lead to before it is given up.
 const GUESS_LIMIT: usize = 64;
@@ -51,7 +51,7 @@ impl SymbolicProver<'_> {
 
     /// Proves `⊢ formula`, if it holds at the start and every move that writes it makes it true
     /// outright. An exclusion is usually so, and then need not be split into its many pairs.
-    pub(super) fn evident_invariant(&mut self, formula: Formula) -> Searched<Option<Lemma>> {
+    pub(super) fn evident_invariant(&mut self, formula: Formula) -> SearchResult<Option<Lemma>> {
         let size = self.layout.size(&self.derivation.terms, formula) as usize;
         let writers: Vec<u32> =
             Vec::from_iter(self.regressed(|regression, terms| regression.writers(terms, formula))?);
@@ -106,7 +106,7 @@ impl SymbolicProver<'_> {
         cube: &[Formula],
         scope: Scope,
         blocked: impl Fn(&[Formula]) -> Option<Vec<Formula>>,
-    ) -> Searched<Option<(u32, Cube)>> {
+    ) -> SearchResult<Option<(u32, Cube)>> {
         for move_id in self.layout.entrances(cube) {
             let is_kept =
                 |literal: &Formula| matches!(self.protocol.written(move_id, literal.unsigned()), Ok(None));
@@ -127,7 +127,7 @@ impl SymbolicProver<'_> {
     }
 
     /// Returns a new fact about one or two literals of `cube` that no move brings about.
-    pub(super) fn exclusive_pair(&mut self, cube: &[Formula]) -> Searched<Option<BlockingLemma>> {
+    pub(super) fn exclusive_pair(&mut self, cube: &[Formula]) -> SearchResult<Option<BlockingLemma>> {
         let (holding, denied): (Vec<Formula>, Vec<Formula>) =
             cube.iter().partition(|literal| !literal.is_negated());
         let literals: Vec<Formula> = holding.iter().chain(&denied).copied().take(PAIRED).collect();
@@ -158,7 +158,7 @@ impl SymbolicProver<'_> {
         cube: &[Formula],
         pivot: Option<Formula>,
         hints: &mut Vec<Vec<u32>>,
-    ) -> Searched<Option<BlockingLemma>> {
+    ) -> SearchResult<Option<BlockingLemma>> {
         if cube.len() <= WIDE {
             return self.exclusive_pair(cube);
         }
@@ -174,7 +174,13 @@ impl SymbolicProver<'_> {
     }
 
     /// Tries to prove `cube` unreachable within the limit, and tells whether that worked.
-    fn guess(&mut self, cube: Cube, scope: Scope, limit: usize, hints: &mut Vec<Vec<u32>>) -> Searched<bool> {
+    fn guess(
+        &mut self,
+        cube: Cube,
+        scope: Scope,
+        limit: usize,
+        hints: &mut Vec<Vec<u32>>,
+    ) -> SearchResult<bool> {
         match unless_limit(self.make_facts(vec![cube], RegionLimits { scope, effort: Effort::Pairs, limit }))?
         {
             Some(Ok(())) => return Ok(true),
