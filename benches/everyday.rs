@@ -75,7 +75,7 @@ fn timeouts(path: &Path) -> io::Result<()> {
     println!("\n| Stopped by `--timeout {TIMEOUT}` | Start to exit | Memory |\n|---|---|---|");
     for (name, theory) in endless() {
         std::fs::write(path, theory)?;
-        let measured: Measured = measure(anml().arg("check").arg(path).args(["--timeout", TIMEOUT]), LIMIT)?;
+        let measured = measure(anml().arg("check").arg(path).args(["--timeout", TIMEOUT]), LIMIT)?;
         assert_eq!(measured.status, Some(3), "{name}: {}", measured.output);
         println!("| {name} | {} |", measured.cells());
     }

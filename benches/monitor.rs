@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::process::{Measured, succeed};
+use crate::process::succeed;
 
 const LIMIT: Duration = Duration::from_secs(120);
 
@@ -65,7 +65,7 @@ pub fn run(folder: &Path) -> io::Result<()> {
     let path: PathBuf = folder.join("log");
     for (theory, script, conversations, is_json) in rows {
         write_log(&path, &script, conversations, is_json)?;
-        let measured: Measured = succeed(&["monitor", theory, &path.to_string_lossy(), "--quiet"], LIMIT)?;
+        let measured = succeed(&["monitor", theory, &path.to_string_lossy(), "--quiet"], LIMIT)?;
         assert_eq!(measured.output.trim(), format!("{conversations} conversations: {conversations} closed"));
         let form: &str = if is_json { "JSON" } else { "ACL" };
         println!(

@@ -1,7 +1,7 @@
 //! Runs a program, and measures it from outside.
 
 use std::io::{self, Read, Seek};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use wait4::{ResUse, Wait4};
@@ -26,8 +26,8 @@ pub fn anml() -> Command {
 pub fn measure(command: &mut Command, limit: Duration) -> io::Result<Measured> {
     let mut log: std::fs::File = tempfile::tempfile()?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let started: Instant = Instant::now();
-    let mut child: Child = command.spawn()?;
+    let started = Instant::now();
+    let mut child = command.spawn()?;
     let usage: ResUse = loop {
         if let Some(usage) = child.try_wait4()? {
             break usage;
@@ -41,13 +41,13 @@ pub fn measure(command: &mut Command, limit: Duration) -> io::Result<Measured> {
     let mut bytes: Vec<u8> = Vec::new();
     log.rewind()?;
     log.read_to_end(&mut bytes)?;
-    let output: String = String::from_utf8_lossy(&bytes).into_owned();
+    let output = String::from_utf8_lossy(&bytes).into_owned();
     Ok(Measured { status: usage.status.code(), output, seconds, peak_mb: usage.rusage.maxrss >> 20 })
 }
 
 /// Runs anml, which must exit with status 0.
 pub fn succeed(arguments: &[&str], limit: Duration) -> io::Result<Measured> {
-    let measured: Measured = measure(anml().args(arguments), limit)?;
+    let measured = measure(anml().args(arguments), limit)?;
     let last: &str = measured.output.lines().last().unwrap_or_default();
     match measured.status {
         Some(0) => Ok(measured),

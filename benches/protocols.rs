@@ -72,7 +72,8 @@ fn spin(folder: &Path, size: usize) -> io::Result<Measured> {
 fn promela(size: usize) -> String {
     let each = |text: &dyn Fn(usize) -> String, joint: &str| Vec::from_iter((0..size).map(text)).join(joint);
     let some = |state: &str| format!("({})", each(&|at| format!("c[{at}] == {state}"), " || "));
-    let (proposed, accepted): (String, String) = (some("proposed"), some("accepted"));
+    let proposed: String = some("proposed");
+    let accepted: String = some("accepted");
     let mut moves: Vec<String> = vec![
         format!("phase == 0 -> phase = cfped; {}", each(&|at| format!("c[{at}] = called"), "; ")),
         format!("phase == cfped && {proposed} -> phase = deliberating"),

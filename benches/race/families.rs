@@ -50,7 +50,7 @@ fn clause(rng: &mut Rng, depth: usize) -> String {
 }
 
 pub fn write(folder: &Path) -> io::Result<Vec<Case>> {
-    let mut rng: Rng = Rng::with_seed(1);
+    let mut rng = Rng::with_seed(1);
     let mut formulas: Vec<(&str, &str, Option<bool>, String)> = Vec::new();
     formulas.extend((5..=9).map(|holes| ("pigeons", "K", Some(false), pigeons(holes))));
     formulas.extend([8, 11, 14, 17].map(|depth| ("branching", "K", Some(true), branching(depth))));

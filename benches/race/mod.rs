@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anml_syntax::Sources;
-use anml_syntax::benchmark::{Benchmark, parse_benchmark};
+use anml_syntax::benchmark::parse_benchmark;
 
 use provers::{Attempt, Prover};
 use syntaxes::Formula;
@@ -78,11 +78,11 @@ fn listed(list: &Path, suites: &Path) -> io::Result<Vec<Case>> {
 }
 
 fn read(case: &Case) -> io::Result<Formula> {
-    let mut sources: Sources = Sources::default();
+    let mut sources = Sources::default();
     let parsed =
         sources.add("", &std::fs::read(&case.file)?).and_then(|file| parse_benchmark(&sources, file, None));
     let unreadable = |reason: &str| io::Error::other(format!("{}: {reason}", case.file.display()));
-    let benchmark: Benchmark = parsed.map_err(|error| unreadable(&error.message))?;
+    let benchmark = parsed.map_err(|error| unreadable(&error.message))?;
     let entry = benchmark.entries.iter().find(|entry| case.entry.is_none() || entry.number == case.entry);
     Ok(Formula { root: entry.ok_or_else(|| unreadable("no such entry"))?.root, benchmark, shuffle: None })
 }
@@ -98,10 +98,10 @@ pub fn run(args: &Args, folder: &Path) -> io::Result<()> {
     provers.extend(args.cegarbox_pp.clone().map(Prover::CegarBoxPlusPlus));
     provers.extend(args.cegarbox.clone().map(Prover::CegarBox));
     provers.extend(args.konclude.clone().map(Prover::Konclude));
-    let limit: Duration = Duration::from_secs_f64(args.timeout);
+    let limit = Duration::from_secs_f64(args.timeout);
     let mut rows: Vec<Row> = Vec::new();
     for case in cases {
-        let formula: Formula = Formula { shuffle: args.shuffle, ..read(&case)? };
+        let formula = Formula { shuffle: args.shuffle, ..read(&case)? };
         let attempts: Vec<Attempt> = provers
             .iter()
             .map(|prover| prover.attempt(&case, &formula, folder, limit))

@@ -51,7 +51,7 @@ impl Prover {
     fn command(&self, case: &Case, formula: &Formula, input: &Path) -> io::Result<Option<Command>> {
         let (program, flags, text): (&Path, &[&str], String) = match (self, &*case.logic) {
             (Self::Anml(jobs), logic) => {
-                let mut command: Command = anml();
+                let mut command = anml();
                 command.args(["solve", "--stats", "--logic", logic, "--jobs", &jobs.to_string()]);
                 if formula.shuffle.is_some() {
                     std::fs::write(input, formula.infix(&syntaxes::INTOHYLO))?;
@@ -86,7 +86,7 @@ impl Prover {
             }
         };
         std::fs::write(input, text)?;
-        let mut command: Command = Command::new(program);
+        let mut command = Command::new(program);
         command.args(flags).arg(input);
         Ok(Some(command))
     }
@@ -108,7 +108,7 @@ impl Prover {
             _ => None,
         };
         let answer: Option<bool> = output.lines().find_map(says).filter(|_| seconds <= limit.as_secs_f64());
-        let is_wrong: bool = answer.zip(case.is_satisfiable).is_some_and(|(answer, label)| answer != label);
+        let is_wrong = answer.zip(case.is_satisfiable).is_some_and(|(answer, label)| answer != label);
         let checking: Option<f64> =
             output.split("checking ").nth(1).and_then(|rest| rest.split(' ').next()?.parse().ok());
         Ok(Attempt {

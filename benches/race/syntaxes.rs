@@ -48,14 +48,14 @@ impl Formula {
     }
 
     pub fn infix(&self, syntax: &Syntax) -> String {
-        let mut writer: Writer<'_> = self.writer();
+        let mut writer = self.writer();
         writer.infix(self.root, syntax);
         format!("{}{}{}", syntax.frame[0], writer.text, syntax.frame[1])
     }
 
     /// In OWL's functional syntax, with the formula as the class [`OWL_GOAL`].
     pub fn owl(&self, logic: &str) -> String {
-        let mut writer: Writer<'_> = self.writer();
+        let mut writer = self.writer();
         writer.text +=
             "Prefix(:=<urn:race#>)\nPrefix(owl:=<http://www.w3.org/2002/07/owl#>)\nOntology(<urn:race>\n";
         for relation in 0..self.benchmark.relations.len() {
@@ -84,7 +84,8 @@ impl Formula {
 impl Writer<'_> {
     /// Of a chain of `&` or of `|`, laid flat, so that no parser has to go as deep as it is long.
     fn operands(&mut self, node: u32, connective: Connective) -> Vec<u32> {
-        let (mut pending, mut operands): (Vec<u32>, Vec<u32>) = (vec![node], Vec::new());
+        let mut pending: Vec<u32> = vec![node];
+        let mut operands: Vec<u32> = Vec::new();
         while let Some(next) = pending.pop() {
             match self.formula.benchmark.nodes[next as usize] {
                 Node::Binary(inner, left, right) if inner == connective => pending.extend([right, left]),

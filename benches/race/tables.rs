@@ -10,7 +10,7 @@ fn heading(cells: impl Iterator<Item = String>) {
 }
 
 fn solved(rows: &[&Row], prover: usize) -> String {
-    let count: usize = rows.iter().filter(|row| row.attempts[prover].solved.is_some()).count();
+    let count = rows.iter().filter(|row| row.attempts[prover].solved.is_some()).count();
     match rows.iter().filter(|row| row.attempts[prover].is_wrong).count() {
         0 => count.to_string(),
         wrong => format!("{count}, {wrong} wrong"),

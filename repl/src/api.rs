@@ -54,8 +54,8 @@ impl std::error::Error for BadTheory {}
 /// Checks each claim of a theory's text in turn, for at most `timeout`. It may import the standard
 /// theories, and files relative to the current folder.
 pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory> {
-    let (origin, mut sources): (Origin, Sources) =
-        (Origin::Text { name: "theory".to_owned(), text: theory.to_owned() }, Sources::default());
+    let origin = Origin::Text { name: "theory".to_owned(), text: theory.to_owned() };
+    let mut sources = Sources::default();
     let read: Result<Theory, BadInput> = read_theory(
         &mut sources,
         &origin,
@@ -63,12 +63,12 @@ pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory>
     );
     let line =
         |error: &Diagnostic| format!("{}: {}; {}", sources.place(error.span), error.message, error.help);
-    let theory: Theory = read.map_err(|bad| match bad {
+    let theory = read.map_err(|bad| match bad {
         BadInput::Unreadable { message, help } => BadTheory(format!("{message}; {help}")),
         BadInput::Errors(errors) => BadTheory(Vec::from_iter(errors.iter().map(line)).join("\n")),
     })?;
     // The memory of the process is mostly the caller's own.
-    let limits: Limits = Limits { time: timeout, memory_mb: usize::MAX, ..Limits::new(GAUGES) };
+    let limits = Limits { time: timeout, memory_mb: usize::MAX, ..Limits::new(GAUGES) };
     let assessor = Assessor::new(&theory, limits);
     let checked = |claim| {
         let assessment = assessor.check(claim);

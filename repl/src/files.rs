@@ -37,7 +37,7 @@ pub fn is_standard_input(path: &Path) -> bool {
 
 /// Reads a file, unless it is past the limit on size.
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let file: File = File::open(path)?;
+    let file = File::open(path)?;
     let mut bytes: Vec<u8> = Vec::new();
     // A pipe or a device has no length, so the read is bounded too.
     if file.metadata()?.len() > MAX_FILE_BYTES

@@ -51,7 +51,7 @@ impl Lines {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(()),
             other => other?,
         };
-        let known: usize = self.partial.len();
+        let known = self.partial.len();
         self.has_ended = bytes.is_empty();
         self.partial.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let read: usize = self.decoder.decode_to_string(bytes, &mut self.partial, self.has_ended).1;

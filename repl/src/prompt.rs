@@ -105,7 +105,7 @@ fn history_path() -> Option<PathBuf> {
 }
 
 fn editor() -> rustyline::Result<Editor<Completions, FileHistory>> {
-    let config: Config = Config::builder()
+    let config = Config::builder()
         .auto_add_history(true)
         .max_history_size(MAX_HISTORY)?
         .completion_type(CompletionType::List)
@@ -146,8 +146,7 @@ impl Completer for Completions {
             return Ok((start, found));
         }
         // A move is completed whole, and anything else by its last name.
-        let last_name: usize =
-            before.trim_end_matches(|c: char| c.is_alphanumeric() || "-_".contains(c)).len();
+        let last_name = before.trim_end_matches(|c: char| c.is_alphanumeric() || "-_".contains(c)).len();
         let matches = [cursor - opening.len(), last_name]
             .map(|start| (start, starting(start, &mut self.words.iter().map(String::as_str))));
         Ok(matches.into_iter().find(|found| !found.1.is_empty()).unwrap_or((cursor, Vec::new())))

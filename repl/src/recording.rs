@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-use anml_elaborate::{Options, Theory};
+use anml_elaborate::Theory;
 use anml_syntax::log::{BadRecord, Field, Fields, Log, Message};
 use anml_syntax::normalise;
 use anml_workbench::Resizer;
@@ -77,12 +77,11 @@ impl<'a> Recording<'a> {
         reading: &Reading,
         args: &'a LogArgs,
     ) -> Result<Self, Status> {
-        let options: Options<'static> = reading.options().without_claims();
+        let options = reading.options().without_claims();
         let given: Theory = read_with(theory, &options)?;
         let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
-        let resizer: Resizer =
-            Resizer::new(locate(theory)?, options, given.parameters.iter().filter(is_free));
-        let mut monitor: Monitor = Monitor::new(given, resizer).ok_or_else(|| {
+        let resizer = Resizer::new(locate(theory)?, options, given.parameters.iter().filter(is_free));
+        let mut monitor = Monitor::new(given, resizer).ok_or_else(|| {
             refuse(
                 &format!("`{}` has no protocol", theory.display()),
                 "a protocol has `states` and `rule`s; `anml list` names some",
@@ -103,7 +102,7 @@ impl<'a> Recording<'a> {
             Some(path) => Box::new(File::open(path).map_err(|error| unreadable(&name, &error))?),
             None => Box::new(io::stdin()),
         };
-        let fields: Fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
+        let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
         let ignored: Vec<String> = args.ignored.iter().map(|word| normalise(word).to_lowercase()).collect();
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
         let log = Log::new(BufReader::with_capacity(BUFFER_BYTES, text), fields);

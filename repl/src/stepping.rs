@@ -39,7 +39,7 @@ pub fn walk(
         return Ok(refuse("that counterexample is no run of the whole system", "`anml check` prints it"));
     };
     let print = |lines: Vec<String>| lines.iter().try_for_each(|line| writeln!(terminal::stdout(), "{line}"));
-    let mut worst: Status = Status::AsStated;
+    let mut worst = Status::AsStated;
     print(walk.view())?;
     loop {
         prompt.offer(|| walk.completions());

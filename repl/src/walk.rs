@@ -59,7 +59,7 @@ impl<'a> Walk<'a> {
     pub fn new(mut simulation: Box<dyn Simulation + 'a>, from: Option<&Counterexample>) -> Option<Self> {
         let [run, repeats]: [Vec<u32>; 2] =
             from.map_or(Some(Default::default()), |from| simulation.route(from))?;
-        let taken: Vec<RunStep> = run.into_iter().map(|made| simulation.take(made)).collect();
+        let taken: Vec<RunStep> = run.into_iter().map(|move_id| simulation.take(move_id)).collect();
         Some(Self { simulation, taken, ahead: repeats.into_iter().rev().collect() })
     }
 
@@ -72,7 +72,7 @@ impl<'a> Walk<'a> {
 
     /// The commands and the possible moves.
     pub fn completions(&self) -> Vec<String> {
-        let moves = self.simulation.options().into_iter().map(|made| self.simulation.action(made));
+        let moves = self.simulation.options().into_iter().map(|move_id| self.simulation.action(move_id));
         moves.chain(COMMANDS[2..].iter().map(|command| command[0].to_owned())).collect()
     }
 
@@ -101,17 +101,17 @@ impl<'a> Walk<'a> {
     }
 
     fn take(&mut self, wanted: &str) -> Result<Vec<String>, Refusal> {
-        let made: u32 = self.find(wanted)?;
-        if self.ahead.last() != Some(&made) {
-            self.ahead = vec![made];
+        let move_id: u32 = self.find(wanted)?;
+        if self.ahead.last() != Some(&move_id) {
+            self.ahead = vec![move_id];
         }
         Ok(self.forward(1))
     }
 
     fn forward(&mut self, count: usize) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
-        for made in self.ahead.split_off(self.ahead.len() - count).into_iter().rev() {
-            let step: RunStep = self.simulation.take(made);
+        for move_id in self.ahead.split_off(self.ahead.len() - count).into_iter().rev() {
+            let step: RunStep = self.simulation.take(move_id);
             lines.push(format!("Move {}: {}", self.taken.len() + 1, step.action));
             self.taken.push(step);
         }
@@ -121,7 +121,7 @@ impl<'a> Walk<'a> {
     fn back(&mut self, count: usize) -> Vec<String> {
         for step in self.taken.split_off(self.taken.len() - count).into_iter().rev() {
             self.simulation.undo();
-            self.ahead.push(step.made);
+            self.ahead.push(step.move_id);
         }
         let place: String = match self.taken.last() {
             Some(last) => format!("Back after move {}: {}", self.taken.len(), last.action),
@@ -136,7 +136,7 @@ impl<'a> Walk<'a> {
             let chosen: Option<&u32> =
                 wanted.parse().ok().and_then(|number: usize| options.get(number.checked_sub(1)?));
             return match (chosen, options.len()) {
-                (Some(&made), _) => Ok(made),
+                (Some(&move_id), _) => Ok(move_id),
                 (None, 0) => Err(Refusal {
                     message: "no move is possible here".to_owned(),
                     help: "go `back`, or `restart`".to_owned(),
@@ -151,7 +151,7 @@ impl<'a> Walk<'a> {
         let possible: Vec<(usize, u32)> =
             (1..).zip(options).filter(|option| named.binary_search(&option.1).is_ok()).collect();
         match (&possible[..], &named[..]) {
-            (&[(_, made)], _) => Ok(made),
+            (&[(_, move_id)], _) => Ok(move_id),
             ([], []) => self.unknown(wanted),
             ([], _) => Err(self.impossible(wanted, &named)),
             _ => {
@@ -166,9 +166,12 @@ impl<'a> Walk<'a> {
 
     /// The moves with this action, or else with this action but for its arguments or its performer.
     fn named(&self, wanted: &str) -> Vec<u32> {
-        let wanted: String = wanted.replace(is_blank, "");
-        let actions: Vec<String> =
-            self.simulation.all_moves().map(|made| self.simulation.action(made).replace(' ', "")).collect();
+        let wanted = wanted.replace(is_blank, "");
+        let actions: Vec<String> = self
+            .simulation
+            .all_moves()
+            .map(|move_id| self.simulation.action(move_id).replace(' ', ""))
+            .collect();
         let fitting = |fits: &dyn Fn(&str) -> bool| {
             Vec::from_iter((0..).zip(&actions).filter(|action| fits(action.1)).map(|action| action.0))
         };
@@ -180,7 +183,7 @@ impl<'a> Walk<'a> {
         let actions: Vec<String> = self
             .completions()
             .into_iter()
-            .chain(self.simulation.all_moves().map(|made| self.simulation.action(made)))
+            .chain(self.simulation.all_moves().map(|move_id| self.simulation.action(move_id)))
             .collect();
         let known = actions.iter().flat_map(|action| short_forms(action).into_iter().chain([&**action]));
         let help: String = nearest(wanted, known)
@@ -192,7 +195,7 @@ impl<'a> Walk<'a> {
     }
 
     fn impossible(&self, wanted: &str, named: &[u32]) -> Refusal {
-        let obstacles = named.iter().map(|&made| self.simulation.obstacles(made));
+        let obstacles = named.iter().map(|&move_id| self.simulation.obstacles(move_id));
         let help: String = match obstacles
             .min_by_key(|parts| parts.as_ref().map_or(usize::MAX, Vec::len))
             .unwrap_or(Ok(Vec::new()))
@@ -224,7 +227,7 @@ impl<'a> Walk<'a> {
             (false, false) => "Possible moves:",
         };
         let shown: Vec<RunStep> =
-            options.iter().take(most).map(|&made| self.simulation.preview(made)).collect();
+            options.iter().take(most).map(|&move_id| self.simulation.preview(move_id)).collect();
         let more: Option<String> = (options.len() > most)
             .then(|| format!("  … and {} more, which `moves` lists", options.len() - most));
         [heading.to_owned()].into_iter().chain(numbered(&shown, ")")).chain(more).collect()
@@ -235,7 +238,7 @@ impl<'a> Walk<'a> {
         let next: Option<String> = self
             .ahead
             .last()
-            .map(|&made| format!("`forward` goes on with {}.", self.simulation.action(made)));
+            .map(|&move_id| format!("`forward` goes on with {}.", self.simulation.action(move_id)));
         [heading.to_owned()].into_iter().chain(numbered(&self.taken, ".")).chain(next).collect()
     }
 }

@@ -21,7 +21,7 @@ static HAS_CHANGED: AtomicBool = AtomicBool::new(false);
 type Stamp = Option<(SystemTime, u64)>;
 
 fn stamp(path: &Path) -> Stamp {
-    let metadata: std::fs::Metadata = path.metadata().ok()?;
+    let metadata = path.metadata().ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
 }
 
@@ -29,8 +29,8 @@ fn stamp(path: &Path) -> Stamp {
 fn stamps(mut pending: Vec<PathBuf>) -> BTreeMap<PathBuf, Stamp> {
     let mut stamps: BTreeMap<PathBuf, Stamp> = BTreeMap::new();
     while let Some(path) = pending.pop() {
-        let mut sources: Sources = Sources::default();
-        let is_new: bool =
+        let mut sources = Sources::default();
+        let is_new =
             stamps.insert(path.canonicalize().unwrap_or_else(|_| path.clone()), stamp(&path)).is_none();
         if is_new && let Ok(Ok(file)) = read_file(&path).map(|bytes| sources.add("", &bytes)) {
             for declaration in parse_theory(&sources, file, &mut Tree::default()).declarations {
@@ -50,7 +50,8 @@ pub fn repeat(
 ) -> io::Result<Status> {
     loop {
         HAS_CHANGED.store(false, Ordering::Relaxed);
-        let (listed, theories) = (theories(), theories.clone());
+        let listed = theories();
+        let theories = theories.clone();
         let stamps: BTreeMap<PathBuf, Stamp> = stamps(listed.clone());
         let watcher: std::thread::JoinHandle<()> = std::thread::spawn(move || {
             while theories() == listed && stamps.iter().all(|(path, old)| stamp(path) == *old) {

@@ -288,7 +288,8 @@ fn random_system(rng: &mut Rng) -> String {
 
 #[test]
 fn fits_implies_conforms_and_with_covers_exhaustive() {
-    let (mut rng, mut counts) = (Rng::with_seed(8), [0; 4]);
+    let mut rng = Rng::with_seed(8);
+    let mut counts = [0; 4];
     for _ in 0..250 {
         let text = random_system(&mut rng);
         let verdicts = claims(&text);

@@ -111,7 +111,8 @@ fn random_tactic(rng: &mut Rng) -> String {
         "halts(a)",
     ];
     let facts = ["h1", "h2", "ih", "a3", "int-a", "d-int", "a3(i, q)", "true-lemma", "false-lemma"];
-    let (formula, fact) = (rng.choice(formulas).unwrap(), rng.choice(facts).unwrap());
+    let formula = rng.choice(formulas).unwrap();
+    let fact = rng.choice(facts).unwrap();
     let place = rng.choice(["", "", " at h1"]).unwrap();
     match rng.u32(..14) {
         0..=5 => rng

@@ -145,7 +145,8 @@ fn damage(value: &mut Value, rng: &mut Rng) {
             damage(&mut items[at], rng);
         }
         Value::Array(items) if !items.is_empty() => {
-            let (at, other) = (rng.usize(..items.len()), rng.usize(..items.len()));
+            let at = rng.usize(..items.len());
+            let other = rng.usize(..items.len());
             if rng.bool() { items.swap(at, other) } else { drop(items.remove(at)) }
         }
         Value::Object(fields) if !fields.is_empty() => {

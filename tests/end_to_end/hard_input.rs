@@ -66,7 +66,8 @@ fn damaged(text: &str, rng: &mut Rng) -> String {
     let mut text = text.to_owned();
     for _ in 0..rng.u32(1..4) {
         let words: Vec<&str> = text.split_inclusive([' ', '(', ')', '.', '\n']).collect();
-        let (at, other) = (rng.usize(..words.len()), words[rng.usize(..words.len())]);
+        let at = rng.usize(..words.len());
+        let other = words[rng.usize(..words.len())];
         let new = match rng.u32(..5) {
             0 => format!("{}{}", rng.choice(PIECES).unwrap(), words[at]),
             1 => " ".to_owned(),
@@ -102,7 +103,8 @@ fn damaged_theories_and_scripts_never_panic() {
         sample("theories/grounded-acl.anml")
             + &sample("theories/published/counter.anml").replace("import grounded-acl", ""),
     ];
-    let (mut rng, mut readable) = (Rng::with_seed(1), 0);
+    let mut rng = Rng::with_seed(1);
+    let mut readable = 0;
     for round in 0..4 * rounds() {
         let text = damaged(&samples[round % samples.len()], &mut rng);
         let origin = Origin::Text { name: "t".to_owned(), text: text.clone() };
@@ -137,7 +139,8 @@ fn damaged_benchmark_files_are_decided_or_refused_at_a_place() {
         "{ hybrid }\nbegin\nboxp1vdia -p2 --> p3; <r1>p1 ^ !p1\nend\n",
         "set(global). set(box a, ref). /* c */ sos(clauses).\nstart => P.\np => dia a -q.\nend_of_list.\n",
     ];
-    let (mut rng, mut readable) = (Rng::with_seed(2), 0);
+    let mut rng = Rng::with_seed(2);
+    let mut readable = 0;
     for round in 0..10 * rounds() {
         let mut sources = Sources::default();
         let file = sources.add_text("b", damaged(samples[round % samples.len()], &mut rng));
@@ -170,7 +173,8 @@ fn damaged_logs_never_panic_or_lose_their_place() {
         "{\"sender\": \"a\", \"receiver\": [\"b\", \"c\"], \"performative\": \"cfp\", \"conversation\": 1}\n"
             .repeat(3),
     ];
-    let (mut rng, mut all) = (Rng::with_seed(3), String::new());
+    let mut rng = Rng::with_seed(3);
+    let mut all = String::new();
     for round in 0..4 * rounds() {
         let text = damaged(&samples[round % 2], &mut rng);
         let records = Log::new(text.as_bytes(), Fields::default())
@@ -185,7 +189,8 @@ fn damaged_logs_never_panic_or_lose_their_place() {
 #[test]
 fn damaged_sessions_never_panic() {
     let session = "load cnp\nprove x: p & [a*](p -> [a]p) -> [a*]p\nintro h\nmark m\ninduct p & [a*](p -> [a]p)\nundo 2\nback m\nauto\nwhy x\nset n=2\nshow\nsimulate\n1\nback\nquit\nB_i p -> é\nsave s\nreload\ncheck x\n";
-    let (mut rng, folder) = (Rng::with_seed(5), tempfile::tempdir().unwrap());
+    let mut rng = Rng::with_seed(5);
+    let folder = tempfile::tempdir().unwrap();
     for _ in 0..rounds() / 10 {
         feed_in(folder.path(), &["repl", "--timeout", "1"], damaged(session, &mut rng));
     }

@@ -39,7 +39,8 @@ pub fn spawn(folder: &Path, args: &[&str]) -> Child {
 
 pub fn feed_in(folder: &Path, args: &[&str], input: impl AsRef<[u8]>) -> Output {
     let mut child = spawn(folder, args);
-    let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
+    let mut stdin = child.stdin.take().unwrap();
+    let input = input.as_ref().to_vec();
     // anml may leave before it has read everything.
     std::thread::spawn(move || stdin.write_all(&input).ok());
     let output = child.wait_with_output().unwrap();

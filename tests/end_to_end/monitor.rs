@@ -140,13 +140,13 @@ fn is_legal(
 ) -> bool {
     let Some((next, later)) = messages.split_first() else { return true };
     seen.insert((messages.len(), walk.states()))
-        && walk.options().into_iter().any(|made| {
-            let rest = match walk.action(made) {
+        && walk.options().into_iter().any(|move_id| {
+            let rest = match walk.action(move_id) {
                 action if action == *next => later,
                 action if silent.contains(&&*action) => messages,
                 _ => return false,
             };
-            walk.take(made);
+            walk.take(move_id);
             let found = is_legal(walk, rest, silent, seen);
             walk.undo();
             found
@@ -155,7 +155,9 @@ fn is_legal(
 
 #[test]
 fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
-    let (mut rng, mut violations, mut protocols) = (Rng::with_seed(7), 0, 0);
+    let mut rng = Rng::with_seed(7);
+    let mut violations = 0;
+    let mut protocols = 0;
     for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("theories")).unwrap() {
         let path = entry.unwrap().path();
         let text = std::fs::read_to_string(&path).unwrap_or_default();
@@ -174,14 +176,16 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
             .filter_map(|line| line.strip_prefix("silent "))
             .flat_map(|list| list.split(", "))
             .collect();
-        let (mut log, mut wanted) = (Vec::new(), Vec::new());
+        let mut log = Vec::new();
+        let mut wanted = Vec::new();
         for id in 0..60 {
             let mut walk = anml_workbench::simulation::start(&theory, crate::harness::default_limits())
                 .unwrap()
                 .unwrap();
             let mut messages = Vec::new();
-            while let Some(made) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
-                messages.extend(Some(walk.take(made).action).filter(|action| !silent.contains(&&**action)));
+            while let Some(move_id) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
+                messages
+                    .extend(Some(walk.take(move_id).action).filter(|action| !silent.contains(&&**action)));
             }
             let is_closed = walk.is_closed();
             // One more message, between parties that are known by then.
@@ -197,11 +201,11 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
                     })
             };
             let extra = rng
-                .choice(Vec::from_iter(walk.all_moves().map(|made| walk.action(made)).filter(is_fair)))
+                .choice(Vec::from_iter(walk.all_moves().map(|move_id| walk.action(move_id)).filter(is_fair)))
                 .filter(|_| id % 2 == 1);
             let is_in_a_call = |extra: &String| {
-                walk.all_moves().any(|made| {
-                    walk.action(made).starts_with(&format!("{}({{", extra.split('(').next().unwrap()))
+                walk.all_moves().any(|move_id| {
+                    walk.action(move_id).starts_with(&format!("{}({{", extra.split('(').next().unwrap()))
                 })
             };
             let extra = extra.filter(|extra| !is_in_a_call(extra));

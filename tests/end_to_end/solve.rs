@@ -192,8 +192,8 @@ fn ksp_settings_choose_the_logic_and_where_a_list_holds() {
 #[test]
 fn deep_formulas() {
     let depth = 20_000;
-    let (diamonds, boxes) =
-        (format!("{}p{}", "(<r1>".repeat(depth), ")".repeat(depth)), "[r1]".repeat(depth));
+    let diamonds = format!("{}p{}", "(<r1>".repeat(depth), ")".repeat(depth));
+    let boxes = "[r1]".repeat(depth);
     assert_eq!(answers(&format!("begin {diamonds} & {boxes}~p end"), &[]), "u");
     assert_eq!(answers(&format!("begin {diamonds} & {boxes}~q end"), &[]), "s");
 }

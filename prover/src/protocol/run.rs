@@ -32,7 +32,7 @@ pub(super) fn describe(
             changed.iter().partition(|&&index| simulator.holds(wires[index]));
         RunStep {
             is_illegal: false,
-            made: move_id,
+            move_id,
             action: print_program(terms, protocol.moves()[move_id as usize].action),
             source: statechart.rule_of(move_id).place(),
             entered: names(entered),

@@ -3,7 +3,7 @@
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RunStep {
     /// The position of the move among the protocol's moves.
-    pub made: u32,
+    pub move_id: u32,
     pub action: String,
     /// Where the move is written.
     pub source: String,

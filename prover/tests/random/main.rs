@@ -31,7 +31,8 @@ fn default_limits() -> Limits {
 fn case(seed: u64, preamble: &str, extra: Option<Extra>, limits: Limits) -> Case {
     let mut generator = Generator { random: fastrand::Rng::with_seed(seed), extra };
     let depth = 2 + seed as u32 % if extra.is_some() { 2 } else { 4 };
-    let (axioms, claim) = (generator.axioms(), generator.claim(depth));
+    let axioms = generator.axioms();
+    let claim = generator.claim(depth);
     let listed: String = axioms.iter().map(|axiom| format!("axiom {axiom}\n")).collect();
     let text = format!(
         "{preamble}\nagents i, j\natoms p, q, r\nactions a, b\n{listed}theorem seed-{seed}: {claim}\n"
@@ -48,7 +49,8 @@ fn case(seed: u64, preamble: &str, extra: Option<Extra>, limits: Limits) -> Case
 
 #[test]
 fn pdl_with_belief_and_axioms_is_decided_as_the_naive_decider_decides_it() {
-    let (mut proved, mut compared) = (0, 0);
+    let mut proved = 0;
+    let mut compared = 0;
     for seed in 0..cases() {
         let Case { text, verdict, naive } = case(seed, "", None, default_limits());
         assert!(!matches!(verdict, Verdict::Unknown(_)), "{verdict:?}\n{text}");
@@ -63,7 +65,8 @@ fn pdl_with_belief_and_axioms_is_decided_as_the_naive_decider_decides_it() {
 
 /// Where the search is not complete it may give up, but seldom, and it is never wrong.
 fn gives_no_rejected_evidence(preamble: &str, extra: Extra) {
-    let (mut proved, mut unknown) = (0, 0);
+    let mut proved = 0;
+    let mut unknown = 0;
     for seed in 0..cases() / 2 {
         let Case { text, verdict, .. } =
             case(seed, preamble, Some(extra), Limits { time: Duration::from_secs(3), ..default_limits() });

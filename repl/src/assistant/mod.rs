@@ -91,13 +91,13 @@ impl Assistant {
         options: Options<'static>,
         limits: Limits,
     ) -> Result<Self, Status> {
-        let mut session: Session = Session::new(options);
+        let mut session = Session::new(options);
         if let Some(path) = theory {
             session.has_default = false;
-            let entry: Entry = declare::import_of(&mut session, path)?;
+            let entry = declare::import_of(&mut session, path)?;
             session.entries.push(entry);
         }
-        let read: session::Read = session.read_kept()?;
+        let read = session.read_kept()?;
         require_parameters(&session.options.settings, [&read.theory].into_iter())?;
         Ok(Self {
             prompt,
@@ -112,16 +112,17 @@ impl Assistant {
 
     /// A line, and those that go on from it. `None` at the end of the input.
     pub fn next_entry(&mut self) -> io::Result<Option<Typed>> {
-        let (session, proof): (&Session, Option<&Proof>) = (&self.session, self.proofs.last());
+        let session: &Session = &self.session;
+        let proof: Option<&Proof> = self.proofs.last();
         self.prompt.offer(|| completions(session, proof));
         let opening: &str = if proof.is_some() { "proof> " } else { "anml> " };
-        let mut typed: Typed = Typed { text: String::new(), line: self.prompt.line_number + 1 };
+        let mut typed = Typed { text: String::new(), line: self.prompt.line_number + 1 };
         match self.prompt.ask(opening)? {
             Answer::Line(line) => typed.text = line,
             Answer::Cancelled => return Ok(Some(typed)),
             Answer::End => return Ok(None),
         }
-        let is_one_line: bool = command_of(&typed.text).is_some_and(|found| found.0 != Command::Prove);
+        let is_one_line = command_of(&typed.text).is_some_and(|found| found.0 != Command::Prove);
         while !is_one_line
             && (is_unfinished(&typed.text)
                 || self.is_in_block(&typed.text)
@@ -193,9 +194,9 @@ impl Assistant {
     /// A tactic, a declaration or a formula.
     fn statement(&mut self, typed: &Typed) -> Answered {
         let (word, rest): (&str, &str) = leading_word(&typed.text).unwrap_or_default();
-        let is_name: bool = self.session.names.contains(word);
-        let is_followed: bool = rest.starts_with(char::is_whitespace) && code(rest).is_some();
-        let is_tactic: bool = Verb::named(word).is_some();
+        let is_name = self.session.names.contains(word);
+        let is_followed = rest.starts_with(char::is_whitespace) && code(rest).is_some();
+        let is_tactic = Verb::named(word).is_some();
         match code(&typed.text) {
             None => Ok(()),
             _ if is_tactic && !self.proofs.is_empty() => self.tactics(typed),
@@ -221,7 +222,7 @@ impl Assistant {
 fn command_of(text: &str) -> Option<(Command, &str)> {
     let text: &str = text.trim_start();
     let (word, rest): (&str, &str) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
-    let is_formula: bool = is_continuation(rest.trim_start());
+    let is_formula = is_continuation(rest.trim_start());
     Command::named(word.strip_prefix(':').unwrap_or(word))
         .filter(|_| !is_formula)
         .map(|command| (command, rest))
@@ -230,7 +231,7 @@ fn command_of(text: &str) -> Option<(Command, &str)> {
 fn path_of(command: Command, operand: &str) -> Result<PathBuf, Halt> {
     let written: &str = operand.split(" #").next().unwrap_or_default().trim();
     // Completion escapes spaces, as a shell's does.
-    let path: String = written.trim_matches(['"', '\'']).replace("\\ ", " ");
+    let path = written.trim_matches(['"', '\'']).replace("\\ ", " ");
     match (path.strip_prefix("~/"), std::env::home_dir()) {
         _ if path.is_empty() => {
             misuse("this needs the name of a file", &format!("write `{}`", command.example()))

@@ -26,7 +26,7 @@ pub struct Proof {
 
 impl Proof {
     pub fn new(name: String, statement: String, notebook: Notebook, state: ProofState) -> Self {
-        let present: Point = Point { tactics: Default::default(), state };
+        let present = Point { tactics: Default::default(), state };
         Self {
             name,
             statement,
@@ -50,7 +50,7 @@ impl Proof {
 
     pub fn theorem(&self) -> String {
         let tactics: Vec<&str> = self.present.tactics.iter().map(String::as_str).collect();
-        let head: String = format!("theorem {}: {}", self.name, self.statement);
+        let head = format!("theorem {}: {}", self.name, self.statement);
         match format!("{head} by {{ {} }}", tactics.join(", ")) {
             short if short.len() <= ONE_LINE => short,
             _ => format!("{head} by {{\n  {}\n}}", tactics.join(",\n  ")),
@@ -58,7 +58,7 @@ impl Proof {
     }
 
     pub fn advance(&mut self, tactic: String, state: ProofState) {
-        let mut next: Point = Point { state, ..self.present.clone() };
+        let mut next = Point { state, ..self.present.clone() };
         next.tactics.push_back(tactic);
         self.go_to(next);
     }

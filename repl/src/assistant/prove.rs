@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use anml_elaborate::{Claim, Theory};
 use anml_prover::tactic::{Notebook, Progress, ProofState, Refusal, Stop};
 use anml_syntax::script::{Tactic, parse_tactics};
 use anml_syntax::tree::Tree;
@@ -13,9 +12,9 @@ use anml_workbench::report::text::{details, judgement};
 use anml_workbench::status::Status;
 
 use super::declare::{cites_laws, claim_of};
-use super::proof::{Point, Proof};
+use super::proof::Proof;
 use super::session::{Entry, Read, origin};
-use super::typed::{Draft, Typed};
+use super::typed::Typed;
 use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::checking::check_alone;
 use crate::errors::{refuse, refuse_with_details, require_known};
@@ -41,9 +40,9 @@ impl Assistant {
                 "`abort` it, or choose another name",
             );
         }
-        let draft: Draft<'_> = typed.draft(&(self.session.text() + &before), offset..typed.text.len(), "");
-        let theory: Theory = self.session.read_draft(&draft, &name)?;
-        let claim: &Claim = claim_of(&theory, &name)?;
+        let draft = typed.draft(&(self.session.text() + &before), offset..typed.text.len(), "");
+        let theory = self.session.read_draft(&draft, &name)?;
+        let claim = claim_of(&theory, &name)?;
         if claim.is_about_system() {
             return misuse(
                 "a claim about a system of agents takes no tactics",
@@ -56,9 +55,9 @@ impl Assistant {
                 "leave out `by { … }`, or write `theorem`",
             );
         }
-        let mut notebook: Notebook = Notebook::default();
+        let mut notebook = Notebook::default();
         let state: ProofState = notebook.open(&theory, claim);
-        let proof: Proof = Proof::new(name, claim.statement.clone(), notebook, state);
+        let proof = Proof::new(name, claim.statement.clone(), notebook, state);
         say(self.session.learn_names(&theory).into_iter().chain(proof.goals(false)))?;
         self.proofs.push(proof);
         Ok(())
@@ -74,7 +73,7 @@ impl Assistant {
         let tactics: Vec<Tactic> = typed.parse(|sources, file| {
             parse_tactics(sources, file, &mut Tree::default()).map_err(|error| vec![error])
         })?;
-        let made: usize = self.proof()?.present.tactics.len();
+        let made = self.proof()?.present.tactics.len();
         let mut ran: Answered = Ok(());
         for tactic in &tactics {
             if ran.is_ok() && !self.proof()?.present.state.is_closed() {
@@ -89,8 +88,8 @@ impl Assistant {
 
     fn tactic(&mut self, typed: &Typed, part: Range<usize>) -> Answered {
         let Some(proof) = self.proofs.last_mut() else { return Ok(()) };
-        let draft: Draft<'_> = typed.draft(&(self.session.text() + &proof.unclosed()), part.clone(), "\n}");
-        let theory: Theory = self.session.read_draft(&draft, &proof.name)?;
+        let draft = typed.draft(&(self.session.text() + &proof.unclosed()), part.clone(), "\n}");
+        let theory = self.session.read_draft(&draft, &proof.name)?;
         match proof.notebook.advance(
             &theory,
             claim_of(&theory, &proof.name)?,
@@ -126,14 +125,15 @@ impl Assistant {
 
     /// Shows the goals. If none is left, the kernel checks the whole script, and that is the verdict.
     fn arrive(&mut self) -> Answered {
-        let proof: &Proof = self.proof()?;
+        let proof = self.proof()?;
         if !proof.present.state.is_closed() {
             return say(proof.goals(false));
         }
-        let (name, text): (String, String) = (proof.name.clone(), proof.theorem());
+        let name: String = proof.name.clone();
+        let text: String = proof.theorem();
         let Read { theory, .. } =
             self.session.read(&origin(self.session.text() + &text), std::slice::from_ref(&name))?;
-        let claim: &Claim = claim_of(&theory, &name)?;
+        let claim = claim_of(&theory, &name)?;
         let assessment = check_alone(&theory, claim, self.limits);
         say([format!("{name}: {}", judgement(&assessment))].into_iter().chain(details(&assessment)))?;
         if !assessment.has_stated_verdict() {
@@ -210,7 +210,7 @@ impl Assistant {
     }
 
     pub(super) fn mark(&mut self, name: String) -> Answered {
-        let proof: &mut Proof = self.proof()?;
+        let proof = self.proof()?;
         if name.is_empty() {
             return misuse("a mark needs a name", "write `mark here`, and later `back here`");
         }
@@ -222,9 +222,9 @@ impl Assistant {
         if name.is_empty() {
             return self.retrace(name, true);
         }
-        let proof: &mut Proof = self.proof()?;
+        let proof = self.proof()?;
         require_known([name].into_iter(), &Vec::from_iter(proof.marks.keys().map(String::as_str)), "mark")?;
-        let point: Point = proof.marks[name].clone();
+        let point = proof.marks[name].clone();
         proof.go_to(point);
         self.arrive()
     }
@@ -234,14 +234,14 @@ impl Assistant {
     pub(super) fn replay_proofs(&mut self) -> Answered {
         for old in std::mem::take(&mut self.proofs) {
             let entry = |text: String| Typed { text, line: 1 };
-            let head: String = format!("theorem {}: {}", old.name, old.statement);
+            let head = format!("theorem {}: {}", old.name, old.statement);
             let Ok(Read { theory, .. }) =
                 self.session.read(&origin(self.session.text() + &head), std::slice::from_ref(&old.name))
             else {
                 self.proofs.push(old);
                 continue;
             };
-            let mut notebook: Notebook = Notebook::default();
+            let mut notebook = Notebook::default();
             let state: ProofState = notebook.open(&theory, claim_of(&theory, &old.name)?);
             self.proofs.push(Proof::new(old.name.clone(), old.statement.clone(), notebook, state));
             let fails = |tactic: &String| self.tactic(&entry(tactic.clone()), 0..tactic.len()).is_err();

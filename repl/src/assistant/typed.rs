@@ -26,7 +26,7 @@ pub struct Draft<'a> {
 
 impl Typed {
     pub fn draft(&self, before: &str, part: Range<usize>, after: &str) -> Draft<'_> {
-        let text: String = format!("{before}{}{after}", &self.text[part.clone()]);
+        let text = format!("{before}{}{after}", &self.text[part.clone()]);
         Draft { text, typed: self, part, start: before.len() }
     }
 
@@ -35,7 +35,7 @@ impl Typed {
         &self,
         parse: impl FnOnce(&Sources, FileId) -> Result<T, Vec<Diagnostic>>,
     ) -> Result<T, Status> {
-        let mut sources: Sources = Sources::default();
+        let mut sources = Sources::default();
         let file: FileId = sources.add_text("input", self.text.clone());
         parse(&sources, file).map_err(|errors| {
             self.draft("", 0..self.text.len(), "").refuse(&sources, &BadInput::Errors(errors))
@@ -43,10 +43,10 @@ impl Typed {
     }
 
     fn refuse(&self, place: Range<usize>, error: &Diagnostic) -> Status {
-        let mut sources: Sources = Sources::default();
+        let mut sources = Sources::default();
         let skipped: usize = self.line - 1;
         let file: FileId = sources.add_text("input", "\n".repeat(skipped) + &self.text);
-        let span: Span = Span::new(file, place.start + skipped..place.end + skipped);
+        let span = Span::new(file, place.start + skipped..place.end + skipped);
         refuse_at(&sources, &Diagnostic { span, ..error.clone() })
     }
 }

@@ -108,10 +108,10 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 /// The picture of a log is drawn even if some of its records cannot be read.
 fn draw(args: &Args) -> Result<(String, Status), Status> {
-    let format: Format = format(args)?;
+    let format = format(args)?;
     spare_standard_input(args)?;
     let name = printable(&args.theory.file_stem().unwrap_or_default().to_string_lossy());
-    let options: Options<'static> = args.reading.options().without_claims();
+    let options = args.reading.options().without_claims();
     let (title, picture, status): (String, Picture, Status) = match (&args.claim, args.log.as_deref()) {
         (Some(claim), _) => (format!("{name}: {claim}"), counterexample(args, claim)?, Status::AsStated),
         (_, Some(_)) if args.kind.is_some_and(|kind| kind != Kind::Sequence) => {
@@ -119,8 +119,7 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
         }
         (_, Some(log)) => {
             let log: Option<&Path> = Some(log).filter(|&path| path != "-");
-            let mut recording: Recording<'_> =
-                Recording::open(&args.theory, log, &args.reading, &args.recording)?;
+            let mut recording = Recording::open(&args.theory, log, &args.reading, &args.recording)?;
             let (id, sequence): (String, Sequence) =
                 draw_log::sequence(&mut recording, args.conversation.as_deref().map(normalise))?;
             let status: Status = if recording.unread > 0 { Status::BadInput } else { Status::AsStated };
@@ -225,7 +224,7 @@ fn protocol(
         (Some(Kind::Petri), _) => whole.petri().map(Picture::Graph),
         (Some(Kind::States), _) => match whole.states() {
             Err(too_large @ TooLarge::States(limit)) if !args.unfold => {
-                let resizer: Resizer = Resizer::new(locate(&args.theory)?, options, theory.parameters.iter());
+                let resizer = Resizer::new(locate(&args.theory)?, options, theory.parameters.iter());
                 let smaller: Theory = resizer.read(|_| FEW_MEMBERS).map_err(|_| refuse_size(too_large))?;
                 subject(args, &smaller)?.states().map(|mut graph| {
                     graph
@@ -245,7 +244,7 @@ fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     let found: Box<Counterexample> = match anml_prover::check(theory, claim, args.limits.get()).verdict {
         Verdict::Refuted(_, found) => found,
         Verdict::Proved(..) => {
-            let message: String = format!("`{}` is proved, so it has no counterexample", claim.name);
+            let message = format!("`{}` is proved, so it has no counterexample", claim.name);
             return Err(refuse(&message, "`anml why` prints its proof"));
         }
         Verdict::Unknown(reason) => {

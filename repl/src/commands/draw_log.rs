@@ -15,8 +15,9 @@ const MAX_LANES: usize = 100;
 
 /// Draws the conversations with the id `wanted`, or else with the log's first id. Returns that id too.
 pub fn sequence(recording: &mut Recording<'_>, wanted: Option<String>) -> Result<(String, Sequence), Status> {
-    let (mut id, mut others): (Option<String>, IndexSet<String>) = (wanted.clone(), IndexSet::new());
-    let mut drawing: Drawing = Drawing::default();
+    let mut id: Option<String> = wanted.clone();
+    let mut others: IndexSet<String> = IndexSet::new();
+    let mut drawing = Drawing::default();
     while let Some(message) = recording.next_message() {
         if *id.get_or_insert_with(|| message.conversation.clone()) != message.conversation {
             others.insert(message.conversation);
@@ -26,7 +27,7 @@ pub fn sequence(recording: &mut Recording<'_>, wanted: Option<String>) -> Result
             drawing.add(&message, judged);
         }
         if drawing.events.len() > MAX_NODES || drawing.lanes.len() > MAX_LANES {
-            let limit: String = format!(
+            let limit = format!(
                 "the conversation passes the limit of {MAX_NODES} messages or {MAX_LANES} parties in a picture"
             );
             return Err(refuse(&limit, "`anml monitor` names the line of each violation"));
@@ -63,7 +64,7 @@ pub fn sequence(recording: &mut Recording<'_>, wanted: Option<String>) -> Result
         });
     }
     if wanted.is_none() && !others.is_empty() {
-        let line: String = format!("The log has {} more; --conversation ID draws another.", others.len());
+        let line = format!("The log has {} more; --conversation ID draws another.", others.len());
         drawing.events.push(Event::Note { lane: None, lines: vec![line], is_fault: false });
     }
     Ok((
@@ -86,8 +87,8 @@ impl Drawing {
     fn add(&mut self, message: &Message, Judged { conversation, receivers, violation }: Judged<'_>) {
         self.conversations.insert(conversation);
         let mut lane = |name: &str| self.lanes.insert_full(name.to_owned()).0;
-        let (from, to): (usize, Vec<usize>) =
-            (lane(&message.sender), receivers.into_iter().map(lane).collect());
+        let from: usize = lane(&message.sender);
+        let to: Vec<usize> = receivers.into_iter().map(lane).collect();
         let lines: Vec<String> = vec![printable(&message.performative.to_lowercase())];
         self.events.push(Event::Message { from, to, lines, is_fault: violation.is_some() });
         if let Some(allowed) = violation {

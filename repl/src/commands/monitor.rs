@@ -70,8 +70,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(recording) => recording,
         Err(refusal) => return Ok(refusal),
     };
-    let is_stream: bool = !log.is_some_and(Path::is_file);
-    let mut watch: Watch<'_> = Watch {
+    let is_stream = !log.is_some_and(Path::is_file);
+    let mut watch = Watch {
         args,
         recording,
         is_stream,
@@ -116,12 +116,12 @@ impl Watch<'_> {
             (Format::Json, true, 2..) => writeln!(terminal::stderr(), "{}", lines())?,
             _ => {}
         }
-        let is_json: bool = self.args.format == Format::Json;
+        let is_json = self.args.format == Format::Json;
         if faults.count <= if is_json && !self.is_stream { MAX_VIOLATIONS_IN_JSON } else { 1 } {
             faults.first_few.push(violation);
         }
         if is_json && self.is_stream && faults.count == 1 {
-            let summary: Summary = self.recording.monitor.summary(conversation);
+            let summary = self.recording.monitor.summary(conversation);
             self.write_object(conversation, &summary)?;
         }
         if self.is_stream { self.out.flush() } else { Ok(()) }
@@ -157,7 +157,7 @@ impl Watch<'_> {
     fn finish(mut self) -> io::Result<Status> {
         let mut totals: BTreeMap<&str, usize> = BTreeMap::new();
         for conversation in 0..self.faults.len() {
-            let summary: Summary = self.recording.monitor.summary(conversation);
+            let summary = self.recording.monitor.summary(conversation);
             let Faults { first_few, count } = &self.faults[conversation];
             let word: &str = report::status_word(summary.standing, *count > 0);
             *totals.entry(word).or_default() += 1;

@@ -56,8 +56,8 @@ fn read(args: &Args) -> Result<Theory, Status> {
     if imports.is_empty() {
         imports.push(Origin::Standard(DEFAULT_THEORY.to_owned()));
     }
-    let mut sources: Sources = Sources::default();
-    let theory: Theory = read_formula(&mut sources, &args.formula, &imports, &args.reading.options())
+    let mut sources = Sources::default();
+    let theory = read_formula(&mut sources, &args.formula, &imports, &args.reading.options())
         .map_err(|bad| refuse_input(&sources, &bad))?;
     require_parameters(&args.reading.settings, [&theory].into_iter())?;
     Ok(theory)

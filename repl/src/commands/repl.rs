@@ -36,8 +36,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let prompt: Prompt = Prompt::open(args.echo)?;
-    let is_terminal: bool = prompt.is_terminal();
+    let prompt = Prompt::open(args.echo)?;
+    let is_terminal = prompt.is_terminal();
     ctrlc::set_handler(move || {
         STOP.store(true, Ordering::Relaxed);
         if !is_terminal && !IS_WORKING.load(Ordering::Relaxed) {
@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
         }
     })
     .map_err(io::Error::other)?;
-    let limits: Limits = Limits { stop: Some(&STOP), ..args.limits.get() };
+    let limits = Limits { stop: Some(&STOP), ..args.limits.get() };
     let mut assistant: Assistant = match Assistant::start(
         prompt,
         args.theory.as_deref(),
@@ -61,11 +61,11 @@ pub fn run(args: &Args) -> io::Result<Status> {
         let version: &str = env!("CARGO_PKG_VERSION");
         writeln!(terminal::stdout(), "anml {version}, with {theory}. Type a formula, or `help`.")?;
     }
-    let mut worst: Status = Status::AsStated;
+    let mut worst = Status::AsStated;
     while let Some(typed) = assistant.next_entry()? {
         STOP.store(false, Ordering::Relaxed);
         IS_WORKING.store(true, Ordering::Relaxed);
-        let outcome: Outcome = assistant.answer(&typed)?;
+        let outcome = assistant.answer(&typed)?;
         IS_WORKING.store(false, Ordering::Relaxed);
         match outcome {
             Outcome::Done(status) => worst = worst.max(status),

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_elaborate::Theory;
 use anml_syntax::normalise;
 use anml_workbench::status::Status;
 
@@ -33,7 +32,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn rules(args: &Args) -> Result<Vec<String>, Status> {
-    let theory: Theory = read_with(&args.theory, &args.reading.options().without_claims())?;
+    let theory = read_with(&args.theory, &args.reading.options().without_claims())?;
     let agent: String = normalise(&args.agent);
     require_known(
         [&*agent].into_iter(),

@@ -52,8 +52,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn read(args: &Args) -> Result<Theory, Status> {
-    let mut sources: Sources = Sources::default();
-    let theory: Theory = read_target(&mut sources, &locate(&args.theory)?, &args.to, &args.reading.options())
+    let mut sources = Sources::default();
+    let theory = read_target(&mut sources, &locate(&args.theory)?, &args.to, &args.reading.options())
         .map_err(|bad| refuse_input(&sources, &bad))?;
     require_parameters(&args.reading.settings, [&theory].into_iter()).map(|()| theory)
 }

@@ -13,7 +13,7 @@ use crate::reading::read_with;
 /// A theory with its notation, and the claim that has this label or is on this line.
 pub fn read_claim(path: &Path, name: &str, reading: &Reading) -> Result<(Theory, Claim), Status> {
     let only: [String; 1] = [normalise(name)];
-    let theory: Theory =
+    let theory =
         read_with(path, &Options { only: only.to_vec(), keeps_notation: true, ..reading.options() })?;
     require_claims(&only, [&theory].into_iter())?;
     let claim: Option<Claim> = theory.claims.iter().find(|claim| is_selected(&claim.name, &only)).cloned();

@@ -36,9 +36,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
     let Some(name) = &args.claim else {
-        let options: Options<'_> =
-            Options { keeps_notation: true, ..args.reading.options().without_claims() };
-        let theory: Theory = read_with(&args.theory, &options)?;
+        let options = Options { keeps_notation: true, ..args.reading.options().without_claims() };
+        let theory = read_with(&args.theory, &options)?;
         return Ok((theory, None));
     };
     let (theory, claim): (Theory, Claim) = read_claim(&args.theory, name, &args.reading)?;

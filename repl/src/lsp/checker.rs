@@ -48,8 +48,7 @@ pub struct Checker {
 impl Shared {
     fn publish(&self, uri: &Uri, diagnostics: Vec<Diagnostic>) {
         let version: Option<i32> = self.workspace.documents.get(uri).map(|document| document.version);
-        let params: PublishDiagnosticsParams =
-            PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics };
+        let params = PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics };
         if let Some(send) = &self.send {
             send(Notification::new("textDocument/publishDiagnostics".to_owned(), params).into());
         }
@@ -120,7 +119,8 @@ impl Checker {
             .has_work
             .wait_while(self.lock(), |shared| shared.stale.is_empty())
             .unwrap_or_else(PoisonError::into_inner);
-        let (workspace, uri): (Workspace, Uri) = (shared.workspace.clone(), shared.stale[0].clone());
+        let workspace = shared.workspace.clone();
+        let uri = shared.stale[0].clone();
         STOP.store(false, Ordering::Relaxed);
         drop(shared);
         let mut found: Vec<Diagnostic> = Vec::new();
@@ -158,7 +158,7 @@ impl Checker {
             declarations.first().map_or_else(Range::default, |first| range(&reading.sources, first.span));
         // A long search must not leave the errors of an older text on show.
         self.if_current(|shared| shared.publish(uri, Vec::new()));
-        let mut published: Instant = Instant::now();
+        let mut published = Instant::now();
         let assessor = Assessor::new(theory, self.limits);
         for claim in &theory.claims {
             let place: Option<Range> = places.next();

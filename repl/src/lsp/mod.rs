@@ -49,9 +49,8 @@ pub fn serve(limits: Limits) -> io::Result<Status> {
     }
     let sender = connection.sender.clone();
     let checker: Arc<Checker> = Checker::start(limits, move |message| drop(sender.send(message)));
-    let mut server: Server =
-        Server { workspace: Workspace::default(), checker, navigator: Navigator::new(limits)? };
-    let mut status: Status = Status::Failed;
+    let mut server = Server { workspace: Workspace::default(), checker, navigator: Navigator::new(limits)? };
+    let mut status = Status::Failed;
     for message in &connection.receiver {
         match message {
             Message::Request(request)
@@ -75,7 +74,8 @@ pub fn serve(limits: Limits) -> io::Result<Status> {
 
 impl Server {
     fn respond(&self, Request { id, method, params }: Request) -> Response {
-        let (navigator, workspace): (&Navigator, &Workspace) = (&self.navigator, &self.workspace);
+        let navigator: &Navigator = &self.navigator;
+        let workspace: &Workspace = &self.workspace;
         let place = || from_value::<TextDocumentPositionParams>(params.clone());
         let answer: serde_json::Result<Value> = match &*method {
             "textDocument/hover" => {
@@ -118,7 +118,7 @@ impl Server {
                 else {
                     return Ok(());
                 };
-                let uri: Uri = text_document.text_document_identifier.uri;
+                let uri = text_document.text_document_identifier.uri;
                 self.workspace.documents.insert(
                     uri.clone(),
                     Document { text: whole.text.into(), version: text_document.version },
@@ -126,7 +126,7 @@ impl Server {
                 uri
             }
             "textDocument/didClose" => {
-                let uri: Uri = from_value::<DidCloseTextDocumentParams>(params)?.text_document.uri;
+                let uri = from_value::<DidCloseTextDocumentParams>(params)?.text_document.uri;
                 self.workspace.documents.shift_remove(&uri);
                 uri
             }

@@ -36,7 +36,7 @@ pub struct Navigator {
 
 /// With the offset of the place.
 fn read(workspace: &Workspace, place: &Place) -> Option<(Reading, usize)> {
-    let reading: Reading = workspace.read(&place.text_document.uri, Options::default().without_claims())?;
+    let reading = workspace.read(&place.text_document.uri, Options::default().without_claims())?;
     let at: usize = offset(reading.sources.get(reading.main), place.position);
     Some((reading, at))
 }
@@ -109,7 +109,7 @@ impl Navigator {
 
     pub fn definition(&self, workspace: &Workspace, place: &Place) -> Option<Location> {
         let (reading, at): (Reading, usize) = read(workspace, place)?;
-        let span: Span = reading
+        let span = reading
             .declarations(reading.main)
             .iter()
             .filter(|declaration| declaration.span.range().contains(&at))
@@ -124,7 +124,7 @@ impl Navigator {
     }
 
     fn uri_of(&self, source: &Source) -> Option<Uri> {
-        let mut path: PathBuf = PathBuf::from(&source.name);
+        let mut path = PathBuf::from(&source.name);
         if matches!(origin_of(source), Origin::Standard(_)) {
             path = self.standard.path().join(path.with_extension("anml"));
             write_whole(&path, source.text.as_bytes(), IfPresent::Replace).ok()?;
@@ -135,7 +135,7 @@ impl Navigator {
 
 pub fn completions(workspace: &Workspace, place: &Place) -> Option<Vec<CompletionItem>> {
     let (reading, at): (Reading, usize) = read(workspace, place)?;
-    let source: &Source = reading.sources.get(reading.main);
+    let source = reading.sources.get(reading.main);
     let mut words: IndexMap<String, &str> = IndexMap::new();
     if source.text[source.line_range(source.line(at)).start..at].trim_start().starts_with("import ") {
         words.extend(THEORIES.iter().map(|theory| (theory.0.to_owned(), "standard theory")));
@@ -170,7 +170,7 @@ fn keyword_of<'a>(reading: &'a Reading, declaration: &Declaration) -> &'a str {
 }
 
 pub fn outline(workspace: &Workspace, uri: &Uri) -> Option<Vec<DocumentSymbol>> {
-    let reading: Reading = workspace.read(uri, Options::default().without_claims())?;
+    let reading = workspace.read(uri, Options::default().without_claims())?;
     let mut symbols: Vec<DocumentSymbol> = Vec::new();
     for declaration in reading.declarations(reading.main) {
         let kind: SymbolKind = match declaration.kind {

@@ -10,7 +10,7 @@ fn position(source: &Source, offset: usize) -> Position {
 }
 
 pub fn range(sources: &Sources, span: Span) -> Range {
-    let source: &Source = sources.get(span.file);
+    let source = sources.get(span.file);
     Range { start: position(source, span.range().start), end: position(source, span.range().end) }
 }
 
@@ -20,7 +20,8 @@ pub fn offset(source: &Source, Position { line, character }: Position) -> usize 
         return source.text.len();
     }
     let bytes = source.editor_lines().range(line as usize + 1);
-    let (text, mut units): (&str, usize) = (source.text[bytes.clone()].trim_end_matches(['\r', '\n']), 0);
+    let text: &str = source.text[bytes.clone()].trim_end_matches(['\r', '\n']);
+    let mut units: usize = 0;
     let is_reached = |&(_, c): &(usize, char)| {
         units += c.len_utf16();
         units > character as usize

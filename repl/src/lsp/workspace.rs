@@ -33,14 +33,13 @@ pub struct Reading {
 impl Workspace {
     /// `None` unless it is open.
     pub fn read(&self, uri: &Uri, options: Options<'_>) -> Option<Reading> {
-        let text: String = self.documents.get(uri)?.text.to_string();
-        let origin: Origin =
-            uri.to_file_path().map_or(Origin::Text { name: uri.to_string(), text }, Origin::File);
-        let mut files: Snapshot = Snapshot::default();
+        let text = self.documents.get(uri)?.text.to_string();
+        let origin = uri.to_file_path().map_or(Origin::Text { name: uri.to_string(), text }, Origin::File);
+        let mut files = Snapshot::default();
         for (uri, document) in &self.documents {
             uri.to_file_path().into_iter().for_each(|path| files.insert(&path, document.text.as_bytes()));
         }
-        let mut sources: Sources = Sources::default();
+        let mut sources = Sources::default();
         let theory: Result<Theory, BadInput> =
             read_theory(&mut sources, &origin, &Options { library: THEORIES, files: &files, ..options });
         Some(Reading { theory, main: sources.files().next()?, sources })

@@ -43,7 +43,7 @@ impl Subject<'_> {
     /// Draws a run. `remark` says what is wrong at its end.
     pub fn run(&self, run: &Run, remark: Option<&str>) -> Sequence {
         let steps = run.steps.iter().chain(&run.then).chain(&run.repeats);
-        let actions = steps.map(|step| self.protocol.moves()[step.made as usize].action);
+        let actions = steps.map(|step| self.protocol.moves()[step.move_id as usize].action);
         let lanes = Lanes::new(self, actions, MAX_MEMBERS);
         let fault = |lines: Vec<String>| Event::Note { lane: None, lines, is_fault: true };
         let mut events: Vec<Event> = self.events(&lanes, &run.steps);
@@ -72,7 +72,7 @@ impl Subject<'_> {
     /// Turns steps into events. Moves in a row that look alike, by members who share a lane, are one
     /// event.
     fn events(&self, lanes: &Lanes<'_>, steps: &[RunStep]) -> Vec<Event> {
-        let action = |step: &RunStep| self.protocol.moves()[step.made as usize].action;
+        let action = |step: &RunStep| self.protocol.moves()[step.move_id as usize].action;
         let look = |step: &RunStep| {
             let envelope = self.parties.envelope(action(step));
             lanes.hides_parties(&envelope).then(|| lanes.event(&envelope, vec![self.caption(action(step))]))

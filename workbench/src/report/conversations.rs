@@ -68,7 +68,7 @@ pub fn violation_lines(log: &str, title: &str, violation: &Violation) -> Vec<Str
 }
 
 pub fn summary_lines(title: &str, summary: &Summary, first: Option<&Violation>, count: usize) -> Vec<String> {
-    let has_sequel: bool = !summary.allowed.is_empty();
+    let has_sequel = !summary.allowed.is_empty();
     let (standing, lists): (&str, bool) = match summary.standing {
         Standing::ClosedSilently if has_sequel => {
             ("closed by a silent move, unless one of these is still to come:", true)

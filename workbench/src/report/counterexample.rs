@@ -66,7 +66,7 @@ pub fn run_to_target(Counterexample { run, account, .. }: &Counterexample) -> Ve
     lines.extend(step_lines(start.chain((1..).zip(&run.steps))));
     lines.extend(run.steps.is_empty().then(|| "It holds at the start.".to_owned()));
     let end: &[String] = account.as_ref().map_or(&run.last_states, |account| &account.end);
-    let is_there: bool = account.is_some() || run.then.len() + run.repeats.len() == 0;
+    let is_there = account.is_some() || run.then.len() + run.repeats.len() == 0;
     lines.extend((is_there && !end.is_empty()).then(|| format!("At the end: {}", listed(end))));
     lines
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anml_elaborate::BadInput;
 use anml_syntax::lines::is_line_end;
-use anml_syntax::{Diagnostic, Source, Sources};
+use anml_syntax::{Diagnostic, Sources};
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 
 use super::printable::{is_unprintable, printable};
@@ -41,18 +41,18 @@ fn excerpt(line: &str, place: Range<usize>) -> (String, Range<usize>) {
     let shown: Range<usize> =
         line.floor_char_boundary(start.saturating_sub(MARGIN))..line.ceil_char_boundary(end + MARGIN);
     let blanked = |text: &str| text.replace(|c: char| is_unprintable(c) && c != '\t', " ");
-    let before: String =
-        format!("{}{}", if shown.start > 0 { "…" } else { "" }, blanked(&line[shown.start..start]));
+    let before = format!("{}{}", if shown.start > 0 { "…" } else { "" }, blanked(&line[shown.start..start]));
     let marked: String = if start < end { blanked(&line[start..end]) } else { " ".to_owned() };
-    let after: String =
+    let after =
         format!("{}{}", blanked(&line[end..shown.end]), if shown.end < line.len() { "…" } else { "" });
     (format!("{before}{marked}{after}"), before.len()..before.len() + marked.len())
 }
 
 pub fn render(sources: &Sources, error: &Diagnostic, coloured: bool) -> String {
-    let source: &Source = sources.get(error.span.file);
+    let source = sources.get(error.span.file);
     let number: usize = sources.line(error.span);
-    let (bytes, span): (Range<usize>, Range<usize>) = (source.line_range(number), error.span.range());
+    let bytes: Range<usize> = source.line_range(number);
+    let span: Range<usize> = error.span.range();
     let (shown, place): (String, Range<usize>) = excerpt(
         source.text[bytes.clone()].trim_end_matches(is_line_end),
         span.start - bytes.start..span.end - bytes.start,
@@ -69,14 +69,14 @@ pub fn render(sources: &Sources, error: &Diagnostic, coloured: bool) -> String {
         .finish()
         .write((&name, ariadne::Source::from(&shown)), &mut rendered)
         .expect("writing to memory succeeds");
-    let drawn: String = format!("{name}:1:{}", column(&shown[..place.start]));
-    let real: String = format!("{name}:{number}:{}", column(&source.text[bytes.start..span.start]));
+    let drawn = format!("{name}:1:{}", column(&shown[..place.start]));
+    let real = format!("{name}:{number}:{}", column(&source.text[bytes.start..span.start]));
     renumbered(&String::from_utf8_lossy(&rendered).replacen(&drawn, &real, 1), number)
 }
 
 /// ariadne takes the excerpt for line 1 of a file, so its margin gets the real number here.
 fn renumbered(report: &str, number: usize) -> String {
-    let wider: usize = number.to_string().len() - 1;
+    let wider = number.to_string().len() - 1;
     let line = |(at, line): (usize, &str)| match at {
         0 => line.to_owned(),
         _ if line.contains("1 │") && at == 3 => line.replacen("1 │", &format!("{number} │"), 1),

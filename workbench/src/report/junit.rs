@@ -36,7 +36,8 @@ impl Case {
     }
 
     fn write(&self, out: &mut dyn Write, suite: &str) -> io::Result<()> {
-        let (message, details): (String, String) = (xml(&self.message), xml(&self.details));
+        let message: String = xml(&self.message);
+        let details: String = xml(&self.details);
         writeln!(
             out,
             r#"    <testcase name="{}" classname="{}" time="{:.3}">"#,
@@ -57,8 +58,8 @@ impl Case {
 
 fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
     let count = |outcomes: &[Status]| cases.clone().filter(|case| outcomes.contains(&case.outcome)).count();
-    let (failures, errors): (usize, usize) =
-        (count(&[Status::Failed]), count(&[Status::Unknown, Status::BadInput]));
+    let failures: usize = count(&[Status::Failed]);
+    let errors: usize = count(&[Status::Unknown, Status::BadInput]);
     let seconds: f64 = cases.clone().fold(0.0, |sum, case| sum + case.seconds);
     format!(r#"tests="{}" failures="{failures}" errors="{errors}" time="{seconds:.3}""#, cases.count())
 }
@@ -97,7 +98,7 @@ impl Reporter for Suites {
     }
 
     fn unreadable(&mut self, name: &str) {
-        let case: Case = Case::of_file(
+        let case = Case::of_file(
             "(reading)",
             Status::BadInput,
             "the theory cannot be read; standard error says why",

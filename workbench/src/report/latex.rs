@@ -68,15 +68,16 @@ enum Bracket {
 fn math(source: &str) -> String {
     let mut parts: Vec<String> = Vec::new();
     let mut open: Vec<Bracket> = Vec::new();
-    let mut follows_operand: bool = false;
+    let mut follows_operand = false;
     for lexeme in lex(source) {
-        let (token, written): (Token, &str) = (lexeme.token, &source[lexeme.range]);
+        let token = lexeme.token;
+        let written: &str = &source[lexeme.range];
         let closed: Option<Bracket> = match token {
             Token::RightBrace | Token::RightParen | Token::RightBracket => open.pop(),
             Token::RightAngle => open.pop_if(|last| *last == Bracket::Diamond),
             _ => None,
         };
-        let opens_subscript: bool =
+        let opens_subscript =
             token == Token::LeftBrace && parts.last().is_some_and(|last| last.ends_with('_'));
         parts.push(match token {
             Token::LeftAngle if follows_operand => "<".to_owned(),

@@ -21,6 +21,7 @@ pub fn markdown_text(text: &str) -> String {
 /// A code span that can stand in a table's cell.
 pub fn markdown_code(text: &str) -> String {
     let longest: usize = text.split(|c: char| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, padding): (String, &str) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    let fence = "`".repeat(longest + 1);
+    let padding: &str = if longest > 0 { " " } else { "" };
     format!("{fence}{padding}{}{padding}{fence}", text.replace('|', "\\|").replace(is_unprintable, " "))
 }

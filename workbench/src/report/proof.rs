@@ -43,12 +43,12 @@ pub fn reason(line: &Line, words: impl Fn(&str) -> String, term: impl Fn(&str) -
 fn steps(proof: &Proof) -> Vec<String> {
     let mut text: Vec<String> = Vec::new();
     for shorthand in &proof.shorthands {
-        let opening: String = format!("  Let {} be ", shorthand.name);
-        let indent: String = " ".repeat(opening.width() - 2);
+        let opening = format!("  Let {} be ", shorthand.name);
+        let indent = " ".repeat(opening.width() - 2);
         let margins = [&opening].into_iter().chain(std::iter::repeat(&indent));
         text.extend(margins.zip(&shorthand.pieces).map(|(margin, piece)| format!("{margin}{piece}")));
     }
-    let digits: usize = proof.lines.len().to_string().len() + 2;
+    let digits = proof.lines.len().to_string().len() + 2;
     let widths = proof.lines.iter().map(|line| line.formula.width());
     let column: usize = widths.filter(|&width| width <= COLUMN).max().unwrap_or(0);
     for (number, line) in (1..).zip(&proof.lines) {

@@ -182,7 +182,7 @@ impl Simulation for Moves<'_> {
         let after: Vec<bool> = self.holding(&self.after(move_id));
         RunStep {
             is_illegal: false,
-            made: move_id,
+            move_id,
             action: self.action(move_id),
             source: self.statechart.rule_of(move_id).place(),
             notes: Vec::new(),
@@ -229,6 +229,9 @@ impl Simulation for Moves<'_> {
     fn route(&mut self, counterexample: &Counterexample) -> Option<[Vec<u32>; 2]> {
         let run: &Run = counterexample.run.as_ref().filter(|_| counterexample.account.is_none())?;
         let steps = run.steps.iter().chain(&run.then);
-        Some([steps.map(|step| step.made).collect(), run.repeats.iter().map(|step| step.made).collect()])
+        Some([
+            steps.map(|step| step.move_id).collect(),
+            run.repeats.iter().map(|step| step.move_id).collect(),
+        ])
     }
 }

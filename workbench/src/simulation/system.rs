@@ -101,7 +101,7 @@ impl Simulation for Animation<'_> {
     fn preview(&self, move_id: u32) -> RunStep {
         let step: RunStep =
             self.narrator.describe(self.present(), &self.offered[move_id as usize - self.actions()]);
-        RunStep { made: move_id, action: self.action(move_id), ..step }
+        RunStep { move_id, action: self.action(move_id), ..step }
     }
 
     fn take(&mut self, move_id: u32) -> RunStep {
