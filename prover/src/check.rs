@@ -24,6 +24,7 @@ pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
 
 /// Checks one of several claims of a theory, which share the `cache`.
 pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
+    let (theory, cache) = (theory.of(claim), &*cache.of(claim));
     let budget = Budget::start(limits);
     let checked = require_ranges(theory, claim, &budget, cache).and_then(|()| {
         match (&claim.goal, Engine::new(theory, &budget)) {

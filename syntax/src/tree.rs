@@ -57,7 +57,7 @@ pub enum Operator {
     Intersection,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Equal,
     Unequal,
@@ -70,7 +70,7 @@ pub enum Comparison {
     Subset,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Attitude {
     Believes,
     Intends,

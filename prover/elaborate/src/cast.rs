@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::warning::Warning;
 
 /// The names and places of what the kernel knows by position.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Cast {
     pub variables: Vec<NamedVariable>,
     /// By command: where it was written.
@@ -37,7 +37,7 @@ pub enum RemarkKind {
     Other,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct NamedVariable {
     pub name: String,
     pub kind: Kind,

@@ -48,6 +48,8 @@ pub struct Options<'a> {
     pub library: Library<'a>,
     /// Where the files that a theory names come from. By default there are none.
     pub files: &'a dyn FileSource,
+    /// The imported files that count whole, with their `local` declarations.
+    pub whole_files: Vec<PathBuf>,
     /// Values for `param`s, in place of those in the files.
     pub settings: Vec<(String, i64)>,
     pub max_expansion: u64,
@@ -64,6 +66,7 @@ impl Default for Options<'_> {
         Self {
             library: &[],
             files: &NoFiles,
+            whole_files: Vec::new(),
             settings: Vec::new(),
             max_expansion: 50_000_000,
             only: Vec::new(),

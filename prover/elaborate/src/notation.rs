@@ -3,8 +3,11 @@
 use anml_kernel::{Formula, Node, Term, Terms};
 use rustc_hash::FxHashMap;
 
+/// A longer text is no abbreviation.
+pub(crate) const MAX_ABBREVIATION_BYTES: usize = 160;
+
 /// The rows of the grammar, loosest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Row {
     Iff,
     Implies,
@@ -38,6 +41,14 @@ pub struct Notation {
     connectives: FxHashMap<Formula, Connective>,
     /// Each stands for the one before it.
     abbreviations: FxHashMap<Term, Vec<Abbreviation>>,
+}
+
+/// A notation that is still being gathered.
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    pub(crate) notation: Notation,
+    /// The term that was finished last.
+    pub(crate) last: Option<Term>,
 }
 
 impl Notation {

@@ -13,21 +13,23 @@ pub fn print_formula(terms: &Terms, formula: Formula) -> String {
 
 /// Writes a formula in the user's notation, with those abbreviations that `is_kept`.
 pub fn print_as_written(terms: &Terms, notation: &Notation, formula: Formula, is_kept: Filter<'_>) -> String {
-    let mut printer: Printer<'_> =
-        Printer { terms, notation, is_kept, is_in_name: false, text: String::new() };
+    let mut printer = Printer { terms, notation, is_kept, is_in_name: false, text: String::new() };
     printer.formula(formula, Row::Iff);
     printer.text
 }
 
 pub fn print_program(terms: &Terms, program: Program) -> String {
-    let mut printer: Printer<'_> = Printer {
-        terms,
-        notation: &Notation::default(),
-        is_kept: &|_, _| true,
-        is_in_name: false,
-        text: String::new(),
-    };
-    printer.program(program, Row::Iff);
+    print_plainly(terms, false, |printer| printer.program(program, Row::Iff))
+}
+
+pub(crate) fn print_argument(terms: &Terms, argument: Argument) -> String {
+    print_plainly(terms, true, |printer| printer.argument(argument))
+}
+
+fn print_plainly(terms: &Terms, is_in_name: bool, write: impl FnOnce(&mut Printer<'_>)) -> String {
+    let notation = &Notation::default();
+    let mut printer = Printer { terms, notation, is_kept: &|_, _| true, is_in_name, text: String::new() };
+    write(&mut printer);
     printer.text
 }
 
@@ -280,8 +282,8 @@ mod tests {
     use fastrand::Rng;
 
     use super::{MAX_LENGTH, print_as_written, print_formula};
-    use crate::elaborate::read_theory;
     use crate::input::{Options, Origin};
+    use crate::read::read_theory;
     use crate::theory::Theory;
 
     fn formula(rng: &mut Rng, depth: u32) -> String {

@@ -1,8 +1,8 @@
 //! A script as the elaborator leaves it: its formulas are terms, and its names are looked up.
 
 use anml_kernel::Formula;
-use anml_syntax::Span;
 use anml_syntax::script::Verb;
+use anml_syntax::{Diagnostic, Sources, Span};
 
 #[derive(Clone, Debug)]
 pub struct Script {
@@ -77,4 +77,14 @@ pub enum Cited {
     Theorem(usize),
     /// Why it cannot be cited.
     Unusable(String),
+}
+
+/// Why a theorem cannot be cited, given the first error in it.
+pub(crate) fn unreadable_theorem(sources: &Sources, label: &str, error: Option<&Diagnostic>) -> String {
+    match error {
+        Some(error) => {
+            format!("`{label}` cannot be read here: at {}, {}", sources.place(error.span), error.message)
+        }
+        None => format!("`{label}` cannot be read here"),
+    }
 }

@@ -4,7 +4,7 @@ use anml_kernel::{Formula, Program, Protocol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Formulas "as written" have an atom for each declared state, derived or not, and one for `start`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Statechart {
     pub states: Vec<State>,
     pub nestings: Vec<Nesting>,
@@ -24,7 +24,7 @@ pub struct Statechart {
     pub subjects: FxHashMap<Formula, String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct State {
     /// With its arguments, as in `called(c1)`.
     pub name: String,
@@ -45,7 +45,7 @@ pub enum StateArgument {
 }
 
 /// What one instance of a rule puts below a state.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Nesting {
     pub rule: usize,
     pub parent: Formula,
@@ -86,7 +86,7 @@ pub struct Binder {
 }
 
 /// The text of one box of a rule, with its bound variables. All the members of a role share it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Form {
     pub rule: usize,
     pub guard: String,
@@ -95,7 +95,7 @@ pub struct Form {
 }
 
 /// A form with values for its variables, as written.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Instance {
     pub form: usize,
     pub guard: Formula,
@@ -104,7 +104,7 @@ pub struct Instance {
 }
 
 /// An instance of a rule that is not a move, or an invariant.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Condition {
     pub rule: usize,
     pub written: Formula,

@@ -37,9 +37,40 @@ pub struct Theory {
     pub session: SessionNames,
     /// Some theorem is the word `false`, by which a file says that its axioms clash.
     pub states_inconsistency: bool,
+    /// The theory as those claims see it that name further groups. The terms are the same in each.
+    pub(crate) variants: Vec<Theory>,
 }
 
 impl Theory {
+    /// The theory that `claim` is judged in. Its schemas also cover the groups that the claim names.
+    pub fn of(&self, claim: &Claim) -> &Self {
+        // A variant has no variants, and so stands for itself.
+        claim.variant.checked_sub(1).and_then(|position| self.variants.get(position)).unwrap_or(self)
+    }
+
+    /// A copy with other laws, and with no claims.
+    pub(crate) fn with_laws(&self, kernel: anml_kernel::Theory, labels: Labels) -> Self {
+        Self {
+            kernel,
+            labels,
+            believers: self.believers.clone(),
+            statechart: self.statechart.clone(),
+            cast: self.cast.clone(),
+            agents: self.agents.clone(),
+            members: self.members.clone(),
+            groups: self.groups.clone(),
+            claims: Vec::new(),
+            skipped: Vec::new(),
+            acts: self.acts.clone(),
+            parameters: self.parameters.clone(),
+            notation: self.notation.clone(),
+            lemmas: self.lemmas.clone(),
+            session: SessionNames::default(),
+            states_inconsistency: self.states_inconsistency,
+            variants: Vec::new(),
+        }
+    }
+
     pub fn has_agent_blocks(&self) -> bool {
         self.kernel.system().is_some_and(|system| !system.agents().blocks.is_empty())
     }
@@ -65,7 +96,7 @@ pub struct Inferred {
 }
 
 /// The labels of axioms and schemas. One written schema is many of the kernel's.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Labels {
     /// In the order of the text.
     pub names: Vec<String>,
@@ -106,11 +137,15 @@ pub struct Claim {
     pub statement: String,
     /// Otherwise it is a `nontheorem`.
     pub is_theorem: bool,
+    /// The file does not state it, but is checked for it unasked.
+    pub is_default: bool,
     pub goal: Goal,
     /// A goal that must hold before this claim about meanings may pass.
     pub coherence: Option<Goal>,
     pub cautions: Vec<Caution>,
     pub script: Option<Script>,
+    /// Which list of schemas it is judged with; see [`Theory::of`]. The theory's own is 0.
+    pub variant: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,6 +171,8 @@ pub struct Caution {
     pub formula: Formula,
     /// Otherwise it warns if the claim is proved and the formula can never hold.
     pub warns_if_possible: bool,
+    /// The position of an earlier caution of the claim. If that one warns, this one need not.
+    pub within: Option<usize>,
     pub warning: Warning,
 }
 
@@ -146,10 +183,12 @@ impl Claim {
             statement: name.clone(),
             name,
             is_theorem: true,
+            is_default: true,
             goal,
             coherence: None,
             cautions: Vec::new(),
             script: None,
+            variant: 0,
         }
     }
 

@@ -2,6 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use anml_elaborate::Claim;
+use rustc_hash::FxHashMap;
+
 use crate::budget::{Limits, SearchResult};
 use crate::verdict::{Unknown, Valuations};
 
@@ -11,9 +14,17 @@ pub struct SearchCache {
     valuations: Attempt<Arc<Valuations>>,
     /// The kernel keeps the states themselves.
     system: Attempt<()>,
+    /// The caches of the theory's variants, whose schemas may allow other valuations.
+    variants: Mutex<FxHashMap<usize, Arc<SearchCache>>>,
 }
 
 impl SearchCache {
+    /// Returns the cache for the theory as `claim` sees it.
+    pub(crate) fn of(&self, claim: &Claim) -> Arc<Self> {
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(variants.entry(claim.variant).or_default())
+    }
+
     /// Runs `search`, unless it has succeeded, or has failed under the same limits.
     pub(crate) fn valuations(
         &self,

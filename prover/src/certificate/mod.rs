@@ -22,7 +22,7 @@ pub use recheck::replay_answers;
 
 /// Returns the JSON text for the evidence of a `report` on `claim`, unless it has none.
 pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8>> {
-    let certificate = write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?);
+    let certificate = write::certificate(theory.of(claim), claim, &report.verdict, report.evidence.as_ref()?);
     let mut text =
         serde_json::to_vec(&certificate).expect("a certificate has only lists, numbers and strings");
     text.push(b'\n');
@@ -31,6 +31,7 @@ pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8
 
 /// Returns the kernel's verdict on `claim` from the text of a certificate, with no search for the claim.
 pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache: &SearchCache) -> Report {
+    let (theory, cache) = (theory.of(claim), &*cache.of(claim));
     let budget = Budget::start(limits);
     let verdict = parse(text)
         .and_then(|certificate| judge_certificate(theory, claim, &certificate, &budget, cache))

@@ -19,15 +19,16 @@ pub(crate) fn warnings(
 ) -> Vec<Warning> {
     let mut warnings: Vec<Warning> = Vec::new();
     budget.extra(CAUTION_TIME, || {
-        for caution in cautions
-            .iter()
-            .filter(|caution| caution.warns_if_possible || matches!(verdict, Verdict::Proved(..)))
-        {
-            if !warnings.contains(&caution.warning)
-                && is_possible(caution.formula)? == caution.warns_if_possible
-            {
-                warnings.push(caution.warning.clone());
-            }
+        // For each caution so far: it has warned, or one that it lies within has.
+        let mut is_explained: Vec<bool> = Vec::new();
+        for caution in cautions {
+            let is_covered = caution.within.is_some_and(|outer| is_explained[outer]);
+            let warns: bool = (caution.warns_if_possible || matches!(verdict, Verdict::Proved(..)))
+                && !is_covered
+                && !warnings.contains(&caution.warning)
+                && is_possible(caution.formula)? == caution.warns_if_possible;
+            warnings.extend(warns.then(|| caution.warning.clone()));
+            is_explained.push(warns || is_covered);
         }
         Ok(())
     });

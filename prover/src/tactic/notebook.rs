@@ -67,7 +67,7 @@ impl Notebook {
             return refuse("there is no tactic", "`help tactics` lists them");
         };
         let count: usize = if tactic.verb == Verb::Auto { state.0.len() } else { state.0.len().min(1) };
-        interact(theory, limits, |runner| {
+        interact(theory.of(claim), limits, |runner| {
             let unproved: Lemma = runner.derivation().promise();
             let mut copier = Copier::new(&self.terms, runner.terms());
             let goals: List<Goal> =

@@ -70,7 +70,7 @@ pub(super) fn interact<T>(
 /// works on. `None` outside the script, or if an earlier tactic fails.
 pub fn goals_at(theory: &Theory, claim: &Claim, offset: usize, limits: Limits) -> Option<Vec<String>> {
     let script: &Script = claim.script.as_ref().filter(|script| script.span.range().contains(&offset))?;
-    interact(theory, limits, |runner| {
+    interact(theory.of(claim), limits, |runner| {
         let mut goals: List<Goal> = List::unit(runner.open(first_goal(claim)));
         for tactic in script.tactics.iter().take_while(|tactic| tactic.site.span.range().end <= offset) {
             goals = runner.advance(&goals, tactic, false).ok()?;

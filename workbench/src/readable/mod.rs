@@ -49,6 +49,7 @@ pub fn explain(
     evidence: &Evidence,
     limits: Limits,
 ) -> Result<Proof, Unknown> {
+    let theory: &Theory = theory.of(claim);
     let budget = Budget::start(limits);
     let mut proof = Proof::default();
     if claim.is_about_system() {

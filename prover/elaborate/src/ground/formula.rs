@@ -1,0 +1,309 @@
+//! Grounds formulas.
+//!
+//! Constants are folded away, except inside a name, where every connective leaves a node of its own.
+
+use anml_kernel::{Formula, Mark, Node, Program, Symbol, deep};
+use anml_syntax::Span;
+use anml_syntax::tree::Attitude;
+
+use super::grounder::{Binding, Context, Grounder, Polarity};
+use super::mentions::{ActionUse, Mentions};
+use crate::fault::{Elaborated, Fault, fail};
+use crate::typed::evaluate::{MEMBERS_PER_NODE, compare};
+use crate::typed::expressions::{self as typed, Binder, DataId, FormulaId, Junction, Level, ProgramId};
+
+impl Polarity {
+    fn flipped(self) -> Self {
+        match self {
+            Self::Positive => Self::Negative,
+            Self::Negative => Self::Positive,
+            Self::Neither => Self::Neither,
+        }
+    }
+}
+
+/// The operands of a connective, some of which may be out of range.
+#[derive(Default)]
+struct Operands {
+    formulas: Vec<Formula>,
+    /// One of them is a constant that settles the connective.
+    is_settled: bool,
+    has_one_in_range: bool,
+    out_of_range: Option<Fault>,
+}
+
+impl Operands {
+    /// Adds an operand, which settles the connective if it is `decisive`.
+    fn add(&mut self, operand: Elaborated<Formula>, decisive: Formula) -> Elaborated<()> {
+        match operand {
+            Ok(formula) => {
+                self.is_settled |= formula == decisive;
+                self.has_one_in_range = true;
+                self.formulas.push(formula);
+            }
+            Err(fault @ Fault::OutOfRange(_)) => {
+                self.out_of_range.get_or_insert(fault);
+                self.formulas.push(!decisive);
+            }
+            Err(fault) => return Err(fault),
+        }
+        Ok(())
+    }
+
+    /// An operand that settles the connective excuses the others, as in `k < top & at(k + 1)`.
+    /// If `may_drop`, any operand that is in range does.
+    fn finish(self, may_drop: bool) -> Elaborated<Vec<Formula>> {
+        match self.out_of_range {
+            Some(fault) if !(self.is_settled || may_drop && self.has_one_in_range) => Err(fault),
+            _ => Ok(self.formulas),
+        }
+    }
+}
+
+impl Grounder<'_> {
+    pub(crate) fn formula(&mut self, id: FormulaId) -> Elaborated<Formula> {
+        let located = &self.theory.expressions[id];
+        self.meter.spend(1, located.site)?;
+        let formula: Formula = deep(|| self.formula_at(&located.node, located.site))?;
+        self.note_formula(id, formula);
+        Ok(formula)
+    }
+
+    pub(crate) fn formula_with_mentions(&mut self, id: FormulaId) -> Elaborated<(Formula, Mentions)> {
+        self.with_mentions(|this| this.formula(id))
+    }
+
+    fn with_polarity<T>(&mut self, polarity: Polarity, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_context(Context { polarity, ..self.context }, work)
+    }
+
+    fn negative(&mut self, id: FormulaId) -> Elaborated<Formula> {
+        self.with_polarity(self.context.polarity.flipped(), |this| this.formula(id))
+    }
+
+    /// Grounds a formula that may count for its surroundings as well as against them.
+    pub(super) fn two_sided(&mut self, id: FormulaId) -> Elaborated<Formula> {
+        self.with_polarity(Polarity::Neither, |this| this.formula(id))
+    }
+
+    fn formula_at(&mut self, formula: &typed::Formula, site: Span) -> Elaborated<Formula> {
+        Ok(match *formula {
+            typed::Formula::Truth(value) => Formula::TRUE.negated_if(!value),
+            typed::Formula::Atom(family, ref arguments) => {
+                self.atom(&self.theory.symbols[family], arguments, site)?
+            }
+            typed::Formula::Bound(level) => self.bound_formula(level, site),
+            typed::Formula::Not(operand) => {
+                let operand: Formula = self.negative(operand)?;
+                if self.context.is_name { !self.terms().and([operand]) } else { !operand }
+            }
+            typed::Formula::Junction(junction, ref operands) => self.junction(junction, operands)?,
+            typed::Formula::Quantified(junction, ref binders, body) => {
+                self.quantified(junction, binders, body)?
+            }
+            typed::Formula::NoneOf(ref operands) => {
+                let operands: Vec<Formula> =
+                    operands.iter().map(|&id| self.negative(id)).collect::<Elaborated<_>>()?;
+                self.marked_or(Mark::NoneOf, operands, |this, operands| !this.terms().any(operands))
+            }
+            typed::Formula::Implies(premise, conclusion) => {
+                let mut sides = Operands::default();
+                sides.add(self.negative(premise), Formula::FALSE)?;
+                sides.add(self.formula(conclusion), Formula::TRUE)?;
+                self.marked_or(Mark::Implies, sides.finish(false)?, |this, sides| {
+                    this.implies(sides[0], sides[1])
+                })
+            }
+            typed::Formula::Iff(left, right) => {
+                let sides = vec![self.two_sided(left)?, self.two_sided(right)?];
+                self.marked_or(Mark::Iff, sides, |this, sides| {
+                    let ways = [this.implies(sides[0], sides[1]), this.implies(sides[1], sides[0])];
+                    this.terms().all(ways)
+                })
+            }
+            typed::Formula::Compare(comparison, left, right) => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                self.meter.spend(left.members().len() / MEMBERS_PER_NODE, site)?;
+                Formula::FALSE.negated_if(compare(comparison, &left, &right, site)?)
+            }
+            typed::Formula::Included(part, whole) => {
+                let node = Node::Included(self.program(part)?, self.program(whole)?);
+                self.terms().formula(node)
+            }
+            typed::Formula::Box(program, body) => {
+                let (program, body) = (self.program(program)?, self.formula(body)?);
+                self.terms().boxed(program, body)
+            }
+            typed::Formula::Diamond(program, body) => {
+                let (program, body) = (self.program(program)?, self.formula(body)?);
+                self.terms().diamond(program, body)
+            }
+            typed::Formula::Attitude(Attitude::Knows, agent, body) => self.knowledge(agent, body, site)?,
+            typed::Formula::Attitude(attitude, agents, body) => {
+                self.attitude(attitude, agents, body, site)?
+            }
+            typed::Formula::Done(program) => self.done(program, site)?,
+            typed::Formula::Halts(program) => self.halts(program)?,
+            typed::Formula::Clause(clause, action) => {
+                let span: Span = self.theory.expressions[action].span;
+                let (action, _) = self.with_mentions(|this| this.program(action))?;
+                self.clause(action, clause, span)?
+            }
+            typed::Formula::Variables(ref about) => self.about_variables(about)?,
+            typed::Formula::Runs(about) => {
+                self.with_polarity(Polarity::Neither, |this| this.about_runs(about, site))?
+            }
+        })
+    }
+
+    /// A schema's instance loses a conjunct that is out of range, if that only makes it weaker.
+    fn may_drop_operands(&self, junction: Junction) -> bool {
+        junction == Junction::All && self.context.polarity == Polarity::Positive
+    }
+
+    fn junction(&mut self, junction: Junction, ids: &[FormulaId]) -> Elaborated<Formula> {
+        let operands: Vec<Formula> = match junction {
+            Junction::One => ids.iter().map(|&id| self.two_sided(id)).collect::<Elaborated<_>>()?,
+            _ => {
+                let decisive = Formula::TRUE.negated_if(junction == Junction::All);
+                let mut operands = Operands::default();
+                ids.iter().try_for_each(|&id| operands.add(self.formula(id), decisive))?;
+                operands.finish(self.may_drop_operands(junction))?
+            }
+        };
+        Ok(self.join(junction, operands))
+    }
+
+    fn quantified(&mut self, junction: Junction, binders: &[Binder], body: FormulaId) -> Elaborated<Formula> {
+        let instances: Vec<Formula> = match junction {
+            Junction::One => self.instances(binders, |this| this.two_sided(body))?,
+            _ if self.may_drop_operands(junction) => {
+                let mut instances = Operands::default();
+                self.for_instances(binders, &mut |this| instances.add(this.formula(body), Formula::FALSE))?;
+                instances.finish(true)?
+            }
+            _ => self.instances(binders, |this| this.formula(body))?,
+        };
+        Ok(self.join(junction, instances))
+    }
+
+    pub(crate) fn join(&mut self, junction: Junction, operands: Vec<Formula>) -> Formula {
+        match junction {
+            Junction::All if self.context.is_name => operands
+                .into_iter()
+                .reduce(|left, right| self.terms().and([left, right]))
+                .unwrap_or(Formula::TRUE),
+            Junction::All => self.terms().all(operands),
+            Junction::Any => {
+                !self.join(Junction::All, operands.into_iter().map(|operand| !operand).collect())
+            }
+            Junction::One => self.marked_or(Mark::OneOf, operands, |this, operands| {
+                let mut conditions: Vec<Formula> = Vec::new();
+                let some: Formula = this.some_without_clash(&operands, &mut conditions);
+                this.terms().all([some].into_iter().chain(conditions))
+            }),
+        }
+    }
+
+    /// Inside a name a connective keeps its mark, so that no other tree is the same term.
+    fn marked_or(
+        &mut self,
+        mark: Mark,
+        operands: Vec<Formula>,
+        plain: impl FnOnce(&mut Self, Vec<Formula>) -> Formula,
+    ) -> Formula {
+        if self.context.is_name { self.terms().marked(mark, operands) } else { plain(self, operands) }
+    }
+
+    fn implies(&mut self, premise: Formula, conclusion: Formula) -> Formula {
+        self.terms().any([!premise, conclusion])
+    }
+
+    /// The disjunction of `operands`. Halving keeps the conditions for "at most one" linear.
+    fn some_without_clash(&mut self, operands: &[Formula], conditions: &mut Vec<Formula>) -> Formula {
+        if operands.len() < 2 {
+            return operands.first().copied().unwrap_or(Formula::FALSE);
+        }
+        let (left, right) = operands.split_at(operands.len() / 2);
+        let halves = [self.some_without_clash(left, conditions), self.some_without_clash(right, conditions)];
+        conditions.push(!self.terms().all(halves));
+        self.terms().any(halves)
+    }
+
+    fn attitude(
+        &mut self,
+        attitude: Attitude,
+        subscript: DataId,
+        body: FormulaId,
+        site: Span,
+    ) -> Elaborated<Formula> {
+        self.mentions.attitude.get_or_insert(site);
+        let agents: Vec<Symbol> = match attitude {
+            Attitude::EveryoneBelieves => self.names(subscript)?,
+            _ => {
+                let agent: Symbol = self.name(subscript)?;
+                // A schema's `group` parameter is every set of agents, and names none of them.
+                if !self.context.is_in_schema {
+                    self.note_group(&self.vocabulary.members(agent).clone());
+                }
+                vec![agent]
+            }
+        };
+        let is_intention = attitude == Attitude::Intends;
+        let polarity = if is_intention { Polarity::Neither } else { self.context.polarity };
+        let context = Context { is_under_attitude: true, polarity, ..self.context };
+        let body: Formula = self.in_context(context, |this| this.formula(body))?;
+        let node = if is_intention { Node::Intends } else { Node::Believes };
+        let attitudes = agents.into_iter().map(|agent| self.terms().formula(node(agent, body))).collect();
+        Ok(self.join(Junction::All, attitudes))
+    }
+
+    pub(super) fn done(&mut self, program: ProgramId, site: Span) -> Elaborated<Formula> {
+        let (program, inside) = self.in_name(|this| this.program(program))?;
+        self.mention_atom(site);
+        self.mentions
+            .actions
+            .extend(inside.actions.into_iter().map(|used| ActionUse { is_recalled: true, ..used }));
+        Ok(self.terms().formula(Node::Done(program)))
+    }
+
+    fn halts(&mut self, id: ProgramId) -> Elaborated<Formula> {
+        let program: Program = self.program(id)?;
+        if self.terms().has_star(program) {
+            let help = "`halts(P)` repeats `P` itself: remove the star";
+            return fail(self.theory.expressions[id].span, "the program of `halts` has a star", help);
+        }
+        Ok(self.terms().formula(Node::Halts(program)))
+    }
+
+    /// Runs `work` on a tree that serves as a name, and returns what that mentions.
+    pub(super) fn in_name<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Elaborated<T>,
+    ) -> Elaborated<(T, Mentions)> {
+        let context =
+            Context { is_name: true, is_in_rule: false, polarity: Polarity::Neither, ..self.context };
+        let (result, mentions) = self.in_context(context, |this| this.with_mentions(work))?;
+        match mentions.protocol {
+            // Agents may speak of the system that they are in.
+            Some(span) if !self.theory.has_blocks => fail(
+                span,
+                "a protocol's states and steps cannot stand inside `done` or a message",
+                "use an atom here",
+            ),
+            _ => Ok((result, mentions)),
+        }
+    }
+
+    fn bound_formula(&mut self, level: Level, site: Span) -> Formula {
+        let Binding::Formula(name) = *self.binding(level) else {
+            unreachable!("the sort of this variable is a formula")
+        };
+        self.mentions.atom.get_or_insert(site);
+        self.mention_parts(name.into(), site);
+        if self.context.is_name {
+            return name;
+        }
+        self.plain_forms.get(&name).copied().unwrap_or_else(|| self.terms().unmarked(name))
+    }
+}

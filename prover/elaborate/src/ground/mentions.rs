@@ -1,0 +1,64 @@
+//! What an expression speaks of. This decides whether a claim is about the protocol.
+//!
+//! It is recorded while the expression is grounded, since folding constants may lose it.
+
+use anml_kernel::Program;
+use anml_syntax::Span;
+
+/// Where an expression first mentions each kind of thing, outside the arguments of actions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Mentions {
+    /// A state, or a built-in name of protocols.
+    pub(crate) protocol: Option<Span>,
+    /// One of those that only the system of agents settles.
+    pub(crate) system: Option<Span>,
+    /// An atom or a `done`.
+    pub(crate) atom: Option<Span>,
+    /// One of those that stands under no belief or intention.
+    pub(crate) bare_atom: Option<Span>,
+    pub(crate) attitude: Option<Span>,
+    pub(crate) actions: Vec<ActionUse>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ActionUse {
+    pub(crate) action: Program,
+    pub(crate) span: Span,
+    /// It stands in `done`, and so is only named, not run.
+    pub(crate) is_recalled: bool,
+    pub(crate) is_under_attitude: bool,
+}
+
+impl Mentions {
+    pub(crate) fn of_protocol(span: Span) -> Self {
+        Self { protocol: Some(span), ..Self::default() }
+    }
+
+    pub(crate) fn add(&mut self, later: Self) {
+        self.protocol = self.protocol.or(later.protocol);
+        self.system = self.system.or(later.system);
+        self.atom = self.atom.or(later.atom);
+        self.bare_atom = self.bare_atom.or(later.bare_atom);
+        self.attitude = self.attitude.or(later.attitude);
+        self.actions.extend(later.actions);
+    }
+
+    pub(crate) fn add_protocol(&mut self, span: Span) {
+        self.protocol.get_or_insert(span);
+    }
+
+    pub(crate) fn add_system(&mut self, span: Span) {
+        self.protocol.get_or_insert(span);
+        self.system.get_or_insert(span);
+    }
+
+    /// The first thing that a protocol knows nothing of.
+    pub(crate) fn outside_protocol(&self) -> Option<Span> {
+        self.attitude.or(self.atom)
+    }
+
+    /// The actions that stand in boxes and the like.
+    pub(crate) fn run_actions(&self) -> impl Iterator<Item = &ActionUse> {
+        self.actions.iter().filter(|used| !used.is_recalled)
+    }
+}

@@ -1,0 +1,22 @@
+//! From typed expressions to the kernel's terms: quantifiers are expanded, and built-ins spelt out.
+//!
+//! A [`Grounder`](grounder::Grounder) grounds one expression at a time. The passes in `lower` drive it, and hand it
+//! the protocol and the agents once they are known.
+
+mod acts;
+pub(crate) mod agents;
+mod atoms;
+mod formula;
+pub(crate) mod grounder;
+mod meanings;
+pub(crate) mod mentions;
+mod norms;
+mod notes;
+pub(crate) mod parties;
+mod program;
+pub(crate) mod protocol;
+mod runs;
+mod stray_actions;
+mod temporal;
+mod variables;
+pub(crate) mod vocabulary;

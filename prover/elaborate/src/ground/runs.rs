@@ -1,0 +1,340 @@
+//! Grounds the built-in formulas about the runs of a protocol or of agents.
+
+use anml_kernel::{DefinedAtom, Formula, Node, Program, ProgramNode, Property, Symbol};
+use anml_syntax::Span;
+
+use super::grounder::{Context, Grounder, Stage};
+use super::vocabulary::{Coming, Generated, Temporal};
+use crate::fault::{Elaborated, Fault, fail};
+use crate::names::builtin::Builtin;
+use crate::print::print_program;
+use crate::typed::declarations::Closed;
+use crate::typed::expressions::{
+    AboutRuns, AgentProperty, DataId, Event, EventId, FormulaId, ProgramId, RuleProperty, Standard,
+};
+
+impl Grounder<'_> {
+    pub(super) fn about_runs(&mut self, about: AboutRuns, site: Span) -> Elaborated<Formula> {
+        self.require_setting(about, site)?;
+        let operator: Temporal = match about {
+            AboutRuns::Start => return Ok(self.vocabulary.start()),
+            AboutRuns::Reachable(_) => {
+                let message = "`reachable` is only a whole claim or a conjunct of one";
+                return fail(site, message, "for \"from here\", write `<step*>A`");
+            }
+            AboutRuns::Standard(property) => return self.standard_property(property, site),
+            AboutRuns::Feasible(label) => return self.feasible(label, site),
+            AboutRuns::Justified(label) => return self.justified(label, site),
+            AboutRuns::Always(body) => return self.temporal(body, Temporal::Always),
+            AboutRuns::Eventually(body) => return self.temporal(body, Temporal::Eventually),
+            AboutRuns::Next(body) => Temporal::Next(self.formula(body)?),
+            AboutRuns::Unless(kept, goal) => Temporal::Unless(self.formula(kept)?, self.formula(goal)?),
+            AboutRuns::Until(kept, goal) => Temporal::Until(self.formula(kept)?, self.formula(goal)?),
+            AboutRuns::Due(actions) => return self.due(actions, site),
+            AboutRuns::Legal(actions) => return self.legal(actions, site),
+            AboutRuns::Does(event) => return self.does(event, site),
+            AboutRuns::Sincere(agents) => return self.sincere(agents, site),
+            AboutRuns::Effective(agents) => return self.effective(agents, site),
+            AboutRuns::Committed(premise, action) => return self.committed(premise, action),
+            AboutRuns::Obliged(premise, action) => return self.obliged(premise, action),
+            AboutRuns::OfRules(property) => return self.property_of_rules(property, site),
+            AboutRuns::OfAgent(property, agents) => return self.property_of_agents(property, agents, site),
+        };
+        Ok(self.deferred(operator))
+    }
+
+    /// Refuses a built-in where the theory lacks what it is about, or where it would define itself.
+    fn require_setting(&mut self, about: AboutRuns, site: Span) -> Elaborated<()> {
+        let needs_runs: Builtin = match about {
+            AboutRuns::Start => return self.require_protocol(Builtin::Start, site),
+            AboutRuns::Reachable(_) => return self.require_protocol(Builtin::Reachable, site),
+            AboutRuns::Always(_) => return self.require_protocol(Builtin::Always, site),
+            AboutRuns::Eventually(_) => return self.require_protocol(Builtin::Eventually, site),
+            AboutRuns::Standard(property) => return self.require_rules(Builtin::Standard(property), site),
+            AboutRuns::Feasible(_) => return self.require_rules(Builtin::Feasible, site),
+            AboutRuns::Justified(_) => return self.require_rules(Builtin::Justified, site),
+            AboutRuns::Committed(..) => return Ok(()),
+            AboutRuns::Next(_) => Builtin::Next,
+            AboutRuns::Unless(..) => Builtin::Unless,
+            AboutRuns::Until(..) => Builtin::Until,
+            AboutRuns::Due(_) => Builtin::Due,
+            AboutRuns::Legal(_) => Builtin::Legal,
+            AboutRuns::Does(_) => Builtin::Does,
+            AboutRuns::Sincere(_) => Builtin::Sincere,
+            AboutRuns::Effective(_) => Builtin::Effective,
+            AboutRuns::Obliged(..) => Builtin::Obliged,
+            AboutRuns::OfRules(property) => Builtin::OfRules(property),
+            AboutRuns::OfAgent(property, _) => Builtin::OfAgent(property),
+        };
+        self.require_runs(needs_runs.name(), site)
+    }
+
+    pub(crate) fn require_protocol(&mut self, builtin: Builtin, span: Span) -> Elaborated<()> {
+        self.mentions.add_protocol(span);
+        if self.theory.has_runs() {
+            return Ok(());
+        }
+        let message = format!("`{}` is about a protocol, and this theory has none", builtin.name());
+        fail(span, message, "declare `states` and `rule`s, or declare this name yourself")
+    }
+
+    /// For what asks about all of the rules.
+    fn require_rules(&mut self, builtin: Builtin, span: Span) -> Elaborated<()> {
+        self.require_protocol(builtin, span)?;
+        if self.stage == Stage::Rules { not_in_rule(builtin.name(), span) } else { Ok(()) }
+    }
+
+    /// For what is about the runs of a protocol or of agents, and so cannot define them.
+    fn require_runs(&mut self, name: &str, span: Span) -> Elaborated<()> {
+        self.mentions.add_protocol(span);
+        if !self.theory.has_runs() {
+            let help = "add `agent` blocks or a protocol's rules, or declare this name yourself";
+            return fail(
+                span,
+                format!("`{name}` is about agents or a protocol, and this theory has neither"),
+                help,
+            );
+        }
+        if self.context.is_in_rule { not_in_rule(name, span) } else { Ok(()) }
+    }
+
+    pub(super) fn knowledge(
+        &mut self,
+        subscript: DataId,
+        body: FormulaId,
+        site: Span,
+    ) -> Elaborated<Formula> {
+        if !self.theory.has_runs() {
+            let message = "`K_` is what an agent sees of a system, and this theory has no `agent` block";
+            return fail(
+                site,
+                message,
+                "for belief, write `B_`; names that start with `K_` are kept for modal operators",
+            );
+        }
+        self.require_runs("K_", site)?;
+        self.mentions.add_system(site);
+        let [agent] = self.names(subscript)?[..] else {
+            let span: Span = self.theory.expressions[subscript].span;
+            return fail(span, "expected one agent, but this is a group", "write `forall i in G: K_i …`");
+        };
+        let body: Formula = self.two_sided(body)?;
+        Ok(self.deferred(Temporal::Knows(agent, body)))
+    }
+
+    /// `always` or `eventually`. Over plain states its form can be given at once.
+    fn temporal(&mut self, body: FormulaId, operator: fn(Formula) -> Temporal) -> Elaborated<Formula> {
+        let uses: usize = self.deferred.uses;
+        let operator: Temporal = operator(self.formula(body)?);
+        let is_plain = self.context.is_in_rule || !self.theory.has_blocks && self.deferred.uses == uses;
+        Ok(if is_plain { self.spelling(operator) } else { self.deferred(operator) })
+    }
+
+    fn defined_atom(&mut self, origin: Generated, text: String, definition: DefinedAtom) -> Formula {
+        let atom: Formula = self.vocabulary.generated(origin, |_| text);
+        self.agents.system.defined_atoms.insert(atom, definition);
+        atom
+    }
+
+    fn due(&mut self, actions: ProgramId, site: Span) -> Elaborated<Formula> {
+        if !self.theory.has_blocks {
+            return ask_for_diamond(site, "`due` is about replies, and this theory has no `agent` block");
+        }
+        self.mentions.add_system(site);
+        let mut each: Vec<Formula> = Vec::new();
+        for action in self.actions(actions)? {
+            let text = format!("due({})", print_program(self.terms(), action));
+            each.push(self.defined_atom(Generated::Due(action), text, DefinedAtom::Due(action)));
+        }
+        Ok(self.terms().any(each))
+    }
+
+    fn legal(&mut self, actions: ProgramId, site: Span) -> Elaborated<Formula> {
+        if self.theory.protocol.is_none() {
+            return ask_for_diamond(site, "`legal` is about a protocol, and this theory has none");
+        }
+        let actions: Vec<Program> = self.actions(actions)?;
+        let each: Vec<Formula> =
+            actions.into_iter().map(|action| self.deferred(Temporal::Legal(action))).collect();
+        Ok(self.terms().any(each))
+    }
+
+    fn does(&mut self, event: EventId, site: Span) -> Elaborated<Formula> {
+        let mut asked: Vec<Coming> = Vec::new();
+        self.for_events(event, &mut |this, event, span| {
+            match *event {
+                Event::By(agents) => asked.extend(this.names(agents)?.into_iter().map(Coming::By)),
+                Event::Actions(program) => match this.program(program)? {
+                    step if *this.terms().program_node(step) == ProgramNode::Step => {
+                        asked.push(Coming::Is(step))
+                    }
+                    choice => asked.extend(this.options_of(choice, span)?.into_iter().map(Coming::Is)),
+                },
+                _ => unreachable!("`does` takes agents and actions"),
+            }
+            Ok(())
+        })?;
+        let mut each: Vec<Formula> = Vec::new();
+        for coming in asked {
+            let atom: Formula = self.vocabulary.generated(Generated::Does(coming), |terms| match coming {
+                Coming::Is(action) => format!("does({})", print_program(terms, action)),
+                Coming::By(agent) => format!("does({})", terms.name(agent)),
+            });
+            self.deferred.does_sites.insert(atom, site);
+            self.deferred.uses += 1;
+            each.push(atom);
+        }
+        Ok(self.terms().any(each))
+    }
+
+    pub(crate) fn step(&mut self) -> Program {
+        self.terms().program(ProgramNode::Step)
+    }
+
+    pub(crate) fn steps(&mut self) -> Program {
+        let step: Program = self.step();
+        self.terms().program(ProgramNode::Star(step))
+    }
+
+    pub(crate) fn standard_property(&mut self, property: Standard, site: Span) -> Elaborated<Formula> {
+        let closed: Formula = match (&self.protocol, property) {
+            (Some(protocol), Standard::WellDefined) => return Ok(protocol.well_defined),
+            (Some(_), Standard::Coherent) => return Ok(self.coherent()),
+            (Some(protocol), _) => protocol.closed,
+            (None, _) if self.theory.protocol.is_some() => return Err(Fault::Reported),
+            (None, _) => self.closed_of_blocks(property, site)?,
+        };
+        let (step, steps) = (self.step(), self.steps());
+        let terms = self.terms();
+        let can_move: Formula = terms.diamond(step, Formula::TRUE);
+        let deadlock_free: Formula = terms.any([can_move, closed]);
+        Ok(match property {
+            Standard::DeadlockFree => deadlock_free,
+            Standard::CanClose => terms.diamond(steps, closed),
+            _ => {
+                let halts: Formula = terms.formula(Node::Halts(step));
+                terms.all([halts, deadlock_free])
+            }
+        })
+    }
+
+    /// Where a run may stop, for a `property` of agents that have no protocol.
+    fn closed_of_blocks(&mut self, property: Standard, site: Span) -> Elaborated<Formula> {
+        let name: &str = Builtin::Standard(property).name();
+        match self.theory.closed {
+            _ if matches!(property, Standard::WellDefined | Standard::Coherent) => {
+                fail(site, format!("`{name}` is about a protocol, and this theory has none"), "remove it")
+            }
+            _ if self.context.is_in_closed => {
+                let message = format!("`{name}` depends on `closed`, and so cannot define it");
+                fail(site, message, "define `closed` by the agents' variables, or by `done`")
+            }
+            Closed::Defined(body) => self
+                .in_context(Context { is_in_closed: true, ..self.context }, |this| {
+                    this.with_bindings([], |this| this.formula(body))
+                }),
+            Closed::Broken => Err(Fault::Reported),
+            _ => {
+                let message = format!("`{name}` needs to know where a run may properly stop");
+                let help =
+                    "say so: `define closed = …`; that every run ends, closed or not, is `halts(step)`";
+                fail(site, message, help)
+            }
+        }
+    }
+
+    fn property_of_rules(&mut self, property: RuleProperty, site: Span) -> Elaborated<Formula> {
+        let name: &str = Builtin::OfRules(property).name();
+        self.mentions.add_system(site);
+        match &self.theory.protocol {
+            Some(protocol) if protocol.closed_by_replies.is_some() || property == RuleProperty::Shallow => {}
+            None if property == RuleProperty::Shallow => return needs_protocol(name, site),
+            _ => {
+                let message = format!("`{name}` is about `reply` rules, and this theory has none");
+                return fail(site, message, "for other rules, ask for `well-defined`");
+            }
+        }
+        let defined: Property = match property {
+            RuleProperty::Initiated => Property::Initiated,
+            RuleProperty::Matching => Property::Matching,
+            RuleProperty::Alternating => Property::Alternating,
+            RuleProperty::DistinctTriggers => Property::DistinctTriggers,
+            RuleProperty::Shallow => Property::Shallow,
+            RuleProperty::WellFormed => {
+                let parts = [
+                    RuleProperty::Initiated,
+                    RuleProperty::Matching,
+                    RuleProperty::Alternating,
+                    RuleProperty::DistinctTriggers,
+                ];
+                let each: Vec<Formula> = parts
+                    .into_iter()
+                    .map(|part| self.property_of_rules(part, site))
+                    .collect::<Elaborated<_>>()?;
+                return Ok(self.terms().all(each));
+            }
+        };
+        Ok(self.defined_atom(Generated::Property(defined), name.to_owned(), DefinedAtom::Property(defined)))
+    }
+
+    fn property_of_agents(
+        &mut self,
+        property: AgentProperty,
+        agents: DataId,
+        site: Span,
+    ) -> Elaborated<Formula> {
+        self.mentions.add_system(site);
+        if self.theory.protocol.is_none() && property != AgentProperty::Deterministic {
+            return needs_protocol(Builtin::OfAgent(property).name(), site);
+        }
+        let span: Span = self.theory.expressions[agents].span;
+        let agents: Vec<Symbol> = self.names(agents)?;
+        let each = agents.into_iter().map(|agent| self.property_of_agent(property, agent, span));
+        let each: Vec<Formula> = each.collect::<Elaborated<_>>()?;
+        Ok(self.terms().all(each))
+    }
+
+    pub(crate) fn property_of_agent(
+        &mut self,
+        property: AgentProperty,
+        agent: Symbol,
+        span: Span,
+    ) -> Elaborated<Formula> {
+        let name: &str = self.vocabulary.terms.name(agent);
+        let block: usize = match self.agents.blocks.get(&agent) {
+            Some(&block) => block,
+            None if self.has_errors => return Err(Fault::Reported),
+            None => {
+                return fail(
+                    span,
+                    format!("`{name}` has no block"),
+                    format!("say what it does under `agent {name}`"),
+                );
+            }
+        };
+        let defined: Property = match property {
+            AgentProperty::Fits => Property::Fits(block),
+            AgentProperty::Covers => Property::Covers(block),
+            AgentProperty::Conforms => Property::Conforms(block),
+            AgentProperty::Exhaustive => Property::Exhaustive(block),
+            AgentProperty::Robust => Property::Robust(block),
+            AgentProperty::Deterministic => Property::Deterministic(block),
+            AgentProperty::Competent => Property::Competent(block),
+        };
+        let text = format!("{}({name})", Builtin::OfAgent(property).name());
+        Ok(self.defined_atom(Generated::Property(defined), text, DefinedAtom::Property(defined)))
+    }
+}
+
+fn not_in_rule<T>(name: &str, span: Span) -> Elaborated<T> {
+    fail(span, format!("`{name}` cannot stand in a rule"), "state it as a `theorem`")
+}
+
+fn needs_protocol<T>(name: &str, span: Span) -> Elaborated<T> {
+    let message = format!("`{name}` is about a protocol, and this theory has none");
+    fail(span, message, "add `reply` rules, or import a protocol")
+}
+
+fn ask_for_diamond<T>(span: Span, message: &str) -> Elaborated<T> {
+    fail(span, message, "to ask whether an action can happen, write `<a>true`")
+}

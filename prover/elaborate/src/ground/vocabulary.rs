@@ -1,0 +1,196 @@
+//! The kernel's terms, with what each of their names stands for.
+//!
+//! The kernel knows an atom by its spelling. Here each spelling belongs to one symbol or one built-in,
+//! and nothing is ever read off a spelling.
+
+use anml_kernel::{Action, Argument, Formula, Program, ProgramNode, Property, Symbol, Terms};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::names::builtin::Builtin;
+use crate::typed::symbols::{ActId, ActionId, Family, Symbols};
+use crate::typed::value::{Member, Members};
+
+/// A longer spelling is cut short, or nested operators would take quadratic room.
+pub(super) const MAX_SPELLING_BYTES: usize = 400;
+
+/// An atom that no declaration brings in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Generated {
+    /// `start`, until the basic states are known.
+    Start,
+    /// `start`, with no sequence under way.
+    Initial,
+    /// A run of the agents can start in this state.
+    First,
+    /// A place inside a move that is a sequence.
+    Midway(usize),
+    /// With `reply` rules: this was the last message.
+    After(Program),
+    Due(Program),
+    Does(Coming),
+    Deferred(Temporal),
+    Property(Property),
+    /// A comparison of variables, by its canonical text.
+    Comparison(String),
+}
+
+/// An operator whose form depends on all the moves and actions. It may stand in a message, which is
+/// read before those are known, so it is an atom until a formula is lowered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Temporal {
+    Knows(Symbol, Formula),
+    Next(Formula),
+    Always(Formula),
+    Eventually(Formula),
+    Unless(Formula, Formula),
+    Until(Formula, Formula),
+    Legal(Program),
+}
+
+/// What `does` says of the coming step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Coming {
+    /// It is this action, or for `step` any.
+    Is(Program),
+    By(Symbol),
+}
+
+pub(crate) struct Vocabulary<'a> {
+    pub(crate) terms: Terms,
+    symbols: &'a Symbols,
+    /// The agents, groups and numbers that terms name.
+    members: FxHashMap<Symbol, Members>,
+    actions: FxHashMap<Symbol, ActionId>,
+    states: FxHashSet<Formula>,
+    generated: FxHashMap<Generated, Formula>,
+    origins: FxHashMap<Formula, Generated>,
+    family_names: FxHashSet<&'a str>,
+}
+
+impl<'a> Vocabulary<'a> {
+    pub(crate) fn new(symbols: &'a Symbols) -> Self {
+        Self {
+            terms: Terms::default(),
+            symbols,
+            members: FxHashMap::default(),
+            actions: FxHashMap::default(),
+            states: FxHashSet::default(),
+            generated: FxHashMap::default(),
+            origins: FxHashMap::default(),
+            family_names: symbols.families.iter().map(|family| &*family.name).collect(),
+        }
+    }
+
+    /// The name of an agent, a number or a set. A set of one is named as its member.
+    pub(crate) fn name(&mut self, members: &Members) -> Symbol {
+        let spelling: String = match **members {
+            [only] => self.symbols.spell(only),
+            _ => format!("{{{}}}", self.symbols.spell_all(members)),
+        };
+        let name: Symbol = self.terms.symbol(&spelling);
+        self.members.entry(name).or_insert_with(|| members.clone());
+        name
+    }
+
+    pub(crate) fn name_of_one(&mut self, member: Member) -> Symbol {
+        self.name(&Members::from([member]))
+    }
+
+    pub(crate) fn members(&self, name: Symbol) -> &Members {
+        &self.members[&name]
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = (Symbol, &Members)> {
+        self.members.iter().map(|(&name, members)| (name, members))
+    }
+
+    pub(crate) fn instance(&mut self, family: &Family, arguments: &[Member]) -> Formula {
+        let atom: Formula = match arguments {
+            [] => self.terms.atom(&family.name),
+            _ => self.terms.atom(&format!("{}({})", family.name, self.symbols.spell_all(arguments))),
+        };
+        if family.is_state {
+            self.states.insert(atom);
+        }
+        atom
+    }
+
+    pub(crate) fn is_state(&self, atom: Formula) -> bool {
+        self.states.contains(&atom)
+    }
+
+    pub(crate) fn action(
+        &mut self,
+        performer: Option<Symbol>,
+        action: ActionId,
+        arguments: Vec<Argument>,
+    ) -> Program {
+        let name: Symbol = self.terms.symbol(&self.symbols[action].name);
+        self.actions.insert(name, action);
+        self.terms.program(ProgramNode::Action(Action { performer, name, arguments: arguments.into() }))
+    }
+
+    /// What a `when` command without `do` does. A file may declare this action, to give it an FP.
+    pub(crate) fn skip(&mut self, agent: Symbol) -> Program {
+        let name: &str = Builtin::Skip.name();
+        match self.symbols.actions.iter().position(|action| &*action.name == name) {
+            Some(declared) => self.action(Some(agent), ActionId(declared), Vec::new()),
+            None => self.generated_action(agent, name),
+        }
+    }
+
+    pub(super) fn generated_action(&mut self, agent: Symbol, name: &str) -> Program {
+        let name: Symbol = self.terms.symbol(name);
+        self.terms.program(ProgramNode::Action(Action { performer: Some(agent), name, arguments: [].into() }))
+    }
+
+    /// The `message` or `act` that a program is, if any.
+    pub(crate) fn act(&self, program: Program) -> Option<ActId> {
+        let action: &Action = self.terms.as_action(program)?;
+        let act: ActId = self.symbols.act(*self.actions.get(&action.name)?, action.arguments.len())?;
+        (action.performer.is_some() || !self.symbols[act].has_performer).then_some(act)
+    }
+
+    pub(crate) fn is_message(&self, program: Program) -> bool {
+        self.act(program).is_some_and(|act| self.symbols[act].is_message)
+    }
+
+    /// The atom for `origin`. It is spelt as `spell` says, unless another atom is or could be.
+    pub(crate) fn generated(&mut self, origin: Generated, spell: impl FnOnce(&Terms) -> String) -> Formula {
+        if let Some(&atom) = self.generated.get(&origin) {
+            return atom;
+        }
+        let mut spelling: String = spell(&self.terms);
+        if spelling.len() > MAX_SPELLING_BYTES {
+            spelling.truncate(spelling.floor_char_boundary(MAX_SPELLING_BYTES));
+            spelling += &format!("…{}", self.generated.len());
+        }
+        if self.family_names.contains(spelling.split_once('(').map_or(&*spelling, |(head, _)| head)) {
+            spelling += " (built in)";
+        }
+        let mut atom: Formula = self.terms.atom(&spelling);
+        while self.origins.contains_key(&atom) {
+            spelling.push('\'');
+            atom = self.terms.atom(&spelling);
+        }
+        self.generated.insert(origin.clone(), atom);
+        self.origins.insert(atom, origin);
+        atom
+    }
+
+    pub(crate) fn origin(&self, atom: Formula) -> Option<&Generated> {
+        self.origins.get(&atom)
+    }
+
+    pub(crate) fn start(&mut self) -> Formula {
+        self.generated(Generated::Start, |_| "(start)".to_owned())
+    }
+
+    pub(crate) fn initial(&mut self) -> Formula {
+        self.generated(Generated::Initial, |_| "(initial)".to_owned())
+    }
+
+    pub(crate) fn first(&mut self) -> Formula {
+        self.generated(Generated::First, |_| "(first)".to_owned())
+    }
+}

@@ -1,0 +1,146 @@
+//! Gathers what the passes have made into a frozen theory.
+
+use anml_kernel::{AgentSystem, Protocol, Rejection, Symbol, Terms};
+use anml_syntax::Span;
+use rustc_hash::FxHashMap;
+
+use super::agents::finish_system;
+use super::claims::Claims;
+use super::laws::{Laws, Schemas};
+use crate::fault::{Elaborated, fail};
+use crate::ground::grounder::Grounder;
+use crate::theory::{Act, Claim, Group, SessionNames, Theory};
+use crate::typed::declarations::TypedTheory;
+use crate::typed::expressions::Clause;
+use crate::typed::symbols::{Constant, Symbols};
+use crate::typed::value::{Member, Value};
+
+/// The parts that the kernel's theory has whichever groups its schemas cover.
+#[derive(Clone)]
+struct Common {
+    terms: Terms,
+    protocol: Option<Protocol>,
+    system: Option<AgentSystem>,
+}
+
+pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> Elaborated<Theory> {
+    let typed: &TypedTheory = grounder.theory;
+    let symbols: &Symbols = &typed.symbols;
+    let notation = grounder.take_notation();
+    let system: Option<AgentSystem> = finish_system(&mut grounder);
+    let has_schemas = laws.schemas.iter().any(|schemas| !schemas.instances.is_empty());
+    let believers = symbols.agents_in_use().filter(|_| has_schemas).map(Member::Agent);
+    let believers: Vec<Symbol> = believers.map(|agent| grounder.vocabulary.name_of_one(agent)).collect();
+    let members: FxHashMap<Symbol, Vec<usize>> = members(&grounder);
+    let acts: Vec<Act> = acts(&grounder);
+    let (protocol, statechart) =
+        grounder.protocol.map(|compiled| (compiled.kernel, compiled.statechart)).unzip();
+    let common = Common { terms: grounder.vocabulary.terms, protocol, system };
+
+    let (own, others): (&Schemas, &[Schemas]) = (&laws.schemas[0], &laws.schemas[1..]);
+    let variant_kernels: Vec<Result<anml_kernel::Theory, Rejection>> =
+        others.iter().map(|schemas| kernel(common.clone(), &laws, schemas)).collect();
+    let refuse = |rejection: Rejection| refusal(typed, &rejection);
+    let with_variant = |(claim, &variant): (Claim, &usize)| Claim { variant, ..claim };
+    let mut theory = Theory {
+        kernel: kernel(common, &laws, own).or_else(refuse)?,
+        labels: laws.labels(own),
+        believers,
+        statechart,
+        cast: grounder.agents.cast,
+        agents: symbols.agents_in_use().map(|agent| symbols[agent].name.to_string()).collect(),
+        members,
+        groups: constants(symbols).filter_map(|constant| group(symbols, constant)).collect(),
+        claims: claims
+            .claims
+            .into_iter()
+            .map(|lowered| lowered.claim)
+            .zip(&laws.variants)
+            .map(with_variant)
+            .collect(),
+        skipped: typed
+            .claims
+            .iter()
+            .filter(|claim| !claim.is_selected)
+            .map(|claim| claim.name.clone())
+            .collect(),
+        acts,
+        parameters: (constants(symbols).filter(|constant| matches!(constant.value, Value::One(_))))
+            .map(|parameter| parameter.name.to_string())
+            .collect(),
+        notation,
+        lemmas: claims.lemmas,
+        session: SessionNames::default(),
+        states_inconsistency: claims.states_inconsistency,
+        variants: Vec::new(),
+    };
+    let variants = variant_kernels.into_iter().zip(others);
+    let variants =
+        variants.map(|(kernel, schemas)| Ok(theory.with_laws(kernel.or_else(refuse)?, laws.labels(schemas))));
+    theory.variants = variants.collect::<Elaborated<_>>()?;
+    Ok(theory)
+}
+
+fn kernel(common: Common, laws: &Laws, schemas: &Schemas) -> Result<anml_kernel::Theory, Rejection> {
+    let axioms = laws.axioms.iter().map(|axiom| axiom.law).collect();
+    let schemas = schemas.instances.iter().map(|instance| instance.law.clone()).collect();
+    let theory = anml_kernel::Theory::new(common.terms, axioms, schemas)?.with_protocol(common.protocol);
+    match common.system {
+        Some(system) => theory.with_agents(system),
+        None => Ok(theory),
+    }
+}
+
+/// The kernel has refused the theory. Its only parts that a user can get so wrong are the blocks.
+fn refusal<T>(typed: &TypedTheory, rejection: &Rejection) -> Elaborated<T> {
+    let blocks = typed.blocks.iter().map(|block| typed.expressions[block.agents].span);
+    let others = typed
+        .protocol
+        .iter()
+        .map(|protocol| protocol.span)
+        .chain(typed.schemas.iter().map(|schema| schema.span));
+    let axioms = typed.axioms.iter().map(|axiom| typed.expressions[axiom.body].span);
+    let place: Option<Span> = blocks.chain(others).chain(axioms).next();
+    fail(
+        place.expect("the kernel refuses no empty theory"),
+        rejection.to_string(),
+        "check the `agent` blocks",
+    )
+}
+
+fn constants(symbols: &Symbols) -> impl Iterator<Item = &Constant> {
+    symbols.constants.iter().filter(|constant| constant.is_in_use)
+}
+
+fn group(symbols: &Symbols, constant: &Constant) -> Option<Group> {
+    let Value::Set(members) = &constant.value else { return None };
+    let members: Vec<String> = members.iter().map(|&member| symbols.spell(member)).collect();
+    Some(Group { name: constant.name.to_string(), members })
+}
+
+fn members(grounder: &Grounder<'_>) -> FxHashMap<Symbol, Vec<usize>> {
+    let position = |member: &Member| match *member {
+        Member::Agent(agent) => {
+            Some(&grounder.theory.symbols[agent]).filter(|agent| agent.is_in_use).map(|agent| agent.rank)
+        }
+        Member::Number(_) => None,
+    };
+    grounder
+        .vocabulary
+        .names()
+        .map(|(name, members)| (name, members.iter().filter_map(position).collect()))
+        .collect()
+}
+
+fn acts(grounder: &Grounder<'_>) -> Vec<Act> {
+    let typed: &TypedTheory = grounder.theory;
+    let acts = typed.symbols.acts_in_use().filter_map(|act| typed.acts[act.0].as_ref());
+    acts.map(|act| {
+        let text = |clause: Clause| match act.clause(clause) {
+            Some(body) => grounder.sources.one_line(typed.expressions[body].span),
+            None => "true".to_owned(),
+        };
+        Act { form: act.form.clone(), precondition: text(Clause::Precondition), effect: text(Clause::Effect) }
+    })
+    .collect()
+}

@@ -1,0 +1,201 @@
+//! Decides what a claim is about: every model, the protocol's reachable states, or those of the agents.
+
+use anml_kernel::{Formula, Node, Term};
+use anml_syntax::Span;
+
+use super::parts::{Part, Parts};
+use super::vacuity::{Suspicion, add_cautions};
+use crate::fault::{Elaborated, Fault, fail};
+use crate::ground::grounder::Grounder;
+use crate::ground::mentions::{ActionUse, Mentions};
+use crate::notation::Connective;
+use crate::print::print_program;
+use crate::theory::Goal;
+use crate::typed::expressions::FormulaId;
+
+pub(super) fn goal(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<Goal> {
+    let span: Span = grounder.theory.expressions[claim].span;
+    let parts: Parts = Parts::of(grounder, claim)?;
+    let is_about_runs: bool = is_about_runs(grounder, &parts);
+    refuse_stray_actions(grounder, &parts, is_about_runs)?;
+    let mut suspicions: Vec<Suspicion> = parts.suspicions.clone();
+    let mut conjuncts: Vec<Formula> = Vec::new();
+    for part in parts.parts.iter().filter(|part| part.premise.formula != Formula::FALSE) {
+        let conclusion: Formula = if is_about_runs && is_about_meanings(grounder, part)? {
+            let subject = format!("`{}`", grounder.sources.one_line(part.conclusion_span));
+            grounder.follows_where(part.premise.formula, part.conclusion.formula, subject)
+        } else {
+            suspicions.extend(&part.suspicions);
+            part.conclusion.formula
+        };
+        let conjunct: Formula = grounder.terms().any([!part.premise.formula, conclusion]);
+        if conjunct != conclusion {
+            grounder.note_connective(conjunct, Connective::Implies);
+        }
+        conjuncts.push(conjunct);
+    }
+    let is_compound = conjuncts.len() > 1;
+    let formula: Formula = grounder.terms().all(conjuncts);
+    if is_compound {
+        grounder.note_formula(claim, formula);
+    }
+    let needs_system = parts.mentions().any(|mentions| mentions.system.is_some());
+    let lower = |grounder: &mut Grounder<'_>, formula: Formula| {
+        if is_about_runs {
+            in_reachable_states(grounder, formula, needs_system, span)
+        } else {
+            Ok(Goal::Valid(formula))
+        }
+    };
+    let goal: Goal = lower(grounder, formula)?;
+    add_cautions(grounder, &suspicions, |grounder, formula| {
+        lower(grounder, formula).map(|goal| goal.formula())
+    })?;
+    Ok(goal)
+}
+
+/// A claim is about runs if it mentions a state or a built-in name of protocols. One without beliefs
+/// or intentions also is if it has a box over a move, or beside agents any atom or action.
+fn is_about_runs(grounder: &Grounder<'_>, parts: &Parts) -> bool {
+    let is_settled_by_runs = |mentions: &Mentions| {
+        mentions.run_actions().any(|used| grounder.theory.has_blocks || can_happen(grounder, used))
+            || grounder.theory.has_blocks && mentions.atom.is_some()
+    };
+    parts.mentions().any(|mentions| mentions.protocol.is_some())
+        || !has_attitudes(parts) && parts.mentions().any(is_settled_by_runs)
+}
+
+fn has_attitudes(parts: &Parts) -> bool {
+    parts.mentions().any(|mentions| mentions.attitude.is_some())
+}
+
+/// Whether an action is that of a move or a command.
+fn can_happen(grounder: &Grounder<'_>, used: &ActionUse) -> bool {
+    grounder.agents.actions.contains_key(&used.action)
+}
+
+/// Refuses an action that looks like one that can happen, and is not.
+fn refuse_stray_actions(grounder: &Grounder<'_>, parts: &Parts, is_about_runs: bool) -> Elaborated<()> {
+    let uses = parts.mentions().flat_map(|mentions| &mentions.actions);
+    if grounder.theory.has_blocks {
+        if is_about_runs { grounder.require_whole_actions(uses) } else { Ok(()) }
+    } else if has_attitudes(parts) {
+        Ok(())
+    } else {
+        grounder.require_namesakes_to_be_moves(uses)
+    }
+}
+
+/// Whether a part of a claim about runs is `S -> A`, where `A` must follow from the meanings in force.
+/// Any other mixture of runs with what they do not settle is refused.
+fn is_about_meanings(grounder: &Grounder<'_>, part: &Part) -> Elaborated<bool> {
+    let (premise, conclusion) = (&part.premise.mentions, &part.conclusion.mentions);
+    let has_blocks: bool = grounder.theory.has_blocks;
+    let has_state_premise = premise.protocol.is_some() || premise.run_actions().next().is_some();
+    let unsettled: Option<Span> =
+        if has_blocks { conclusion.attitude } else { conclusion.outside_protocol() };
+    if !has_state_premise || conclusion.protocol.is_some() || unsettled.is_none() {
+        return require_about_protocol(grounder, &[premise, conclusion]).map(|()| false);
+    }
+    require_about_protocol(grounder, &[premise])?;
+    // What follows from meanings is judged without the runs, where a move is just some action.
+    if let Some(used) =
+        conclusion.run_actions().find(|used| !used.is_under_attitude && can_happen(grounder, used))
+    {
+        let action: String = print_program(&grounder.vocabulary.terms, used.action);
+        return fail(
+            used.span,
+            format!("this mixes the move `{action}` with atoms or attitudes"),
+            "split it: a box over a move speaks of states, and what those mean is claimed as `state -> A`",
+        );
+    }
+    if let Some(span) = conclusion.bare_atom.filter(|_| has_blocks) {
+        return fail(
+            span,
+            "this mixes what holds in the agents' runs with beliefs or intentions",
+            "outside `B_` and `I_`, atoms and `done` are the system's: claim them apart from the attitudes",
+        );
+    }
+    Ok(true)
+}
+
+fn require_about_protocol(grounder: &Grounder<'_>, sides: &[&Mentions]) -> Elaborated<()> {
+    if grounder.theory.has_blocks {
+        return Ok(());
+    }
+    if let Some(span) = sides.iter().find_map(|side| side.outside_protocol()) {
+        return fail(
+            span,
+            "this claim mixes the protocol with atoms or attitudes",
+            "they mix only as `S -> A`, with `S` about the protocol and `A` free of it, or a conjunction of those",
+        );
+    }
+    let protocol = grounder.protocol.as_ref().ok_or(Fault::Reported)?;
+    grounder.require_moves(sides.iter().flat_map(|side| side.run_actions()), &protocol.actions)
+}
+
+/// The goal that `formula` holds in every reachable state: of the protocol alone, if that will do.
+pub(super) fn in_reachable_states(
+    grounder: &mut Grounder<'_>,
+    formula: Formula,
+    needs_system: bool,
+    span: Span,
+) -> Elaborated<Goal> {
+    if !needs_system && !grounder.theory.has_blocks {
+        return grounder.lower_claim(formula).map(Goal::Reachable);
+    }
+    let lowered: Formula = grounder.lower_for_system(formula, span)?;
+    let terms = grounder.terms();
+    let is_attitude = |part: Formula| matches!(terms.node(part), Node::Believes(..) | Node::Intends(..));
+    if terms.operands([lowered]).into_iter().filter_map(Term::formula).any(is_attitude) {
+        return fail(
+            span,
+            "this claim mixes the agents' runs with beliefs or intentions",
+            "for what an agent sees, write `K_i`; `B_i` and `I_i` mix only as `S -> A`, with `A` free of the runs",
+        );
+    }
+    grounder.agents.system.claims.push(lowered);
+    Ok(Goal::System(lowered))
+}
+
+/// The goal that no run gets to a state where `target` holds.
+pub(super) fn unreachable(grounder: &mut Grounder<'_>, target: FormulaId) -> Elaborated<Goal> {
+    let span: Span = grounder.theory.expressions[target].span;
+    let (formula, mentions) = grounder.formula_with_mentions(target)?;
+    if !grounder.theory.has_runs() {
+        return fail(span, "nothing runs in this theory", "give it `agent` blocks, or a protocol");
+    }
+    require_about_protocol(grounder, &[&mentions])?;
+    if grounder.theory.has_blocks {
+        grounder.require_whole_actions(mentions.actions.iter())?;
+    }
+    in_reachable_states(grounder, !formula, mentions.system.is_some(), span)
+}
+
+/// The goal that the meanings which a claim draws on do not clash, if it draws on any.
+///
+/// That is `coherent`, unless the file says that its meanings clash somewhere. Then it is asked only
+/// where one of `reliances` holds.
+pub(super) fn coherence(
+    grounder: &mut Grounder<'_>,
+    goal: &Goal,
+    reliances: Vec<Formula>,
+    is_denied: bool,
+    span: Span,
+) -> Elaborated<Option<Goal>> {
+    let has_meanings =
+        grounder.protocol.as_ref().is_some_and(|protocol| !protocol.kernel.meanings().is_empty());
+    if reliances.is_empty() || !has_meanings {
+        return Ok(None);
+    }
+    let coherent: Formula = grounder.coherent();
+    if is_denied {
+        let relied_on: Formula = grounder.terms().any(reliances);
+        let formula: Formula = grounder.terms().any([!relied_on, coherent]);
+        // A premise that cannot stand alone, such as `does`, leaves only the whole of `coherent` to ask.
+        if let Ok(goal) = in_reachable_states(grounder, formula, matches!(goal, Goal::System(_)), span) {
+            return Ok(Some(goal));
+        }
+    }
+    in_reachable_states(grounder, coherent, false, span).map(Some)
+}

@@ -1,0 +1,115 @@
+//! Splits a claim into conjuncts of the form `premise -> conclusion`.
+
+use anml_kernel::{Formula, Program, deep};
+use anml_syntax::Span;
+
+use super::vacuity::{Suspicion, Vacuity};
+use crate::fault::Elaborated;
+use crate::ground::grounder::Grounder;
+use crate::ground::mentions::Mentions;
+use crate::names::builtin::Builtin;
+use crate::typed::expressions::{self as typed, AboutRuns, FormulaId, Junction};
+
+/// A side of a part, with what it speaks of.
+pub(super) struct Side {
+    pub(super) formula: Formula,
+    pub(super) mentions: Mentions,
+}
+
+pub(super) struct Part {
+    pub(super) premise: Side,
+    pub(super) conclusion: Side,
+    pub(super) conclusion_span: Span,
+    /// The reasons for which the conclusion may hold vacuously.
+    pub(super) suspicions: Vec<Suspicion>,
+}
+
+#[derive(Default)]
+pub(super) struct Parts {
+    pub(super) parts: Vec<Part>,
+    /// The reasons for which the parts may hold vacuously, apart from those in their conclusions.
+    pub(super) suspicions: Vec<Suspicion>,
+}
+
+impl Side {
+    fn of(grounder: &mut Grounder<'_>, id: FormulaId) -> Elaborated<Self> {
+        grounder.formula_with_mentions(id).map(|(formula, mentions)| Self { formula, mentions })
+    }
+
+    fn truth() -> Self {
+        Self { formula: Formula::TRUE, mentions: Mentions::default() }
+    }
+}
+
+impl Parts {
+    pub(super) fn of(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<Self> {
+        let mut parts = Self::default();
+        parts.collect(grounder, claim).map(|()| parts)
+    }
+
+    pub(super) fn mentions(&self) -> impl Iterator<Item = &Mentions> {
+        self.parts.iter().flat_map(|part| [&part.premise.mentions, &part.conclusion.mentions])
+    }
+
+    fn collect(&mut self, grounder: &mut Grounder<'_>, id: FormulaId) -> Elaborated<()> {
+        let expressions = &grounder.theory.expressions;
+        let located = &expressions[id];
+        grounder.meter.spend(1, located.site)?;
+        let part: Part = match located.node {
+            typed::Formula::Junction(Junction::All, ref operands) => {
+                return operands.iter().try_for_each(|&operand| deep(|| self.collect(grounder, operand)));
+            }
+            typed::Formula::Quantified(Junction::All, ref binders, body) => {
+                let instances: Vec<()> =
+                    grounder.instances(binders, |grounder| self.collect(grounder, body))?;
+                self.suspicions.push(Suspicion::of_range(grounder, id, !instances.is_empty()));
+                return Ok(());
+            }
+            typed::Formula::Implies(left, right) => {
+                let premise: Side = Side::of(grounder, left)?;
+                let suspicion = Suspicion::of_premise(grounder, id, left, premise.formula);
+                self.suspicions.push(suspicion);
+                let (conclusion, suspicions): (Side, Vec<Suspicion>) = match premise.formula {
+                    // The conclusion may be out of range here, but what it mentions still counts.
+                    Formula::FALSE => (Side::of(grounder, id)?, Vec::new()),
+                    Formula::TRUE => {
+                        deep(|| self.collect(grounder, right)).map(|()| (Side::truth(), Vec::new()))?
+                    }
+                    _ => (Side::of(grounder, right)?, Vacuity::under_premise(grounder, &suspicion, right)?),
+                };
+                Part { premise, conclusion, conclusion_span: expressions[right].span, suspicions }
+            }
+            typed::Formula::Runs(AboutRuns::Reachable(target)) => reachable(grounder, target, located.span)?,
+            _ => Part {
+                premise: Side::truth(),
+                conclusion: Side::of(grounder, id)?,
+                conclusion_span: located.span,
+                suspicions: Vacuity::of(grounder, id)?,
+            },
+        };
+        self.parts.push(part);
+        Ok(())
+    }
+}
+
+/// `reachable(target)`: some run from some first state leads there.
+fn reachable(grounder: &mut Grounder<'_>, target: FormulaId, span: Span) -> Elaborated<Part> {
+    grounder.require_protocol(Builtin::Reachable, span)?;
+    let premise = Side { formula: grounder.vocabulary.initial(), mentions: Mentions::of_protocol(span) };
+    let Side { formula: target, mut mentions } = Side::of(grounder, target)?;
+    mentions.protocol = Some(span);
+    let steps: Program = grounder.steps();
+    let mut formula: Formula = grounder.terms().diamond(steps, target);
+    if grounder.theory.has_blocks {
+        // The first states differ only in atoms and variables, so they look alike to one who sees neither.
+        let observer = grounder.terms().symbol("(observer)");
+        let alike: Program = grounder.looks_alike(observer);
+        formula = grounder.terms().diamond(alike, formula);
+    }
+    Ok(Part {
+        premise,
+        conclusion: Side { formula, mentions },
+        conclusion_span: span,
+        suspicions: Vec::new(),
+    })
+}

@@ -1,0 +1,62 @@
+//! From the typed theory to the kernel's problem, in passes: the protocol, the agents, the claims,
+//! and the laws. Each pass drives one grounder, and reads only what the passes before it have left.
+
+mod agents;
+mod assemble;
+mod claims;
+mod laws;
+mod protocol;
+
+use anml_syntax::{FileId, Sources};
+
+use crate::fault::Errors;
+use crate::ground::grounder::{Grounder, Stage};
+use crate::input::Options;
+use crate::meter::Meter;
+use crate::theory::Theory;
+use crate::typed::declarations::TypedTheory;
+use claims::Claims;
+use laws::Laws;
+
+/// What the theory's claims are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// They are a file's, which is also checked for the default claims.
+    Check { main: FileId },
+    /// There is one formula to prove.
+    Prove,
+    /// There is one formula for a run to reach.
+    Reach,
+}
+
+/// Returns no theory if there are errors, whether from this pass or an earlier one.
+pub(crate) fn lower(
+    theory: &TypedTheory,
+    sources: &Sources,
+    purpose: Purpose,
+    options: &Options<'_>,
+    errors: &mut Errors,
+) -> Option<Theory> {
+    let meter = Meter::new(options.max_expansion, options.stop);
+    let mut grounder = Grounder::new(theory, sources, meter, options.keeps_notation);
+    grounder.has_errors = !errors.is_empty();
+    agents::declare_blocks(&mut grounder, errors);
+    grounder.protocol = protocol::lower_protocol(&mut grounder, errors);
+
+    (grounder.stage, grounder.has_errors) = (Stage::Blocks, !errors.is_empty());
+    agents::lower_commands(&mut grounder, errors);
+
+    (grounder.stage, grounder.has_errors) = (Stage::Claims, !errors.is_empty());
+    agents::describe_actions(&mut grounder, errors);
+    let claims: Claims = match purpose {
+        Purpose::Check { main } => claims::of_file(&mut grounder, main, &options.only, errors),
+        Purpose::Prove => claims::written(&mut grounder, errors),
+        Purpose::Reach => claims::unreachable(&mut grounder, errors),
+    };
+
+    let laws: Laws = laws::lower_laws(&mut grounder, &claims.parties(), errors);
+    if !errors.is_empty() {
+        return None;
+    }
+    errors.keep(assemble::theory(grounder, claims, laws))
+}

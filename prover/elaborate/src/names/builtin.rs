@@ -1,0 +1,102 @@
+//! The built-in names. A declared name hides one, so a new built-in never breaks a file.
+
+use crate::typed::expressions::{AgentProperty, Clause, Role, RuleProperty, Standard};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Builtin {
+    Null,
+    Abort,
+    NoneOf,
+    Done,
+    Halts,
+    Clause(Clause),
+    Party(Role),
+    Start,
+    Step,
+    Reachable,
+    Always,
+    Eventually,
+    Standard(Standard),
+    Feasible,
+    Justified,
+    Stop,
+    Skip,
+    Illegal,
+    Due,
+    Legal,
+    Does,
+    Next,
+    Unless,
+    Until,
+    Sincere,
+    Effective,
+    Committed,
+    Obliged,
+    OfRules(RuleProperty),
+    OfAgent(AgentProperty),
+}
+
+const BUILTINS: &[(&str, Builtin)] = &[
+    ("null", Builtin::Null),
+    ("abort", Builtin::Abort),
+    ("none-of", Builtin::NoneOf),
+    ("done", Builtin::Done),
+    ("halts", Builtin::Halts),
+    ("start", Builtin::Start),
+    ("step", Builtin::Step),
+    ("reachable", Builtin::Reachable),
+    ("always", Builtin::Always),
+    ("eventually", Builtin::Eventually),
+    ("well-defined", Builtin::Standard(Standard::WellDefined)),
+    ("deadlock-free", Builtin::Standard(Standard::DeadlockFree)),
+    ("can-close", Builtin::Standard(Standard::CanClose)),
+    ("terminates", Builtin::Standard(Standard::Terminates)),
+    ("coherent", Builtin::Standard(Standard::Coherent)),
+    ("feasible", Builtin::Feasible),
+    ("justified", Builtin::Justified),
+    ("FP", Builtin::Clause(Clause::Precondition)),
+    ("RE", Builtin::Clause(Clause::Effect)),
+    ("sender", Builtin::Party(Role::Sender)),
+    ("receiver", Builtin::Party(Role::Receiver)),
+    ("stop", Builtin::Stop),
+    ("skip", Builtin::Skip),
+    ("illegal", Builtin::Illegal),
+    ("due", Builtin::Due),
+    ("legal", Builtin::Legal),
+    ("does", Builtin::Does),
+    ("next", Builtin::Next),
+    ("unless", Builtin::Unless),
+    ("until", Builtin::Until),
+    ("sincere", Builtin::Sincere),
+    ("effective", Builtin::Effective),
+    ("committed", Builtin::Committed),
+    ("obliged", Builtin::Obliged),
+    ("well-formed", Builtin::OfRules(RuleProperty::WellFormed)),
+    ("initiated", Builtin::OfRules(RuleProperty::Initiated)),
+    ("matching", Builtin::OfRules(RuleProperty::Matching)),
+    ("alternating", Builtin::OfRules(RuleProperty::Alternating)),
+    ("distinct-triggers", Builtin::OfRules(RuleProperty::DistinctTriggers)),
+    ("shallow", Builtin::OfRules(RuleProperty::Shallow)),
+    ("fits", Builtin::OfAgent(AgentProperty::Fits)),
+    ("covers", Builtin::OfAgent(AgentProperty::Covers)),
+    ("conforms", Builtin::OfAgent(AgentProperty::Conforms)),
+    ("exhaustive", Builtin::OfAgent(AgentProperty::Exhaustive)),
+    ("robust", Builtin::OfAgent(AgentProperty::Robust)),
+    ("deterministic", Builtin::OfAgent(AgentProperty::Deterministic)),
+    ("competent", Builtin::OfAgent(AgentProperty::Competent)),
+];
+
+pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+    BUILTINS.iter().map(|&(name, _)| name)
+}
+
+impl Builtin {
+    pub(crate) fn named(wanted: &str) -> Option<Self> {
+        BUILTINS.iter().find(|&&(name, _)| name == wanted).map(|&(_, builtin)| builtin)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        let found = BUILTINS.iter().find(|&&(_, builtin)| builtin == self);
+        found.expect("every built-in has a name").0
+    }
+}

@@ -1,0 +1,74 @@
+//! The error for a name that is not declared, with the likeliest fix.
+
+use anml_syntax::tree::Name;
+use anml_syntax::{Diagnostic, nearest, swallowed_keyword};
+
+use super::scope::{Position, Scope};
+use super::table::Thing;
+
+/// A suggestion compares a name with every other, so only the first few errors get one.
+const MAX_SUGGESTIONS: usize = 50;
+
+/// `variables` are the names that are bound around this one.
+pub(super) fn undeclared(
+    scope: &Scope<'_>,
+    name: &Name,
+    position: Position,
+    variables: &[&str],
+) -> Diagnostic {
+    let suggests = scope.undeclared_count < MAX_SUGGESTIONS;
+    if suggests && let Some(error) = swallowed_keyword(scope.sources, name) {
+        return error;
+    }
+    let similar = || {
+        let candidates = scope.visible_names(name.span.file).chain(variables.iter().copied());
+        nearest(&name.text, candidates).map(|other| format!("did you mean `{other}`?"))
+    };
+    let help: String = missing_space(scope, name, variables)
+        .or_else(|| declared_elsewhere(scope, name))
+        .or_else(|| suggests.then(similar).flatten())
+        .unwrap_or_else(|| how_to_declare(scope, &name.text, position));
+    Diagnostic::new(name.span, format!("`{}` is not declared", name.text), help)
+}
+
+fn missing_space(scope: &Scope<'_>, name: &Name, variables: &[&str]) -> Option<String> {
+    let text: &str = &name.text;
+    let is_data = |part: &str| {
+        part.parse::<i64>().is_ok()
+            || variables.contains(&part)
+            || matches!(scope.meaning(name.span.file, part).thing, Some(Thing::Agent(_) | Thing::Constant(_)))
+    };
+    let mut differences = text.match_indices('-').take(16).map(|(at, _)| (&text[..at], &text[at + 1..]));
+    if let Some((left, right)) = differences.find(|&(left, right)| is_data(left) && is_data(right)) {
+        return Some(format!("a hyphen is part of a name; for a difference, write `{left} - {right}`"));
+    }
+    let operator: usize = ["B_", "I_", "E_"].iter().filter_map(|operator| text.find(operator)).min()?;
+    (operator > 0).then(|| format!("put a space before `{}`", &text[operator..]))
+}
+
+fn declared_elsewhere(scope: &Scope<'_>, name: &Name) -> Option<String> {
+    let place = scope.outline.declared_at.get(&*name.text)?;
+    Some(if place.span.file != name.span.file {
+        let at: String = scope.sources.place(place.span);
+        if place.is_local {
+            format!("it is `local` at {at}, so other files do not see it; declare it here too")
+        } else {
+            format!("it is declared at {at}, which this file does not import before here")
+        }
+    } else if place.span > name.span {
+        format!("it is declared on line {}; move that above this use", scope.sources.line(place.span))
+    } else {
+        "a declaration cannot use its own name".to_owned()
+    })
+}
+
+fn how_to_declare(scope: &Scope<'_>, text: &str, position: Position) -> String {
+    match position {
+        Position::Program => format!("declare it first: `actions {text}`"),
+        Position::Data => {
+            format!("declare it first, with `agents` or `param`, or bind it: `forall {text} in …`")
+        }
+        _ if scope.outline.protocol.is_some() => format!("declare it first: `states {text}`"),
+        _ => format!("declare it first: `atoms {text}`"),
+    }
+}

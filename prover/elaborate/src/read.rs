@@ -1,0 +1,101 @@
+//! The ways to read a theory. Each runs the same passes: load, resolve, lower.
+
+use anml_syntax::{FileId, Sources};
+
+use crate::fault::Errors;
+use crate::input::{BadInput, Options, Origin};
+use crate::load::{Loaded, Loader};
+use crate::lower::{Purpose, lower};
+use crate::resolve::{Reading, Resolved, resolve};
+use crate::theory::Theory;
+
+/// Reads a theory with its imports. Its own claims are kept, and theirs are not.
+pub fn read_theory(
+    sources: &mut Sources,
+    origin: &Origin,
+    options: &Options<'_>,
+) -> Result<Theory, BadInput> {
+    read_main(sources, origin, Reading::File, options)
+}
+
+/// Reads a theory as [`read_theory`] does, but infers the names that it does not declare, and lets
+/// its protocol lack `closed`.
+pub fn read_session(
+    sources: &mut Sources,
+    origin: &Origin,
+    options: &Options<'_>,
+) -> Result<Theory, BadInput> {
+    read_main(sources, origin, Reading::Session, options)
+}
+
+fn read_main(
+    sources: &mut Sources,
+    origin: &Origin,
+    reading: Reading,
+    options: &Options<'_>,
+) -> Result<Theory, BadInput> {
+    let mut loader = Loader::new(sources, options);
+    let main: FileId = loader.load(origin)?;
+    elaborate(&loader.finish(main), sources, reading, options)
+}
+
+/// Reads one formula as a theorem of the `imports`. Other names are inferred from their positions.
+/// A user's file counts whole, but a standard theory keeps its `local` declarations to itself.
+pub fn read_formula(
+    sources: &mut Sources,
+    text: &str,
+    imports: &[Origin],
+    options: &Options<'_>,
+) -> Result<Theory, BadInput> {
+    let mut loader = Loader::new(sources, options);
+    let mut files: Vec<FileId> = Vec::new();
+    for import in imports {
+        let file: FileId = loader.load(import)?;
+        if !matches!(import, Origin::Standard(_)) {
+            loader.count_whole(file);
+        }
+        files.push(file);
+    }
+    let (main, formula) = loader.add_formula("formula", text, &files)?;
+    elaborate(&loader.finish(main), sources, Reading::Theorem(formula), options)
+}
+
+/// Reads a theory with one claim in place of its own: that no run reaches a state where `target` holds.
+pub fn read_target(
+    sources: &mut Sources,
+    origin: &Origin,
+    target: &str,
+    options: &Options<'_>,
+) -> Result<Theory, BadInput> {
+    let mut loader = Loader::new(sources, options);
+    let file: FileId = loader.load(origin)?;
+    loader.count_whole(file);
+    let (main, target) = loader.add_formula("--to", target, &[file])?;
+    elaborate(&loader.finish(main), sources, Reading::Target(target), options)
+}
+
+fn elaborate(
+    loaded: &Loaded,
+    sources: &Sources,
+    reading: Reading,
+    options: &Options<'_>,
+) -> Result<Theory, BadInput> {
+    let mut errors = Errors::default();
+    loaded.errors.iter().for_each(|error| errors.add(error.clone()));
+    if !loaded.lost_names {
+        let Resolved { theory, session, keeps_notation } =
+            resolve(loaded, sources, reading, options, &mut errors);
+        let purpose: Purpose = match reading {
+            Reading::File | Reading::Session => Purpose::Check { main: loaded.main },
+            Reading::Theorem(_) => Purpose::Prove,
+            Reading::Target(_) => Purpose::Reach,
+        };
+        let options = Options { keeps_notation, ..options.clone() };
+        if let Some(theory) = theory.and_then(|typed| lower(&typed, sources, purpose, &options, &mut errors))
+            && errors.is_empty()
+        {
+            return Ok(Theory { session, ..theory });
+        }
+    }
+    Err(BadInput::Errors(errors.into_sorted()))
+}

@@ -1,0 +1,277 @@
+//! Binds and checks the formulas of proof scripts, and looks up what they cite.
+//!
+//! A cited theorem is never taken on trust: the script proves it again.
+
+use anml_kernel::deep;
+use anml_syntax::script::{self as written, Verb};
+use anml_syntax::tree::{
+    Declaration, DeclarationKind, Expr, ExprId, Name, Operator, Parameter, Quantifier, Statement, Tree,
+};
+use anml_syntax::{FileId, Span};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::statements::check_claim;
+use crate::fault::{Elaborated, Errors, Fault, fail, optional};
+use crate::names::bind::{Binder, Setting};
+use crate::names::scope::{Position, Scope};
+use crate::names::visibility::Place;
+use crate::script::unreadable_theorem;
+use crate::sorts::checker::{Checker, Closure, Output};
+use crate::typed::declarations::{Citation, Cited, Claim, Schema, Script, Tactic, TypedTheory};
+use crate::typed::expressions::{Argument, FormulaId};
+
+/// How many of the latest theorems `simp` and `hint` draw on unasked.
+const MAX_AT_HAND: usize = 50;
+
+/// What scripts can cite.
+pub(super) struct Citations<'t> {
+    main: FileId,
+    /// The claims and laws with each label, those of imports first.
+    labelled: IndexMap<&'t str, Vec<&'t Declaration>>,
+    /// The theorems that have been cited, by their places.
+    cited: FxHashMap<Span, Cited>,
+}
+
+struct ScriptReader<'a, 't> {
+    citations: &'a mut Citations<'t>,
+    scope: &'a mut Scope<'t>,
+    output: &'a mut Output,
+    schemas: &'a [Schema],
+    lemmas: &'a mut Vec<Claim>,
+}
+
+impl<'t> Citations<'t> {
+    pub(super) fn new(declarations: impl Iterator<Item = &'t Declaration>, main: FileId) -> Self {
+        let mut labelled: IndexMap<&'t str, Vec<&'t Declaration>> = IndexMap::new();
+        for declaration in declarations {
+            if let DeclarationKind::Statement(
+                Statement::Axiom | Statement::Theorem | Statement::Nontheorem,
+                Some(label),
+                _,
+            )
+            | DeclarationKind::Schema { label, .. } = &declaration.kind
+            {
+                labelled.entry(&label.text).or_default().push(declaration);
+            }
+        }
+        Self { main, labelled, cited: FxHashMap::default() }
+    }
+
+    pub(super) fn labels(&self) -> impl Iterator<Item = &'t str> {
+        self.labelled.keys().copied()
+    }
+
+    /// Gives each selected claim of `theory` its script, and adds the theorems that they cite.
+    pub(super) fn read_scripts(
+        &mut self,
+        scope: &mut Scope<'t>,
+        output: &mut Output,
+        theory: &mut TypedTheory,
+        declarations: &[&'t Declaration],
+        errors: &mut Errors,
+    ) {
+        let with_script = |&declaration: &&'t Declaration| match declaration.kind {
+            DeclarationKind::Statement(_, _, body) if declaration.script.is_some() => {
+                Some((scope.tree.span(body), declaration))
+            }
+            _ => None,
+        };
+        let theorems: FxHashMap<Span, &'t Declaration> =
+            declarations.iter().filter_map(with_script).collect();
+        let mut reader = ScriptReader {
+            citations: self,
+            scope,
+            output,
+            schemas: &theory.schemas,
+            lemmas: &mut theory.lemmas,
+        };
+        for claim in theory.claims.iter_mut().filter(|claim| claim.is_selected) {
+            if let Some(theorem) = theorems.get(&reader.output.expressions[claim.body].span) {
+                claim.script = errors.keep(reader.script(theorem)).flatten();
+            }
+        }
+    }
+}
+
+impl<'t> ScriptReader<'_, 't> {
+    fn bind(&mut self, id: ExprId, position: Position) -> Elaborated<()> {
+        let citer = Some(self.citations.main).filter(|&main| main != self.scope.tree.span(id).file);
+        let mut binder = Binder::new(self.scope, Setting { citer, ..Setting::default() });
+        binder.expression(id, position);
+        binder.finish().map(drop)
+    }
+
+    fn script(&mut self, theorem: &'t Declaration) -> Elaborated<Option<Script>> {
+        let Some(script) = &theorem.script else { return Ok(None) };
+        let (mut tactics, mut faults): (Vec<Tactic>, Vec<Fault>) = (Vec::new(), Vec::new());
+        for tactic in &script.tactics {
+            match optional(self.tactic(tactic, theorem.span))? {
+                Ok(tactic) => tactics.push(tactic),
+                Err(fault) => faults.push(fault),
+            }
+        }
+        Fault::of_all(faults).map(|()| Some(Script { tactics, span: script.span }))
+    }
+
+    fn tactic(&mut self, tactic: &'t written::Tactic, owner: Span) -> Elaborated<Tactic> {
+        let word: Option<String> = match tactic.formula.map(|id| self.scope.tree.expr(id)) {
+            Some(Expr::Name(name, arguments)) if arguments.is_empty() => Some(name.text.to_string()),
+            Some(Expr::Number(number)) => Some(number.to_string()),
+            _ => None,
+        };
+        let formula: Option<FormulaId> =
+            match optional(tactic.formula.map(|id| self.operand(id)).transpose())? {
+                // A word that is no formula may still name a hypothesis.
+                Err(_) if word.is_some() && tactic.verb != Verb::Have => None,
+                other => other?,
+            };
+        let citations = tactic.citations.iter().map(|citation| self.citation(citation, tactic.verb, owner));
+        Ok(Tactic {
+            span: tactic.span,
+            verb: tactic.verb,
+            word,
+            formula,
+            citations: citations.collect::<Elaborated<_>>()?,
+            at_hand: self.at_hand(tactic.verb, owner)?,
+            place: tactic.place.as_ref().map(|place| place.text.to_string()),
+            names: tactic.names.iter().map(|name| name.text.to_string()).collect(),
+            is_reversed: tactic.is_reversed,
+        })
+    }
+
+    fn operand(&mut self, id: ExprId) -> Elaborated<FormulaId> {
+        self.bind(id, Position::Formula)?;
+        Checker::new(self.scope, self.output).formula(Closure::closed(id))
+    }
+
+    fn is_citable(&self, declaration: &Declaration, owner: Span) -> bool {
+        match declaration.kind {
+            DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, ..) => {
+                let is_earlier = declaration.span.file != owner.file || declaration.span < owner;
+                is_earlier
+                    && self
+                        .scope
+                        .visibility
+                        .sees(owner.file, Place { span: declaration.span, is_local: false })
+            }
+            _ => true,
+        }
+    }
+
+    fn citation(&mut self, citation: &'t written::Citation, verb: Verb, owner: Span) -> Elaborated<Citation> {
+        let name: &Name = &citation.name;
+        let namesakes: &[&'t Declaration] = self
+            .citations
+            .labelled
+            .get(&*name.text)
+            .filter(|_| verb != Verb::Unfold)
+            .map_or(&[], Vec::as_slice);
+        let unusable = |reason: &str| Cited::Unusable(format!("`{}` {reason}", name.text));
+        let cited: Cited = match namesakes.iter().copied().rfind(|namesake| self.is_citable(namesake, owner))
+        {
+            None if namesakes.is_empty() => Cited::Laws,
+            None => unusable("is not proved before this theorem"),
+            Some(found) => match (&found.kind, &citation.arguments[..]) {
+                (DeclarationKind::Schema { parameters, .. }, []) => Cited::Schema(form(name, parameters)),
+                (DeclarationKind::Schema { parameters, .. }, arguments) => {
+                    self.instance(name, found.span, parameters, arguments)?
+                }
+                (_, &[first, ..]) => {
+                    let help = format!("only a schema has arguments: write just `{}`", name.text);
+                    return fail(self.scope.tree.span(first), format!("`{}` is no schema", name.text), help);
+                }
+                (DeclarationKind::Statement(Statement::Theorem, ..), _) => self.lemma(found)?,
+                (DeclarationKind::Statement(Statement::Nontheorem, ..), _) => unusable("is a nontheorem"),
+                _ => Cited::Laws,
+            },
+        };
+        Ok(Citation { name: name.text.to_string(), cited })
+    }
+
+    fn instance(
+        &mut self,
+        name: &Name,
+        declared: Span,
+        parameters: &[Parameter],
+        given: &[ExprId],
+    ) -> Elaborated<Cited> {
+        if given.len() != parameters.len() {
+            return fail(
+                name.span,
+                format!("`{}` takes {} arguments, but has {}", name.text, parameters.len(), given.len()),
+                format!("write `{}`, or just `{}` to have them found", form(name, parameters), name.text),
+            );
+        }
+        let schema: &Schema =
+            self.schemas.iter().find(|schema| schema.span == declared).ok_or(Fault::Reported)?;
+        let mut arguments: Vec<Argument> = Vec::new();
+        for (&sort, &argument) in schema.sorts.iter().zip(given) {
+            self.bind(argument, Position::of(sort))?;
+            arguments.push(Checker::new(self.scope, self.output).argument(sort, Closure::closed(argument))?);
+        }
+        Ok(Cited::Instance(schema.clone(), arguments))
+    }
+
+    fn lemma(&mut self, theorem: &'t Declaration) -> Elaborated<Cited> {
+        let DeclarationKind::Statement(_, Some(label), body) = &theorem.kind else { return Ok(Cited::Laws) };
+        if let Some(known) = self.citations.cited.get(&theorem.span) {
+            return Ok(known.clone());
+        }
+        let mut read = || -> Elaborated<Claim> {
+            if theorem.span.file != self.citations.main {
+                self.bind(*body, Position::Formula)?;
+            }
+            let claim: Claim = check_claim(self.scope, self.output, label.text.to_string(), true, *body)?;
+            Ok(Claim { script: deep(|| self.script(theorem))?, ..claim })
+        };
+        let cited: Cited = match optional(read())? {
+            Ok(claim) => {
+                self.lemmas.push(claim);
+                Cited::Theorem(self.lemmas.len() - 1)
+            }
+            Err(fault) => Cited::Unusable(unreadable_theorem(
+                self.scope.sources,
+                &label.text,
+                fault.into_diagnostics().first(),
+            )),
+        };
+        self.citations.cited.insert(theorem.span, cited.clone());
+        Ok(cited)
+    }
+
+    fn at_hand(&mut self, verb: Verb, owner: Span) -> Elaborated<Vec<Citation>> {
+        if !matches!(verb, Verb::Simp | Verb::Hint) {
+            return Ok(Vec::new());
+        }
+        let is_wanted = |declaration: &Declaration| match declaration.kind {
+            DeclarationKind::Statement(Statement::Theorem, _, body) => {
+                declaration.span.file == owner.file
+                    && declaration.span < owner
+                    && (verb == Verb::Hint || is_equivalence(self.scope.tree, body))
+            }
+            _ => false,
+        };
+        let latest =
+            self.citations.labelled.iter().rev().filter_map(|(&name, all)| Some((name, *all.last()?)));
+        let theorems: Vec<(&str, &'t Declaration)> =
+            latest.filter(|(_, theorem)| is_wanted(theorem)).take(MAX_AT_HAND).collect();
+        let cite = |(name, theorem): (&str, &'t Declaration)| {
+            Ok(Citation { name: name.to_owned(), cited: self.lemma(theorem)? })
+        };
+        theorems.into_iter().rev().map(cite).collect()
+    }
+}
+
+fn is_equivalence(tree: &Tree, mut id: ExprId) -> bool {
+    while let &Expr::Quantified(Quantifier::Forall, _, body) = tree.expr(id) {
+        id = body;
+    }
+    matches!(tree.expr(id), Expr::Binary(Operator::Iff, ..))
+}
+
+/// A schema's name with those of its parameters.
+fn form(name: &Name, parameters: &[Parameter]) -> String {
+    let names: Vec<&str> = parameters.iter().map(|parameter| &*parameter.name.text).collect();
+    format!("{}({})", name.text, names.join(", "))
+}

@@ -1,0 +1,243 @@
+//! The declarations of a typed theory: those of its own file, and those that its imports pass on.
+
+use std::collections::BTreeSet;
+
+use anml_syntax::Span;
+use anml_syntax::script::Verb;
+use indexmap::IndexSet;
+
+use super::expressions::{
+    Argument, Binder, Clause, DataId, EventId, Expressions, FormulaId, LabelId, Operand, ProgramId, Variable,
+};
+use super::symbols::{FamilyId, Sort, Symbols, VariableName};
+use super::value::AgentId;
+use crate::statechart;
+
+#[derive(Debug, Default)]
+pub(crate) struct TypedTheory {
+    pub(crate) symbols: Symbols,
+    pub(crate) expressions: Expressions,
+    /// One for each of the symbols' signatures. It is `None` if it has an error or is not in use.
+    pub(crate) acts: Vec<Option<Act>>,
+    pub(crate) axioms: Vec<Axiom>,
+    pub(crate) schemas: Vec<Schema>,
+    pub(crate) protocol: Option<Protocol>,
+    pub(crate) closed: Closed,
+    /// The theory has `agent` blocks. Those with errors are missing from `blocks`.
+    pub(crate) has_blocks: bool,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) claims: Vec<Claim>,
+    /// The theorems that scripts cite. Each stands after those that it cites itself.
+    pub(crate) lemmas: Vec<Claim>,
+}
+
+impl TypedTheory {
+    pub(crate) fn has_runs(&self) -> bool {
+        self.protocol.is_some() || self.has_blocks
+    }
+}
+
+/// The clauses of a `message` or an `act`. They bind its performer, if any, and then its parameters.
+#[derive(Debug)]
+pub(crate) struct Act {
+    pub(crate) requires: Option<FormulaId>,
+    pub(crate) ensures: Option<FormulaId>,
+    /// Its name with those of its parameters, as in `s.inform(r, A)`.
+    pub(crate) form: String,
+}
+
+impl Act {
+    pub(crate) fn clause(&self, clause: Clause) -> Option<FormulaId> {
+        match clause {
+            Clause::Precondition => self.requires,
+            Clause::Effect => self.ensures,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Axiom {
+    /// An axiom without a label is named by its place.
+    pub(crate) name: String,
+    pub(crate) is_labelled: bool,
+    /// How many axioms and schemas stand before it.
+    pub(crate) position: usize,
+    pub(crate) body: FormulaId,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Schema {
+    pub(crate) label: String,
+    /// How many axioms and schemas stand before it.
+    pub(crate) position: usize,
+    pub(crate) sorts: Vec<Sort>,
+    pub(crate) body: FormulaId,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) struct Protocol {
+    /// Its first declaration.
+    pub(crate) span: Span,
+    pub(crate) labels: IndexSet<Box<str>>,
+    /// In the order of the text.
+    pub(crate) parts: Vec<ProtocolPart>,
+    /// The state `closed`, if `reply` rules declare it.
+    pub(crate) closed_by_replies: Option<FamilyId>,
+}
+
+#[derive(Debug)]
+pub(crate) enum ProtocolPart {
+    Rule(Rule),
+    Meaning(Meaning),
+    Silent(ProgramId),
+}
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub(crate) label: Option<LabelId>,
+    pub(crate) span: Span,
+    pub(crate) kind: RuleKind,
+    /// The agents that its own text names. Only pictures use this.
+    pub(crate) agents: BTreeSet<AgentId>,
+    /// Its binders over named groups, as they are written. Only pictures use this.
+    pub(crate) written_binders: Vec<statechart::Binder>,
+}
+
+#[derive(Debug)]
+pub(crate) enum RuleKind {
+    Rule(FormulaId),
+    Invariant(FormulaId),
+    Reply(Reply),
+}
+
+/// The help for a `reply` rule of another form.
+pub(crate) const REPLY_FORM: &str =
+    "write `reply A.ask(B) -> B.yes(A) + B.no(A)`, with `start` on the left or `stop` on the right";
+
+#[derive(Debug)]
+pub(crate) struct Reply {
+    pub(crate) binders: Vec<Binder>,
+    pub(crate) triggers: EventId,
+    pub(crate) replies: EventId,
+}
+
+/// A `means` declaration.
+#[derive(Debug)]
+pub(crate) struct Meaning {
+    pub(crate) family: FamilyId,
+    /// The arguments of the state that are variables, by position. Each is bound in turn.
+    pub(crate) variables: Vec<usize>,
+    pub(crate) state: FormulaId,
+    pub(crate) body: FormulaId,
+}
+
+/// What says where a run may properly stop.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Closed {
+    #[default]
+    Missing,
+    /// A protocol that is still being typed at a prompt needs none.
+    NotYet,
+    /// Its declaration has an error.
+    Broken,
+    State(FamilyId),
+    Defined(FormulaId),
+}
+
+/// An `agent` block. In its parts, the first level is bound to the agent.
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub(crate) agents: DataId,
+    /// It is written `agent i in G`.
+    pub(crate) is_for_each: bool,
+    pub(crate) is_enforced: bool,
+    pub(crate) knows: Vec<KnownAtoms>,
+    pub(crate) variables: Vec<DeclaredVariable>,
+    pub(crate) commands: Vec<Command>,
+}
+
+#[derive(Debug)]
+pub(crate) struct KnownAtoms {
+    pub(crate) family: FamilyId,
+    pub(crate) arguments: Box<[DataId]>,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) struct DeclaredVariable {
+    pub(crate) name: VariableName,
+    pub(crate) span: Span,
+    pub(crate) domains: Vec<DataId>,
+    /// Without a range it is true or false.
+    pub(crate) range: Option<DataId>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Command {
+    pub(crate) span: Span,
+    pub(crate) binders: Box<[Binder]>,
+    /// A `when` command has none.
+    pub(crate) trigger: Option<EventId>,
+    pub(crate) guard: Option<FormulaId>,
+    pub(crate) action: Option<ProgramId>,
+    pub(crate) assignments: Vec<Assignment>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Assignment {
+    pub(crate) target: Variable,
+    pub(crate) value: Operand,
+}
+
+#[derive(Debug)]
+pub(crate) struct Claim {
+    pub(crate) name: String,
+    pub(crate) is_theorem: bool,
+    pub(crate) body: FormulaId,
+    /// The word `coherent` occurs in it.
+    pub(crate) names_coherence: bool,
+    /// A claim that is not selected is still typed, but its script is not read and it is not lowered.
+    pub(crate) is_selected: bool,
+    pub(crate) script: Option<Script>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Script {
+    pub(crate) tactics: Vec<Tactic>,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) struct Tactic {
+    pub(crate) span: Span,
+    pub(crate) verb: Verb,
+    /// The operand, if it is a bare name. That may be a hypothesis, which hides a declared name.
+    pub(crate) word: Option<String>,
+    pub(crate) formula: Option<FormulaId>,
+    pub(crate) citations: Vec<Citation>,
+    /// The earlier theorems of the file that it may draw on unasked.
+    pub(crate) at_hand: Vec<Citation>,
+    pub(crate) place: Option<String>,
+    pub(crate) names: Vec<String>,
+    pub(crate) is_reversed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Citation {
+    pub(crate) name: String,
+    pub(crate) cited: Cited,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Cited {
+    /// The axioms and schemas with this label, if there are any.
+    Laws,
+    /// A schema without arguments, with how it is written with them.
+    Schema(String),
+    Instance(Schema, Vec<Argument>),
+    /// A position among the lemmas.
+    Theorem(usize),
+    /// Why it cannot be cited.
+    Unusable(String),
+}
