@@ -95,10 +95,14 @@ fn unwritable(path: &Path, error: &io::Error) -> Status {
     )
 }
 
-/// A claim without a label is named by its text, since its line changes with any edit above it.
-fn file_name(_theory: &Theory, claim: &Claim) -> String {
+/// A claim without a label is named by its text, since its line changes with any edit above it. A default
+/// claim leaves its name to a written one that has it as a label.
+fn file_name(theory: &Theory, claim: &Claim) -> String {
     let name: &str = &claim.name;
-    if name.starts_with("line ") {
+    let written = theory.claims.iter().filter(|other| !other.is_default).map(|other| &other.name);
+    if claim.is_default && written.chain(&theory.skipped).any(|other| other == name) {
+        format!("{}.json", tagged("default", name))
+    } else if name.starts_with("line ") {
         format!("{}.json", tagged("claim", &claim.statement))
     } else if slug(name) == name && !DEVICES.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit())) {
         format!("{name}.json")

@@ -128,6 +128,20 @@ fn errors_verdicts_goals_and_names() {
 }
 
 #[test]
+fn a_proof_from_axioms_or_meanings_that_clash_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut editor = Editor::open(folder.path(), "atoms p, q axiom one: p axiom two: !p theorem q");
+    let found = editor.diagnostics(2);
+    assert_eq!(json!([found[0]["severity"], found[1]["severity"]]), json!([1, 1]));
+    assert_has(&found.to_string(), &["but the axioms are inconsistent", "these clash: one, two"]);
+
+    editor.edit(include_str!("../cases/statuses/incoherent.anml"));
+    let claim = &editor.diagnostics(1)[0];
+    assert_eq!(json!([claim["severity"], claim["message"]]), json!([1, "proved, but the meanings clash"]));
+    editor.close();
+}
+
+#[test]
 fn an_import_is_found_however_it_is_spelt() {
     let folder = folder_with(&[("x.anml", "atoms p"), ("sub/x.anml", "atoms q")]);
     for path in ["x.anml", "./x.anml"] {

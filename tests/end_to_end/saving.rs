@@ -84,3 +84,54 @@ fn a_loaded_file_takes_a_setting_only_if_its_own_claims_still_hold() {
     assert_refused(&output, &["nothing is saved", "`many` would be proved", "a new name"]);
     assert_eq!(std::fs::read_to_string(folder.join("strict.anml")).unwrap(), strict);
 }
+
+const WITH_LOCALS: &str = "agents i actions a, b states bad, closed atoms p
+rule start <-> [i.a] closed
+local rule start <-> [i.b] (bad & closed)
+local axiom given: p
+";
+
+#[test]
+fn a_file_that_is_loaded_counts_whole_and_an_import_does_not() {
+    let folder = folder_with(&[("t.anml", WITH_LOCALS)]);
+    let verdict = |args: &[&str], input: &str| {
+        let output = feed_in(folder.path(), args, format!("{input}!bad\n"));
+        assert_eq!(output.status, 0, "{output:?}");
+        output.stdout.lines().find(|line| ["proved", "refuted"].contains(line)).unwrap().to_owned()
+    };
+    assert_eq!(verdict(&["repl", "t.anml"], ""), "refuted");
+    assert_eq!(verdict(&["repl"], "load t.anml\n"), "refuted");
+    assert_eq!(verdict(&["repl"], "import \"t.anml\"\n"), "proved");
+    assert_eq!(verdict(&["repl"], "import \"t.anml\"\nload t.anml\n"), "refuted");
+    assert_eq!(verdict(&["repl"], "import \"t.anml\"\nload t.anml\nundo\n"), "proved");
+    assert_has(&feed_in(folder.path(), &["repl", "cnp"], "paths\n").stdout, &["refuted"]);
+}
+
+#[test]
+fn a_claim_that_needs_a_local_declaration_is_saved_only_beside_it() {
+    for claim in ["theorem x: p", "theorem x: reachable(bad)", "theorem x: p by { apply given }"] {
+        let folder = folder_with(&[("t.anml", WITH_LOCALS)]);
+        let output = feed_in(folder.path(), &["repl", "t.anml"], format!("{claim}\nsave new\n"));
+        assert_refused(&output, &["nothing is saved", "`local` declarations", "`save! t.anml`"]);
+        assert!(!folder.path().join("new.anml").exists());
+        save_and_check(
+            folder.path(),
+            &["repl", "t.anml"],
+            &format!("{claim}\nsave! t.anml\n"),
+            "t.anml",
+            "x",
+        );
+    }
+    let folder = folder_with(&[("t.anml", WITH_LOCALS)]);
+    let input = "local axiom mine: B_i p\ntheorem x: terminates\nsave new\n";
+    let text = save_and_check(folder.path(), &["repl", "t.anml"], input, "new.anml", "x");
+    assert_has(&text, &["import \"t.anml\"", "local axiom mine"]);
+}
+
+#[test]
+fn a_claim_that_a_local_declaration_breaks_is_not_saved_beside_it() {
+    let folder = folder_with(&[("t.anml", WITH_LOCALS)]);
+    let output = feed_in(folder.path(), &["repl"], "import \"t.anml\"\ntheorem x: !bad\nsave! t.anml\n");
+    assert_refused(&output, &["`x` would be refuted", "`load t.anml`"]);
+    assert_eq!(std::fs::read_to_string(folder.path().join("t.anml")).unwrap(), WITH_LOCALS);
+}

@@ -7,6 +7,7 @@ use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{FileId, Sources, normalise, parse_theory};
 use anml_workbench::report::{Reporter, latex, proof, text};
 use anml_workbench::status::{Assessor, Status};
+use indexmap::IndexSet;
 
 use super::declare::claim_of;
 use super::session::{Read, origin};
@@ -115,11 +116,11 @@ impl Assistant {
 
     /// Checks the claims of the session, and of each theory that it imports itself.
     fn check_all(&mut self) -> Answered {
-        let mut origins: Vec<Origin> =
-            self.session.entries.iter().filter_map(|entry| entry.import.clone()).collect();
+        let imports = self.session.entries.iter().filter_map(|entry| entry.import.clone());
+        let mut origins: IndexSet<Origin> = imports.collect();
         // Axioms of two imports may clash, though those of each are consistent.
         if origins.len() != 1 || self.session.entries.len() > 1 {
-            origins.push(origin(self.session.text()));
+            origins.insert(origin(self.session.text()));
         }
         let mut printer = text::Printer::new(false);
         let mut worst = Status::AsStated;

@@ -64,7 +64,8 @@ impl Assistant {
 
     fn declare_one(&mut self, typed: &Typed, declaration: &Declaration) -> Answered {
         let part: Range<usize> = declaration.with_script().range();
-        let mut entry: Entry = Entry { text: typed.text[part.clone()].to_owned(), ..Entry::default() };
+        let prefix = if declaration.is_local { "local " } else { "" };
+        let mut entry = Entry { text: format!("{prefix}{}", &typed.text[part.clone()]), ..Entry::default() };
         entry.import = match &declaration.kind {
             DeclarationKind::ImportFile(path) => Some(Origin::File(path.text.to_string().into())),
             DeclarationKind::ImportStandard(name) => Some(Origin::Standard(name.text.to_string())),
@@ -132,9 +133,14 @@ impl Assistant {
     fn import(&mut self, path: &Path) -> Answered {
         let entry: Entry = import_of(&mut self.session, path)?;
         self.make_room(&entry)?;
-        let Read { theory, .. } =
-            self.session.read(&origin(self.session.text() + &entry.text), &[String::new()])?;
-        if self.session.entries.iter().all(|other| other.text != entry.text) {
+        let is_known = |other: &Entry| other.text == entry.text && other.is_whole == entry.is_whole;
+        let is_new = !self.session.entries.iter().any(is_known);
+        // A file counts whole only while its entry is in the session.
+        self.session.entries.push(entry.clone());
+        let read = self.session.read_kept();
+        self.session.entries.pop();
+        let Read { theory, .. } = read?;
+        if is_new {
             self.keep(entry, &theory)?;
         }
         say([format!("Loaded {}.", printable(&path.to_string_lossy()))])

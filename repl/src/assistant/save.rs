@@ -126,9 +126,9 @@ impl Assistant {
     fn text_to_save(&mut self, target: &Target, old: Option<&[u8]>) -> Result<Saving, Halt> {
         let added = target.style.with_line_ends(&self.standalone_text(&target.path)?);
         let text = if target.is_extended { self.extended_text(target, old, &added)? } else { added };
-        let hiding = self.files_with_locals(target)?;
+        let with_locals = self.files_with_locals(target)?;
         let has_settings = !self.session.options.settings.is_empty();
-        if !has_settings && hiding.is_empty() {
+        if !has_settings && with_locals.is_empty() {
             return Ok(Saving { text, remark: None });
         }
         let own_claims = count_claims(&self.session.text());
@@ -145,7 +145,12 @@ impl Assistant {
                 }
             }
         }
-        let help = match hiding.first().map(|file| file.display()) {
+        let help = match with_locals.first().map(|file| file.display()) {
+            Some(file) if with_locals == [target.path.clone()] => {
+                format!(
+                    "the session does not see the `local` declarations of `{file}`: `load {file}` makes them count"
+                )
+            }
             Some(file) => format!(
                 "an import hides the `local` declarations of `{file}`: remove that word there, or add the session to it with `save! {file}`"
             ),
@@ -184,7 +189,7 @@ impl Assistant {
         )
     }
 
-    /// Lists the files whose `local` declarations the session sees, and the saved file will not.
+    /// Lists the files whose `local` declarations count in the session or in the saved file, but not in both.
     fn files_with_locals(&mut self, target: &Target) -> Result<Vec<PathBuf>, Halt> {
         let Read { sources, .. } = self.session.read_kept()?;
         let has_locals = |path: &Path| {
@@ -196,7 +201,10 @@ impl Assistant {
             })
         };
         let mut files = self.session.whole_files();
-        files.retain(|file| !is_same_file(file, &target.path) && has_locals(file));
+        let is_target_whole = files.iter().any(|file| is_same_file(file, &target.path));
+        files.retain(|file| !is_same_file(file, &target.path));
+        files.extend((target.is_extended && !is_target_whole).then(|| target.path.clone()));
+        files.retain(|file| has_locals(file));
         Ok(files)
     }
 
@@ -213,8 +221,7 @@ impl Assistant {
         if let Some(inferred) = theory.session.inferred.first() {
             return Some(format!("`{}` would not be declared", inferred.name));
         }
-        // The claims that a file gets by default come after the written ones.
-        let written: &[Claim] = &theory.claims[..count_claims(text).min(theory.claims.len())];
+        let written: Vec<&Claim> = theory.claims.iter().filter(|claim| !claim.is_default).collect();
         let assessor = Assessor::new(&theory, self.limits);
         let mut assessments = written.iter().rev().take(count).rev().map(|claim| assessor.check(claim));
         let broken = assessments.find(|assessment| !assessment.has_stated_verdict())?;

@@ -78,8 +78,15 @@ impl Session {
 
     /// Expands the claims in `only`, or else all of them.
     pub fn try_read(&mut self, origin: &Origin, only: &[String]) -> (Result<Theory, BadInput>, Sources) {
-        let options: Options<'_> =
-            Options { only: only.to_vec(), keeps_notation: true, files: &self.files, ..self.options.clone() };
+        // A loaded theory that is read on its own must mean what it means to `anml check`.
+        let whole_files = if matches!(origin, Origin::Text { .. }) { self.whole_files() } else { Vec::new() };
+        let options = Options {
+            only: only.to_vec(),
+            keeps_notation: true,
+            files: &self.files,
+            whole_files,
+            ..self.options.clone()
+        };
         let mut sources: Sources = Sources::default();
         (read_session(&mut sources, origin, &options), sources)
     }

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
-use anml_elaborate::{Claim, FileSource, Options, Origin, Theory, is_selected};
+use anml_elaborate::{Claim, FileSource, Options, Origin, Theory};
 use anml_prover::Limits;
 use anml_syntax::normalise;
 use anml_workbench::report::Reporter;
@@ -126,7 +126,7 @@ impl<'a> Batch<'a> {
 
     /// Decides the claims in parallel, and reports them in order.
     pub fn run(&self, method: &impl Method, limits: Limits) -> io::Result<Status> {
-        let count: usize = self.files.iter().map(|file| self.claims_of(file).count()).sum();
+        let count: usize = self.files.iter().map(|file| file.theory.claims.len()).sum();
         let limits = Limits { threads: parallel::share(self.args.jobs, count), ..limits };
         let assessor_of = |file| Assessor::new(file, limits).denying_warnings(self.args.deny_warnings);
         let assessors: Vec<_> = self.files.iter().map(|file| assessor_of(&file.theory)).collect();
@@ -149,17 +149,13 @@ impl<'a> Batch<'a> {
         Ok(if count == 0 && worst < Status::Failed { refuse_nothing_to_check() } else { worst })
     }
 
-    fn claims_of(&self, file: &'a File) -> impl Iterator<Item = &'a Claim> {
-        file.theory.claims.iter().filter(|claim| is_selected(&claim.name, &self.only))
-    }
-
     fn tasks(&'a self, assessors: &'a [Assessor<'a>]) -> Vec<Task<'a>> {
         let mut tasks = Vec::new();
         for (file, assessor) in self.files.iter().zip(assessors) {
-            if self.only.is_empty() || self.claims_of(file).next().is_some() {
+            if self.only.is_empty() || !file.theory.claims.is_empty() {
                 tasks.push(Task { file, assessor, claim: None });
             }
-            tasks.extend(self.claims_of(file).map(|claim| Task { file, assessor, claim: Some(claim) }));
+            tasks.extend(file.theory.claims.iter().map(|claim| Task { file, assessor, claim: Some(claim) }));
         }
         tasks
     }

@@ -45,6 +45,7 @@ impl Method for Replay {
         }
         match last {
             Some(assessment) => assessment,
+            None if claim.is_default => assessor.check(claim),
             None => {
                 let reason = "the certificate is missing; write it with `anml check --certificates`";
                 assessor.assess(claim, unverified(reason.to_owned()))
