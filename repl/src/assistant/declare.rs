@@ -179,7 +179,7 @@ impl Assistant {
         if !names.is_empty() {
             let Read { theory, .. } = self.session.read(&origin(self.session.text()), &names)?;
             let assessor = Assessor::new(&theory, self.limits);
-            for claim in theory.claims.iter().filter(|claim| is_selected(&claim.name, &names)) {
+            for claim in theory.claims.iter().filter(|claim| !claim.is_default) {
                 let assessment = assessor.check(claim);
                 worst = worst.max(assessment.status());
                 let is_broken: bool = assessment.status() != Status::AsStated;
@@ -195,9 +195,9 @@ pub(super) fn cites_laws(report: &Report) -> bool {
     matches!(&report.verdict, Verdict::Proved(_, uses) if !uses.is_empty())
 }
 
-/// The claim with this label, or on this line.
+/// Finds the written claim with this label, or on this line.
 pub(super) fn claim_of<'a>(theory: &'a Theory, name: &str) -> Result<&'a Claim, Halt> {
     let found: Option<&Claim> =
-        theory.claims.iter().rfind(|claim| is_selected(&claim.name, &[name.to_owned()]));
+        theory.claims.iter().rfind(|claim| !claim.is_default && is_selected(&claim.name, &[name.to_owned()]));
     found.map_or_else(|| misuse("this is not one claim", "write `prove NAME: A`, or a formula alone"), Ok)
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anml_elaborate::{Claim, Options, Theory, is_selected};
+use anml_elaborate::{Claim, Options, Theory};
 use anml_syntax::normalise;
 use anml_workbench::status::Status;
 
@@ -16,7 +16,8 @@ pub fn read_claim(path: &Path, name: &str, reading: &Reading) -> Result<(Theory,
     let theory =
         read_with(path, &Options { only: only.to_vec(), keeps_notation: true, ..reading.options() })?;
     require_claims(&only, [&theory].into_iter())?;
-    let claim: Option<Claim> = theory.claims.iter().find(|claim| is_selected(&claim.name, &only)).cloned();
+    // A written claim comes before a default one of the same name.
+    let claim = theory.claims.first().cloned();
     Ok((theory, claim.ok_or(Status::BadInput)?))
 }
 
