@@ -102,7 +102,7 @@ fn file_name(theory: &Theory, claim: &Claim) -> String {
     let written = theory.claims.iter().filter(|other| !other.is_default).map(|other| &other.name);
     if claim.is_default && written.chain(&theory.skipped).any(|other| other == name) {
         format!("{}.json", tagged("default", name))
-    } else if name.starts_with("line ") {
+    } else if !claim.has_label {
         format!("{}.json", tagged("claim", &claim.statement))
     } else if slug(name) == name && !DEVICES.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit())) {
         format!("{name}.json")

@@ -104,7 +104,8 @@ fn a_file_that_is_loaded_counts_whole_and_an_import_does_not() {
     assert_eq!(verdict(&["repl"], "import \"t.anml\"\n"), "proved");
     assert_eq!(verdict(&["repl"], "import \"t.anml\"\nload t.anml\n"), "refuted");
     assert_eq!(verdict(&["repl"], "import \"t.anml\"\nload t.anml\nundo\n"), "proved");
-    assert_has(&feed_in(folder.path(), &["repl", "cnp"], "paths\n").stdout, &["refuted"]);
+    // This standard theory has a local atom `p` without arguments, which stays hidden.
+    assert_eq!(feed_in(folder.path(), &["repl", "intention"], "p(i) -> p\n").stdout, "proved\n");
 }
 
 #[test]

@@ -120,11 +120,12 @@ fn a_constant_that_is_false_states_no_clash() {
 
 #[test]
 fn axioms_may_clash_for_one_claim_alone() {
-    // Only the second claim names a group of two, and only for such a group is the schema false.
-    let theory = "agents a, b atoms p
-        schema single(G: group): forall i, j in G: i = j
-        theorem alone: B_a (p -> p)
-        theorem together: B_{a, b} p";
+    // Only the second claim names a sender of two members, and only for such a sender is the schema false.
+    let theory = "agents a, b, c
+        message s.tell(r) requires forall i, j in s: i = j
+        schema single(m: message): FP(m)
+        theorem alone: B_a true
+        theorem together: [{a, b}.tell(c)]true";
     let output = check(theory, &[]);
     assert_eq!(output.status, 1, "{output:?}");
     assert_has(&output.stdout, &["ok    alone", "FAIL  together", "these clash: single"]);

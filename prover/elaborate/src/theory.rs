@@ -133,6 +133,8 @@ pub struct Group {
 #[derive(Clone, Debug)]
 pub struct Claim {
     pub name: String,
+    /// Otherwise its name was made up, and may change when the file is edited.
+    pub has_label: bool,
     /// As it was written, on one line.
     pub statement: String,
     /// Otherwise it is a `nontheorem`.
@@ -183,6 +185,7 @@ impl Claim {
             statement: name.clone(),
             name,
             is_theorem: true,
+            has_label: true,
             is_default: true,
             goal,
             coherence: None,
@@ -199,11 +202,6 @@ impl Claim {
 
     pub fn has_script(&self) -> bool {
         self.script.is_some()
-    }
-
-    /// Whether this is the claim `false`, by which a file speaks of its own consistency.
-    pub fn says_false(&self) -> bool {
-        self.goal == Goal::Valid(Formula::FALSE) && self.cautions.is_empty()
     }
 }
 

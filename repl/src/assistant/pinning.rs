@@ -108,7 +108,10 @@ impl Pinning<'_> {
             DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, label, _) => {
                 label.as_ref().is_some_and(|label| self.lemmas.iter().any(|lemma| *lemma.name == *label.text))
             }
-            DeclarationKind::Define { .. } | DeclarationKind::Param(..) => true,
+            DeclarationKind::Define { .. }
+            | DeclarationKind::Param(..)
+            | DeclarationKind::Atoms(_)
+            | DeclarationKind::Actions(_) => true,
             _ => is_whole || !declaration.is_local,
         }
     }

@@ -68,7 +68,7 @@ impl Coherence {
             Self::Passed => None,
             Self::Clash(_) => Some(Warning {
                 code: "incoherent",
-                message: "the meanings clash in a reachable state, so everything follows there".to_owned(),
+                message: "everything follows where meanings clash, and `coherent` is refuted".to_owned(),
             }),
             Self::Unknown(reason) => Some(Warning {
                 code: "coherence-unknown",

@@ -222,7 +222,8 @@ impl<'t> ScriptReader<'_, 't> {
             if theorem.span.file != self.citations.main {
                 self.bind(*body, Position::Formula)?;
             }
-            let claim: Claim = check_claim(self.scope, self.output, label.text.to_string(), true, *body)?;
+            let claim = check_claim(self.scope, self.output, label.text.to_string(), true, *body)?;
+            let claim = Claim { has_label: true, ..claim };
             Ok(Claim { script: deep(|| self.script(theorem))?, ..claim })
         };
         let cited: Cited = match optional(read())? {

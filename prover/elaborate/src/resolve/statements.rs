@@ -40,6 +40,7 @@ pub(super) fn check_claim(
     let body: FormulaId = checker.formula(Closure::closed(body))?;
     Ok(Claim {
         name,
+        has_label: false,
         is_theorem,
         body,
         names_coherence: checker.names_coherence,
@@ -285,7 +286,11 @@ impl<'t> Statements<'_, 't> {
             let name: String = self.label(label.as_ref(), declaration.span);
             let is_selected = is_selected(&name, only);
             let claim = check_claim(self.scope, self.output, name, *kind == Statement::Theorem, *body);
-            claims.extend(self.errors.keep(claim).map(|claim| Claim { is_selected, ..claim }));
+            claims.extend(self.errors.keep(claim).map(|claim| Claim {
+                has_label: label.is_some(),
+                is_selected,
+                ..claim
+            }));
         }
         claims
     }

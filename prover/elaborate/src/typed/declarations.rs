@@ -193,6 +193,7 @@ pub(crate) struct Assignment {
 #[derive(Debug)]
 pub(crate) struct Claim {
     pub(crate) name: String,
+    pub(crate) has_label: bool,
     pub(crate) is_theorem: bool,
     pub(crate) body: FormulaId,
     /// The word `coherent` occurs in it.

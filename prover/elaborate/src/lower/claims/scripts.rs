@@ -57,6 +57,7 @@ impl Lemmas {
         parties.extend(&in_script.parties);
         let claim = Claim {
             name: written.name.clone(),
+            has_label: written.has_label,
             statement: grounder.sources.one_line(span),
             is_theorem: written.is_theorem,
             is_default: false,
