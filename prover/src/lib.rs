@@ -4,11 +4,9 @@
 //! terminals. It is a part of `anml` and has no stable interface of its own.
 
 pub mod agent;
-mod benchmark;
 mod budget;
 pub mod certificate;
 mod check;
-mod derivation;
 mod protocol;
 mod rewrite;
 mod sat;
@@ -18,9 +16,8 @@ pub mod tactic;
 mod verdict;
 
 pub use agent::SearchCache;
-pub use benchmark::*;
 pub use budget::{Budget, Gauges, Limits, SearchResult};
-pub use check::{check, check_with_cache, clashing_axioms};
+pub use check::*;
 pub use protocol::protocol_warnings;
 pub use rewrite::operands;
 pub use verdict::{

@@ -8,6 +8,7 @@
 
 mod answers;
 mod evaluate;
+mod idle;
 mod interner;
 mod marks;
 mod model;

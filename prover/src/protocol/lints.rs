@@ -13,7 +13,7 @@ use super::diagnosis::listed;
 use super::simulator::{Simulator, Wire};
 use super::sweep::{End, Sweeper};
 use crate::budget::{Budget, Limits, SearchResult};
-use crate::derivation::Derivation;
+use crate::verdict::derivation::Derivation;
 
 /// A question that has no answer within these times gives no warning.
 const TIME: Duration = Duration::from_secs(2);

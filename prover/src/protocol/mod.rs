@@ -28,8 +28,8 @@ use anml_kernel::{
 };
 
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::Derivation;
 use crate::search::Search;
+use crate::verdict::derivation::Derivation;
 use crate::verdict::{Answered, Counterexample, Evidence, Unknown, Witness};
 use decompose::{Decomposer, Outcome};
 use explain::Continuation;

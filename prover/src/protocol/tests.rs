@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 use super::Engine;
 use crate::Limits;
 use crate::budget::Budget;
-use crate::derivation::Derivation;
+use crate::verdict::derivation::Derivation;
 
 const ACTIONS: [&str; 3] = ["a", "b", "c"];
 

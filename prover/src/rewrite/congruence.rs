@@ -4,7 +4,7 @@ use anml_kernel::{Formula, Lemma, Node, Program, Step, Term};
 
 use super::Equivalence;
 use super::language::{Operator, formula, program, put_together};
-use crate::derivation::Derivation;
+use crate::verdict::derivation::Derivation;
 
 /// Two equal terms. For formulas, `forward` is `from ⊢ to`. For programs it is `⊢ to :: from`, which
 /// gives `[from]A ⊢ [to]A` for every `A`.

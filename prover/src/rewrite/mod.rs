@@ -17,7 +17,7 @@ use anml_kernel::{Formula, Lemma, Term, Terms, deep};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::{Derivation, Fact};
+use crate::verdict::derivation::{Derivation, Fact};
 use congruence::Equal;
 use graph::{Effort, Graph};
 use language::{Operator, take_apart};

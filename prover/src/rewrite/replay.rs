@@ -10,9 +10,9 @@ use super::Equivalence;
 use super::congruence::{Entailment, Equal};
 use super::language::Enode;
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::Derivation;
 use crate::tableau::Tableau;
 use crate::verdict::Unknown;
+use crate::verdict::derivation::Derivation;
 
 const NO_LAW: Unknown =
     Unknown::Incomplete("a step of the rewriting could not be proved; this is a bug in anml");

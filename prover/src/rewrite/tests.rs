@@ -8,7 +8,7 @@ use super::congruence::Equal;
 use super::language::{Enode, put_together};
 use super::{Equivalence, laws, replay, rewrite, simplify};
 use crate::budget::{Budget, Limits};
-use crate::derivation::{Derivation, Fact};
+use crate::verdict::derivation::{Derivation, Fact};
 
 /// Reads `formula`, and takes `axiom` for a proved equivalence.
 struct Problem {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::Search;
 use super::judge::Violation;
 use crate::budget::SearchResult;
-use crate::derivation::Fact;
+use crate::verdict::derivation::Fact;
 
 /// One round tries, and adds, at most this many instances of each schema.
 const MAX_TRIED: usize = 20_000;

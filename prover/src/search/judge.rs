@@ -8,8 +8,8 @@ use anml_kernel::{
 use super::Search;
 use super::circuit::Circuit;
 use crate::budget::SearchResult;
-use crate::derivation::Fact;
 use crate::tableau::{Clash, Tableau};
+use crate::verdict::derivation::Fact;
 use crate::verdict::{Unknown, Witness};
 
 /// An instance of a schema that fails in a model.

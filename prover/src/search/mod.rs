@@ -8,7 +8,6 @@
 mod circuit;
 mod countermodel;
 mod draft;
-mod idle;
 mod inclusion;
 mod instances;
 mod intention;
@@ -24,15 +23,14 @@ use anml_kernel::{Formula, Law, Lemma, Model, Node, Proved, Refuted, Step, Term,
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::{Derivation, Fact};
 use crate::tableau::{Clash, Tableau};
+use crate::verdict::derivation::{Derivation, Fact};
 use crate::verdict::{Unknown, Witness};
 use draft::Draft;
 use judge::Violation;
 use small_model::{MAX_WORLDS, ModelFinder};
 
 pub(crate) use countermodel::list_countermodel;
-pub(crate) use idle::has_idle_model;
 pub(crate) use portfolio::first_answer;
 pub(crate) use warnings::warnings;
 

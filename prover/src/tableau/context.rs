@@ -9,8 +9,8 @@ use super::ids::ContextId;
 use super::induct::escape_trap;
 use super::walk::{Choice, Exit, Walk};
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::{Derivation, Fact};
 use crate::sat::{Core, Lit, ProofLog, Solver};
+use crate::verdict::derivation::{Derivation, Fact};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Modality {

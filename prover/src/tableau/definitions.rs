@@ -8,7 +8,7 @@ use std::rc::Rc;
 use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Step, Symbol, Terms, deep};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::derivation::Derivation;
+use crate::verdict::derivation::Derivation;
 
 /// Where the formula holds, one of `options` does.
 pub(super) struct Obligation {

@@ -8,7 +8,7 @@ use anml_kernel::{Formula, Lemma, Program, ProgramNode, Step, deep};
 use rustc_hash::FxHashMap;
 
 use super::definitions::{Edge, as_box, edges};
-use crate::derivation::Derivation;
+use crate::verdict::derivation::Derivation;
 
 /// The claim that `cube` implies `formula`, and the reasons for it.
 pub(super) struct Conjecture {

@@ -22,8 +22,8 @@ use anml_kernel::{Formula, Lemma, Node, Program};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::{Derivation, Fact};
 use crate::sat::Lit;
+use crate::verdict::derivation::{Derivation, Fact};
 use context::{Context, Image, Modality};
 use definitions::Definitions;
 use ids::{ContextId, WorldId};

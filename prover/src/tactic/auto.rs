@@ -8,10 +8,10 @@ use anml_kernel::{Formula, Lemma, Rejection};
 use super::goal::{Goal, List, Scope};
 use super::runner::{Refusal, Stop, TacticResult, TacticRunner};
 use crate::budget::SearchResult;
-use crate::derivation::Fact;
 use crate::protocol::Fault;
 use crate::search::{Search, list_countermodel};
 use crate::tableau::Clash;
+use crate::verdict::derivation::Fact;
 use crate::verdict::{Counterexample, Countermodel, Unknown};
 
 /// A question that only makes a message more helpful gets this long.

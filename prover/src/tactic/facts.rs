@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::goal::{Goal, Hypothesis, Scope};
 use super::matching::Matcher;
 use super::runner::{HypothesisParts, TacticResult, TacticRunner, misfit, refuse};
-use crate::derivation::Fact;
+use crate::verdict::derivation::Fact;
 
 /// A fact is read as a rule only down to this many connectives.
 const MAX_DEPTH: usize = 32;

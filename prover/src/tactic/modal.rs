@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::goal::{Goal, Hypothesis, Scope};
 use super::runner::{TacticResult, TacticRunner, misfit};
-use crate::derivation::Fact;
 use crate::rewrite::Equivalence;
+use crate::verdict::derivation::Fact;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Modality {

@@ -7,9 +7,9 @@ use anml_kernel::{Formula, Lemma, Proved, deep};
 use super::goal::{Goal, List, Scope, show};
 use super::runner::{Refusal, Stop, TacticResult, TacticRunner, refuse};
 use crate::budget::{Budget, Limits, SearchResult};
-use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
+use crate::verdict::derivation::{Derivation, Fact};
 use crate::verdict::{ScriptFailure, Unknown};
 
 /// Returns the kernel's verdict on the proof that a script makes.

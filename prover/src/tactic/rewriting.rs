@@ -9,8 +9,8 @@ use super::facts::{Source, no_fit};
 use super::goal::{Goal, Hypothesis, Scope};
 use super::matching::Matcher;
 use super::runner::{Stop, TacticResult, TacticRunner, misfit, refuse};
-use crate::derivation::Fact;
 use crate::rewrite::{self, Equivalence};
+use crate::verdict::derivation::Fact;
 
 impl<'a> TacticRunner<'_, 'a> {
     /// Returns the goal after a chain of `changes` to a hypothesis, or else to what it is to prove.

@@ -9,10 +9,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::goal::{Goal, Hypothesis, List, Scope};
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::{Derivation, Fact};
 use crate::protocol::Engine;
 use crate::search::Search;
 use crate::tableau::Tableau;
+use crate::verdict::derivation::{Derivation, Fact};
 use crate::verdict::{Counterexample, Unknown};
 
 /// How many premises a tactic that needs a modal goal moves out of its way.

@@ -1,7 +1,8 @@
-//! What the check of a claim comes to. This module is plain data, and does no search.
+//! What the check of a claim comes to, and the record that its proof is cut from. This module does no search.
 
 mod account;
 mod countermodel;
+pub(crate) mod derivation;
 mod evidence;
 mod run;
 mod unknown;

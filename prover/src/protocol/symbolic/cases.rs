@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cubes::Cube;
 use super::layout::{Layout, WIDE, operands};
-use crate::derivation::Derivation;
+use crate::verdict::derivation::Derivation;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scope {

@@ -22,8 +22,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sweep::Sweeper;
 use crate::budget::{Budget, SearchResult};
-use crate::derivation::Derivation;
 use crate::verdict::Unknown;
+use crate::verdict::derivation::Derivation;
 use cases::{CaseSplitter, Scope};
 use cubes::{Cube, CubeSet};
 use plan::Plan;

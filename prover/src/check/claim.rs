@@ -1,0 +1,99 @@
+//! Checks one claim, and says what a user should know about the verdict.
+
+use anml_elaborate::{Claim, Goal, Theory, Warning};
+use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
+
+use crate::agent::{SearchCache, check_system, require_ranges};
+use crate::budget::{Budget, Limits, SearchResult};
+use crate::protocol::{Engine, Fault};
+use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
+use crate::tactic;
+use crate::verdict::derivation::Derivation;
+use crate::verdict::{Checked, Counterexample, Countermodel, Evidence, Report, Verdict, proved_verdict};
+
+pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
+    check_with_cache(theory, claim, limits, &SearchCache::default())
+}
+
+/// Checks one of several claims of a theory, which share the `cache`.
+pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
+    let (theory, cache) = (theory.of(claim), &*cache.of(claim));
+    let budget = Budget::start(limits);
+    let checked = require_ranges(theory, claim, &budget, cache).and_then(|()| {
+        match (&claim.goal, Engine::new(theory, &budget)) {
+            (&Goal::Reachable(goal), Some(engine)) => check_reachable(theory, goal, claim, engine, &budget),
+            (&Goal::System(goal), _) => check_system(theory, goal, &claim.cautions, &budget, cache),
+            (&Goal::Valid(goal) | &Goal::Reachable(goal), _) => {
+                first_answer(&budget, |budget| check_valid(theory, goal, claim, budget))
+            }
+        }
+    });
+    let (verdict, warnings, evidence) = match checked {
+        Ok((verdict, warnings, evidence)) => (verdict, warnings, Some(evidence)),
+        Err(unknown) => (Verdict::Unknown(unknown), Vec::new(), None),
+    };
+    Report { verdict, warnings, time: budget.elapsed(), evidence }
+}
+
+pub(super) fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved) -> Proved {
+    let goal: Formula = proved.goal();
+    search.minimise(&[!goal], proved, &theory.labels, |search, clash| search.prove(goal, clash.lemma))
+}
+
+fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -> SearchResult<Checked> {
+    let mut search = Search::new(&theory.kernel, budget);
+    let decision: Decision = match &claim.script {
+        Some(script) => Decision::Proved(tactic::prove_valid(theory, script, goal, &mut search, budget)?),
+        None => search.decide(goal)?,
+    };
+    let verdict: Verdict = match decision {
+        Decision::Proved(proved) if claim.script.is_some() => proved_verdict(theory, proved),
+        Decision::Proved(proved) => proved_verdict(theory, minimised(theory, &mut search, proved)),
+        Decision::Refuted(refuted, model) => {
+            let shrunk: Model = search.shrink(&[!goal], model.clone());
+            let checked: Option<Refuted> =
+                (shrunk != model).then(|| search.refute(goal, shrunk.clone()).ok()).flatten();
+            let (refuted, model): (Refuted, Model) =
+                checked.map_or((refuted, model), |refuted| (refuted, shrunk));
+            let model: Option<Countermodel> =
+                Some(list_countermodel(theory, search.terms(), &model, &[goal], budget)?);
+            Verdict::Refuted(refuted, Box::new(Counterexample { model, ..Counterexample::default() }))
+        }
+    };
+    let witness = std::mem::take(&mut search.accepted);
+    let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
+        Ok(matches!(search.decide(!formula)?, Decision::Refuted(..)))
+    });
+    Ok((
+        verdict,
+        warnings,
+        Evidence { terms: search.derivation.terms, witness, answered: None, valuations: None },
+    ))
+}
+
+fn check_reachable<'a>(
+    theory: &'a Theory,
+    goal: Formula,
+    claim: &Claim,
+    mut engine: Engine<'a>,
+    budget: &'a Budget,
+) -> SearchResult<Checked> {
+    let mut derivation = Derivation::new(theory.kernel.terms().clone());
+    let decided: Result<Lemma, Fault> = match &claim.script {
+        Some(script) => {
+            Ok(tactic::prove_reachable(theory, script, goal, &mut engine, &mut derivation, budget)?)
+        }
+        None => engine.decide(&mut derivation, goal)?,
+    };
+    let (lemma, counterexample): (Lemma, Box<Counterexample>) = match decided {
+        Ok(lemma) => (lemma, Box::default()),
+        Err(Fault { lemma, counterexample }) => (lemma, counterexample),
+    };
+    let verdict: Verdict = match engine.judge(&mut derivation, goal, lemma)? {
+        Ok(proved) => proved_verdict(theory, proved),
+        Err(refuted) => Verdict::Refuted(refuted, counterexample),
+    };
+    let warnings: Vec<Warning> =
+        warnings(&claim.cautions, &verdict, budget, |formula| engine.is_reachable(&mut derivation, formula));
+    Ok((verdict, warnings, engine.into_evidence(derivation.terms)))
+}
