@@ -27,6 +27,7 @@ const STORED: &[Stored] = &[
     Stored { theory: "sequences.anml", folder: "version-1-sequences", size: None },
     Stored { theory: "midway.anml", folder: "version-1-midway", size: None },
     Stored { theory: "agents.anml", folder: "version-1-agents", size: None },
+    Stored { theory: "reread.anml", folder: "version-1-reread", size: None },
     Stored { theory: "messages.anml", folder: "version-2-messages", size: None },
     Stored { theory: "agents.anml", folder: "version-2-agents", size: None },
 ];
@@ -49,6 +50,17 @@ fn stored_certificates_still_verify() {
         let output = run_in(&stored_cases(), &args);
         assert_eq!(output.status, 0, "{output:?}");
     }
+}
+
+#[test]
+fn only_a_claim_that_version_1_read_otherwise_is_decided_afresh() {
+    let output = run_in(&stored_cases(), &["verify", "reread.anml", "version-1-reread", "--format", "json"]);
+    let is_outdated = |claim: &Value| {
+        claim["warnings"].as_array().unwrap().iter().any(|warning| warning["code"] == "outdated-certificate")
+    };
+    let afresh: Vec<Value> =
+        output.objects().into_iter().filter(is_outdated).map(|claim| claim["name"].clone()).collect();
+    assert_eq!(afresh, ["derived", "sequence"], "{output:?}");
 }
 
 #[test]
@@ -172,8 +184,8 @@ fn damaged_certificates_never_verify_a_false_claim() {
 fn assert_damage_verifies_nothing_false(Stored { theory, folder, size }: &Stored) {
     let text = std::fs::read_to_string(stored_cases().join(theory)).unwrap();
     let origin = Origin::Text { name: theory.to_string(), text };
-    let options =
-        Options { settings: Vec::from_iter(size.map(|size| ("n".to_owned(), size))), ..Options::default() };
+    let settings = Vec::from_iter(size.map(|size| ("n".to_owned(), size)));
+    let options = Options { library: anml_workbench::library::THEORIES, settings, ..Options::default() };
     let theory = read_theory(&mut Sources::default(), &origin, &options).unwrap();
     let limits = Limits { time: std::time::Duration::from_secs(1), ..default_limits() };
     let stored = files_under(&stored_cases().join(folder));

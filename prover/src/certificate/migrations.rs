@@ -5,13 +5,42 @@
 //! guess can only make the kernel reject the certificate.
 //!
 //! Version 1 had no valuations either. That needs no translation: they are searched for when they are missing.
+//!
+//! A few claims ask more than they did in version 1. No translation supplies that, so they are decided afresh.
 
+use anml_elaborate::Claim;
 use anml_kernel::{
     Action, Argument, Formula, Node, Parameter, Program, ProgramNode, Schema, Term, Terms, Theory, deep,
 };
 use rustc_hash::FxHashMap;
 
+use super::format::Certificate;
 use crate::tactic::Matcher;
+
+/// Returns whether a certificate may fail to fit only because version 1 read its claim or its schemas otherwise.
+pub(super) fn is_read_anew(
+    theory: &anml_elaborate::Theory,
+    claim: &Claim,
+    certificate: &Certificate,
+) -> bool {
+    if certificate.version > 1 || certificate.statement != claim.statement {
+        return false;
+    }
+    let terms = theory.kernel.terms();
+    // `feasible` looked at only the first part of a sequence, and `justified` at no derived state.
+    let is_follows = |part: Formula| matches!(terms.node(part), Node::Follows { .. });
+    let asks_more =
+        theory.statechart.as_ref().zip(theory.kernel.protocol()).is_some_and(|(chart, protocol)| {
+            !chart.midway_states(protocol).is_empty()
+                || chart.states.iter().any(|state| state.atom != state.formula)
+        }) && terms.subterms([claim.goal.formula()]).into_iter().filter_map(Term::formula).any(is_follows);
+    // Schemas had fewer instances: they missed some groups, and lost conjuncts beside a message to oneself.
+    let has_model = [&certificate.evidence]
+        .into_iter()
+        .chain(certificate.answers.iter().map(|answer| &answer.evidence))
+        .any(|evidence| evidence.model.is_some());
+    asks_more || has_model && !theory.kernel.schemas().is_empty() && !theory.acts.is_empty()
+}
 
 /// For the present version, a migration is empty and changes nothing.
 #[derive(Default)]

@@ -9,13 +9,15 @@ mod read;
 mod recheck;
 mod write;
 
-use anml_elaborate::{Claim, Theory};
+use anml_elaborate::{Claim, Theory, Warning};
 use anml_kernel::{Formula, Law, Node, Parameter, Rejection, Schema, Term, Terms};
 
 use crate::agent::SearchCache;
 use crate::budget::{Budget, Limits};
+use crate::check::check;
 use crate::verdict::{Report, Unknown, Verdict};
 use format::{Certificate, FORMAT, Header, VERSION};
+use migrations::is_read_anew;
 use recheck::recheck;
 
 pub use recheck::replay_answers;
@@ -33,10 +35,39 @@ pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8
 pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache: &SearchCache) -> Report {
     let (theory, cache) = (theory.of(claim), &*cache.of(claim));
     let budget = Budget::start(limits);
-    let verdict = parse(text)
-        .and_then(|certificate| judge_certificate(theory, claim, &certificate, &budget, cache))
-        .unwrap_or_else(Verdict::Unknown);
+    let verdict = match parse(text) {
+        Ok(certificate) => match judge_certificate(theory, claim, &certificate, &budget, cache) {
+            Err(Fault::Misfit(_)) if is_read_anew(theory, claim, &certificate) => {
+                return decide_afresh(theory, claim, limits);
+            }
+            Ok(verdict) => verdict,
+            Err(fault) => Verdict::Unknown(fault.into_unknown(claim, &certificate)),
+        },
+        Err(unknown) => Verdict::Unknown(unknown),
+    };
     Report { verdict, warnings: Vec::new(), time: budget.elapsed(), evidence: None }
+}
+
+/// Why a certificate gives no verdict.
+enum Fault {
+    /// It is sound as a file, but is no evidence for the claim in this theory. The text says why.
+    Misfit(String),
+    Other(Unknown),
+}
+
+impl Fault {
+    fn into_unknown(self, claim: &Claim, certificate: &Certificate) -> Unknown {
+        match self {
+            Self::Misfit(reason) if certificate.statement == claim.statement => {
+                Unknown::Certificate(format!("the certificate does not fit the theory: {reason}"))
+            }
+            Self::Misfit(_) => Unknown::Certificate(format!(
+                "the certificate was made for another claim: {:?}",
+                certificate.statement
+            )),
+            Self::Other(unknown) => unknown,
+        }
+    }
 }
 
 fn judge_certificate(
@@ -45,28 +76,31 @@ fn judge_certificate(
     certificate: &Certificate,
     budget: &Budget,
     cache: &SearchCache,
-) -> Result<Verdict, Unknown> {
-    let misfit = |reason: &str| {
-        Unknown::Certificate(match certificate.statement == claim.statement {
-            true => format!("the certificate does not fit the theory: {reason}"),
-            false => format!("the certificate was made for another claim: {:?}", certificate.statement),
-        })
-    };
+) -> Result<Verdict, Fault> {
     let evidence =
         read::evidence(theory, claim.goal.formula(), certificate).map_err(|fault| match fault {
-            read::Fault::Damaged(reason) => damaged(reason),
-            read::Fault::Outdated(reason) => misfit(&reason),
+            read::Fault::Damaged(reason) => Fault::Other(damaged(reason)),
+            read::Fault::Outdated(reason) => Fault::Misfit(reason),
         })?;
     match recheck(theory, claim, evidence, budget, cache) {
         Ok(verdict) if verdict.word() == certificate.verdict => Ok(verdict),
-        Ok(_) => Err(damaged("its evidence is for the opposite verdict")),
+        Ok(_) => Err(Fault::Other(damaged("its evidence is for the opposite verdict"))),
         Err(Unknown::Rejected(Rejection::AxiomFails { axiom, world })) => {
-            let label = theory.labels.of_law[&Law::Axiom(axiom)];
-            Err(misfit(&format!("axiom {} fails in world {world} of its model", theory.labels.names[label])))
+            let label = &theory.labels.names[theory.labels.of_law[&Law::Axiom(axiom)]];
+            Err(Fault::Misfit(format!("axiom {label} fails in world {world} of its model")))
         }
-        Err(Unknown::Rejected(rejection)) => Err(misfit(&rejection.to_string())),
-        Err(limit) => Err(limit),
+        Err(Unknown::Rejected(rejection)) => Err(Fault::Misfit(rejection.to_string())),
+        Err(limit) => Err(Fault::Other(limit)),
     }
+}
+
+/// Searches again for a claim that asks more than it did when its certificate was written.
+fn decide_afresh(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
+    let mut report = check(theory, claim, limits);
+    let message = "its certificate has version 1, whose release read this claim otherwise, so it was decided \
+                   afresh; write a new one with `anml check --certificates`";
+    report.warnings.push(Warning { code: "outdated-certificate", message: message.to_owned() });
+    report
 }
 
 fn damaged(reason: impl std::fmt::Display) -> Unknown {
