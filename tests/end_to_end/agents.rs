@@ -72,7 +72,7 @@ fn expressions_read_the_old_state() {
            when !begun set a = 1, begun = true
            when begun set a = b, b = a
          theorem i.begun -> i.a + i.b = 1 & eventually(i.b = 1)
-         nontheorem terminates",
+         nontheorem halts(step)",
     );
 }
 
@@ -92,7 +92,8 @@ fn covers_varies_what_is_assigned_to_the_variables_of_an_fp() {
                    when tired = 0 set tired = 1
                    on request do B.accept(A) set {assignment}
                  {claim} covers(B)
-                 {claim} exhaustive(B)"
+                 {claim} exhaustive(B)
+                 {claim} deadlock-free"
             ));
         }
     }
@@ -137,7 +138,7 @@ fn without_a_protocol_any_message_is_an_input() {
 
 #[test]
 fn a_gap_in_covers_names_the_reply_that_is_due() {
-    let output = run(&["check", "tests/cases/agents/covers-with-due.anml", "--only", "covered"]);
+    let output = run(&["check", "tests/cases/faults/covers-with-due.anml", "--only", "covered"]);
     assert_has(&output.stdout, &["need not have a reply, with due(B.think)"]);
 }
 
@@ -229,8 +230,9 @@ fn run_responses_simulate_and_draw() {
 
     let space = run(&["responses", "theories/published/happy.anml", "B"]).stdout;
     assert_eq!(space, "reply A.request(B) -> B.accept(A) + B.refuse(A)\nreply A.justify(B) -> false\n");
-    let as_rules =
-        format!("agents A, B actions request, justify, accept, refuse\n{space}theorem distinct-triggers");
+    let as_rules = format!(
+        "agents A, B actions request, justify, accept, refuse\n{space}theorem distinct-triggers nontheorem deadlock-free"
+    );
     assert_eq!(run_with(&[("t.anml", as_rules)], &["check", "t.anml"]).status, 0);
 
     assert_has(

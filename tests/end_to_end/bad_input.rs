@@ -72,7 +72,7 @@ fn faults_in_protocols() {
         ("rule rain <-> [b]off", "only of its states"),
         ("rule at(1) <-> !at(2) rule at(2) <-> !at(1)", "derived from itself"),
         ("invariant well-defined", "cannot stand in a rule"),
-        ("rule feasible(r) -> on", "cannot stand in a rule"),
+        ("rule r: on <-> [b]off rule feasible(r) -> on", "cannot stand in a rule"),
         (
             "actions feasible rule r: on <-> [b]off define f(x) = !x & [x]on theorem f(feasible(r))",
             "label of a rule",

@@ -36,6 +36,11 @@ fn faults_from_the_field() {
 }
 
 #[test]
+fn texts_that_are_easily_misread() {
+    assert_all_as_stated("tests/cases/faults", 32);
+}
+
+#[test]
 fn agents() {
     assert_all_as_stated("tests/cases/agents", 70);
 }

@@ -166,7 +166,8 @@ fn a_comparison_excuses_an_argument_in_the_rule_of_a_derived_state() {
         rule forall k in 1..3: ok(k) <-> k = 3 | at(k + 1)
         rule forall k in 1..3: k < 3 & at(k) -> at(k + 1)
         rule start <-> [a] at(2)
-        theorem ok(3) & (ok(1) <-> at(2)) & reachable(ok(1))",
+        theorem ok(3) & (ok(1) <-> at(2)) & reachable(ok(1))
+        nontheorem well-defined & deadlock-free",
     );
 }
 
@@ -177,7 +178,8 @@ fn a_definition_in_the_state_of_a_meaning_is_no_variable() {
         rule start <-> [a] at(c1) | [b] at(c2)
         means at(boss): p
         theorem at(c1) -> p
-        nontheorem at(c2) -> p",
+        nontheorem at(c2) -> p
+        nontheorem deadlock-free",
     );
 }
 

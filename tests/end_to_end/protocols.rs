@@ -19,7 +19,8 @@ fn a_move_enters_leaves_and_keeps() {
         theorem exactly: [mark] !seen(c2)
         theorem at-least: seen(c2) -> [begin] seen(c2)
         theorem entering-wins: [both] (outer & closed & !well-defined)
-        theorem only-where-guarded: <quit>true <-> inner",
+        theorem only-where-guarded: <quit>true <-> inner
+        nontheorem well-defined & deadlock-free",
     );
 }
 
@@ -31,7 +32,8 @@ fn a_sequence_is_not_interrupted() {
         theorem [a; (b + c)] (start & [other + b]false)
         theorem reachable(<a; b; a>closed & <a; c; d; a>closed & [a; c; a]false)
         theorem [other]!closed & halts(step)
-        theorem closed -> [step]false",
+        theorem closed -> [step]false
+        nontheorem deadlock-free",
     );
 }
 
@@ -89,7 +91,8 @@ fn other_claims_are_judged_without_the_protocol() {
         "{LOOPING} agents i atoms p actions unrelated
         theorem [finish; step]false
         nontheorem B_i [finish; finish]false
-        nontheorem [unrelated]p"
+        nontheorem [unrelated]p
+        nontheorem deadlock-free"
     ));
 }
 

@@ -75,12 +75,13 @@ fn states_imply_what_they_mean() {
         nontheorem asked -> I_B done(B.job)
         nontheorem feasible(both)
         nontheorem feasible(ask)
-        nontheorem justified(idle)"
+        nontheorem justified(idle)
+        nontheorem deadlock-free"
     ));
     assert!(verdicts.iter().all(|claim| claim["ok"] == true), "{verdicts:#?}");
     assert_eq!(verdicts[2]["run"], json!(["A.request(B, job)"]));
     assert!(verdicts[2]["model"]["worlds"].is_number());
-    assert_eq!(verdicts[6]["name"], "coherent");
+    assert_eq!(verdicts[7]["name"], "coherent");
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub enum RemarkKind {
     Insincere,
     /// An obligation is left open, which already says what never happens.
     Obligation,
+    /// No run reaches a target. That is about all runs, so no state shows it.
+    Unreachable,
     Other,
 }
 

@@ -84,6 +84,10 @@ impl Explainer<'_, '_, '_, '_> {
     fn reason(&mut self, failure: Failure) -> Explained<Option<Failure>> {
         let Failure { formula, world } = failure;
         let remark = self.narrator.theory.cast.remarks.get(&formula);
+        if let Some(Remark { kind: RemarkKind::Unreachable, text }) = remark {
+            self.trace.say(text.clone());
+            return Ok(None);
+        }
         let part = match self.checker.terms().node(formula).clone() {
             Node::And(conjuncts) if !formula.is_negated() => self.first_false(&conjuncts, world)?,
             // Every disjunct fails, and an implication's conclusion is the last.

@@ -23,7 +23,7 @@ struct Norm {
 }
 
 impl Grounder<'_> {
-    pub(super) fn remark(&mut self, formula: Formula, kind: RemarkKind, text: String) -> Formula {
+    pub(crate) fn remark(&mut self, formula: Formula, kind: RemarkKind, text: String) -> Formula {
         self.agents.remarks.push((formula, Remark { kind, text }));
         formula
     }

@@ -86,7 +86,7 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("competent", Builtin::OfAgent(AgentProperty::Competent)),
 ];
 
-pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+pub fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
     BUILTINS.iter().map(|&(name, _)| name)
 }
 

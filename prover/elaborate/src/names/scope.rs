@@ -109,9 +109,7 @@ impl<'t> Scope<'t> {
 
     pub(crate) fn visible_names(&self, reader: FileId) -> impl Iterator<Item = &str> {
         let things = self.things.seen_names(&self.visibility, reader);
-        things
-            .chain(self.actions.seen_names(&self.visibility, reader))
-            .chain(built_in_names().map(|name| name))
+        things.chain(self.actions.seen_names(&self.visibility, reader)).chain(built_in_names())
     }
 
     /// What a declaration of `name` must agree with.

@@ -33,16 +33,32 @@ impl<'t> Checker<'_, 't> {
 
     /// An undeclared name is taken for one agent, which is wrong if a group was meant.
     pub(crate) fn refuse_guessed_group(&self, data: DataId) -> Elaborated<()> {
+        self.refuse_guess(data, |name| format!("{{{name}}}"))
+    }
+
+    /// `E_{G}` is no better than `E_G`, since a braced list is a union and one agent has `B_`.
+    pub(super) fn refuse_guessed_believers(&self, mut data: DataId) -> Elaborated<()> {
+        while let DataForm::Union(parts) = &self.expressions()[data].node.form
+            && let [only] = **parts
+        {
+            data = only;
+        }
+        self.refuse_guess(data, |name| format!("B_{name}"))
+    }
+
+    fn refuse_guess(&self, data: DataId, for_one_agent: impl Fn(&str) -> String) -> Elaborated<()> {
         let data = &self.expressions()[data];
         match data.node.form {
             DataForm::Agent(agent) if self.scope.symbols[agent].is_inferred => {
                 let name: &str = &self.scope.symbols[agent].name;
+                let help = format!(
+                    "list its members, as in `{{ann, bob}}`, or declare it with `agents`; for one agent, write `{}`",
+                    for_one_agent(name)
+                );
                 fail(
                     data.site,
                     format!("`{name}` stands where a group does, and nothing says who is in it"),
-                    format!(
-                        "list its members, as in `{{i, j}}`, or declare `agents {name} = {{i, j}}`; for the one agent, write `{{{name}}}`"
-                    ),
+                    help,
                 )
             }
             _ => Ok(()),

@@ -79,7 +79,7 @@ impl<'t> Checker<'_, 't> {
             Expr::Attitude(attitude, subscript, body) => {
                 let agents: DataId = self.agents(site.at(subscript))?;
                 if attitude == Attitude::EveryoneBelieves {
-                    self.refuse_guessed_group(agents)?;
+                    self.refuse_guessed_believers(agents)?;
                 }
                 Formula::Attitude(attitude, agents, self.formula(site.at(body))?)
             }

@@ -4,6 +4,7 @@ use anml_kernel::{Formula, Program, deep};
 use anml_syntax::Span;
 
 use super::vacuity::{Suspicion, Vacuity};
+use crate::cast::RemarkKind;
 use crate::fault::Elaborated;
 use crate::ground::grounder::Grounder;
 use crate::ground::mentions::Mentions;
@@ -96,6 +97,7 @@ impl Parts {
 fn reachable(grounder: &mut Grounder<'_>, target: FormulaId, span: Span) -> Elaborated<Part> {
     grounder.require_protocol(Builtin::Reachable, span)?;
     let premise = Side { formula: grounder.vocabulary.initial(), mentions: Mentions::of_protocol(span) };
+    let target_span: Span = grounder.theory.expressions[target].span;
     let Side { formula: target, mut mentions } = Side::of(grounder, target)?;
     mentions.protocol = Some(span);
     let steps: Program = grounder.steps();
@@ -105,6 +107,10 @@ fn reachable(grounder: &mut Grounder<'_>, target: FormulaId, span: Span) -> Elab
         let observer = grounder.terms().symbol("(observer)");
         let alike: Program = grounder.looks_alike(observer);
         formula = grounder.terms().diamond(alike, formula);
+        let whole: Formula = grounder.terms().any([!premise.formula, formula]);
+        let text =
+            format!("No run, from any first state, reaches `{}`.", grounder.sources.one_line(target_span));
+        grounder.remark(whole, RemarkKind::Unreachable, text);
     }
     Ok(Part {
         premise,
