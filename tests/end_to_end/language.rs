@@ -1,6 +1,6 @@
 //! What the language's forms mean, as theories whose claims must come out as stated.
 
-use crate::harness::{assert_as_stated, run_with};
+use crate::harness::{Output, assert_as_stated, assert_refused, check, feed_in, folder_with, run_with};
 
 #[test]
 fn precedence() {
@@ -194,4 +194,50 @@ fn messages_that_print_alike_stay_apart() {
     ] {
         assert_as_stated(&format!("{names}{text}"));
     }
+}
+
+/// Checks `theory`, which imports `library`.
+fn check_over(library: &str, theory: &str) -> Output {
+    let main = format!("import \"lib.anml\"\n{theory}");
+    run_with(&[("lib.anml", library), ("t.anml", &main)], &["check", "t.anml"])
+}
+
+#[test]
+fn a_state_of_a_private_protocol_is_refused_by_name() {
+    for theory in ["theorem waiting", "agents B agent B theorem waiting"] {
+        let output = check_over("local states asked define waiting = asked", theory);
+        assert_refused(&output, &["`asked` is a state, and this theory has no protocol"]);
+    }
+}
+
+#[test]
+fn an_import_may_define_things_by_the_variables_of_its_private_block() {
+    let library = "agents B local agent B var busy define resting = !B.busy local act i.go requires B.busy";
+    assert_eq!(check_over(library, "theorem true").status, 0);
+    assert_refused(&check_over(library, "theorem resting"), &["`B` has no variable `busy`"]);
+}
+
+#[test]
+fn a_private_skip_is_still_that_of_its_files_blocks() {
+    let block = "agent B var busy when !busy set busy = true";
+    let never = check_over(&format!("agents B local act i.skip requires false {block}"), "theorem !B.busy");
+    assert_eq!(never.status, 0, "{never:?}");
+    let library = format!("agents B local actions skip {block} define skipped = done(B.skip)");
+    let always = check_over(&library, "theorem eventually(skipped & done(B.skip))");
+    assert_eq!(always.status, 0, "{always:?}");
+}
+
+#[test]
+fn a_schema_drops_no_conjunct_for_a_slip() {
+    let names = "agents M, G = c[1..2] atoms p, friend(G), at(1..3)";
+    for (body, message) in [
+        ("B_i p & at(9)", "`9` is out of range"),
+        ("B_i p & friend(M)", "`M` is out of range"),
+        ("B_i p & friend(i) & at(9)", "is out of range"),
+        ("forall k in 1..3: at(k + 1)", "`4` is out of range"),
+        ("forall k in 1..2: friend(c[k + 1])", "there is no agent `c3`"),
+    ] {
+        assert_refused(&check(&format!("{names} schema s(i): {body} theorem true"), &[]), &[message]);
+    }
+    assert_as_stated(&format!("{names} schema s(i): B_i p & friend(i) theorem B_M p & friend(G)"));
 }

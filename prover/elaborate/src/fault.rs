@@ -6,12 +6,21 @@ use anml_syntax::{Diagnostic, Span};
 pub(crate) enum Fault {
     /// Mistakes in the text. There is at least one.
     Errors(Vec<Diagnostic>),
-    /// An argument that is out of range. A false guard beside it can excuse this.
-    OutOfRange(Box<Diagnostic>),
+    /// An argument that is out of range.
+    OutOfRange(Excuse, Box<Diagnostic>),
     /// The reading has passed a limit. Nothing excuses this.
     Limit(Box<Diagnostic>),
     /// This follows from an error that has been reported already.
     Reported,
+}
+
+/// What can excuse an argument that is out of range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Excuse {
+    /// A false guard beside it.
+    Guard,
+    /// It comes from a choice of agents, so a schema may also do without the conjunct that holds it.
+    GuardOrSchema,
 }
 
 pub(crate) type Elaborated<T> = Result<T, Fault>;
@@ -21,11 +30,12 @@ pub(crate) fn fail<T>(span: Span, message: impl Into<String>, help: impl Into<St
 }
 
 pub(crate) fn out_of_range<T>(
+    excuse: Excuse,
     span: Span,
     message: impl Into<String>,
     help: impl Into<String>,
 ) -> Elaborated<T> {
-    Err(Fault::OutOfRange(Box::new(Diagnostic::new(span, message, help))))
+    Err(Fault::OutOfRange(excuse, Box::new(Diagnostic::new(span, message, help))))
 }
 
 impl Fault {
@@ -41,7 +51,7 @@ impl Fault {
     pub(crate) fn into_diagnostics(self) -> Vec<Diagnostic> {
         match self {
             Self::Errors(errors) => errors,
-            Self::OutOfRange(error) | Self::Limit(error) => vec![*error],
+            Self::OutOfRange(_, error) | Self::Limit(error) => vec![*error],
             Self::Reported => Vec::new(),
         }
     }

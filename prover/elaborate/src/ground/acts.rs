@@ -4,7 +4,7 @@ use anml_kernel::{Action, Argument, Formula, Program, Symbol};
 use anml_syntax::Span;
 
 use super::grounder::{Binding, Context, Grounder, Polarity};
-use crate::fault::{Elaborated, Fault, fail, out_of_range};
+use crate::fault::{Elaborated, Excuse, Fault, fail, out_of_range};
 use crate::typed::declarations::Schema;
 use crate::typed::expressions::{self as typed, Clause, DataId, FormulaId, Junction, ProgramId, Role};
 use crate::typed::symbols::{ActionId, Sort};
@@ -38,6 +38,7 @@ impl Grounder<'_> {
         if sender.is_some_and(|sender| self.overlap(sender, receiver)) {
             let help = "its first argument is the receiver; under a quantifier, guard it with `s != r`";
             return out_of_range(
+                Excuse::GuardOrSchema,
                 self.theory.expressions[data].span,
                 "a message cannot go to its own sender",
                 help,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::grounder::Grounder;
 use super::mentions::ActionUse;
 use super::vocabulary::Generated;
-use crate::fault::{Elaborated, fail, out_of_range};
+use crate::fault::{Elaborated, Excuse, fail, out_of_range};
 use crate::sorts::checker::require_arity;
 use crate::typed::expressions::{DataId, Junction};
 use crate::typed::symbols::Family;
@@ -30,6 +30,10 @@ impl Grounder<'_> {
 
     /// `p(i)`; or `p`, which holds of someone; or `p(G)`, which holds of exactly those.
     pub(super) fn atom(&mut self, family: &Family, arguments: &[DataId], site: Span) -> Elaborated<Formula> {
+        if family.is_state && self.theory.protocol.is_none() {
+            let message = format!("`{}` is a state, and this theory has no protocol", family.name);
+            return fail(site, message, "the protocol is `local` to an import; remove that word there");
+        }
         if family.is_state {
             self.mentions.protocol.get_or_insert(site);
         } else {
@@ -83,7 +87,7 @@ impl Grounder<'_> {
         for (&argument, domain) in arguments.iter().zip(&family.domains) {
             let (value, span) = (self.value(argument)?, self.theory.expressions[argument].span);
             if let Some(&stray) = value.members().iter().find(|member| !contains(domain, member)) {
-                return self.outside_domain(stray, family, domain, span);
+                return self.outside_domain(stray, family, domain, argument);
             }
             match value {
                 Value::One(member) => members.push(member),
@@ -105,15 +109,17 @@ impl Grounder<'_> {
         stray: Member,
         family: &Family,
         domain: &[Member],
-        span: Span,
+        argument: DataId,
     ) -> Elaborated<T> {
-        let symbols = &self.theory.symbols;
+        let (symbols, argument) = (&self.theory.symbols, &self.theory.expressions[argument]);
         let listed: String = match *domain {
             [first, _, _, _, _, .., last] => format!("{}, …, {}", symbols.spell(first), symbols.spell(last)),
             _ => symbols.spell_all(domain),
         };
+        let is_bound_agent = matches!(stray, Member::Agent(_)) && !argument.node.is_constant;
         out_of_range(
-            span,
+            if is_bound_agent { Excuse::GuardOrSchema } else { Excuse::Guard },
+            argument.span,
             format!("`{}` is out of range for `{}`", symbols.spell(stray), family.name),
             format!("it is declared over {{{listed}}}; widen that, or guard this with a comparison"),
         )

@@ -8,7 +8,7 @@ use anml_syntax::tree::Attitude;
 
 use super::grounder::{Binding, Context, Grounder, Polarity};
 use super::mentions::{ActionUse, Mentions};
-use crate::fault::{Elaborated, Fault, fail};
+use crate::fault::{Elaborated, Excuse, Fault, fail};
 use crate::typed::evaluate::{MEMBERS_PER_NODE, compare};
 use crate::typed::expressions::{self as typed, Binder, DataId, FormulaId, Junction, Level, ProgramId};
 
@@ -30,6 +30,8 @@ struct Operands {
     is_settled: bool,
     has_one_in_range: bool,
     out_of_range: Option<Fault>,
+    /// The first of those that only a guard excuses.
+    slip: Option<Fault>,
 }
 
 impl Operands {
@@ -41,8 +43,9 @@ impl Operands {
                 self.has_one_in_range = true;
                 self.formulas.push(formula);
             }
-            Err(fault @ Fault::OutOfRange(_)) => {
-                self.out_of_range.get_or_insert(fault);
+            Err(fault @ Fault::OutOfRange(excuse, _)) => {
+                let first = if excuse == Excuse::Guard { &mut self.slip } else { &mut self.out_of_range };
+                first.get_or_insert(fault);
                 self.formulas.push(!decisive);
             }
             Err(fault) => return Err(fault),
@@ -51,10 +54,11 @@ impl Operands {
     }
 
     /// An operand that settles the connective excuses the others, as in `k < top & at(k + 1)`.
-    /// If `may_drop`, any operand that is in range does.
+    /// If `may_drop`, any operand that is in range excuses those that a schema may do without.
     fn finish(self, may_drop: bool) -> Elaborated<Vec<Formula>> {
-        match self.out_of_range {
-            Some(fault) if !(self.is_settled || may_drop && self.has_one_in_range) => Err(fault),
+        let is_dropped = may_drop && self.has_one_in_range;
+        match self.slip.or(self.out_of_range.filter(|_| !is_dropped)) {
+            Some(fault) if !self.is_settled => Err(fault),
             _ => Ok(self.formulas),
         }
     }

@@ -61,6 +61,8 @@ pub(crate) struct Vocabulary<'a> {
     /// The agents, groups and numbers that terms name.
     members: FxHashMap<Symbol, Members>,
     actions: FxHashMap<Symbol, ActionId>,
+    /// For each agent, the `skip` that the file of its block declares.
+    pub(crate) skips: FxHashMap<Symbol, ActionId>,
     states: FxHashSet<Formula>,
     generated: FxHashMap<Generated, Formula>,
     origins: FxHashMap<Formula, Generated>,
@@ -74,6 +76,7 @@ impl<'a> Vocabulary<'a> {
             symbols,
             members: FxHashMap::default(),
             actions: FxHashMap::default(),
+            skips: FxHashMap::default(),
             states: FxHashSet::default(),
             generated: FxHashMap::default(),
             origins: FxHashMap::default(),
@@ -133,8 +136,9 @@ impl<'a> Vocabulary<'a> {
     /// What a `when` command without `do` does. A file may declare this action, to give it an FP.
     pub(crate) fn skip(&mut self, agent: Symbol) -> Program {
         let name: &str = Builtin::Skip.name();
-        match self.symbols.actions.iter().position(|action| &*action.name == name) {
-            Some(declared) => self.action(Some(agent), ActionId(declared), Vec::new()),
+        let public = || self.symbols.actions.iter().position(|action| &*action.name == name).map(ActionId);
+        match self.skips.get(&agent).copied().or_else(public) {
+            Some(declared) => self.action(Some(agent), declared, Vec::new()),
             None => self.generated_action(agent, name),
         }
     }

@@ -18,6 +18,8 @@ pub(crate) enum Position {
     Formula,
     Program,
     Data,
+    /// The argument of `does`: an action, or the agents that act.
+    Event,
     /// The label of a rule, which is no declared name.
     Label,
     Unknown,
@@ -105,6 +107,11 @@ impl<'t> Scope<'t> {
             action: self.actions.seen(&self.visibility, reader, name),
             builtin: Builtin::named(name),
         }
+    }
+
+    /// The action named `skip` that a block's file declares, if it does.
+    pub(crate) fn skip_of(&self, block: &tree::Block) -> Option<ActionId> {
+        self.meaning(self.tree.span(block.agents).file, Builtin::Skip.name()).action
     }
 
     pub(crate) fn visible_names(&self, reader: FileId) -> impl Iterator<Item = &str> {

@@ -38,6 +38,7 @@ pub(super) fn check_block(
         agents,
         is_for_each: block.member.is_some(),
         is_enforced: block.is_enforced,
+        skip: scope.skip_of(block),
         knows,
         variables,
         commands,

@@ -175,13 +175,16 @@ impl<'a, 't> Declarer<'a, 't> {
                 outline.declared_at.entry(&name.text).or_insert(place);
             }
         }
+        // The definitions of an import may mention the variables of a block that it keeps to itself.
+        if let DeclarationKind::Agent(block) = kind {
+            let names = block.variables.iter().map(|variable| variable.family.name.text.clone());
+            self.scope.symbols.variable_names.extend(names);
+        }
         if !self.scope.visibility.applies(place_of(declaration)) {
             return;
         }
-        if let DeclarationKind::Agent(block) = kind {
+        if let DeclarationKind::Agent(_) = kind {
             outline.has_blocks = true;
-            let names = block.variables.iter().map(|variable| variable.family.name.text.clone());
-            self.scope.symbols.variable_names.extend(names);
         } else if is_about_runs(kind) {
             outline.protocol.get_or_insert(declaration.span);
         }
@@ -275,6 +278,7 @@ impl<'a, 't> Declarer<'a, 't> {
 
     fn block(&mut self, block: &'t tree::Block) -> Elaborated<()> {
         self.bind([], &[(block.agents, Position::Data)])?;
+        self.mentioned.extend(self.scope.skip_of(block).map(Mentioned::Action));
         let known = block.knows.iter().map(|&atoms| (atoms, Position::Formula));
         let sets =
             block.variables.iter().flat_map(|variable| variable.family.domains.iter().chain(&variable.range));

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::expressions::{
     Argument, Binder, Clause, DataId, EventId, Expressions, FormulaId, LabelId, Operand, ProgramId, Variable,
 };
-use super::symbols::{FamilyId, Sort, Symbols, VariableName};
+use super::symbols::{ActionId, FamilyId, Sort, Symbols, VariableName};
 use super::value::AgentId;
 use crate::statechart;
 
@@ -152,6 +152,8 @@ pub(crate) struct Block {
     /// It is written `agent i in G`.
     pub(crate) is_for_each: bool,
     pub(crate) is_enforced: bool,
+    /// The `skip` that its file declares, which may be `local` there.
+    pub(crate) skip: Option<ActionId>,
     pub(crate) knows: Vec<KnownAtoms>,
     pub(crate) variables: Vec<DeclaredVariable>,
     pub(crate) commands: Vec<Command>,

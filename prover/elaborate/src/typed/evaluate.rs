@@ -7,7 +7,7 @@ use anml_syntax::tree::Comparison;
 use super::expressions::{DataForm, DataId, Expressions, Level, ProgramId, Role, Stem};
 use super::symbols::Symbols;
 use super::value::{Member, Members, Value, contains};
-use crate::fault::{Elaborated, fail, out_of_range};
+use crate::fault::{Elaborated, Excuse, fail, out_of_range};
 use crate::meter::Meter;
 
 const MAX_RANGE: i64 = 1_000_000;
@@ -111,6 +111,7 @@ fn numbered(stem: &Stem, numbers: &Value, site: Span) -> Elaborated<Value> {
         match stem.agents.get(number) {
             Some(&agent) => Ok(Member::Agent(agent)),
             None => out_of_range(
+                Excuse::Guard,
                 site,
                 format!("there is no agent `{}{number}`", stem.name),
                 "declare it with `agents`, or guard this with a comparison, as in `k < n`",

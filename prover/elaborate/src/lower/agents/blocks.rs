@@ -71,6 +71,7 @@ fn declare_block(
     let position: usize = grounder.agents.system.blocks.len();
     grounder.agents.system.blocks.push(anml_kernel::Block { agent, is_enforced: block.is_enforced, knows });
     grounder.agents.blocks.insert(agent, position);
+    grounder.vocabulary.skips.extend(block.skip.map(|skip| (agent, skip)));
     block.variables.iter().try_for_each(|variable| declare_variable(grounder, position, variable))
 }
 

@@ -84,7 +84,7 @@ impl Expansion<'_, '_> {
                     schemas.push(Schema { parameters: open, body });
                 }
                 // There is no instance with a message to oneself, or with an atom that an agent lacks.
-                Err(fault @ Fault::OutOfRange(_)) => excused = Some(fault),
+                Err(fault @ Fault::OutOfRange(..)) => excused = Some(fault),
                 Err(fault) => return Err(fault),
             }
         }

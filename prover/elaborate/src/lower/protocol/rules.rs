@@ -257,7 +257,7 @@ impl<'a> RuleReader<'_, 'a> {
 /// A rule is read whole before its structure is, so an argument that is out of range has been excused.
 fn unless_excused<T>(part: Elaborated<Option<T>>) -> Elaborated<Option<T>> {
     match part {
-        Err(Fault::OutOfRange(_)) => Ok(None),
+        Err(Fault::OutOfRange(..)) => Ok(None),
         other => other,
     }
 }
