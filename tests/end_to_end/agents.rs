@@ -306,3 +306,21 @@ fn fits_implies_conforms_and_with_covers_exhaustive() {
     }
     assert!(counts.iter().all(|&count| count >= 10), "{counts:?}");
 }
+
+#[test]
+fn feasible_reads_the_states_and_variables_of_an_fp_in_the_system() {
+    let theory = |precondition: &str, claim: &str| {
+        format!(
+            "agents A atoms p states ready, closed actions begin act i.end requires {precondition}
+             rule start <-> [A.begin]ready
+             rule last: ready <-> [A.end]closed
+             agent A var begun when start do A.begin set begun = true
+             {claim} nontheorem deadlock-free"
+        )
+    };
+    assert_as_stated(&theory("ready & A.begun", "theorem feasible(last)"));
+    assert_as_stated(&theory("!A.begun", "nontheorem feasible(last)"));
+    let mixed = theory("ready & B_A p", "theorem feasible(last)").replace("act i.end", "message i.end(r)");
+    let mixed = mixed.replace("agents A", "agents A, B").replace("A.end", "A.end(B)");
+    assert_refused(&check(&mixed, &[]), &["mixes the agents' runs with beliefs"]);
+}

@@ -209,3 +209,17 @@ fn a_formula_means_the_same_once_a_schema_takes_it_out_of_its_name() {
          theorem outside: done(s.tell(r, p -> q)) & p -> B_r (p -> q) by { intro h, apply heard }",
     );
 }
+
+#[test]
+fn the_meaning_of_a_state_of_a_group_is_owed_where_that_comes_to_hold() {
+    assert_as_stated(
+        "agents G = c[1..2] atoms p states asked(G), closed actions one, both, drop
+         rule other: start <-> [one]asked({c2})
+         rule all: start <-> [both]asked(G)
+         rule fewer: asked(G) <-> [drop]!asked(c2)
+         means asked({c1}): p
+         theorem justified(other) & justified(all)
+         nontheorem justified(fewer)
+         nontheorem deadlock-free",
+    );
+}

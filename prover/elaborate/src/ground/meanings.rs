@@ -110,10 +110,34 @@ impl Grounder<'_> {
         let subject = format!("what rule `{name}` requires");
         let mut conjuncts: Vec<Formula> = Vec::new();
         for requirement in rules.requirements {
-            let follows: Formula = self.follows_where(requirement.guard, requirement.needed, subject.clone());
-            conjuncts.push(self.terms().any([!requirement.guard, follows]));
+            let met: Formula = if self.is_settled_by_state(requirement.needed, site)? {
+                requirement.needed
+            } else {
+                self.follows_where(requirement.guard, requirement.needed, subject.clone())
+            };
+            conjuncts.push(self.terms().any([!requirement.guard, met]));
         }
         Ok(self.terms().all(conjuncts))
+    }
+
+    /// Beside agents an FP may read states and variables, of which no meaning speaks.
+    fn is_settled_by_state(&mut self, precondition: Formula, site: Span) -> Elaborated<bool> {
+        if !self.theory.has_blocks {
+            return Ok(false);
+        }
+        let ((), mentions) = self.with_mentions(|this| {
+            this.mention_parts(precondition.into(), site);
+            Ok(())
+        })?;
+        if mentions.protocol.is_some() && mentions.attitude.is_some() {
+            let message = "an FP of this rule mixes the agents' runs with beliefs or intentions";
+            return fail(
+                site,
+                message,
+                "put the states in the rule's guard, and the variables in a command's",
+            );
+        }
+        Ok(mentions.protocol.is_some())
     }
 
     pub(super) fn justified(&mut self, label: LabelId, site: Span) -> Elaborated<Formula> {

@@ -1,6 +1,6 @@
 //! Compiles the sorted rules into the kernel's moves.
 
-use anml_kernel::{Formula, Meaning, Move, ProgramNode, Protocol, Term, deep};
+use anml_kernel::{Formula, Meaning, Move, Node, ProgramNode, Protocol, Term, deep};
 use anml_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -106,7 +106,14 @@ fn closed(grounder: &mut Grounder<'_>, place: Span) -> Elaborated<Formula> {
 /// Files each meaning under the states that it is about, for `justified`.
 fn index_meanings(grounder: &Grounder<'_>, sorted: &SortedRules<'_>, compiled: &mut CompiledProtocol) {
     let terms = &grounder.vocabulary.terms;
-    for meaning in &sorted.meanings {
+    for (meaning, lowered) in sorted.meanings.iter().zip(compiled.kernel.meanings()) {
+        // `asked(Y)` says of some members that they are not asked, so it is entered as a derived state is.
+        let is_conjunction = matches!(terms.node(meaning.state), Node::And(_));
+        if is_conjunction != meaning.state.is_negated() {
+            let (state, support) = (lowered.state, terms.atoms([lowered.state]));
+            compiled.derived_meanings.push(DerivedMeaning { state, support, meaning: meaning.formula });
+            continue;
+        }
         for state in terms.atoms([meaning.state]) {
             if sorted.is_basic(state) {
                 compiled.meanings_of.entry(state).or_default().push(meaning.formula);
