@@ -324,3 +324,14 @@ fn feasible_reads_the_states_and_variables_of_an_fp_in_the_system() {
     let mixed = mixed.replace("agents A", "agents A, B").replace("A.end", "A.end(B)");
     assert_refused(&check(&mixed, &[]), &["mixes the agents' runs with beliefs"]);
 }
+
+#[test]
+fn prove_takes_an_agent_under_does_for_no_new_action() {
+    let theory =
+        "agents A, B, G = {A} message s.ask(r) define acts(i) = does(i) agent A when true do A.ask(B)";
+    let acting = ["does(A)", "does(G)", "does(B + A)", "does(B | A)", "does(sender(A.ask(B)))", "acts(A)"];
+    for formula in acting.map(|acting| format!("always(!{acting})")) {
+        let output = run_with(&[("t.anml", theory)], &["prove", &formula, "--import", "t.anml"]);
+        assert!(output.stdout.starts_with("refuted"), "{formula}: {output:?}");
+    }
+}

@@ -241,3 +241,11 @@ fn a_schema_drops_no_conjunct_for_a_slip() {
     }
     assert_as_stated(&format!("{names} schema s(i): B_i p & friend(i) theorem B_M p & friend(G)"));
 }
+
+#[test]
+fn the_repl_infers_no_atom_from_a_definition_of_a_program() {
+    let theory = "actions a define idle = null define work = a + abort atoms p, a(1..2)";
+    let input = "[idle]p -> p\ndefine rest = null\n[rest; work]p -> [a]p\n";
+    let output = feed_in(folder_with(&[("t.anml", theory)]).path(), &["repl", "t.anml"], input);
+    assert_eq!((output.status, &*output.stdout), (0, "proved\nproved\n"), "{output:?}");
+}

@@ -107,12 +107,14 @@ impl<'a, 't> Binder<'a, 't> {
         // The last position stands for all the operands that follow.
         let positions: Vec<Position> = match expr {
             Expr::Name(name, arguments) => {
+                let position = self.settled(name, position);
                 let is_own = self.setting.own_variables.contains(&&*name.text);
                 let reference = self.refer(name, position, arguments.len(), is_own, position);
                 self.record(id, reference, position, arguments.len())
             }
             Expr::Performed { action, arguments, .. } => {
-                let reference = self.refer(action, Position::Program, arguments.len(), true, position);
+                let outer = if position == Position::Event { Position::Program } else { position };
+                let reference = self.refer(action, Position::Program, arguments.len(), true, outer);
                 let mut positions = self.record(id, reference, Position::Program, arguments.len());
                 positions.insert(0, Position::Data);
                 positions
@@ -123,8 +125,12 @@ impl<'a, 't> Binder<'a, 't> {
                     self.expression(binder.domain, Position::Data);
                     binder.names.iter().for_each(|name| self.push_variable(name));
                 }
-                let is_choice = *quantifier == Quantifier::Any;
-                self.expression(*body, if is_choice { Position::Program } else { Position::Formula });
+                let inside = match (quantifier, position) {
+                    (Quantifier::Any, Position::Event) => Position::Event,
+                    (Quantifier::Any, _) => Position::Program,
+                    _ => Position::Formula,
+                };
+                self.expression(*body, inside);
                 for variable in self.variables.drain(outer..) {
                     self.by_name.get_mut(variable.name).and_then(Vec::pop);
                 }
@@ -141,6 +147,18 @@ impl<'a, 't> Binder<'a, 't> {
         }
         if let Some(inference) = &mut self.setting.inference {
             inference.notice_numbers(self.scope, expr);
+        }
+    }
+
+    /// Decides whether the name of an event is an agent's or an action's. An undeclared one is an action's.
+    fn settled(&self, name: &Name, position: Position) -> Position {
+        if position != Position::Event || self.is_variable(&name.text) {
+            return position;
+        }
+        match self.meaning(name) {
+            Meaning { action: None, thing: Some(Thing::Agent(_) | Thing::Constant(_)), .. }
+            | Meaning { action: None, thing: None, builtin: Some(Builtin::Party(_)) } => Position::Data,
+            _ => Position::Program,
         }
     }
 
@@ -240,6 +258,7 @@ fn argument_positions(builtin: Builtin) -> Vec<Position> {
         | Builtin::Next
         | Builtin::Unless
         | Builtin::Until => vec![Position::Formula],
+        Builtin::Does => vec![Position::Event],
         Builtin::Committed | Builtin::Obliged => vec![Position::Formula, Position::Program],
         Builtin::Illegal | Builtin::Sincere | Builtin::Effective | Builtin::OfAgent(_) => {
             vec![Position::Data]
@@ -254,6 +273,7 @@ fn operand_positions(expr: &Expr, outer: Position) -> Vec<Position> {
         Expr::Binary(Operator::Sequence | Operator::Included, ..) | Expr::Star(_) | Expr::AtLeastOnce(_) => {
             vec![Position::Program]
         }
+        Expr::Or(_) if outer == Position::Event => vec![outer],
         Expr::Not(_)
         | Expr::Or(_)
         | Expr::OneOf(_)

@@ -44,6 +44,8 @@ impl Inference {
                     self.guesses.push(Guess::Action(action));
                 }
             }
+            // The body of a definition may be a program.
+            (Position::Unknown, None) if action.is_some() => {}
             (Position::Data, None) if arity == 0 => self.agent(scope, name),
             (Position::Formula | Position::Unknown, None) if !is_built_in => {
                 let family = Family {
@@ -127,11 +129,12 @@ impl Inference {
 fn is_meant(builtin: Builtin, scope: &Scope<'_>, position: Position, arity: usize) -> bool {
     let has_runs = scope.outline.protocol.is_some() || scope.outline.has_blocks;
     let is_program = position == Position::Program;
+    let may_be_program = is_program || position == Position::Unknown;
     match builtin {
-        Builtin::Null | Builtin::Abort => is_program,
+        Builtin::Null | Builtin::Abort => may_be_program,
         Builtin::NoneOf | Builtin::Done | Builtin::Halts | Builtin::Clause(_) => !is_program && arity > 0,
         Builtin::Party(_) => matches!(position, Position::Data | Position::Unknown) && arity > 0,
-        Builtin::Step => is_program && has_runs,
+        Builtin::Step => may_be_program && has_runs,
         Builtin::Stop | Builtin::Skip | Builtin::Illegal => has_runs,
         Builtin::Start if scope.outline.has_blocks => true,
         Builtin::Start
