@@ -8,18 +8,18 @@ use fastrand::Rng;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Formula {
     True,
-    Atom(char),
+    Atom(String),
     Not(Rc<Formula>),
     And(Rc<Formula>, Rc<Formula>),
     Box(Rc<Program>, Rc<Formula>),
-    Believes(char, Rc<Formula>),
+    Believes(String, Rc<Formula>),
     /// Beyond the naive decider.
     Other(String),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Program {
-    Action(char),
+    Action(String),
     Test(Rc<Formula>),
     Sequence(Rc<Program>, Rc<Program>),
     Choice(Rc<Program>, Rc<Program>),
@@ -56,7 +56,7 @@ pub fn not(operand: Rc<Formula>) -> Rc<Formula> {
     Formula::Not(operand).into()
 }
 
-fn implies(premise: Rc<Formula>, conclusion: Rc<Formula>) -> Rc<Formula> {
+pub fn implies(premise: Rc<Formula>, conclusion: Rc<Formula>) -> Rc<Formula> {
     not(Formula::And(premise, not(conclusion)).into())
 }
 
@@ -70,8 +70,9 @@ pub struct Generator {
 
 impl Generator {
     /// The first is the likeliest, so that parts of a formula bear on each other.
-    pub fn letter(&mut self, letters: &str) -> char {
-        letters.as_bytes()[self.random.usize(..letters.len()).min(self.random.usize(..letters.len()))] as char
+    pub fn letter(&mut self, letters: &str) -> String {
+        let at = self.random.usize(..letters.len()).min(self.random.usize(..letters.len()));
+        letters[at..=at].to_owned()
     }
 
     pub fn formula(&mut self, depth: u32) -> Rc<Formula> {
@@ -105,8 +106,8 @@ impl Generator {
             (Formula::And(left, right), _) => Formula::And(left.clone(), self.mutate(right)),
             (Formula::Box(program, body), 1..=4) => Formula::Box(self.mutate_program(program), body.clone()),
             (Formula::Box(program, body), _) => Formula::Box(program.clone(), self.mutate(body)),
-            (Formula::Believes(agent, _), 1 | 2) => Formula::Believes(*agent, formula.clone()),
-            (Formula::Believes(agent, body), _) => Formula::Believes(*agent, self.mutate(body)),
+            (Formula::Believes(agent, _), 1 | 2) => Formula::Believes(agent.clone(), formula.clone()),
+            (Formula::Believes(agent, body), _) => Formula::Believes(agent.clone(), self.mutate(body)),
             _ => Formula::Box(Program::Star(self.program(1)).into(), formula.clone()),
         })
     }

@@ -2,9 +2,10 @@
 
 mod formula;
 mod naive;
+mod shorthand;
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::cell::Cell;
+use std::time::Duration;
 
 use anml_elaborate::{Options, Origin, read_theory};
 use anml_prover::{Gauges, Limits, Unknown, Verdict};
@@ -22,10 +23,18 @@ struct Case {
     naive: Option<bool>,
 }
 
-/// Returns the default limits, with a real clock and no gauge of memory.
-fn default_limits() -> Limits {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    Limits::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
+/// Returns limits with a clock that ticks whenever it is read, so that a busy machine changes no outcome.
+fn counted_limits() -> Limits {
+    thread_local!(static READINGS: Cell<u64> = const { Cell::new(0) });
+    let now = || Duration::from_micros(100 * READINGS.replace(READINGS.get() + 1));
+    Limits::new(Gauges { now, memory_used: || 0 })
+}
+
+fn decide(text: &str, limits: Limits) -> Verdict {
+    let origin = Origin::Text { name: "random".to_owned(), text: text.to_owned() };
+    let theory = read_theory(&mut Sources::default(), &origin, &Options::default())
+        .unwrap_or_else(|bad| panic!("{bad:?}\n{text}"));
+    anml_prover::check(&theory, &theory.claims[0], limits).verdict
 }
 
 fn case(seed: u64, preamble: &str, extra: Option<Extra>, limits: Limits) -> Case {
@@ -37,14 +46,7 @@ fn case(seed: u64, preamble: &str, extra: Option<Extra>, limits: Limits) -> Case
     let text = format!(
         "{preamble}\nagents i, j\natoms p, q, r\nactions a, b\n{listed}theorem seed-{seed}: {claim}\n"
     );
-    let origin = Origin::Text { name: "random".to_owned(), text: text.clone() };
-    let theory = read_theory(&mut Sources::default(), &origin, &Options::default())
-        .unwrap_or_else(|bad| panic!("{bad:?}\n{text}"));
-    Case {
-        verdict: anml_prover::check(&theory, &theory.claims[0], limits).verdict,
-        naive: naive::is_valid(&claim, &axioms),
-        text,
-    }
+    Case { verdict: decide(&text, limits), naive: naive::is_valid(&claim, &axioms), text }
 }
 
 #[test]
@@ -52,7 +54,7 @@ fn pdl_with_belief_and_axioms_is_decided_as_the_naive_decider_decides_it() {
     let mut proved = 0;
     let mut compared = 0;
     for seed in 0..cases() {
-        let Case { text, verdict, naive } = case(seed, "", None, default_limits());
+        let Case { text, verdict, naive } = case(seed, "", None, counted_limits());
         assert!(!matches!(verdict, Verdict::Unknown(_)), "{verdict:?}\n{text}");
         let is_proved = matches!(verdict, Verdict::Proved(..));
         assert!(naive.is_none_or(|is_valid| is_valid == is_proved), "{verdict:?}\n{text}");
@@ -63,13 +65,30 @@ fn pdl_with_belief_and_axioms_is_decided_as_the_naive_decider_decides_it() {
     assert!(proved > cases() / 5 && proved < cases() * 4 / 5 && compared > cases() / 3);
 }
 
+#[test]
+fn quantifiers_groups_and_macros_are_decided_as_the_naive_decider_decides_their_expansion() {
+    let (mut proved, mut compared) = (0, 0);
+    for seed in 0..cases() {
+        let shorthand::Problem { text, axioms, claim } = shorthand::problem(seed);
+        let verdict = decide(&text, counted_limits());
+        assert!(!matches!(verdict, Verdict::Unknown(_)), "{verdict:?}\n{text}");
+        if let Some(is_valid) = naive::is_valid(&claim, &axioms) {
+            assert_eq!(matches!(verdict, Verdict::Proved(..)), is_valid, "{text}");
+            proved += u64::from(is_valid);
+            compared += 1;
+        }
+    }
+    println!("{} cases, {compared} compared with the naive decider, {proved} of those proved", cases());
+    assert!(compared > cases() * 2 / 3 && proved > compared / 5 && proved < compared * 4 / 5);
+}
+
 /// Where the search is not complete it may give up, but seldom, and it is never wrong.
 fn gives_no_rejected_evidence(preamble: &str, extra: Extra) {
     let mut proved = 0;
     let mut unknown = 0;
     for seed in 0..cases() / 2 {
         let Case { text, verdict, .. } =
-            case(seed, preamble, Some(extra), Limits { time: Duration::from_secs(3), ..default_limits() });
+            case(seed, preamble, Some(extra), Limits { time: Duration::from_secs(3), ..counted_limits() });
         match verdict {
             Verdict::Unknown(Unknown::Rejected(rejection)) => panic!("{rejection}\n{text}"),
             Verdict::Unknown(reason) => {

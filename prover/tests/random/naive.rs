@@ -113,9 +113,9 @@ impl Worlds {
         }
     }
 
-    fn before_belief(&self, agent: char, targets: &HashSet<usize>) -> HashSet<usize> {
+    fn before_belief(&self, agent: &str, targets: &HashSet<usize>) -> HashSet<usize> {
         self.before(targets, true, |free| match free {
-            Formula::Believes(other, body) if *other == agent => Some(body),
+            Formula::Believes(other, body) if other == agent => Some(body),
             _ => None,
         })
     }
@@ -126,9 +126,9 @@ impl Worlds {
                 &self.satisfying(formula, true) | &self.before_program(program, &self.satisfying(body, false))
             }
             Formula::Believes(agent, body) => {
-                let serial = self.before_belief(*agent, &self.alive.iter().copied().collect());
+                let serial = self.before_belief(agent, &self.alive.iter().copied().collect());
                 &(&self.satisfying(formula, true) & &serial)
-                    | &self.before_belief(*agent, &self.satisfying(body, false))
+                    | &self.before_belief(agent, &self.satisfying(body, false))
             }
             _ => return,
         };
