@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Options, Origin, read_theory};
-use anml_prover::{Limits, SearchCache, Verdict};
+use anml_prover::{Limits, SearchCache, Unknown, Verdict};
 use anml_syntax::Sources;
 use fastrand::Rng;
 use serde_json::Value;
@@ -187,9 +187,12 @@ fn assert_damage_verifies_nothing_false(Stored { theory, folder, size }: &Stored
     let settings = Vec::from_iter(size.map(|size| ("n".to_owned(), size)));
     let options = Options { library: anml_workbench::library::THEORIES, settings, ..Options::default() };
     let theory = read_theory(&mut Sources::default(), &origin, &options).unwrap();
-    let limits = Limits { time: std::time::Duration::from_secs(1), ..default_limits() };
+    // A damaged certificate may ask the kernel to walk more states than any machine holds.
+    let limits = Limits { time: std::time::Duration::from_millis(20), ..default_limits() };
     let stored = files_under(&stored_cases().join(folder));
     let mut rng = Rng::with_seed(9);
+    let mut tried = 0;
+    let mut out_of_time = 0;
     for path in stored {
         let whole: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
         let own = theory.claims.iter().position(|claim| whole["statement"] == claim.statement).unwrap();
@@ -208,6 +211,8 @@ fn assert_damage_verifies_nothing_false(Stored { theory, folder, size }: &Stored
                 &SearchCache::default(),
             )
             .verdict;
+            tried += 1;
+            out_of_time += usize::from(matches!(verdict, Verdict::Unknown(Unknown::Time(_))));
             let is_wrong = matches!(
                 (verdict, claim.is_theorem),
                 (Verdict::Proved(..), false) | (Verdict::Refuted(..), true)
@@ -215,4 +220,5 @@ fn assert_damage_verifies_nothing_false(Stored { theory, folder, size }: &Stored
             assert!(!is_wrong, "{}: {certificate}", claim.name);
         }
     }
+    assert!(out_of_time * 50 < tried, "{folder}: {out_of_time} of {tried} met the limit");
 }

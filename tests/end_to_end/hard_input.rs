@@ -85,7 +85,7 @@ fn sample(path: &str) -> String {
 }
 
 fn brief() -> Limits {
-    Limits { time: Duration::from_millis(20), ..default_limits() }
+    Limits { time: Duration::from_secs(1), ..default_limits() }
 }
 
 #[test]
@@ -105,6 +105,8 @@ fn damaged_theories_and_scripts_never_panic() {
     ];
     let mut rng = Rng::with_seed(1);
     let mut readable = 0;
+    let mut claims = 0;
+    let mut out_of_time = 0;
     for round in 0..4 * rounds() {
         let text = damaged(&samples[round % samples.len()], &mut rng);
         let origin = Origin::Text { name: "t".to_owned(), text: text.clone() };
@@ -115,19 +117,19 @@ fn damaged_theories_and_scripts_never_panic() {
                 &Options { max_expansion: 200_000, ..Options::default() },
             )
             .ok()?;
-            let is_rejected = |claim| {
-                matches!(
-                    anml_prover::check(&theory, claim, brief()).verdict,
-                    Verdict::Unknown(Unknown::Rejected(_))
-                )
-            };
-            Some(theory.claims.iter().any(is_rejected))
+            let verdict = |claim| anml_prover::check(&theory, claim, brief()).verdict;
+            Some(Vec::from_iter(theory.claims.iter().map(verdict)))
         };
-        let is_rejected = std::panic::catch_unwind(work).unwrap_or_else(|_| panic!("{text}"));
-        assert_ne!(is_rejected, Some(true), "{text}");
-        readable += usize::from(is_rejected.is_some());
+        let verdicts = std::panic::catch_unwind(work).unwrap_or_else(|_| panic!("{text}"));
+        readable += usize::from(verdicts.is_some());
+        for verdict in verdicts.into_iter().flatten() {
+            assert!(!matches!(verdict, Verdict::Unknown(Unknown::Rejected(_))), "{verdict:?}\n{text}");
+            claims += 1;
+            out_of_time += usize::from(matches!(verdict, Verdict::Unknown(Unknown::Time(_))));
+        }
     }
     assert!(readable > rounds() / 10, "{readable}");
+    assert!(out_of_time < claims / 50, "{out_of_time} of {claims}");
 }
 
 #[test]
@@ -187,13 +189,21 @@ fn damaged_logs_never_panic_or_lose_their_place() {
 }
 
 #[test]
-fn damaged_sessions_never_panic() {
+fn damaged_sessions_report_their_errors_and_go_on() {
     let session = "load cnp\nprove x: p & [a*](p -> [a]p) -> [a*]p\nintro h\nmark m\ninduct p & [a*](p -> [a]p)\nundo 2\nback m\nauto\nwhy x\nset n=2\nshow\nsimulate\n1\nback\nquit\nB_i p -> é\nsave s\nreload\ncheck x\n";
     let mut rng = Rng::with_seed(5);
     let folder = tempfile::tempdir().unwrap();
+    let (mut refused, mut finished) = (0, 0);
     for _ in 0..rounds() / 10 {
-        feed_in(folder.path(), &["repl", "--timeout", "1"], damaged(session, &mut rng));
+        let input = damaged(session, &mut rng) + "\ntheorem last-of-all: true\n";
+        let output = feed_in(folder.path(), &["repl"], &input);
+        assert!(output.status != 3, "{input}\n{output:?}");
+        assert!(output.status != 2 || output.stderr.contains("Error"), "{input}\n{output:?}");
+        refused += usize::from(output.status == 2);
+        finished += usize::from(output.stdout.contains("last-of-all: proved"));
     }
+    // Damage may turn the `quit` of the simulation into that of the session, or leave a bracket open.
+    assert!(refused > rounds() / 20 && finished > rounds() / 40, "{refused}, {finished}");
 }
 
 #[test]

@@ -1,8 +1,8 @@
+use std::cell::Cell;
 use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
-use std::time::Instant;
+use std::time::Duration;
 
 use anml_prover::{Gauges, Limits};
 use serde_json::Value;
@@ -20,10 +20,11 @@ impl Output {
     }
 }
 
-/// Returns the default limits, with a real clock and no gauge of memory.
+/// Returns the default limits, with a clock that ticks whenever it is read, so that a busy machine changes no outcome.
 pub fn default_limits() -> Limits {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    Limits::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
+    thread_local!(static READINGS: Cell<u64> = const { Cell::new(0) });
+    let now = || Duration::from_micros(10 * READINGS.replace(READINGS.get() + 1));
+    Limits::new(Gauges { now, memory_used: || 0 })
 }
 
 pub fn anml(folder: &Path, args: &[&str]) -> Command {

@@ -40,12 +40,13 @@ impl Limits {
     }
 }
 
-/// The tests of this crate get a real clock, and no limit on memory.
+/// The tests of this crate get no limit on memory, and a clock that ticks whenever it is read, so that
+/// a busy machine changes no outcome.
 #[cfg(test)]
 impl Default for Limits {
     fn default() -> Self {
-        static START: std::sync::LazyLock<std::time::Instant> =
-            std::sync::LazyLock::new(std::time::Instant::now);
-        Self::new(Gauges { now: || START.elapsed(), memory_used: || 0 })
+        thread_local!(static READINGS: std::cell::Cell<u64> = const { std::cell::Cell::new(0) });
+        let now = || Duration::from_micros(READINGS.replace(READINGS.get() + 1));
+        Self::new(Gauges { now, memory_used: || 0 })
     }
 }

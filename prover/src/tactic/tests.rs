@@ -56,6 +56,6 @@ fn a_tactic_that_meets_a_limit_does_not_blame_the_script() {
          theorem closed | !closed by {{ invariant {}(forall k in 1..60: s(k)) }}",
         "[step]".repeat(30)
     );
-    let verdict = check(&text, Limits { time: Duration::from_millis(100), ..Limits::default() }).verdict;
+    let verdict = check(&text, Limits { time: Duration::from_millis(1), ..Limits::default() }).verdict;
     assert!(matches!(verdict, Verdict::Unknown(Unknown::Time(_))), "{verdict:?}");
 }
