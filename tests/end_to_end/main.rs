@@ -11,6 +11,7 @@ mod draw;
 mod editor;
 mod hard_input;
 mod harness;
+mod invariance;
 mod language;
 mod line_ends;
 mod local;
