@@ -20,7 +20,8 @@ impl Output {
     }
 }
 
-/// Returns the default limits, with a clock that ticks whenever it is read, so that a busy machine changes no outcome.
+/// Returns the default limits, with a clock that ticks whenever it is read, so that a busy machine
+/// changes no outcome.
 pub fn default_limits() -> Limits {
     thread_local!(static READINGS: Cell<u64> = const { Cell::new(0) });
     let now = || Duration::from_micros(10 * READINGS.replace(READINGS.get() + 1));

@@ -3,6 +3,7 @@
 //! The theories are seeded. `ANML_RANDOM_CASES` says how many; a failure prints its seed and both texts.
 
 mod generator;
+mod renaming;
 mod templates;
 mod term;
 mod theory;

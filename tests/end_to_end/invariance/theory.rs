@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use anml_elaborate::built_in_names;
 use fastrand::Rng;
 
-use super::term::{Spelling, Term, is_variable, spell};
+use super::term::{Spelling, Term};
 
 /// A term with parameters.
 #[derive(Clone, Debug)]
@@ -27,7 +26,7 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    fn keyword(&self) -> &str {
+    pub fn keyword(&self) -> &str {
         self.text.words()[0]
     }
 
@@ -128,7 +127,8 @@ impl Theory {
         self
     }
 
-    /// Moves the first declarations of the main file into an import, where those that it alone needs are `local`.
+    /// Moves the first declarations of the main file into an import, where those that it alone needs
+    /// are `local`.
     pub fn split(mut self, random: &mut Rng) -> Self {
         let mut imported = self.files.pop().unwrap();
         let first_claim = imported.iter().position(Declaration::is_claim).unwrap();
@@ -149,115 +149,5 @@ impl Theory {
             declaration.is_local = random.bool();
         }
         self
-    }
-
-    /// Gives names and variables the spelling of built-ins and of each other, wherever no use changes its meaning.
-    pub fn renamed(mut self, random: &mut Rng) -> Self {
-        let uses: Vec<Uses> = self.uses();
-        let mut words: Vec<&str> = uses
-            .iter()
-            .flat_map(|uses| uses.declared.iter().chain(&uses.variables))
-            .map(String::as_str)
-            .collect();
-        random.shuffle(&mut words);
-        let built_ins: Vec<&str> = built_in_names().collect();
-        for &word in &words {
-            // The spellings that are likeliest to be confused with this word are tried first.
-            let alike = uses.iter().filter(|other| {
-                other.is_local
-                    && uses.iter().any(|own| own.keyword == other.keyword && own.declared == [word])
-            });
-            let private = random.choice(Vec::from_iter(alike.flat_map(|other| &other.declared)));
-            let used =
-                uses.iter().flat_map(|uses| &uses.free).filter(|used| built_ins.contains(&used.as_str()));
-            let mut used = Vec::from_iter(used.map(String::as_str));
-            random.shuffle(&mut used);
-            let mut candidates = [
-                spell(&self.spelling, words[random.usize(..words.len())]),
-                built_ins[random.usize(..built_ins.len())],
-            ];
-            random.shuffle(&mut candidates);
-            let candidates = private
-                .map(|name| spell(&self.spelling, name))
-                .into_iter()
-                .chain(used.into_iter().take(4))
-                .chain(candidates);
-            for candidate in Vec::from_iter(candidates.map(str::to_owned)) {
-                let mut spelling = self.spelling.clone();
-                spelling.insert(word.to_owned(), candidate);
-                if uses.iter().all(|uses| uses.keep_their_meaning(&spelling)) {
-                    self.spelling = spelling;
-                    break;
-                }
-            }
-        }
-        self
-    }
-
-    fn uses(&self) -> Vec<Uses> {
-        let mut all = Vec::new();
-        let mut visible: Vec<Visible> = Vec::new();
-        for file in &self.files {
-            visible.retain(|name| !name.is_local);
-            for declaration in file {
-                let (keyword, is_local) = (declaration.keyword().to_owned(), declaration.is_local);
-                let declared = Vec::from_iter(declaration.names().into_iter().map(str::to_owned));
-                let named =
-                    |name: &String| Visible { name: name.clone(), keyword: keyword.clone(), is_local };
-                visible.extend(declared.iter().map(named));
-                let mut words = declaration.text.words();
-                words.sort_unstable();
-                words.dedup();
-                let (variables, free) =
-                    words.into_iter().map(str::to_owned).partition(|word| is_variable(word));
-                all.push(Uses { keyword, is_local, declared, variables, free, visible: visible.clone() });
-            }
-        }
-        all
-    }
-}
-
-#[derive(Clone)]
-struct Visible {
-    name: String,
-    /// The first word of its declaration.
-    keyword: String,
-    is_local: bool,
-}
-
-/// The words of one declaration, and the names that it sees.
-struct Uses {
-    keyword: String,
-    is_local: bool,
-    declared: Vec<String>,
-    variables: Vec<String>,
-    free: Vec<String>,
-    visible: Vec<Visible>,
-}
-
-impl Uses {
-    fn keep_their_meaning(&self, spelling: &Spelling) -> bool {
-        let clash = |one: &str, other: &str| one != other && spell(spelling, one) == spell(spelling, other);
-        let is_hidden = |word: &String| self.visible.iter().any(|seen| clash(word, &seen.name));
-        // The position of a name tells an action from an atom, a state or a rule.
-        let are_apart =
-            |one: &str, other: &str| one == "actions" && ["atoms", "states", "rule"].contains(&other);
-        let is_declared_twice = |name: &String| {
-            self.visible.iter().any(|seen| {
-                clash(name, &seen.name)
-                    && !are_apart(&self.keyword, &seen.keyword)
-                    && !are_apart(&seen.keyword, &self.keyword)
-            })
-        };
-        let captures = |variable: &String| {
-            // In `means s(i)`, the name of an agent is no variable.
-            self.keyword == "means" && is_hidden(variable)
-                || self.free.iter().chain(&self.variables).any(|word| clash(variable, word))
-        };
-        let mut built_ins =
-            self.free.iter().filter(|word| self.visible.iter().all(|seen| seen.name != **word));
-        !(self.declared.iter().any(is_declared_twice)
-            || self.variables.iter().any(captures)
-            || built_ins.any(is_hidden))
     }
 }
