@@ -10,6 +10,7 @@ mod in_use;
 mod scripts;
 mod session;
 mod statements;
+mod symbols;
 
 use anml_syntax::Sources;
 use anml_syntax::tree::{Declaration, DeclarationKind, ExprId, Statement};

@@ -7,7 +7,8 @@ use anml_syntax::{Diagnostic, FileId, Span};
 use rustc_hash::FxHashSet;
 
 use super::blocks::check_block;
-use super::declare::{Declared, sort_of};
+use super::declare::Declared;
+use super::symbols::sort_of;
 use crate::fault::{Elaborated, Errors, Fault, fail};
 use crate::names::scope::{Meaning as NameMeaning, Reference, Scope};
 use crate::names::table::Thing;
