@@ -150,7 +150,7 @@ pub struct Claim {
     pub variant: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Goal {
     /// It holds in every world of every model of the theory.
     Valid(Formula),

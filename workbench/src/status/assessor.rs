@@ -1,11 +1,10 @@
 //! Checks the claims of one theory, and tests the axioms and meanings that their verdicts rest on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anml_elaborate::{Claim, Goal, Theory};
-use anml_kernel::Formula;
 use anml_prover::{Limits, Report, SearchCache, Verdict};
 
 use super::assessment::{Assessment, Coherence, Consistency, TheoryAssessment};
@@ -17,7 +16,9 @@ pub struct Assessor<'a> {
     denies_warnings: bool,
     cache: SearchCache,
     consistency: Memo<TheoryAddress, Consistency>,
-    coherence: Memo<(TheoryAddress, Formula), Coherence>,
+    /// The goals that some claim needs to hold before it may pass. A claim may state one of them itself.
+    coherence_goals: HashSet<&'a Goal>,
+    coherence: Memo<(TheoryAddress, Goal), Report>,
 }
 
 /// Claims that see the same axioms share one theory, so its address tells which they see.
@@ -35,6 +36,7 @@ impl<'a> Assessor<'a> {
             denies_warnings: false,
             cache: SearchCache::default(),
             consistency: Memo::new(),
+            coherence_goals: theory.claims.iter().filter_map(|claim| claim.coherence.as_ref()).collect(),
             coherence: Memo::new(),
         }
     }
@@ -46,7 +48,9 @@ impl<'a> Assessor<'a> {
 
     /// Decides a claim, and assesses the verdict.
     pub fn check(&self, claim: &'a Claim) -> Assessment<'a> {
-        self.assess(claim, self.search(claim))
+        let is_shared =
+            self.coherence_goals.contains(&claim.goal) && claim.cautions.is_empty() && !claim.has_script();
+        self.assess(claim, if is_shared { self.search_once(claim, &claim.goal) } else { self.search(claim) })
     }
 
     /// Takes a claim's verdict from the text of a certificate, and assesses it.
@@ -75,7 +79,7 @@ impl<'a> Assessor<'a> {
         let coherence = match &claim.coherence {
             // Meanings cannot be true together where the axioms cannot, and that is reported already.
             Some(goal) if is_proved_theorem && !matches!(consistency, Consistency::Clash(_)) => {
-                self.coherence.get((address(seen), goal.formula()), || self.test_coherence(claim, goal))
+                self.test_coherence(claim, goal)
             }
             _ => Coherence::Passed,
         };
@@ -115,15 +119,21 @@ impl<'a> Assessor<'a> {
         })
     }
 
+    /// Decides `goal` in the theory as `claim` sees it, unless that has been done.
+    fn search_once(&self, claim: &Claim, goal: &Goal) -> Report {
+        self.coherence.get((address(self.theory.of(claim)), goal.clone()), || {
+            self.search(&Claim {
+                goal: goal.clone(),
+                coherence: None,
+                cautions: Vec::new(),
+                script: None,
+                ..claim.clone()
+            })
+        })
+    }
+
     fn test_coherence(&self, claim: &Claim, goal: &Goal) -> Coherence {
-        let test = Claim {
-            goal: goal.clone(),
-            coherence: None,
-            cautions: Vec::new(),
-            script: None,
-            ..claim.clone()
-        };
-        match self.search(&test).verdict {
+        match self.search_once(claim, goal).verdict {
             Verdict::Proved(..) => Coherence::Passed,
             Verdict::Refuted(_, counterexample) => Coherence::Clash(counterexample),
             Verdict::Unknown(reason) => Coherence::Unknown(reason),
