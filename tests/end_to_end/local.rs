@@ -78,3 +78,12 @@ fn a_cited_theorem_keeps_its_private_helpers() {
         "theorem p & q -> p by { use weaken, auto }",
     );
 }
+
+#[test]
+fn the_label_of_a_private_rule_never_means_the_importer_s() {
+    let output = check_with_library(
+        "actions a states closed local rule r: start <-> [a] closed define fine = feasible(r)",
+        "rule r: start <-> [a] closed theorem fine",
+    );
+    assert_refused(&output, &["the rule `r` is `local` to this file"]);
+}

@@ -31,6 +31,39 @@ fn a_group_that_one_claim_names_is_a_party_for_that_claim_only() {
 }
 
 #[test]
+fn a_script_cannot_widen_the_schemas_of_its_claim() {
+    let output = check(
+        "agents a, b, c atoms p
+        message s.tell(r) requires a in s & b in s -> p
+        schema all(m: message): FP(m)
+        theorem p by { have B_{a, b} p | !B_{a, b} p, auto }",
+        &[],
+    );
+    assert_ne!(output.status, 0, "{output:?}");
+    assert!(!output.stdout.contains(": proved") && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+fn beside_agents_a_precondition_is_judged_in_the_state_or_by_meanings_and_never_both() {
+    let system = |precondition: &str| {
+        format!(
+            "agents A, B atoms p, q states closed message s.tell(r) requires {precondition}
+            rule send: start <-> [A.tell(B)] closed
+            axiom q
+            agent A knows p when p & !closed do A.tell(B)
+            nontheorem deadlock-free\n"
+        )
+    };
+    assert_as_stated(&(system("p") + "theorem sincere(A) nontheorem feasible(send)"));
+    assert_as_stated(&(system("!done(A.tell(B))") + "theorem sincere(A) & feasible(send)"));
+    assert_as_stated(&(system("B_s q") + "theorem sincere(A) & feasible(send)"));
+    for claim in ["sincere(A)", "feasible(send)"] {
+        let output = check(&format!("{}theorem {claim}", system("p | B_s q")), &[]);
+        assert_refused(&output, &["mixes the agents' runs with beliefs or intentions"]);
+    }
+}
+
+#[test]
 fn a_message_to_oneself_drops_a_conjunct_only_where_that_weakens_the_instance() {
     assert_as_stated(
         "agents a, b, c atoms p, q, got({a, b, c}) message s.tell(r)

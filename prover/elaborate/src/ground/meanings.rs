@@ -5,6 +5,7 @@ use anml_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use super::grounder::Grounder;
+use super::mentions::refuse_mixed_clause;
 use super::protocol::{DerivedMeaning, LabelledRules};
 use super::temporal::settle;
 use crate::fault::{Elaborated, Fault, fail};
@@ -120,7 +121,7 @@ impl Grounder<'_> {
         Ok(self.terms().all(conjuncts))
     }
 
-    /// Beside agents an FP may read states and variables, of which no meaning speaks.
+    /// Beside agents, the state settles an FP that has no beliefs or intentions.
     fn is_settled_by_state(&mut self, precondition: Formula, site: Span) -> Elaborated<bool> {
         if !self.theory.has_blocks {
             return Ok(false);
@@ -129,15 +130,7 @@ impl Grounder<'_> {
             this.mention_parts(precondition.into(), site);
             Ok(())
         })?;
-        if mentions.protocol.is_some() && mentions.attitude.is_some() {
-            let message = "an FP of this rule mixes the agents' runs with beliefs or intentions";
-            return fail(
-                site,
-                message,
-                "put the states in the rule's guard, and the variables in a command's",
-            );
-        }
-        Ok(mentions.protocol.is_some())
+        refuse_mixed_clause(&mentions, site).map(|()| mentions.attitude.is_none())
     }
 
     pub(super) fn justified(&mut self, label: LabelId, site: Span) -> Elaborated<Formula> {

@@ -5,6 +5,8 @@
 use anml_kernel::Program;
 use anml_syntax::Span;
 
+use crate::fault::{Elaborated, fail};
+
 /// Where an expression first mentions each kind of thing, outside the arguments of actions.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Mentions {
@@ -61,4 +63,16 @@ impl Mentions {
     pub(crate) fn run_actions(&self) -> impl Iterator<Item = &ActionUse> {
         self.actions.iter().filter(|used| !used.is_recalled)
     }
+}
+
+/// Beside agents, an FP or an RE is judged either in the state or by the meanings in force, and never both.
+pub(super) fn refuse_mixed_clause(clause: &Mentions, site: Span) -> Elaborated<()> {
+    if clause.attitude.is_none() || clause.protocol.or(clause.bare_atom).is_none() {
+        return Ok(());
+    }
+    fail(
+        site,
+        "this asks for an FP or an RE that mixes the agents' runs with beliefs or intentions",
+        "outside `B_` and `I_`, atoms, `done`, states and variables are the system's: move them to a guard",
+    )
 }

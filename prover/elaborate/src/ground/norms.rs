@@ -4,7 +4,7 @@ use anml_kernel::{Formula, Program, Symbol};
 use anml_syntax::Span;
 
 use super::grounder::{Grounder, Stage};
-use super::mentions::Mentions;
+use super::mentions::{Mentions, refuse_mixed_clause};
 use super::vocabulary::Temporal;
 use crate::cast::{Remark, RemarkKind};
 use crate::fault::{Elaborated, fail};
@@ -38,6 +38,9 @@ impl Grounder<'_> {
         span: Span,
     ) -> Elaborated<Formula> {
         let (condition, inner) = self.with_mentions(|this| this.clause(action, clause, span))?;
+        if self.theory.has_blocks {
+            refuse_mixed_clause(&inner, span)?;
+        }
         let unsettled: Option<Span> =
             if self.theory.has_blocks { inner.attitude } else { inner.outside_protocol() };
         if unsettled.is_some() && inner.protocol.is_none() && self.mentions.protocol.is_some() {

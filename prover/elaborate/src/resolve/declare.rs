@@ -155,6 +155,9 @@ impl<'a, 't> Declarer<'a, 't> {
             self.scope.symbols.variable_names.extend(names);
         }
         if !self.scope.visibility.applies(place_of(declaration)) {
+            if let DeclarationKind::Statement(Statement::Rule, Some(label), _) = kind {
+                outline.hidden_rules.push((declaration.span.file, &label.text));
+            }
             return;
         }
         if let DeclarationKind::Agent(_) = kind {

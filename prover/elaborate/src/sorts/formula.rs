@@ -170,6 +170,11 @@ impl<'t> Checker<'_, 't> {
             }
         };
         let labels = &self.output.labels;
+        if self.scope.outline.hidden_rules.contains(&(self.span(closure).file, &*label)) {
+            let message =
+                format!("the rule `{label}` is `local` to this file, and so is no part of the theory");
+            return fail(self.span(closure), message, "remove `local` from the rule");
+        }
         if let Some(position) = labels.get_index_of(&*label) {
             return Ok(LabelId(position));
         }

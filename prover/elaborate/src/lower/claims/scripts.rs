@@ -16,13 +16,13 @@ use crate::typed::expressions::FormulaId;
 
 pub(crate) struct LoweredClaim {
     pub(crate) claim: Claim,
-    /// The groups that it names, in its script and in what that cites too.
+    /// The groups that it names. Those of its script do not count, or a proof could change what it proves.
     pub(crate) parties: Parties,
 }
 
 /// The theorems that scripts have cited so far.
 pub(super) struct Lemmas {
-    lowered: Vec<LoweredClaim>,
+    lowered: Vec<Claim>,
     /// How each of the typed theory's lemmas is cited, by its position there.
     cited: FxHashMap<usize, Cited>,
     denies_coherence: bool,
@@ -34,7 +34,7 @@ impl Lemmas {
     }
 
     pub(super) fn into_claims(self) -> Vec<Claim> {
-        self.lowered.into_iter().map(|lowered| lowered.claim).collect()
+        self.lowered
     }
 
     pub(super) fn claim(
@@ -50,11 +50,9 @@ impl Lemmas {
         }
         let reliances: Vec<Formula> = if written.is_theorem { found.reliances } else { Vec::new() };
         let coherence: Option<Goal> = coherence(grounder, &goal, reliances, self.denies_coherence, span)?;
-        let (script, in_script) = grounder.with_findings(|grounder| {
+        let (script, _) = grounder.with_findings(|grounder| {
             written.script.as_ref().map(|script| self.script(grounder, script)).transpose()
         })?;
-        let mut parties: Parties = found.parties;
-        parties.extend(&in_script.parties);
         let claim = Claim {
             name: written.name.clone(),
             has_label: written.has_label,
@@ -67,7 +65,7 @@ impl Lemmas {
             script,
             variant: 0,
         };
-        Ok(LoweredClaim { claim, parties })
+        Ok(LoweredClaim { claim, parties: found.parties })
     }
 
     fn script(&mut self, grounder: &mut Grounder<'_>, script: &typed::Script) -> Elaborated<Script> {
@@ -104,8 +102,7 @@ impl Lemmas {
             word: tactic.word.clone(),
             formula,
             citations: cite(grounder, &tactic.citations)?,
-            // The groups that these name are those of other claims, and so do not count.
-            at_hand: grounder.with_findings(|grounder| cite(grounder, &tactic.at_hand))?.0,
+            at_hand: cite(grounder, &tactic.at_hand)?,
             place: tactic.place.clone(),
             names: tactic.names.clone(),
             is_reversed: tactic.is_reversed,
@@ -125,9 +122,6 @@ impl Lemmas {
             }
             &typed::Cited::Theorem(position) => self.lemma(grounder, position)?,
         };
-        if let Cited::Theorem(position) = cited {
-            grounder.findings.parties.extend(&self.lowered[position].parties);
-        }
         Ok(Citation { name: citation.name.clone(), cited })
     }
 
@@ -138,7 +132,7 @@ impl Lemmas {
         let written: &typed::Claim = &grounder.theory.lemmas[position];
         let cited: Cited = match optional(deep(|| self.claim(grounder, written)))? {
             Ok(lowered) => {
-                self.lowered.push(lowered);
+                self.lowered.push(lowered.claim);
                 Cited::Theorem(self.lowered.len() - 1)
             }
             Err(fault) => Cited::Unusable(unreadable_theorem(
