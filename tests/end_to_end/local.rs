@@ -87,3 +87,24 @@ fn the_label_of_a_private_rule_never_means_the_importer_s() {
     );
     assert_refused(&output, &["the rule `r` is `local` to this file"]);
 }
+
+#[test]
+fn a_private_not_understood_is_exempt_whatever_the_importer_declares() {
+    let library = "agents A, B actions ask, answer local actions not-understood
+        reply start -> A.ask(B)
+        reply A.ask(B) -> B.answer(A)
+        reply B.answer(A) -> stop
+        agent B
+          on ask do B.answer(A)
+          on illegal(A) do B.not-understood(A)";
+    assert_as_stated(library, "theorem robust(B)");
+    assert_as_stated(library, "actions not-understood theorem robust(B)");
+}
+
+#[test]
+fn an_importer_s_closed_ends_the_protocol_in_place_of_a_private_one() {
+    assert_as_stated(
+        "actions a states over local define closed = over rule start <-> [a] over",
+        "define closed = false nontheorem deadlock-free",
+    );
+}

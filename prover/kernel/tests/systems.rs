@@ -53,7 +53,13 @@ impl Talk {
                 name: terms.symbol(name),
                 arguments: receivers.iter().copied().map(Argument::Name).collect(),
             };
-            AgentAction { program: terms.program(ProgramNode::Action(action)), receivers, precondition: TRUE }
+            let program = terms.program(ProgramNode::Action(action));
+            AgentAction {
+                program,
+                receivers,
+                precondition: TRUE,
+                is_not_understood: name == "not-understood",
+            }
         });
         let start = terms.and([!asked, !agreed, !refused]);
         let moves = [
@@ -513,7 +519,12 @@ fn an_input_is_a_message_to_the_agent_or_a_step_that_opens_a_move() {
         let (performer, name) = (Some(talk.terms.symbol("A")), talk.terms.symbol("nudge"));
         let arguments = receivers.iter().copied().map(Argument::Name).collect();
         let action = talk.terms.program(ProgramNode::Action(Action { performer, name, arguments }));
-        talk.agents.actions.push(AgentAction { program: action, receivers, precondition: TRUE });
+        talk.agents.actions.push(AgentAction {
+            program: action,
+            receivers,
+            precondition: TRUE,
+            is_not_understood: false,
+        });
         let guard = talk.moves[if opens { ASK } else { YES }].guard;
         talk.moves.push(Move { action, guard, ..talk.moves[ASK].clone() });
         talk.has(Covers(B))
@@ -541,7 +552,12 @@ fn a_move_that_was_open_already_is_not_opened_again() {
     talk.moves.truncate(NO);
     let action = Action { performer: None, name: talk.terms.symbol("tick"), arguments: Default::default() };
     let action = talk.terms.program(ProgramNode::Action(action));
-    talk.agents.actions.push(AgentAction { program: action, receivers: Vec::new(), precondition: TRUE });
+    talk.agents.actions.push(AgentAction {
+        program: action,
+        receivers: Vec::new(),
+        precondition: TRUE,
+        is_not_understood: false,
+    });
     talk.moves.push(Move { action, guard: talk.states[0], enters: Vec::new(), leaves: Vec::new() });
     assert!(talk.has(Covers(B)));
 }

@@ -159,6 +159,11 @@ impl<'a> Vocabulary<'a> {
         self.act(program).is_some_and(|act| self.symbols[act].is_message)
     }
 
+    pub(crate) fn is_not_understood(&self, program: Program) -> bool {
+        let declared = self.terms.as_action(program).and_then(|action| self.actions.get(&action.name));
+        declared.is_some_and(|&action| self.symbols[action].is_not_understood)
+    }
+
     /// The atom for `origin`. It is spelt as `spell` says, unless another atom is or could be.
     pub(crate) fn generated(&mut self, origin: Generated, spell: impl FnOnce(&Terms) -> String) -> Formula {
         if let Some(&atom) = self.generated.get(&origin) {

@@ -193,8 +193,13 @@ impl<'t> Scope<'t> {
             return self.already_declared(name, rival);
         }
         if action == new {
-            let name = name.text.clone();
-            self.symbols.actions.push(Action { name, is_plain: false, act: None, is_in_use: false });
+            self.symbols.actions.push(Action {
+                name: name.text.clone(),
+                is_plain: false,
+                is_not_understood: &*name.text == "not-understood",
+                act: None,
+                is_in_use: false,
+            });
         }
         Ok(action)
     }

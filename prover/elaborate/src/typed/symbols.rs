@@ -70,6 +70,8 @@ pub(crate) struct Action {
     pub(crate) name: Box<str>,
     /// It is declared with `actions`, and so takes any arguments.
     pub(crate) is_plain: bool,
+    /// It was declared as `not-understood`, though a hidden one may be printed with a prime.
+    pub(crate) is_not_understood: bool,
     pub(crate) act: Option<ActId>,
     pub(crate) is_in_use: bool,
 }

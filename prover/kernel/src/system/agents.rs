@@ -44,6 +44,8 @@ pub struct AgentAction {
     pub receivers: Vec<Symbol>,
     /// The action cannot happen unless this holds.
     pub precondition: Formula,
+    /// As a reply from `on illegal`, such an action is exempt from the protocol.
+    pub is_not_understood: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -206,7 +206,7 @@ impl PropertyChecker<'_> {
                 && !self
                     .system
                     .due(block, transition.graph.state(transition.to))
-                    .any(|action| self.system.labels[action].is_not_understood)
+                    .any(|action| self.system.agents.actions[action].is_not_understood)
         };
         Ok(self
             .find(Scenario::Hostile(block), |transition| Ok(is_unprotested(transition)))?

@@ -59,7 +59,6 @@ struct Label {
     performer: Option<Symbol>,
     /// A governed action is illegal unless it is offered.
     is_governed: bool,
-    is_not_understood: bool,
     listeners: Vec<Listener>,
 }
 
@@ -167,7 +166,7 @@ impl TransitionSystem {
         let mut reply_slot = |command: &Command| {
             let action = command.action.filter(|_| command.trigger != Trigger::When)?;
             let is_exempt =
-                labels[action].is_not_understood && matches!(command.trigger, Trigger::Illegal(_));
+                agents.actions[action].is_not_understood && matches!(command.trigger, Trigger::Illegal(_));
             Some(*slots.entry((action, is_exempt)).or_insert_with(|| {
                 let slot = Slot { action, is_exempt, field: Field::take(&mut used, 2) };
                 slots_by_block[command.block].push(slot);
@@ -354,6 +353,7 @@ fn add_inputs_for_bare_names(terms: &mut Terms, agents: &mut AgentSystem) {
                 program,
                 receivers: vec![receiver],
                 precondition: Formula::TRUE,
+                is_not_understood: false,
             });
         }
     }
@@ -388,7 +388,6 @@ fn labels(
             is_governed: protocol.is_some_and(|protocol| {
                 !action.receivers.is_empty() || !protocol.labelled(action.program).is_empty()
             }),
-            is_not_understood: terms.name(name) == "not-understood",
             listeners: action
                 .receivers
                 .iter()
