@@ -34,6 +34,8 @@ pub struct State {
     pub atom: Formula,
     /// Over the basic states. For one of those, it is `atom`.
     pub formula: Formula,
+    /// With `reply` rules, it records which message came last.
+    pub is_last_message: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -79,9 +79,12 @@ impl<'a> Narrator<'a> {
         self.system.true_atoms(state).filter(is_free).map(|atom| print_formula(self.terms(), atom)).collect()
     }
 
+    fn states_in(&self, state: &[u64]) -> impl Iterator<Item = &'a State> + use<'a> {
+        self.states.iter().zip((self.read_states)(state)).filter_map(|(state, holds)| holds.then_some(state))
+    }
+
     pub(super) fn protocol_states(&self, state: &[u64]) -> Vec<String> {
-        let holding = self.states.iter().zip((self.read_states)(state)).filter(|&(_, holds)| holds);
-        holding.map(|(state, _)| state.name.clone()).collect()
+        self.states_in(state).map(|state| state.name.clone()).collect()
     }
 
     fn due(&self, state: &[u64]) -> Vec<usize> {
@@ -109,11 +112,12 @@ impl<'a> Narrator<'a> {
     pub fn describe(&self, before: Option<&[u64]>, TraceStep { event, state: after }: &TraceStep) -> RunStep {
         let blank = vec![0; after.len()];
         let before = before.unwrap_or(&blank);
-        let [old, new] = [before, after].map(|state| self.protocol_states(state));
         // The state of `reply` rules is the last message, which the step itself says.
-        let is_news = |name: &&String| self.system.agents().replies.is_empty() || *name == "closed";
-        let only_in = |one: &[String], other: &[String]| {
-            one.iter().filter(is_news).filter(|name| !other.contains(name)).cloned().collect()
+        let [old, new]: [Vec<&State>; 2] = [before, after]
+            .map(|state| self.states_in(state).filter(|state| !state.is_last_message).collect());
+        let only_in = |one: &[&State], other: &[&State]| {
+            let gone = one.iter().filter(|state| other.iter().all(|kept| kept.atom != state.atom));
+            gone.map(|state| state.name.clone()).collect()
         };
         let changed = (0..self.theory.cast.variables.len())
             .filter(|&at| self.system.value(at, before) != self.system.value(at, after));

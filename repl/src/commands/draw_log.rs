@@ -3,7 +3,7 @@
 use anml_syntax::log::Message;
 use anml_workbench::diagram::{Event, MAX_NODES, Sequence};
 use anml_workbench::monitor::{Judged, Standing, Summary};
-use anml_workbench::report::conversations::{choices, title};
+use anml_workbench::report::conversations::{Ending, choices, title};
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 use indexmap::IndexSet;
@@ -48,12 +48,10 @@ pub fn sequence(recording: &mut Recording<'_>, wanted: Option<String>) -> Result
     }
     for &conversation in &drawing.conversations {
         let Summary { standing, allowed, .. } = recording.monitor.summary(conversation);
-        let (word, owed): (&str, Vec<String>) = match standing {
-            Standing::Closed | Standing::ClosedSilently => ("closed", Vec::new()),
-            Standing::Open => {
-                ("open", choices(&allowed).into_iter().map(|choice| format!("Owed: {choice}")).collect())
-            }
-            Standing::Unknown => ("unknown", Vec::new()),
+        let word: &str = Ending::new(standing, false).word();
+        let owed: Vec<String> = match standing {
+            Standing::Open => choices(&allowed).into_iter().map(|choice| format!("Owed: {choice}")).collect(),
+            _ => Vec::new(),
         };
         let lines =
             [format!("{} ends {word}", title(&recording.monitor, conversation))].into_iter().chain(owed);

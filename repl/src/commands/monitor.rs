@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anml_syntax::log::Message;
 use anml_syntax::nearest;
 use anml_workbench::monitor::{Judged, Summary};
-use anml_workbench::report::conversations::{self as report, Violation};
+use anml_workbench::report::conversations::{self as report, Ending, Violation};
 use anml_workbench::report::printable::{printable, printable_json};
 use anml_workbench::status::Status;
 use clap::ValueEnum;
@@ -155,14 +155,14 @@ impl Watch<'_> {
     }
 
     fn finish(mut self) -> io::Result<Status> {
-        let mut totals: BTreeMap<&str, usize> = BTreeMap::new();
+        let mut totals: BTreeMap<Ending, usize> = BTreeMap::new();
         for conversation in 0..self.faults.len() {
             let summary = self.recording.monitor.summary(conversation);
             let Faults { first_few, count } = &self.faults[conversation];
-            let word: &str = report::status_word(summary.standing, *count > 0);
-            *totals.entry(word).or_default() += 1;
+            let ending = Ending::new(summary.standing, *count > 0);
+            *totals.entry(ending).or_default() += 1;
             match self.args.format {
-                _ if self.args.quiet && word == "closed" => {}
+                _ if self.args.quiet && ending == Ending::Closed => {}
                 Format::Json if self.is_stream && *count > 0 => {}
                 Format::Json => self.write_object(conversation, &summary)?,
                 Format::Text => {
@@ -185,8 +185,8 @@ impl Watch<'_> {
         }
         let findings: [(bool, Status); 3] = [
             (self.recording.unread > 0, Status::BadInput),
-            (totals.contains_key("violation"), Status::Failed),
-            (totals.contains_key("unknown"), Status::Unknown),
+            (totals.contains_key(&Ending::Violation), Status::Failed),
+            (totals.contains_key(&Ending::Unknown), Status::Unknown),
         ];
         Ok(findings.into_iter().find(|finding| finding.0).map_or(Status::AsStated, |finding| finding.1))
     }

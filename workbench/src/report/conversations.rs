@@ -19,6 +19,35 @@ pub struct Violation {
     pub allowed: Vec<Allowed>,
 }
 
+/// What a conversation comes to. Totals are printed in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    Closed,
+    Open,
+    Unknown,
+    Violation,
+}
+
+impl Ending {
+    pub fn new(standing: Standing, is_broken: bool) -> Self {
+        match standing {
+            _ if is_broken => Self::Violation,
+            Standing::Closed | Standing::ClosedSilently => Self::Closed,
+            Standing::Open => Self::Open,
+            Standing::Unknown => Self::Unknown,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Closed => "closed",
+            Self::Open => "open",
+            Self::Unknown => "unknown",
+            Self::Violation => "violation",
+        }
+    }
+}
+
 pub fn describe(message: &Message, receivers: &[&str]) -> String {
     let receivers: Vec<String> = receivers.iter().map(|&name| name.to_owned()).collect();
     format!("{} sends {} to {}", message.sender, message.performative.to_lowercase(), listed(&receivers))
@@ -91,22 +120,13 @@ pub fn summary_lines(title: &str, summary: &Summary, first: Option<&Violation>, 
     )
 }
 
-pub fn status_word(standing: Standing, is_broken: bool) -> &'static str {
-    match standing {
-        _ if is_broken => "violation",
-        Standing::Closed | Standing::ClosedSilently => "closed",
-        Standing::Open => "open",
-        Standing::Unknown => "unknown",
-    }
-}
-
 pub fn object(id: &str, summary: &Summary, violations: &[Violation]) -> Value {
     let moves = |allowed: &[Allowed]| {
         let distinct: indexmap::IndexSet<&String> = allowed.iter().map(|allowed| &allowed.action).collect();
         json!(Vec::from_iter(distinct))
     };
     let mut object: Value =
-        json!({"conversation": id, "status": status_word(summary.standing, !violations.is_empty())});
+        json!({"conversation": id, "status": Ending::new(summary.standing, !violations.is_empty()).word()});
     if let Some(first) = violations.first() {
         object["line"] = first.line.into();
     }
@@ -119,11 +139,12 @@ pub fn object(id: &str, summary: &Summary, violations: &[Violation]) -> Value {
     object
 }
 
-/// From the number of conversations with each status.
-pub fn totals_line(totals: &BTreeMap<&str, usize>, unread: usize) -> String {
+/// Says how many conversations come to each ending.
+pub fn totals_line(totals: &BTreeMap<Ending, usize>, unread: usize) -> String {
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let part = |(&word, count): (&&str, &usize)| {
-        format!("{count} {}", if word == "violation" { "with a violation" } else { word })
+    let part = |(&ending, count): (&Ending, &usize)| match ending {
+        Ending::Violation => format!("{count} with a violation"),
+        _ => format!("{count} {}", ending.word()),
     };
     let parts: Vec<String> = totals.iter().map(part).collect();
     let colon: &str = if parts.is_empty() { "" } else { ": " };

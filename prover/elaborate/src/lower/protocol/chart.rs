@@ -35,6 +35,7 @@ pub(super) fn declared_states(
                 arguments,
                 atom,
                 formula: atom,
+                is_last_message: false,
             });
         }
     }
@@ -66,6 +67,7 @@ fn state_after(grounder: &Grounder<'_>, &LastMessage { message, state: atom }: &
         arguments: action.arguments.iter().map(argument).collect(),
         atom,
         formula: atom,
+        is_last_message: true,
     }
 }
 
