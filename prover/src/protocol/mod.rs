@@ -184,6 +184,10 @@ impl<'a> Engine<'a> {
         goal: Formula,
         mut explanation: Option<&mut Counterexample>,
     ) -> SearchResult<Outcome> {
+        // A default claim often asks nothing, as `well-defined` does where every rule is a move.
+        if goal == Formula::TRUE {
+            return Ok(Outcome::Holds(derivation.join(goal)));
+        }
         let budget = self.budget;
         let moves = self.protocol.moves().len();
         let polls: Cell<usize> =
