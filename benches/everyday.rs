@@ -56,7 +56,7 @@ fn nesting(depth: usize) -> String {
 fn endless() -> [(&'static str, String); 6] {
     let pigeons: &str = "atoms at(1..15, 1..14) theorem !((forall p in 1..15: exists h in 1..14: at(p, h))
         & forall h in 1..14, p in 1..15, q in 1..p - 1: !(at(p, h) & at(q, h)))";
-    let protocol: &str = "agents G = p[1..15], H = h[1..14] actions take states at(G, H), closed
+    let protocol: &str = "agents G = p[1..15], H = h[1..14] actions take states at(G, H) define closed = true
         rule forall i in G, h in H: !(exists j in G: at(j, h)) <-> [i.take(h)] at(i, h)
         theorem !(forall i in G: exists h in H: at(i, h))";
     let system: &str = "agents G = c[1..9] agent i in G var x in 0..9 when x < 9 set x = x + 1
