@@ -73,7 +73,7 @@ impl Protocol {
         meanings: Vec<Meaning>,
     ) -> Result<Self, Rejection> {
         let states: IndexSet<Formula, FxBuildHasher> = states.into_iter().collect();
-        let is_atom = |&state: &Formula| !state.is_negated() && matches!(terms.node(state), Node::Atom(_));
+        let is_atom = |&state: &Formula| !state.is_negated() && terms.is_atom(state);
         let is_proper = |candidate: &Move| terms.as_action(candidate.action).is_some();
         if !states.iter().all(is_atom) || !moves.iter().all(is_proper) {
             return Err(Rejection::Malformed("a move must be an action that writes basic states"));

@@ -99,11 +99,6 @@ impl<'a> StateSpace<'a> {
         self.0.terms
     }
 
-    /// Returns how many states have been met so far.
-    pub fn states_met(&self) -> usize {
-        self.0.frame.worlds.len()
-    }
-
     /// Returns the possible moves, each with the world that it leads to.
     pub fn transitions(&mut self, world: World) -> Result<&[(u32, World)], Rejection> {
         self.0.tick()?;

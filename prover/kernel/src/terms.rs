@@ -252,6 +252,11 @@ impl Terms {
         if let ProgramNode::Action(action) = self.program_node(program) { Some(action) } else { None }
     }
 
+    /// Tells whether `formula` is a named atom or the negation of one. A `done` is neither.
+    pub fn is_atom(&self, formula: Formula) -> bool {
+        matches!(self.node(formula), Node::Atom(_))
+    }
+
     pub fn atom(&mut self, name: &str) -> Formula {
         let symbol = self.symbol(name);
         self.formula(Node::Atom(symbol))

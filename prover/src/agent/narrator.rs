@@ -5,7 +5,7 @@ use anml_elaborate::cast::Kind;
 use anml_elaborate::print::{print_formula, print_program};
 use anml_elaborate::statechart::State;
 use anml_kernel::{
-    Event, Formula, Graph, Interrupt, Legality, Node, Rejection, Scenario, Stepper, Terms, Transition,
+    Event, Formula, Graph, Interrupt, Legality, Rejection, Scenario, Stepper, Terms, Transition,
     TransitionSystem, World,
 };
 
@@ -75,7 +75,7 @@ impl<'a> Narrator<'a> {
     }
 
     pub fn atoms(&self, state: &[u64]) -> Vec<String> {
-        let is_free = |atom: &Formula| matches!(self.terms().node(*atom), Node::Atom(_));
+        let is_free = |&atom: &Formula| self.terms().is_atom(atom);
         self.system.true_atoms(state).filter(is_free).map(|atom| print_formula(self.terms(), atom)).collect()
     }
 

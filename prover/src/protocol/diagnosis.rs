@@ -93,7 +93,7 @@ impl<'a> LastState<'a> {
     /// Collects the states, each with its sign, that give `formula` its value.
     fn causes(&mut self, formula: Formula, seen: &mut FxHashSet<Formula>, into: &mut IndexSet<Formula>) {
         let value = self.holds(formula.unsigned());
-        if matches!(self.terms.node(formula), Node::Atom(_)) {
+        if self.terms.is_atom(formula) {
             into.insert(formula.unsigned().negated_if(!value));
         }
         if seen.insert(formula.unsigned()) {

@@ -135,7 +135,7 @@ impl Reader<'_> {
         let terms = self.subject.terms;
         let mut notation = Notation::default();
         for part in terms.subterms(parts.iter().copied()).into_iter().filter_map(Term::formula) {
-            if matches!(terms.node(part), Node::Atom(_)) && self.is_start(part) {
+            if terms.is_atom(part) && self.is_start(part) {
                 notation.abbreviate(
                     part.into(),
                     Abbreviation { head: "start".into(), text: "start".into(), row: Row::Postfix },

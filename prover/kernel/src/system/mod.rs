@@ -22,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::protocol::Protocol;
 use crate::rejection::{Evaluated, Rejection};
 use crate::schema::Schema;
-use crate::terms::{Action, Argument, Formula, Node, Program, ProgramNode, Symbol, Terms};
+use crate::terms::{Action, Argument, Formula, Program, ProgramNode, Symbol, Terms};
 use crate::verdict::Law;
 pub use agents::*;
 pub use checker::ModelChecker;
@@ -149,7 +149,7 @@ impl TransitionSystem {
         let mut read = terms.atoms(conditions.iter().chain(known).chain(&agents.claims).copied());
         read.retain(|atom| !leaves.contains_key(atom) && !agents.defined_atoms.contains_key(atom));
         // A protocol has no axioms, so without blocks the laws matter only for the atoms that are read.
-        let laws = match agents.blocks.is_empty() && !read.iter().any(|&atom| is_free_atom(terms, atom)) {
+        let laws = match agents.blocks.is_empty() && !read.iter().any(|&atom| terms.is_atom(atom)) {
             true => Laws::new(terms, &[], &[]),
             false => Laws::new(terms, axioms, schemas),
         };
@@ -252,7 +252,7 @@ impl TransitionSystem {
     }
 
     pub fn has_atoms(&self, terms: &Terms) -> bool {
-        self.bits.keys().any(|&atom| is_free_atom(terms, atom))
+        self.bits.keys().any(|&atom| terms.is_atom(atom))
     }
 
     pub fn value(&self, variable: usize, state: &[u64]) -> i64 {
@@ -326,10 +326,6 @@ impl TransitionSystem {
         fields.into_iter().for_each(|field| field.fill(&mut mask));
         mask
     }
-}
-
-fn is_free_atom(terms: &Terms, bit: Formula) -> bool {
-    matches!(terms.node(bit), Node::Atom(_))
 }
 
 /// A bare name stands for any message of that name, also one that no block sends. Without a protocol such

@@ -20,7 +20,7 @@ use crate::deep;
 use crate::rejection::{Evaluated, Interrupt, Rejection};
 use crate::schema::Schema;
 use crate::structure::Term;
-use crate::terms::{Formula, Node, Terms};
+use crate::terms::{Formula, Terms};
 use crate::verdict::{Law, Refuted};
 
 /// Some world of some model of the theory gives atoms these values.
@@ -41,7 +41,7 @@ pub(super) struct Laws {
 
 impl Laws {
     pub(super) fn new(terms: &Terms, axioms: &[Formula], schemas: &[Schema]) -> Self {
-        let is_atom = |formula: &Formula| matches!(terms.node(*formula), Node::Atom(_));
+        let is_atom = |&formula: &Formula| terms.is_atom(formula);
         let is_propositional = |&(law, formula): &(Law, Formula)| {
             let has_parameters = matches!(law, Law::Schema(at) if !schemas[at].parameters.is_empty());
             !has_parameters && !terms.is_modal(formula) && terms.atoms([formula]).iter().all(is_atom)

@@ -39,7 +39,7 @@ pub(crate) fn describe_actions(grounder: &mut Grounder<'_>, errors: &mut Errors)
 
 fn add_action(grounder: &mut Grounder<'_>, program: Program, precondition: Formula) {
     let receivers: Vec<Symbol> = receivers_of(&mut grounder.vocabulary, program);
-    let is_not_understood: bool = grounder.vocabulary.is_not_understood(program);
+    let is_not_understood = grounder.vocabulary.is_not_understood(program);
     grounder.agents.system.actions.push(AgentAction { program, receivers, precondition, is_not_understood });
 }
 

@@ -1,6 +1,6 @@
 //! Checks that a command reads only what its agent sees.
 
-use anml_kernel::{DefinedAtom, Formula, Node};
+use anml_kernel::{DefinedAtom, Formula};
 use anml_syntax::Span;
 
 use crate::fault::{Elaborated, fail};
@@ -44,9 +44,7 @@ pub(super) fn require_visible(grounder: &mut Grounder<'_>, reading: &Reading) ->
                 text = "start".to_owned();
                 "to act before the first step, write `on start`".to_owned()
             }
-            None if matches!(terms.node(atom), Node::Atom(_))
-                && grounder.vocabulary.origin(atom).is_none() =>
-            {
+            None if terms.is_atom(atom) && grounder.vocabulary.origin(atom).is_none() => {
                 format!("add `knows {text}` to its block")
             }
             _ => "an agent sees the atoms that it `knows`, its own variables and replies, and the protocol"
