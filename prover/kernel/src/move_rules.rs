@@ -87,6 +87,28 @@ impl<'a> MoveRules<'a> {
         Ok(Inference { from: Formula::TRUE, to: descent, conclusion: !terms.always(!rest) })
     }
 
+    pub(crate) fn falling(
+        &mut self,
+        terms: &mut Terms,
+        within: Formula,
+        conditions: &[Formula],
+    ) -> Evaluated<Inference> {
+        let always_falls = self.regression.every_move_lowers(terms, conditions)?;
+        let program = terms.step_within(within);
+        Ok(Inference { from: within, to: always_falls, conclusion: terms.formula(Node::Halts(program)) })
+    }
+
+    pub(crate) fn lowest(
+        &mut self,
+        terms: &mut Terms,
+        within: Formula,
+        conditions: &[Formula],
+    ) -> Evaluated<Clause> {
+        let can_fall = self.regression.some_move_lowers(terms, within, conditions)?;
+        let is_lowest = terms.all([within, !can_fall]);
+        Ok([!within, !terms.always(!is_lowest)].into())
+    }
+
     pub(crate) fn walk(&self, terms: &mut Terms, formula: Formula, path: &[u32]) -> Evaluated<Clause> {
         StateSpace::new(terms, self.protocol, Cow::Borrowed(self.answers), self.interrupt)
             .walk(formula, path)?;

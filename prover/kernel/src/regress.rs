@@ -171,6 +171,55 @@ impl<'a> Regression<'a> {
         Ok(terms.all(each))
     }
 
+    /// Says for each move that `conditions`, read as the bits of a number from the highest, fall with it.
+    pub fn falls(&mut self, terms: &mut Terms, conditions: &[Formula]) -> Evaluated<Vec<Formula>> {
+        let mut written: Vec<Vec<Formula>> = vec![Vec::new(); self.protocol.moves().len()];
+        for &condition in conditions {
+            if self.interrupt.is_due() {
+                return Err(Rejection::Interrupted);
+            }
+            for move_id in self.writers(terms, condition)? {
+                written[move_id as usize].push(condition);
+            }
+        }
+        let mut each: Vec<Formula> = Vec::new();
+        for (move_id, conditions) in (0..).zip(written) {
+            let mut known = Memo::default();
+            let mut falls = Formula::FALSE;
+            for condition in conditions.into_iter().rev() {
+                let holds_after = self.substitute(terms, move_id, condition, &mut known)?;
+                let (falls_here, rises_here) =
+                    (terms.all([condition, !holds_after]), terms.all([!condition, holds_after]));
+                let falls_below = terms.all([!rises_here, falls]);
+                falls = terms.any([falls_here, falls_below]);
+            }
+            each.push(falls);
+        }
+        Ok(each)
+    }
+
+    /// Says that the number falls with every possible move.
+    pub fn every_move_lowers(&mut self, terms: &mut Terms, conditions: &[Formula]) -> Evaluated<Formula> {
+        let each = self.protocol.moves().iter().zip(self.falls(terms, conditions)?);
+        let each: Vec<Formula> = each.map(|(taken, falls)| terms.any([!taken.guard, falls])).collect();
+        Ok(terms.all(each))
+    }
+
+    /// Says that the number falls with some possible move that leads to `within`, which has no modality.
+    pub fn some_move_lowers(
+        &mut self,
+        terms: &mut Terms,
+        within: Formula,
+        conditions: &[Formula],
+    ) -> Evaluated<Formula> {
+        let mut each: Vec<Formula> = Vec::new();
+        for (move_id, falls) in (0..).zip(self.falls(terms, conditions)?) {
+            let stays = self.before(terms, move_id, within)?;
+            each.push(terms.all([self.protocol.moves()[move_id as usize].guard, falls, stays]));
+        }
+        Ok(terms.any(each))
+    }
+
     /// Says that no ranked move is possible.
     pub fn rest(&self, terms: &mut Terms, ranks: &[Option<u32>]) -> Formula {
         let ranked = self.protocol.moves().iter().zip(ranks).filter(|entry| entry.1.is_some());

@@ -79,6 +79,12 @@ impl<'a> Checker<'a> {
             Step::Settling { ref conditions, ref ranks, premise } => {
                 self.in_protocol_from(premise, |rules, terms| rules.settling(terms, conditions, ranks))
             }
+            Step::Falling { within, ref conditions, premise } => {
+                self.in_protocol_from(premise, |rules, terms| rules.falling(terms, within, conditions))
+            }
+            Step::Lowest { within, ref conditions } => {
+                self.in_protocol(|rules, terms| rules.lowest(terms, within, conditions))
+            }
             Step::Walk { formula, ref path } => {
                 self.in_protocol(|rules, terms| rules.walk(terms, formula, path))
             }

@@ -51,6 +51,11 @@ pub enum Step {
     /// In a protocol, from their descent with the moves that have a rank, `⊢ <step*>R`, where `R` says
     /// that none of those is possible.
     Settling { conditions: Box<[Formula]>, ranks: Box<[Option<u32>]>, premise: Lemma },
+    /// As `Ranking`, but the state may decide which of the conditions a move lowers.
+    Falling { within: Formula, conditions: Box<[Formula]>, premise: Lemma },
+    /// In a protocol, `W ⊢ <step*>(W ∧ R)`, where `R` says that no possible move both leads to `W` and lowers
+    /// the number whose bits are the conditions.
+    Lowest { within: Formula, conditions: Box<[Formula]> },
     /// In a protocol, `initial ⊢ ¬A`, by a walk that evaluates `A` or leads to its failure.
     Walk { formula: Formula, path: Box<[u32]> },
 }
@@ -65,6 +70,7 @@ impl Step {
             | Self::UseInclusion { .. }
             | Self::Flatten(_)
             | Self::Keep(_)
+            | Self::Lowest { .. }
             | Self::Walk { .. } => &mut [],
             Self::Resolve { premises, .. } => premises,
             Self::Induction { premises, .. } | Self::Congruence { premises, .. } => premises,
@@ -74,6 +80,7 @@ impl Step {
             | Self::Reach { premise, .. }
             | Self::Ranking { premise, .. }
             | Self::Settling { premise, .. }
+            | Self::Falling { premise, .. }
             | Self::ProveInclusion { premise, .. } => std::slice::from_mut(premise),
         }
     }

@@ -107,6 +107,19 @@ impl Service {
         let proof = self.after_descent(Formula::TRUE, conditions, ranks, step);
         self.gives(&proof)
     }
+
+    /// A proof that every move from `within` lowers the number, which holds good if that is true.
+    fn falling(&mut self, within: Formula, conditions: &[Formula]) -> Vec<Step> {
+        let mut regression = anml_kernel::Regression::new(self.theory.protocol().unwrap(), &|| false);
+        let falls = regression.every_move_lowers(&mut self.terms, conditions).unwrap_or(Formula::TRUE);
+        let denial = self.terms.and([within, !falls]);
+        let rest = vec![
+            Step::Join(denial),
+            Step::Resolve { clause: [!within, falls].into(), premises: [1, 2].into() },
+            Step::Falling { within, conditions: conditions.into(), premise: 3 },
+        ];
+        [self.by_states(!denial), rest].concat()
+    }
 }
 
 fn walk(formula: Formula, path: &[u32]) -> Step {
@@ -337,6 +350,73 @@ fn the_ranked_moves_can_be_run_out() {
         let ranks = [1, 4, 16, 64].map(|digit| Some(code / digit % 4).filter(|&rank| rank < 3));
         assert!(s.settles(&conditions, &ranks).is_none_or(|clause| s.holds(clause[0])), "{ranks:?}");
     }
+}
+
+#[test]
+fn a_number_that_every_move_lowers_ends_every_run() {
+    let mut s = Service::new(false);
+    let fresh = s.terms.and([!s.asked, !s.served]);
+    let halts = s.terms.formula(Node::Halts(s.step));
+    let proof = s.falling(Formula::TRUE, &[fresh, s.asked]);
+    assert_eq!(s.gives(&proof), Some(vec![halts]));
+    let modal = s.terms.diamond(s.step, Formula::TRUE);
+    for (conditions, why) in [
+        (vec![s.asked, fresh], "a higher bit rises"),
+        (vec![fresh], "a move writes a bit and leaves it false"),
+        (vec![!s.served], "a move writes no bit"),
+        (vec![], "nothing can fall"),
+        (vec![fresh, s.asked, s.stranger], "that is no state"),
+        (vec![fresh, modal], "that is not about the present state"),
+    ] {
+        let proof = s.falling(Formula::TRUE, &conditions);
+        assert_eq!(s.gives(&proof), None, "{why}");
+    }
+
+    let mut s = Service::new(true);
+    let fresh = s.terms.and([!s.asked, !s.served]);
+    let mut proof = s.falling(!s.served, &[fresh, s.asked]);
+    let confined = s.terms.step_within(!s.served);
+    assert_eq!(s.gives(&proof), Some(vec![s.terms.formula(Node::Halts(confined))]));
+    proof[4] = Step::Falling { within: Formula::TRUE, conditions: [fresh, s.asked].into(), premise: 3 };
+    assert_eq!(s.gives(&proof), None, "the premise is of fewer states");
+    proof[4] = Step::Falling { within: !s.served, conditions: [fresh].into(), premise: 3 };
+    assert_eq!(s.gives(&proof), None, "the premise is of another number");
+}
+
+#[test]
+fn no_number_falls_round_a_loop_and_each_has_a_lowest_point() {
+    let mut s = Service::new(true);
+    let fresh = s.terms.and([!s.asked, !s.served]);
+    let bits = [fresh, !fresh, s.asked, !s.asked, s.served, !s.served];
+    for code in 0..216 {
+        let conditions = [1, 6, 36].map(|digit| bits[code / digit % 6]);
+        let proof = s.falling(Formula::TRUE, &conditions);
+        assert_eq!(s.gives(&proof), None, "{conditions:?}");
+        for within in bits.into_iter().chain([Formula::TRUE]) {
+            let lowest = s.gives(&[Step::Lowest { within, conditions: conditions.into() }]).unwrap();
+            let clause = s.terms.any(lowest);
+            assert!(s.holds(clause), "{within:?} {conditions:?}");
+        }
+    }
+}
+
+#[test]
+fn the_lowest_point_is_where_no_move_lowers_the_number_and_stays_within() {
+    let mut s = Service::new(true);
+    let lowest =
+        |within: Formula, condition: Formula| [Step::Lowest { within, conditions: [condition].into() }];
+    let can_serve = s.terms.and([s.asked, s.asked]);
+    let unstoppable = s.terms.always(can_serve);
+    assert_eq!(s.gives(&lowest(Formula::TRUE, s.asked)), Some(vec![Formula::FALSE, !unstoppable]));
+    let always_served = s.terms.always(s.served);
+    assert_eq!(s.gives(&lowest(!s.served, s.asked)), Some(vec![s.served, !always_served]), "`serve` leaves");
+    let modal = s.terms.diamond(s.step, Formula::TRUE);
+    for spoilt in [s.stranger, modal] {
+        assert_eq!(s.gives(&lowest(Formula::TRUE, spoilt)), None);
+        assert_eq!(s.gives(&lowest(spoilt, s.asked)), None);
+    }
+    let outside_a_protocol = s.theory.lemmas(&mut s.terms, &lowest(Formula::TRUE, s.asked), None, &|| false);
+    assert!(outside_a_protocol.is_err());
 }
 
 #[test]
