@@ -98,6 +98,8 @@ pub(super) enum Step {
     Ranking(Vec<Ref>, Vec<(Move, u32)>, Premise),
     RankingWithin(Ref, Vec<Ref>, Vec<(Move, u32)>, Premise),
     Settling(Vec<Ref>, Vec<(Move, u32)>, Premise),
+    Falling(Ref, Vec<Ref>, Premise),
+    Lowest(Ref, Vec<Ref>),
     Walk(Ref, Vec<Turn>),
 }
 

@@ -302,6 +302,15 @@ impl Reader<'_> {
                 ranks: self.ranks(ranks)?.into(),
                 premise,
             },
+            Written::Falling(within, ref conditions, premise) => Step::Falling {
+                within: self.formula(within)?,
+                conditions: self.all(conditions, Self::formula)?,
+                premise,
+            },
+            Written::Lowest(within, ref conditions) => Step::Lowest {
+                within: self.formula(within)?,
+                conditions: self.all(conditions, Self::formula)?,
+            },
             Written::Walk(formula, ref turns) => {
                 let path = turns.iter().map(|&turn| match turn {
                     Turn::Part(position) => Ok(position),

@@ -240,6 +240,12 @@ impl<'a> Writer<'a> {
                     .collect();
                 Written::Settling(self.all(conditions), ranks, premise)
             }
+            Step::Falling { within, ref conditions, premise } => {
+                Written::Falling(self.term(within), self.all(conditions), premise)
+            }
+            Step::Lowest { within, ref conditions } => {
+                Written::Lowest(self.term(within), self.all(conditions))
+            }
             Step::Walk { formula, ref path } => Written::Walk(self.term(formula), self.turns(formula, path)),
         }
     }
