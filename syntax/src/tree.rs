@@ -207,12 +207,28 @@ pub struct Tactic {
     pub span: Span,
     pub verb: Verb,
     pub formula: Option<ExprId>,
+    pub ranks: Vec<Rank<ExprId>>,
     pub citations: Vec<Citation>,
     /// The tactic works on the hypothesis of this name.
     pub place: Option<Name>,
     /// The hypotheses that the tactic makes get these names.
     pub names: Vec<Name>,
     pub is_reversed: bool,
+}
+
+/// One of the ranks of the tactic `rank`: `(A, …)`, or `for i in G: (A, …)`.
+#[derive(Clone, Debug)]
+pub struct Rank<F> {
+    pub is_repeated: bool,
+    pub levels: Vec<Level<F>>,
+}
+
+/// A level of a rank: `A`, or `for k in 1..n: A`.
+#[derive(Clone, Debug)]
+pub struct Level<F> {
+    pub is_repeated: bool,
+    /// It stands under a `forall` for the `for` of its rank, and then under one for its own.
+    pub formula: F,
 }
 
 /// A hypothesis, a law, a theorem or a definition; a schema may have arguments.

@@ -218,6 +218,7 @@ pub(crate) struct Tactic {
     /// The operand, if it is a bare name. That may be a hypothesis, which hides a declared name.
     pub(crate) word: Option<String>,
     pub(crate) formula: Option<FormulaId>,
+    pub(crate) ranks: Vec<anml_syntax::script::Rank<FormulaId>>,
     pub(crate) citations: Vec<Citation>,
     /// The earlier theorems of the file that it may draw on unasked.
     pub(crate) at_hand: Vec<Citation>,
