@@ -1,5 +1,10 @@
 //! The names of the tactics.
 
+use crate::names::nearest;
+
+/// No tactic has a longer name.
+const MAX_COMPARED: usize = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
     Intro,
@@ -14,6 +19,7 @@ pub enum Verb {
     Congruence,
     Induct,
     Invariant,
+    Rank,
     Simp,
     Rewrite,
     Auto,
@@ -22,7 +28,7 @@ pub enum Verb {
 }
 
 /// The tactics' own names come first, in the order of [`Verb`]. The rest are other assistants' names for them.
-const VERBS: [(&str, Verb); 24] = [
+const VERBS: [(&str, Verb); 25] = [
     ("intro", Verb::Intro),
     ("intros", Verb::Intros),
     ("split", Verb::Split),
@@ -35,6 +41,7 @@ const VERBS: [(&str, Verb); 24] = [
     ("congruence", Verb::Congruence),
     ("induct", Verb::Induct),
     ("invariant", Verb::Invariant),
+    ("rank", Verb::Rank),
     ("simp", Verb::Simp),
     ("rewrite", Verb::Rewrite),
     ("auto", Verb::Auto),
@@ -49,7 +56,32 @@ const VERBS: [(&str, Verb); 24] = [
     ("rw", Verb::Rewrite),
 ];
 
+/// Other assistants' tactics that have no twin here, each with the tactic that comes closest.
+const COUSINS: [(&str, Verb); 8] = [
+    ("trivial tauto decide easy done blast omega lia smt sorry admit oops contradiction", Verb::Auto),
+    ("assumption refine specialize eapply", Verb::Apply),
+    ("constructor", Verb::Split),
+    ("destruct case rcases obtain left right", Verb::Cases),
+    ("assert cut suffices", Verb::Have),
+    ("assume fix", Verb::Intro),
+    ("rfl refl reflexivity simpl", Verb::Simp),
+    ("ranking measure variant decreases decreasing", Verb::Rank),
+];
+
 impl Verb {
+    /// Returns the tactic that was likely meant by a word that is none.
+    pub fn meant_by(word: &str) -> Option<Self> {
+        let cousin = COUSINS.iter().find(|(words, _)| words.split(' ').any(|known| known == word));
+        cousin.map(|cousin| cousin.1).or_else(|| Self::named(nearest(word, VERBS.map(|verb| verb.0))?))
+    }
+
+    /// Returns the tactic whose name is most like `word`, however little.
+    pub fn nearest(word: &str) -> Self {
+        let start: String = word.chars().take(MAX_COMPARED).collect();
+        let distance = |verb: &&(&str, Self)| strsim::osa_distance(&start, verb.0);
+        VERBS[..=Self::Hint as usize].iter().min_by_key(distance).map_or(Self::Auto, |verb| verb.1)
+    }
+
     pub fn named(word: &str) -> Option<Self> {
         VERBS.iter().find(|verb| verb.0 == word).map(|verb| verb.1)
     }
@@ -98,6 +130,7 @@ impl Verb {
             Self::Congruence => "congruence [H]",
             Self::Induct => "induct [J] [at H]",
             Self::Invariant => "invariant [[NAME:] J]",
+            Self::Rank => "rank (A, …) [then (A, …)]…",
             Self::Simp => "simp [FACT…] [at H]",
             Self::Rewrite => "rewrite [<-] FACT… [at H]",
             Self::Auto | Self::Counter | Self::Hint => self.name(),

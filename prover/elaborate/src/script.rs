@@ -42,6 +42,8 @@ pub struct Tactic {
     /// The operand, if it is a bare name. That may be a hypothesis, which hides a declared name.
     pub word: Option<String>,
     pub formula: Option<Operand>,
+    /// The levels of each rank, over the basic states. In both lists the highest comes first.
+    pub ranks: Vec<Vec<Formula>>,
     pub citations: Vec<Citation>,
     /// The earlier theorems of the file that it may draw on unasked.
     pub at_hand: Vec<Citation>,

@@ -3,7 +3,7 @@
 //! A cited theorem is never taken on trust: the script proves it again.
 
 use anml_kernel::deep;
-use anml_syntax::script::{self as written, Verb};
+use anml_syntax::script::{self as written, Level, Rank, Verb};
 use anml_syntax::tree::{
     Declaration, DeclarationKind, Expr, ExprId, Name, Operator, Parameter, Quantifier, Statement, Tree,
 };
@@ -126,12 +126,15 @@ impl<'t> ScriptReader<'_, 't> {
                 Err(_) if word.is_some() && tactic.verb != Verb::Have => None,
                 other => other?,
             };
+        let ranks: Vec<Rank<FormulaId>> =
+            tactic.ranks.iter().map(|rank| self.rank(rank)).collect::<Elaborated<_>>()?;
         let citations = tactic.citations.iter().map(|citation| self.citation(citation, tactic.verb, owner));
         Ok(Tactic {
             span: tactic.span,
             verb: tactic.verb,
             word,
             formula,
+            ranks,
             citations: citations.collect::<Elaborated<_>>()?,
             at_hand: self.at_hand(tactic.verb, owner)?,
             place: tactic.place.as_ref().map(|place| place.text.to_string()),
@@ -143,6 +146,13 @@ impl<'t> ScriptReader<'_, 't> {
     fn operand(&mut self, id: ExprId) -> Elaborated<FormulaId> {
         self.bind(id, Position::Formula)?;
         Checker::new(self.scope, self.output).formula(Closure::closed(id))
+    }
+
+    fn rank(&mut self, rank: &Rank<ExprId>) -> Elaborated<Rank<FormulaId>> {
+        let levels = rank.levels.iter().map(|&Level { is_repeated, formula }| {
+            Ok(Level { is_repeated, formula: self.operand(formula)? })
+        });
+        Ok(Rank { is_repeated: rank.is_repeated, levels: levels.collect::<Elaborated<_>>()? })
     }
 
     fn is_citable(&self, declaration: &Declaration, owner: Span) -> bool {

@@ -1,7 +1,7 @@
 //! Lowers a claim with its proof script, and the theorems that the script cites.
 
 use anml_kernel::{Argument, Formula, deep};
-use anml_syntax::script::Verb;
+use anml_syntax::script::{Rank, Verb};
 use anml_syntax::{Source, Sources, Span};
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,7 @@ use crate::ground::parties::Parties;
 use crate::script::{Citation, Cited, Operand, Script, Site, Tactic, unreadable_theorem};
 use crate::theory::{Claim, Goal};
 use crate::typed::declarations as typed;
-use crate::typed::expressions::FormulaId;
+use crate::typed::expressions::{self, FormulaId};
 
 pub(crate) struct LoweredClaim {
     pub(crate) claim: Claim,
@@ -92,6 +92,10 @@ impl Lemmas {
                 Err(_) if tactic.word.is_some() && tactic.verb != Verb::Have => None,
                 other => other?,
             };
+        let mut ranks: Vec<Vec<Formula>> = Vec::new();
+        for rank in &tactic.ranks {
+            ranks.extend(instances_of_rank(grounder, rank)?);
+        }
         let mut cite =
             |grounder: &mut Grounder<'_>, citations: &[typed::Citation]| -> Elaborated<Vec<Citation>> {
                 citations.iter().map(|citation| self.citation(grounder, citation)).collect()
@@ -101,6 +105,7 @@ impl Lemmas {
             verb: tactic.verb,
             word: tactic.word.clone(),
             formula,
+            ranks,
             citations: cite(grounder, &tactic.citations)?,
             at_hand: cite(grounder, &tactic.at_hand)?,
             place: tactic.place.clone(),
@@ -157,6 +162,44 @@ fn operand(grounder: &mut Grounder<'_>, id: FormulaId) -> Elaborated<Operand> {
         },
     };
     Ok(Operand { in_theory: mentions.protocol.is_none().then_some(formula), in_protocol })
+}
+
+/// Returns the levels of each rank that `rank` stands for.
+fn instances_of_rank(grounder: &mut Grounder<'_>, rank: &Rank<FormulaId>) -> Elaborated<Vec<Vec<Formula>>> {
+    let mut ranks: Vec<Vec<Formula>> = Vec::new();
+    for level in &rank.levels {
+        let of_each_rank: Vec<Vec<Formula>> =
+            repeat(grounder, rank.is_repeated, level.formula, |grounder, id| {
+                repeat(grounder, level.is_repeated, id, state_formula)
+            })?;
+        ranks.resize(of_each_rank.len(), Vec::new());
+        ranks.iter_mut().zip(of_each_rank).for_each(|(levels, further)| levels.extend(further));
+    }
+    Ok(ranks)
+}
+
+/// Grounds `id`, or if it `is_repeated` each instance of its outermost `forall`.
+fn repeat<'a, T>(
+    grounder: &mut Grounder<'a>,
+    is_repeated: bool,
+    id: FormulaId,
+    ground: impl Fn(&mut Grounder<'a>, FormulaId) -> Elaborated<T>,
+) -> Elaborated<Vec<T>> {
+    match grounder.theory.expressions[id].node {
+        expressions::Formula::Quantified(_, ref binders, body) if is_repeated => {
+            grounder.instances(binders, |grounder| ground(grounder, body))
+        }
+        _ => Ok(vec![ground(grounder, id)?]),
+    }
+}
+
+fn state_formula(grounder: &mut Grounder<'_>, id: FormulaId) -> Elaborated<Formula> {
+    let (formula, mentions) = grounder.formula_with_mentions(id)?;
+    if let Some(span) = mentions.outside_protocol() {
+        let help = "use the protocol's states here, and no atom, belief or intention";
+        return fail(span, "a level of a rank must be about states", help);
+    }
+    Ok(grounder.lower(formula))
 }
 
 fn site(sources: &Sources, span: Span) -> Site {

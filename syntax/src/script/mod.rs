@@ -3,11 +3,13 @@
 //! They are taken out before the grammar runs, so that no tactic is a keyword. The grammar reads
 //! only the formulas in them.
 
+mod ranks;
+
 use crate::lexer::{Lexeme, Token, ends_operand, is_label, lex, nesting, starts_line};
-use crate::names::{nearest, normalise};
+use crate::names::normalise;
 use crate::parser::parse_expression;
 use crate::source::{Diagnostic, FileId, Sources, Span};
-pub use crate::tree::{Citation, Script, Tactic};
+pub use crate::tree::{Citation, Level, Rank, Script, Tactic};
 use crate::tree::{Declaration, DeclarationKind, ExprId, Name, Statement, Tree};
 pub use crate::verb::Verb;
 
@@ -141,6 +143,7 @@ impl<'a> ScriptParser<'a> {
     }
 
     fn tactics(&mut self, lexemes: &[Lexeme]) -> Result<Vec<Tactic>, Diagnostic> {
+        let lexemes: &[Lexeme] = &self.with_for_as_binder(lexemes);
         let is_verb = |at: usize| lexemes.get(at).is_some_and(|next| Verb::named(self.word(next)).is_some());
         let starts_tactic = |at: usize| {
             is_verb(at) && ends_operand(lexemes[at - 1].token) && starts_line(self.text, lexemes, at)
@@ -155,6 +158,7 @@ impl<'a> ScriptParser<'a> {
             span: self.span(lexemes),
             verb,
             formula: None,
+            ranks: Vec::new(),
             citations: Vec::new(),
             place: None,
             names: Vec::new(),
@@ -165,6 +169,7 @@ impl<'a> ScriptParser<'a> {
             Verb::Cases | Verb::Have | Verb::Induct | Verb::Invariant if !rest.is_empty() => {
                 tactic.formula = Some(self.expression(std::mem::take(&mut rest))?);
             }
+            Verb::Rank => tactic.ranks = self.ranks(&lexemes[0], &mut rest)?,
             Verb::Intro | Verb::Intros => {
                 let count = rest.iter().take_while(|lexeme| is_label(lexeme.token)).count();
                 tactic.names.extend(rest[..count].iter().map(|lexeme| self.name(lexeme)));
@@ -207,8 +212,8 @@ impl<'a> ScriptParser<'a> {
     fn verb(&self, lexeme: &Lexeme) -> Result<Verb, Diagnostic> {
         let word = self.word(lexeme);
         Verb::named(word).ok_or_else(|| {
-            let help = match nearest(word, Verb::names()) {
-                Some(other) => format!("did you mean `{other}`?"),
+            let help = match Verb::meant_by(word) {
+                Some(other) => format!("did you mean `{}`?", other.name()),
                 None => format!(
                     "a comma starts a new tactic, which is one of: {}",
                     Verb::names().collect::<Vec<&str>>().join(", ")
