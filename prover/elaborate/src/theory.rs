@@ -82,6 +82,8 @@ pub struct SessionNames {
     pub inferred: Vec<Inferred>,
     /// The names that it sees, and the labels of laws and theorems.
     pub visible: BTreeSet<String>,
+    /// Where the declarations stand that its imports keep to themselves.
+    pub hidden: BTreeSet<anml_syntax::Span>,
 }
 
 /// A declaration that a session's text lacks.

@@ -82,7 +82,9 @@ pub(crate) fn resolve(
     citations.read_scripts(&mut scope, &mut output, &mut theory, &declared.applying, errors);
 
     let session: SessionNames = match reading {
-        Reading::Session => session::names(&scope, loaded.main, &declared.guesses, citations.labels()),
+        Reading::Session => {
+            session::names(&scope, loaded.main, &declared.guesses, citations.labels(), declarations(loaded))
+        }
         _ => SessionNames::default(),
     };
     in_use::spell_apart(&mut scope);

@@ -1,9 +1,11 @@
 //! What a session is told of its names: those that it sees, and the declarations that its text lacks.
 
+use anml_syntax::tree::Declaration;
 use anml_syntax::{FileId, Span};
 
 use crate::names::infer::Guess;
 use crate::names::scope::Scope;
+use crate::names::visibility::Place;
 use crate::theory::{Inferred, SessionNames};
 use crate::typed::symbols::Symbols;
 use crate::typed::value::AgentId;
@@ -13,8 +15,12 @@ pub(super) fn names<'t>(
     main: FileId,
     guesses: &[(Guess, Span)],
     labels: impl Iterator<Item = &'t str>,
+    declarations: impl Iterator<Item = &'t Declaration>,
 ) -> SessionNames {
+    let places =
+        declarations.map(|declaration| Place { span: declaration.span, is_local: declaration.is_local });
     SessionNames {
+        hidden: places.filter(|&place| !scope.visibility.applies(place)).map(|place| place.span).collect(),
         inferred: missing_declarations(&scope.symbols, guesses),
         visible: scope.visible_names(main).map(str::to_owned).chain(labels.map(str::to_owned)).collect(),
     }
