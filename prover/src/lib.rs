@@ -7,6 +7,7 @@ pub mod agent;
 mod budget;
 pub mod certificate;
 mod check;
+pub mod concise;
 mod protocol;
 mod rewrite;
 mod sat;

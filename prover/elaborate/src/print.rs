@@ -13,9 +13,19 @@ pub fn print_formula(terms: &Terms, formula: Formula) -> String {
 
 /// Writes a formula in the user's notation, with those abbreviations that `is_kept`.
 pub fn print_as_written(terms: &Terms, notation: &Notation, formula: Formula, is_kept: Filter<'_>) -> String {
-    let mut printer = Printer { terms, notation, is_kept, is_in_name: false, text: String::new() };
+    print_with_row(terms, notation, formula, is_kept).0
+}
+
+/// Writes it likewise, and says in which row of the grammar the text stands.
+pub fn print_with_row(
+    terms: &Terms,
+    notation: &Notation,
+    formula: Formula,
+    is_kept: Filter<'_>,
+) -> (String, Row) {
+    let mut printer = Printer { terms, notation, is_kept, is_in_name: false, text: String::new(), row: None };
     printer.formula(formula, Row::Iff);
-    printer.text
+    (printer.text, printer.row.unwrap_or(Row::Postfix))
 }
 
 pub fn print_program(terms: &Terms, program: Program) -> String {
@@ -28,7 +38,8 @@ pub(crate) fn print_argument(terms: &Terms, argument: Argument) -> String {
 
 fn print_plainly(terms: &Terms, is_in_name: bool, write: impl FnOnce(&mut Printer<'_>)) -> String {
     let notation = &Notation::default();
-    let mut printer = Printer { terms, notation, is_kept: &|_, _| true, is_in_name, text: String::new() };
+    let mut printer =
+        Printer { terms, notation, is_kept: &|_, _| true, is_in_name, text: String::new(), row: None };
     write(&mut printer);
     printer.text
 }
@@ -42,6 +53,8 @@ struct Printer<'a> {
     /// Inside a name, only a mark is an implication or an equivalence.
     is_in_name: bool,
     text: String,
+    /// The row of the operator that the text as a whole stands under.
+    row: Option<Row>,
 }
 
 impl<'a> Printer<'a> {
@@ -61,6 +74,9 @@ impl<'a> Printer<'a> {
     fn within(&mut self, own: Row, needed: Row, write: impl FnOnce(&mut Self)) {
         if self.text.len() > MAX_LENGTH {
             return self.put("…");
+        }
+        if self.text.is_empty() {
+            self.row.get_or_insert(own);
         }
         self.put(if own < needed { "(" } else { "" });
         deep(|| write(self));
