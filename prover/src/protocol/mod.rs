@@ -3,13 +3,16 @@
 //! A small protocol is decided state by state, which gives shortest runs. A larger one goes to the
 //! symbolic methods, which take turns with that search, since either may be the only one to end.
 
+mod adviser;
 mod decompose;
 mod diagnosis;
 mod explain;
 mod explicit;
+mod heights;
 mod lints;
 mod meanings;
 mod run;
+mod sequences;
 mod simulator;
 mod sweep;
 mod symbolic;
@@ -36,7 +39,10 @@ use explain::Continuation;
 use meanings::Oracle;
 use symbolic::SymbolicProver;
 
+pub(crate) use adviser::Adviser;
 pub use lints::protocol_warnings;
+pub(crate) use sequences::{Sequences, at_most_one};
+pub(crate) use symbolic::{Peeled, Peeling};
 
 /// What the first look at the states may cost, in words of memory at worst. It is a count and not a
 /// time, so that a small protocol has the same run on every machine.

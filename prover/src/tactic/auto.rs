@@ -68,6 +68,12 @@ impl TacticRunner<'_, '_> {
     pub(super) fn decide(&mut self, goal: &Goal) -> SearchResult<Decided> {
         match goal.scope {
             Scope::Theory => self.decide_in_theory(goal),
+            Scope::Protocol
+                if self.is_for_reader
+                    && let Some(lemma) = self.prove_readably(goal)? =>
+            {
+                Ok(Ok(vec![lemma]))
+            }
             Scope::Protocol => {
                 // What the user's invariants give needs no search among the moves.
                 let known: Vec<Formula> = self

@@ -7,6 +7,7 @@ use anml_syntax::script::Verb;
 
 use super::auto::QUICK_TIME;
 use super::goal::{Goal, Scope};
+use super::protocol::Advised;
 use super::runner::{Stop, TacticRunner};
 use crate::budget::SearchResult;
 use crate::verdict::Unknown;
@@ -18,6 +19,7 @@ const SUBGOAL_TIME: Duration = Duration::from_millis(200);
 
 const MAX_HINTS: usize = 8;
 const MAX_SUBGOALS_TRIED: usize = 4;
+const MAX_TARGET_LENGTH: usize = 120;
 
 impl TacticRunner<'_, '_> {
     /// Returns the tactics that help, the best first, each with what it would leave. For a false goal
@@ -47,6 +49,12 @@ impl TacticRunner<'_, '_> {
         found.sort_by_key(|(_, left)| !left.is_empty());
         let mut hints: Vec<(String, String)> =
             found.into_iter().take(MAX_HINTS).map(|(text, left)| (text, self.effect(goal, &left))).collect();
+        if goal.scope == Scope::Protocol
+            && let Some(Advised { tactics, left }) = self.advised_tactics(goal)?
+            && hints.iter().all(|(other, _)| *other != tactics)
+        {
+            hints.insert(0, (tactics, self.effect(goal, &left)));
+        }
         hints.extend(is_true.then(|| ("auto".to_owned(), "closes the goal".to_owned())));
         Ok(hints)
     }
@@ -117,7 +125,10 @@ impl TacticRunner<'_, '_> {
             [only] if self.print(only, only.target) == self.print(goal, goal.target) => {
                 "changes the hypotheses".to_owned()
             }
-            [only] => format!("leaves {}", self.print(only, only.target)),
+            [only] => match self.print(only, only.target) {
+                target if target.chars().count() > MAX_TARGET_LENGTH => "leaves a long goal".to_owned(),
+                target => format!("leaves {target}"),
+            },
             _ => format!("leaves {} goals", left.len()),
         }
     }

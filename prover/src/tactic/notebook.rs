@@ -47,7 +47,7 @@ pub struct Notebook {
 
 impl Notebook {
     pub fn open(&mut self, theory: &Theory, claim: &Claim) -> ProofState {
-        ProofState(self.keep(theory, theory.kernel.terms(), &List::unit(first_goal(claim))))
+        ProofState(self.keep(&theory.notation, theory.kernel.terms(), &List::unit(first_goal(claim))))
     }
 
     /// Shows the first goal in full and the others in brief, unless `are_all_full`.
@@ -77,16 +77,16 @@ impl Notebook {
                 return Ok(answer);
             }
             let left: List<Goal> = runner.advance(&goals, tactic, false)?;
-            let mut left: List<Goal> = self.keep(theory, runner.terms(), &left);
+            let mut left: List<Goal> = self.keep(&runner.notation, &runner.search.derivation.terms, &left);
             left.append(state.0.skip(count));
             Ok(Progress::State(ProofState(left)))
         })
     }
 
-    fn keep(&mut self, theory: &Theory, terms: &Terms, goals: &List<Goal>) -> List<Goal> {
+    fn keep(&mut self, notation: &Notation, terms: &Terms, goals: &List<Goal>) -> List<Goal> {
         let mut copier = Copier::new(terms, &mut self.terms);
         let goals: List<Goal> = goals.iter().map(|goal| copier.goal(goal, 0)).collect();
-        copier.copies.into_iter().for_each(|(from, to)| self.notation.copy(&theory.notation, from, to));
+        copier.copies.into_iter().for_each(|(from, to)| self.notation.copy(notation, from, to));
         goals
     }
 }

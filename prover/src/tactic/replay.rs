@@ -5,6 +5,7 @@ use anml_elaborate::{Claim, Goal as Claimed, Theory};
 use anml_kernel::{Formula, Lemma, Proved, deep};
 
 use super::goal::{Goal, List, Scope, show};
+use super::remark::Remark;
 use super::runner::{Refusal, Stop, TacticResult, TacticRunner, refuse};
 use crate::budget::{Budget, Limits, SearchResult};
 use crate::protocol::Engine;
@@ -81,10 +82,10 @@ pub fn goals_at(theory: &Theory, claim: &Claim, offset: usize, limits: Limits) -
 
 impl TacticRunner<'_, '_> {
     fn show(&self, goals: &List<Goal>) -> Vec<String> {
-        show(goals, &self.search.derivation.terms, &self.theory.notation, false)
+        show(goals, &self.search.derivation.terms, &self.notation, false)
     }
 
-    fn replay(&mut self, script: &Script, goal: Goal) -> SearchResult<Lemma> {
+    pub(super) fn replay(&mut self, script: &Script, goal: Goal) -> SearchResult<Lemma> {
         let goal = self.open(goal);
         let mut goals: List<Goal> = List::unit(goal.clone());
         for (index, tactic @ Tactic { site, .. }) in script.tactics.iter().enumerate() {
@@ -138,6 +139,9 @@ impl TacticRunner<'_, '_> {
                 closed.map(|()| goal.promise).map_err(|_| "it is false here".to_owned())
             }
         };
+        if self.remarks.on(&[claim.goal.formula()]).is_none() {
+            self.remarks.add(&[claim.goal.formula()], Remark::Cited);
+        }
         self.proved.insert(position, proved.clone());
         proved.or_else(|reason| {
             refuse(

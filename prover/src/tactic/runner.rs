@@ -1,6 +1,9 @@
 //! What every tactic works with, and the choice among them.
 
+use std::borrow::Cow;
+
 use anml_elaborate::Theory;
+use anml_elaborate::notation::Notation;
 use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Model, Node, Terms};
 use anml_syntax::script::Verb;
@@ -8,6 +11,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::goal::{Goal, Hypothesis, List, Scope};
+use super::remark::{Remark, Remarks};
 use crate::budget::{Budget, SearchResult};
 use crate::protocol::Engine;
 use crate::search::Search;
@@ -63,10 +67,15 @@ pub(super) struct TacticRunner<'s, 'a> {
     pub(super) engine: Option<&'s mut Engine<'a>>,
     /// The lemmas will be thrown away, and a user is waiting to hear of dead ends.
     pub(super) is_interactive: bool,
+    /// The proof is to be read, so `auto` lists the states of a protocol only if all else fails.
+    pub(super) is_for_reader: bool,
     /// The cited theorems that have been proved again, or why that failed, by position.
     pub(super) proved: FxHashMap<usize, Result<Lemma, String>>,
     /// What was proved by hand of the meanings of states. No lemma about the protocol cites these.
     pub(super) side_facts: Vec<Fact>,
+    /// The theory's notation, and how to write the formulas that tactics have made.
+    pub(super) notation: Cow<'a, Notation>,
+    pub(super) remarks: Remarks,
 }
 
 impl<'s, 'a> TacticRunner<'s, 'a> {
@@ -82,8 +91,11 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
             search,
             engine,
             is_interactive: false,
+            is_for_reader: false,
             proved: FxHashMap::default(),
             side_facts: Vec::new(),
+            notation: Cow::Borrowed(&theory.notation),
+            remarks: Remarks::default(),
         }
     }
 
@@ -108,7 +120,7 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
     }
 
     pub(super) fn print(&self, goal: &Goal, formula: Formula) -> String {
-        goal.print(&self.search.derivation.terms, &self.theory.notation, formula)
+        goal.print(&self.search.derivation.terms, &self.notation, formula)
     }
 
     /// Runs a tactic and returns the goals that are left. `is_last` says that nothing will follow it.
@@ -123,6 +135,7 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
             // Goals close by themselves, so a tactic that would only have closed one is harmless.
             return match tactic.verb {
                 Verb::Auto | Verb::Simp | Verb::Apply | Verb::Counter | Verb::Hint => Ok(List::new()),
+                Verb::Invariant if tactic.formula.is_none() && tactic.word.is_none() => Ok(List::new()),
                 _ => refuse("no goal is left", "remove this tactic"),
             };
         };
@@ -180,6 +193,7 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
             Verb::Congruence => self.congruence(goal, tactic),
             Verb::Induct => self.induct(goal, tactic),
             Verb::Invariant => self.invariant(goal, tactic).map(|goal| vec![goal]),
+            Verb::Rank => self.rank(goal, tactic),
             Verb::Simp => self.simp(goal, tactic).map(|goal| vec![goal]),
             Verb::Rewrite => self.rewrite(goal, tactic).map(|goal| vec![goal]),
             Verb::Auto | Verb::Counter | Verb::Hint => Ok(vec![goal.clone()]),
@@ -228,6 +242,14 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
     pub(super) fn close(&mut self, goal: &Goal, mut lemmas: Vec<Lemma>) {
         lemmas.extend(goal.hypotheses.iter().filter_map(|known| known.lemma));
         let clause: Vec<Formula> = goal.denial().into_iter().map(|denied| !denied).collect();
+        let lemma = self.resolve(clause, lemmas);
+        self.derivation().fulfil(goal.promise, lemma);
+    }
+
+    /// Closes a goal by `lemmas` alone, and tells a reader how.
+    pub(super) fn close_with_remark(&mut self, goal: &Goal, lemmas: Vec<Lemma>, remark: Remark) {
+        let clause: Vec<Formula> = goal.denial().into_iter().map(|denied| !denied).collect();
+        self.remarks.add(&clause, remark);
         let lemma = self.resolve(clause, lemmas);
         self.derivation().fulfil(goal.promise, lemma);
     }

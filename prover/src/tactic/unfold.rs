@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use anml_elaborate::notation::Connective;
 use anml_elaborate::print::print_as_written;
 use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Node, Regression, Step, Term};
@@ -111,9 +112,33 @@ impl TacticRunner<'_, '_> {
             let so_far: Formula = changes.last().map_or(whole, |last| last.to);
             if let Some(rule) = self.unfolding(leaf, goal.scope) {
                 changes.extend(rewrite::rewrite(&mut self.search.derivation, so_far, rule, self.budget)?);
+                // The negation of a box is a diamond, whose cases are diamonds and no premises.
+                if self.operands(rule.to).is_some() {
+                    self.notation.to_mut().note_connective(!rule.to, Connective::Or);
+                }
             }
         }
-        Ok((!changes.is_empty()).then(|| self.changed(goal, place, &changes)))
+        let Some(last) = changes.last() else { return Ok(None) };
+        self.keep_connectives(whole, last.to);
+        Ok(Some(self.changed(goal, place, &changes)))
+    }
+
+    /// Has `new`, which is `old` with other leaves, written with the same connectives.
+    fn keep_connectives(&mut self, old: Formula, new: Formula) {
+        let mut pending: Vec<[Formula; 2]> = vec![[old, new]];
+        let mut seen: BTreeSet<[Formula; 2]> = BTreeSet::new();
+        while let Some(pair @ [old, new]) = pending.pop() {
+            let [Some(before), Some(after)] = pair.map(|whole| self.operands(whole.unsigned())) else {
+                continue;
+            };
+            if old == new || before.len() != after.len() || !seen.insert(pair) {
+                continue;
+            }
+            if let Some(connective) = self.notation.connective(!old.unsigned()) {
+                self.notation.to_mut().note_connective(!new.unsigned(), connective);
+            }
+            pending.extend(before.into_iter().zip(after).map(<[Formula; 2]>::from));
+        }
     }
 
     /// Returns what the connectives of a formula join, without signs.

@@ -27,6 +27,7 @@ use crate::verdict::derivation::Derivation;
 use cases::{CaseSplitter, Scope};
 use cubes::{Cube, CubeSet};
 use plan::Plan;
+pub(crate) use ranking::{Peeled, Peeling};
 use region::Effort;
 
 /// Possible moves that seem to show a fault. Only a walk along them can tell.

@@ -58,7 +58,43 @@ impl Ranking {
     }
 }
 
+/// Which moves to rank: those from where `within` holds, unless they lead to `arrived`.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Peeling {
+    pub(crate) within: Formula,
+    pub(crate) arrived: Formula,
+    /// The moves of these forms need no rank.
+    pub(crate) left_out: Vec<usize>,
+    pub(crate) uses_invariants: bool,
+}
+
+/// A ranking as far as it could be taken.
+pub(crate) struct Peeled {
+    /// The bits of a number that the ranked moves lower, from the highest.
+    pub(crate) conditions: Vec<Formula>,
+    /// The forms of the moves that found no rank.
+    pub(crate) looping: Vec<usize>,
+}
+
 impl SymbolicProver<'_> {
+    pub(in crate::protocol) fn peel_until(&mut self, peeling: &Peeling) -> SearchResult<Peeled> {
+        let &Peeling { within, arrived, ref left_out, uses_invariants } = peeling;
+        let mut ranking = Ranking::new(self.protocol).within(within);
+        for move_id in ranking.in_play() {
+            ranking.is_left_out[move_id as usize] = left_out.contains(&self.sweeper.form(move_id))
+                || self.before(move_id, arrived)? == Formula::TRUE;
+        }
+        self.peel(&mut ranking, false)?;
+        if uses_invariants {
+            self.peel(&mut ranking, true)?;
+        }
+        let looping = self.sweeper.one_of_each_form(&ranking.in_play()).into_iter();
+        Ok(Peeled {
+            conditions: ranking.conditions,
+            looping: looping.map(|it| self.sweeper.form(it)).collect(),
+        })
+    }
+
     /// Proves `⊢ halts(step)`, or finds a loop.
     pub(super) fn rank_moves(&mut self) -> Attempt<Lemma> {
         let mut ranking = Ranking::new(self.protocol);

@@ -1,0 +1,79 @@
+//! The methods for protocols, asked for what they find on the way to a proof.
+
+use std::borrow::Cow;
+
+use anml_elaborate::Theory;
+use anml_elaborate::statechart::Statechart;
+use anml_kernel::{Answers, Formula, Lemma, Protocol, StateSpace, Step};
+
+use super::decompose::{Decomposer, Outcome};
+use super::heights;
+use super::sequences::Sequences;
+use super::symbolic::{NoProof, Peeled, Peeling, SymbolicProver};
+use crate::budget::{Budget, SearchResult};
+use crate::verdict::derivation::Derivation;
+
+pub(crate) struct Adviser<'a> {
+    derivation: &'a mut Derivation,
+    protocol: &'a Protocol,
+    statechart: &'a Statechart,
+    answers: Answers,
+    budget: &'a Budget,
+}
+
+impl<'a> Adviser<'a> {
+    /// Returns `None` if the theory has no protocol.
+    pub(crate) fn new(
+        derivation: &'a mut Derivation,
+        theory: &'a Theory,
+        budget: &'a Budget,
+    ) -> Option<Self> {
+        let (protocol, statechart) = (theory.kernel.protocol()?, theory.statechart.as_ref()?);
+        Some(Self { derivation, protocol, statechart, answers: theory.kernel.empty_answers(), budget })
+    }
+
+    /// Proves `⊢ formula` without listing the states, if it can.
+    pub(crate) fn prove(self, formula: Formula) -> SearchResult<Option<Lemma>> {
+        let Self { derivation, protocol, statechart, answers, budget } = self;
+        let prover = SymbolicProver::new(derivation, protocol, statechart, budget);
+        let mut parts = Decomposer { prover, protocol, answers, budget, proved: Default::default() };
+        Ok(if let Some(Outcome::Holds(lemma)) = parts.decide(formula)? { Some(lemma) } else { None })
+    }
+
+    /// Returns the invariants on which a proof of `formula` rests. They are inductive together.
+    pub(crate) fn invariants_for(self, formula: Formula) -> SearchResult<Option<Vec<Formula>>> {
+        let mut prover = SymbolicProver::new(self.derivation, self.protocol, self.statechart, self.budget);
+        let lemma: Lemma = match prover.prove(formula) {
+            Ok(lemma) => lemma,
+            Err(NoProof::Limit(limit)) => return Err(limit),
+            Err(_) if let Some(lemma) = prover.prove_by_plan(formula)? => lemma,
+            Err(_) => return Ok(None),
+        };
+        let invariant =
+            |step: Step| if let Step::Reach { formula, .. } = step { Some(formula) } else { None };
+        Ok(Some(self.derivation.proof_of(lemma).into_iter().filter_map(invariant).collect()))
+    }
+
+    /// Ranks as many moves as it can. A sequence is one move.
+    pub(crate) fn peel(self, peeling: &Peeling) -> SearchResult<Peeled> {
+        let sequences = Sequences::new(self.protocol, self.statechart);
+        let (firsts, protocol) = self.budget.explained(sequences.made_at_once(&mut self.derivation.terms))?;
+        let origins: Vec<usize> =
+            firsts.into_iter().map(|first| self.statechart.origins[first as usize]).collect();
+        let statechart = Statechart { origins, ..self.statechart.clone() };
+        SymbolicProver::new(self.derivation, &protocol, &statechart, self.budget).peel_until(peeling)
+    }
+
+    /// Ranks the states where `within` holds one by one, if they are few.
+    pub(crate) fn rank_states(
+        self,
+        within: Formula,
+        one_move_is_enough: bool,
+    ) -> SearchResult<Option<Vec<Formula>>> {
+        let basic = self.statechart.states.iter().filter(|state| state.formula == state.atom);
+        let basic: Vec<Formula> = basic.map(|state| state.atom).collect();
+        let mut space =
+            StateSpace::new(&mut self.derivation.terms, self.protocol, Cow::Owned(self.answers), self.budget);
+        self.budget.explained(heights::conditions(&mut space, &basic, within, one_move_is_enough))
+    }
+}
