@@ -37,3 +37,62 @@ fn a_proof_from_axioms_that_clash_does_not_pass() {
     assert_eq!(output.status, 1);
     assert_has(&output.stdout, &["inconsistent-axioms"]);
 }
+
+#[test]
+fn a_small_protocol_has_an_argument_by_invariants_and_a_ranking() {
+    for size in ["n=1", "n=3", "n=12"] {
+        let output = run(&["why", "two-phase-commit", "a-commit-reaches-everyone", "--set", size]);
+        assert_has(&output.stdout, &["1. well-defined", "as an invariant", "each lowers rank"]);
+        assert!(output.stdout.lines().count() <= 6 && !output.stdout.contains("evaluating"), "{output:?}");
+    }
+}
+
+#[test]
+fn a_script_is_explained_by_its_own_ranking() {
+    let theory =
+        "import request theorem mine: terminates by { rank(!interaction, requested(I), open | agreed(P)) }";
+    let output = run_with(&[("t.anml", theory)], &["why", "t.anml", "mine"]);
+    assert_has(
+        &output.stdout,
+        &["lowers rank(!interaction, requested(I), open | agreed(P))", "2. deadlock-free"],
+    );
+}
+
+#[test]
+fn no_line_comes_twice_and_each_cites_only_earlier_ones() {
+    for theory in
+        ["cnp", "cnp-semantics", "fipa-contract-net", "fipa-dutch-auction", "iterated-cnp", "intention"]
+    {
+        let text = std::fs::read_to_string(format!("{}/theories/{theory}.anml", env!("CARGO_MANIFEST_DIR")))
+            .unwrap();
+        for (name, _) in text.lines().filter_map(|line| line.strip_prefix("theorem ")?.split_once(':')) {
+            let output = run(&["why", theory, name]);
+            let mut formulas: Vec<&str> = Vec::new();
+            for line in output.stdout.lines().skip(2).map(str::trim_start) {
+                if let Some(rest) = line.strip_prefix(&format!("{}. ", formulas.len() + 1)) {
+                    let formula = rest.split("  ").next().unwrap();
+                    assert!(!formulas.contains(&formula), "{formula} comes twice in\n{}", output.stdout);
+                    formulas.push(formula);
+                }
+                let cited = line.split("from ").nth(1).unwrap_or_default().split([',', ' ']);
+                assert!(
+                    cited.filter_map(|word| word.parse().ok()).all(|n: usize| n < formulas.len()),
+                    "{line}"
+                );
+            }
+            assert!(output.status == 0 && !formulas.is_empty(), "{output:?}");
+        }
+    }
+}
+
+#[test]
+fn what_auto_and_cited_theorems_give_is_explained_too() {
+    let theory = "import fipa-english-auction
+        theorem quick: can-close by { auto }
+        theorem helped: deadlock-free by { use no-deadlock }";
+    for claim in ["quick", "helped"] {
+        let output = run_with(&[("t.anml", theory)], &["why", "t.anml", claim]);
+        assert_has(&output.stdout, &["2. choosing -> proposed", "as an invariant"]);
+        assert!(!output.stdout.contains("evaluating"), "{output:?}");
+    }
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anml_elaborate::Theory;
 use anml_kernel::{Clause, Formula, Law, Lemma, Node, ProgramNode, Step, Term, Terms};
+use anml_prover::tactic::{Liveness, Remark, Remarks, ranking_text};
 use rustc_hash::FxHashMap;
 
 use super::Reason;
@@ -17,32 +18,48 @@ pub(super) struct Sequent {
     pub(super) conclusion: Formula,
 }
 
+impl Sequent {
+    pub(super) fn formula(&self, terms: &mut Terms) -> Formula {
+        let premise = terms.all(self.premises.iter().copied());
+        terms.any([!premise, self.conclusion])
+    }
+}
+
+/// What a reason may end in.
+pub(super) enum Mention {
+    Term(Term),
+    Tactic(String),
+}
+
 pub(super) struct Draft {
     pub(super) sequent: Sequent,
     pub(super) from: Vec<usize>,
-    pub(super) reason: Reason<Term>,
+    pub(super) reason: Reason<Mention>,
 }
 
 /// What a lemma rests on.
 #[derive(Clone, Default)]
 struct Support {
     lines: BTreeSet<usize>,
+    /// The nearest lines below it that hold with no premise, or say what a tactic has proved.
+    landmarks: BTreeSet<usize>,
     unfolds: bool,
     uses_moves: bool,
 }
 
 impl Support {
-    fn line(number: usize) -> Self {
-        Self { lines: [number].into(), ..Self::default() }
+    fn of_landmarks(landmarks: BTreeSet<usize>) -> Self {
+        Self { lines: landmarks.clone(), landmarks, ..Self::default() }
     }
 
     fn absorb(&mut self, other: &Self) {
         self.lines.extend(&other.lines);
+        self.landmarks.extend(&other.landmarks);
         self.unfolds |= other.unfolds;
         self.uses_moves |= other.uses_moves;
     }
 
-    fn reason(&self) -> Reason<Term> {
+    fn reason(&self) -> Reason<Mention> {
         match (self.uses_moves, self.unfolds) {
             (true, _) => words("by the guards and effects of the moves"),
             (false, true) => words("by unfolding"),
@@ -51,23 +68,28 @@ impl Support {
     }
 }
 
-fn words(words: impl Into<String>) -> Reason<Term> {
+fn words(words: impl Into<String>) -> Reason<Mention> {
     Reason { words: words.into(), terms: Vec::new() }
 }
 
-fn naming(words: &str, term: impl Into<Term>) -> Reason<Term> {
-    Reason { words: words.to_owned(), terms: vec![term.into()] }
+fn naming(words: &str, term: impl Into<Term>) -> Reason<Mention> {
+    Reason { words: words.to_owned(), terms: vec![Mention::Term(term.into())] }
 }
 
 /// What a step is to a reader.
 enum Role {
     Detail(Support),
-    Line(Reason<Term>),
+    Line(Reason<Mention>),
+    /// A line that cites only other landmarks, as its reason stands for all the steps in between.
+    Landmark(Reason<Mention>),
+    /// Such a step that gets no line.
+    Hidden,
 }
 
 /// Numbers the lines of several proofs as one.
 pub(super) struct ProofFolder<'a> {
     theory: &'a Theory,
+    remarks: Remarks,
     /// The lines of the proofs before the present one.
     earlier: usize,
     drafts: Vec<Draft>,
@@ -79,11 +101,19 @@ pub(super) struct ProofFolder<'a> {
 
 impl<'a> ProofFolder<'a> {
     pub(super) fn new(theory: &'a Theory) -> Self {
-        Self { theory, earlier: 0, drafts: Vec::new(), numbers: FxHashMap::default(), meanings: None }
+        Self {
+            theory,
+            remarks: Remarks::default(),
+            earlier: 0,
+            drafts: Vec::new(),
+            numbers: FxHashMap::default(),
+            meanings: None,
+        }
     }
 
     /// Starts the proof about the protocol, which has terms of its own.
-    pub(super) fn turn_to_protocol(&mut self, implied: Vec<usize>, questions: usize) {
+    pub(super) fn turn_to_protocol(&mut self, implied: Vec<usize>, questions: usize, remarks: Remarks) {
+        self.remarks = remarks;
         self.numbers.clear();
         let models = questions - implied.len();
         self.meanings = Some((implied, models));
@@ -98,7 +128,7 @@ impl<'a> ProofFolder<'a> {
         goal: Formula,
     ) -> Vec<Draft> {
         let support = self.fold_steps(terms, steps, lemmas);
-        if self.numbers.get(&vec![goal]) != Some(&(self.earlier + self.drafts.len())) {
+        if self.drafts.last().is_none_or(|last| last.sequent.formula(terms) != goal) {
             self.push(Sequent { premises: Vec::new(), conclusion: goal }, &support, support.reason());
         }
         self.finish()
@@ -113,7 +143,7 @@ impl<'a> ProofFolder<'a> {
         answer: Sequent,
     ) -> Vec<Draft> {
         let support = self.fold_steps(terms, steps, lemmas);
-        let reason: Reason<Term> = match answer.premises.len() {
+        let reason: Reason<Mention> = match answer.premises.len() {
             0 => support.reason(),
             1 => words("by what the state means"),
             _ => words("by what the states mean"),
@@ -150,25 +180,31 @@ impl<'a> ProofFolder<'a> {
         kept
     }
 
-    fn push(&mut self, sequent: Sequent, support: &Support, reason: Reason<Term>) -> usize {
+    fn push(&mut self, sequent: Sequent, support: &Support, reason: Reason<Mention>) -> usize {
         self.drafts.push(Draft { sequent, from: support.lines.iter().copied().collect(), reason });
         self.earlier + self.drafts.len()
     }
 
     /// Adds a line for `clause`, unless it has one or says nothing.
-    fn show(&mut self, clause: &[Formula], support: &Support, reason: Reason<Term>) -> Support {
+    fn show(
+        &mut self,
+        terms: &Terms,
+        clause: &[Formula],
+        support: &Support,
+        reason: Reason<Mention>,
+    ) -> Support {
         let mut sorted: Vec<Formula> = clause.to_vec();
         sorted.sort_unstable();
         sorted.dedup();
-        if sorted.contains(&Formula::TRUE) || sorted.windows(2).any(|pair| pair[0] == !pair[1]) {
+        if sorted.iter().any(|&literal| is_plainly_true(terms, literal))
+            || sorted.windows(2).any(|pair| pair[0] == !pair[1])
+        {
             return Support::default();
         }
-        if let Some(&number) = self.numbers.get(&sorted) {
-            return Support::line(number);
-        }
-        let number: usize = self.push(sequent(clause), support, reason);
+        let known: Option<usize> = self.numbers.get(&sorted).copied();
+        let number: usize = known.unwrap_or_else(|| self.push(sequent(terms, clause), support, reason));
         self.numbers.insert(sorted, number);
-        Support::line(number)
+        Support { lines: [number].into(), landmarks: support.landmarks.clone(), ..Support::default() }
     }
 
     fn fold_steps(&mut self, terms: &mut Terms, steps: &[Step], lemmas: &[Clause]) -> Support {
@@ -182,14 +218,22 @@ impl<'a> ProofFolder<'a> {
                 if matches!(step, Step::Induction { .. } | Step::Halting { .. })
                     && (cited.uses_moves || !cited.lines.is_empty())
                 {
-                    cited = self.show(&lemmas[index], &cited, cited.reason());
+                    cited = self.show(terms, &lemmas[index], &cited, cited.reason());
                 }
                 support.absorb(&cited);
             }
             all.push(match self.role(terms, step, clause, steps, &mut support) {
-                Role::Line(reason) => self.show(clause, &support, reason),
+                Role::Line(reason) if clause.len() == 1 => {
+                    Support::of_landmarks(self.show(terms, clause, &support, reason).lines)
+                }
+                Role::Line(reason) => self.show(terms, clause, &support, reason),
+                Role::Landmark(reason) => {
+                    let shown = self.show(terms, clause, &Support::of_landmarks(support.landmarks), reason);
+                    Support::of_landmarks(shown.lines)
+                }
+                Role::Hidden => Support::of_landmarks(support.landmarks),
                 Role::Detail(_) if support.lines.len() > MAX_CITED => {
-                    self.show(clause, &support, support.reason())
+                    self.show(terms, clause, &support, support.reason())
                 }
                 Role::Detail(own) => {
                     support.absorb(&own);
@@ -210,6 +254,14 @@ impl<'a> ProofFolder<'a> {
     ) -> Role {
         let label = |law: Law| &self.theory.labels.names[self.theory.labels.of_law[&law]];
         let is_walk = |lemma: Lemma| matches!(steps[lemma as usize], Step::Walk { .. });
+        let is_evaluated = matches!(*step, Step::Reach { premise, .. } if is_walk(premise));
+        let ranking = |terms: &mut Terms, moves: &str, conditions: &[Formula]| {
+            let ranks: Vec<Vec<Formula>> = conditions.iter().map(|&condition| vec![condition]).collect();
+            Role::Landmark(lowering(moves, ranking_text(self.theory, terms, &ranks)))
+        };
+        if let Some(remark) = self.remarks.on(clause).filter(|_| !is_evaluated) {
+            return role_by(remark, clause, support);
+        }
         Role::Line(match *step {
             Step::Resolve { .. } => return Role::Detail(Support::default()),
             Step::Split { formula, .. } | Step::Join(formula) => {
@@ -240,19 +292,25 @@ impl<'a> ProofFolder<'a> {
             Step::ProveInclusion { variable, .. } => {
                 naming("since it holds for any", terms.formula(Node::Variable(variable)))
             }
-            Step::Reach { premise, .. } if is_walk(premise) => {
+            Step::Reach { .. } if is_evaluated => {
                 *support = Support::default();
                 self.evaluation("in every reachable state", support)
             }
-            Step::Reach { .. } => words("since every reachable state is reached from the start"),
-            Step::Ranking { within: Formula::TRUE, ref conditions, .. } => descent("every move", conditions),
-            Step::Ranking { ref conditions, .. } => descent("every such move", conditions),
-            Step::Settling { ref conditions, .. } => descent("every move with such a guard", conditions),
+            Step::Reach { .. } => return role_by(&Remark::Invariant, clause, support),
+            Step::Ranking { within: Formula::TRUE, ref conditions, .. } => {
+                return ranking(terms, "every move", conditions);
+            }
+            Step::Ranking { ref conditions, .. } => return ranking(terms, "every such move", conditions),
+            Step::Settling { ref conditions, .. } => {
+                return ranking(terms, "every move with such a guard", conditions);
+            }
+            // Only a tactic takes these steps, and it remarks on what they give.
+            Step::Falling { .. } | Step::Lowest { .. } => return Role::Hidden,
             Step::Walk { .. } => self.evaluation("from the start", support),
         })
     }
 
-    fn evaluation(&self, place: &str, support: &mut Support) -> Reason<Term> {
+    fn evaluation(&self, place: &str, support: &mut Support) -> Reason<Mention> {
         let (implied, models): &(Vec<usize>, usize) =
             self.meanings.as_ref().expect("a walk is in a protocol");
         support.lines.extend(implied);
@@ -265,22 +323,45 @@ impl<'a> ProofFolder<'a> {
 }
 
 /// Every rule but resolution puts its conclusion last, and there any literal will do.
-fn sequent(clause: &[Formula]) -> Sequent {
+fn sequent(terms: &Terms, clause: &[Formula]) -> Sequent {
     let (&conclusion, premises): (&Formula, &[Formula]) =
         clause.split_last().unwrap_or((&Formula::FALSE, &[]));
     Sequent {
         premises: premises
             .iter()
             .map(|&literal| !literal)
-            .filter(|&premise| premise != Formula::TRUE)
+            .filter(|&premise| !is_plainly_true(terms, premise))
             .collect(),
         conclusion,
     }
 }
 
-fn descent(moves: &str, conditions: &[Formula]) -> Reason<Term> {
-    Reason {
-        words: format!("since {moves} lowers the number whose bits are"),
-        terms: conditions.iter().map(|&condition| condition.into()).collect(),
+/// Tells whether a formula is `true`, perhaps under boxes.
+fn is_plainly_true(terms: &Terms, mut formula: Formula) -> bool {
+    while let (&Node::Box(_, body), false) = (terms.node(formula), formula.is_negated()) {
+        formula = body;
     }
+    formula == Formula::TRUE || !formula.is_negated() && *terms.node(formula) == Node::And([].into())
+}
+
+fn role_by(remark: &Remark, clause: &[Formula], support: &Support) -> Role {
+    Role::Landmark(match remark {
+        Remark::Hidden => return Role::Hidden,
+        Remark::Cited => return Role::Line(support.reason()),
+        Remark::Invariant => words("as an invariant: it holds at the start, and every move keeps it"),
+        Remark::Consequence => words("by the rules of the protocol"),
+        Remark::Ranked(liveness, tactic) => {
+            let moves: &str = match liveness {
+                Liveness::Halts if clause.len() == 1 => "every move",
+                Liveness::Halts => "from there on every move",
+                Liveness::Eventually => "until then a move is possible, and each",
+                Liveness::Reaches => "until then some move",
+            };
+            lowering(moves, tactic.clone())
+        }
+    })
+}
+
+fn lowering(moves: &str, ranking: String) -> Reason<Mention> {
+    Reason { words: format!("since {moves} lowers"), terms: vec![Mention::Tactic(ranking)] }
 }

@@ -1,11 +1,14 @@
 //! A proof as numbered steps in the user's notation. No verdict depends on it.
 
 mod fold;
+mod merge;
 mod spell;
 
+use anml_elaborate::notation::Notation;
 use anml_elaborate::{Claim, Theory};
 use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step};
 use anml_prover::certificate::replay_answers;
+use anml_prover::tactic::{Argument, Remarks, argue};
 use anml_prover::{Answered, Budget, Evidence, Limits, SearchResult, Unknown};
 
 use fold::{Draft, ProofFolder, Sequent};
@@ -42,7 +45,7 @@ pub struct Reason<T> {
 }
 
 /// Writes out the `evidence` by which `claim` was proved. The kernel replays it, to say what each step
-/// gives.
+/// gives. A claim about a protocol is proved again for the reader, if that can be done.
 pub fn explain(
     theory: &Theory,
     claim: &Claim,
@@ -50,7 +53,6 @@ pub fn explain(
     limits: Limits,
 ) -> Result<Proof, Unknown> {
     let theory: &Theory = theory.of(claim);
-    let budget = Budget::start(limits);
     let mut proof = Proof::default();
     if claim.is_about_system() {
         let reason: Reason<String> =
@@ -58,11 +60,21 @@ pub fn explain(
         proof.lines.push(Line { formula: claim.statement.clone(), from: Vec::new(), reason });
         return Ok(proof);
     }
+    let argument: Option<Argument> = match argue(theory, claim, limits) {
+        Err(Unknown::Stopped) => return Err(Unknown::Stopped),
+        found => found.ok().flatten(),
+    };
+    let (evidence, remarks, notation): (&Evidence, Remarks, &Notation) = match &argument {
+        Some(Argument { evidence, remarks, notation }) => (evidence, remarks.clone(), notation),
+        None => (evidence, Remarks::default(), &theory.notation),
+    };
+    let budget = Budget::start(limits);
     let answers: Option<Answers> =
         evidence.answered.as_ref().map(|answered| replay_answers(theory, answered, &budget)).transpose()?;
     let mut folder = ProofFolder::new(theory);
     if let Some(answered) = &evidence.answered {
-        explain_meanings(theory, answered, &mut folder, &mut proof, &budget)?;
+        let implied: Vec<usize> = explain_meanings(theory, answered, &mut folder, &mut proof, &budget)?;
+        folder.turn_to_protocol(implied, answered.questions.len(), remarks);
     }
     let goal = claim.goal.formula();
     let mut terms = evidence.terms.clone();
@@ -74,21 +86,23 @@ pub fn explain(
     if let Some(last) = drafts.last_mut() {
         last.sequent = Sequent { premises: Vec::new(), conclusion: Formula::TRUE };
     }
-    ProofPrinter::new(&mut terms, &theory.notation).append(drafts, &mut proof);
+    let printer = ProofPrinter::new(&mut terms, notation);
+    if evidence.answered.is_some() { printer.condensing(theory) } else { printer }.append(drafts, &mut proof);
     if let Some(last) = proof.lines.last_mut() {
         last.formula.clone_from(&claim.statement);
     }
-    Ok(proof)
+    Ok(merge::without_repeats(proof))
 }
 
-/// Adds the proof of each thing that meanings imply, for the steps about the protocol to cite.
+/// Adds the proof of each thing that meanings imply, for the steps about the protocol to cite. Returns
+/// the lines that state those things.
 fn explain_meanings(
     theory: &Theory,
     answered: &Answered,
     folder: &mut ProofFolder<'_>,
     proof: &mut Proof,
     budget: &Budget,
-) -> SearchResult<()> {
+) -> SearchResult<Vec<usize>> {
     let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
     let mut terms = answered.terms.clone();
     let mut drafts: Vec<Draft> = Vec::new();
@@ -104,9 +118,8 @@ fn explain_meanings(
         ));
         implied.push(drafts.len());
     }
-    folder.turn_to_protocol(implied, answered.questions.len());
     ProofPrinter::new(&mut terms, &theory.notation).append(drafts, proof);
-    Ok(())
+    Ok(implied)
 }
 
 fn states_of(question: &Question, meanings: &[Meaning]) -> Vec<Formula> {
