@@ -19,9 +19,10 @@ use crate::reporting::report_file;
 use crate::stepping::{run_of, walk};
 use crate::terminal;
 
-/// The session's own declarations come first.
-fn declarations(sources: &Sources) -> Vec<Declaration> {
-    sources.files().flat_map(|file| parse_theory(sources, file, &mut Tree::default()).declarations).collect()
+/// Those that the session sees. Its own come first.
+fn declarations(Read { theory, sources }: &Read) -> Vec<Declaration> {
+    let all = sources.files().flat_map(|file| parse_theory(sources, file, &mut Tree::default()).declarations);
+    all.filter(|declaration| !theory.session.hidden.contains(&declaration.span)).collect()
 }
 
 fn claim_label(declaration: &Declaration) -> Option<&str> {
@@ -44,8 +45,8 @@ impl Assistant {
 
     /// A claim with the theory that it belongs to.
     fn find_claim(&mut self, name: &str) -> Result<(Theory, Claim), Halt> {
-        let Read { sources, .. } = self.session.read_kept()?;
-        let all: Vec<Declaration> = declarations(&sources);
+        let read: Read = self.session.read_kept()?;
+        let all: Vec<Declaration> = declarations(&read);
         let Some(found) = all.iter().find(|declaration| claim_label(declaration) == Some(name)) else {
             if self.proofs.iter().any(|proof| proof.name == name) {
                 return misuse(
@@ -60,7 +61,7 @@ impl Assistant {
                 .into());
         };
         let Read { theory, .. } =
-            self.session.read(&self.origin_of(&sources, found.span.file), &[name.to_owned()])?;
+            self.session.read(&self.origin_of(&read.sources, found.span.file), &[name.to_owned()])?;
         let claim: Claim = claim_of(&theory, name)?.clone();
         Ok((theory, claim))
     }
@@ -72,7 +73,7 @@ impl Assistant {
             return Ok(None);
         }
         let is_claim: bool =
-            declarations(&self.session.read_kept()?.sources).iter().any(|it| claim_label(it) == Some(&name));
+            declarations(&self.session.read_kept()?).iter().any(|it| claim_label(it) == Some(&name));
         Ok(is_claim.then(|| self.find_claim(&name)).transpose()?.map(|found| found.1))
     }
 
@@ -80,13 +81,13 @@ impl Assistant {
         if name.is_empty() {
             return say(self.standalone_text(Path::new(""))?.lines().map(str::to_owned));
         }
-        let Read { sources, .. } = self.session.read_kept()?;
-        let all: Vec<Declaration> = declarations(&sources);
+        let read: Read = self.session.read_kept()?;
+        let all: Vec<Declaration> = declarations(&read);
         let known: Vec<&str> = all.iter().flat_map(Declaration::names).map(|name| &*name.text).collect();
         require_known([name].into_iter(), &known, "declaration")?;
         let found =
             all.iter().filter(|declaration| declaration.names().iter().any(|known| *known.text == *name));
-        say(found.map(|declaration| sources.text(declaration.with_script()).to_owned()))
+        say(found.map(|declaration| read.sources.text(declaration.with_script()).to_owned()))
     }
 
     pub(super) fn why(&mut self, name: &str, is_latex: bool) -> Answered {

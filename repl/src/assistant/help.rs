@@ -110,6 +110,10 @@ fn describe(verb: Verb) -> (&'static str, &'static str) {
             "Show that J holds at the start, and that each move keeps it",
             "invariant executing -> !proposed",
         ),
+        Verb::Rank => (
+            "Show that runs end, or that something comes about, by ranks that moves lower",
+            "rank(!contract-net, cfped, deliberating, executing) then for i in G: (called(i), proposed(i), accepted(i))",
+        ),
         Verb::Simp => ("Simplify by the laws of programs, belief and the connectives", "simp"),
         Verb::Rewrite => ("Replace one side of an equivalence with the other", "rewrite <- int-a"),
         Verb::Auto => ("Close every goal that the prover can", "auto"),

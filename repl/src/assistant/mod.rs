@@ -17,8 +17,9 @@ use anml_elaborate::Options;
 use anml_prover::Limits;
 use anml_syntax::lines::split_lines;
 use anml_syntax::script::Verb;
+use anml_syntax::tree::{Expr, Operator, Tree};
 use anml_syntax::typing::{code, is_continuation, is_unfinished, keywords, leading_word};
-use anml_syntax::{nearest, normalise};
+use anml_syntax::{FileId, Sources, nearest, normalise, parse_formula};
 use anml_workbench::status::Status;
 
 use crate::errors::{refuse, require_parameters};
@@ -204,11 +205,14 @@ impl Assistant {
                 self.declare(typed)
             }
             _ if is_tactic && !is_name => self.proof().map(drop),
-            _ => match nearest(word, words()).filter(|_| !is_name && !rest.starts_with(['(', '.', '['])) {
-                Some(other) if is_followed || !self.proofs.is_empty() => {
+            _ if !self.proofs.is_empty() && !word.is_empty() && reads_as_tactic(typed, is_name) => {
+                no_tactic(word, is_name)
+            }
+            _ => match nearest(word, words()).filter(|_| !is_name && is_followed) {
+                Some(other) => {
                     misuse(&format!("`{word}` is no command or tactic"), &format!("did you mean `{other}`?"))
                 }
-                _ => self.decide(typed),
+                None => self.decide(typed),
             },
         }
     }
@@ -216,6 +220,31 @@ impl Assistant {
     fn proof(&mut self) -> Result<&mut Proof, Halt> {
         self.proofs.last_mut().map_or_else(|| misuse("no proof is open", "open one with `prove NAME: A`"), Ok)
     }
+}
+
+/// Tells whether an entry that starts with a word looks more like a tactic than like a formula.
+fn reads_as_tactic(typed: &Typed, is_name: bool) -> bool {
+    let mut sources = Sources::default();
+    let file: FileId = sources.add_text("input", typed.text.clone());
+    let mut tree = Tree::default();
+    match parse_formula(&sources, file, &mut tree).map(|id| tree.expr(id)) {
+        Ok(Expr::Name(_, arguments)) => arguments.is_empty() || !is_name,
+        Ok(Expr::Test(_) | Expr::Numbered(..) | Expr::Binary(Operator::Sequence, ..)) | Err(_) => !is_name,
+        Ok(_) => false,
+    }
+}
+
+fn no_tactic(word: &str, is_name: bool) -> Answered {
+    let mut help: String = match Verb::meant_by(word).map(Verb::name).or_else(|| nearest(word, words())) {
+        Some(other) => format!("did you mean `{other}`?"),
+        None => {
+            format!("the nearest is `{}`, and `help tactics` lists them all.", Verb::nearest(word).name())
+        }
+    };
+    if is_name {
+        help += &format!(" To decide the formula, write `({word})`.");
+    }
+    misuse(&format!("`{word}` is no command or tactic"), help.trim_end_matches('.'))
 }
 
 /// The command that an entry starts with, and the rest of it.
@@ -251,6 +280,7 @@ fn completions(session: &Session, proof: Option<&Proof>) -> Vec<String> {
         .into_iter()
         .flat_map(|proof| proof.present.state.hypotheses().chain(proof.marks.keys().map(String::as_str)));
     let mut all: Vec<String> = words()
+        .chain(["then", "for"].into_iter().filter(|_| proof.is_some()))
         .map(str::to_owned)
         .chain(session.names.iter().cloned())
         .chain(local.map(str::to_owned))

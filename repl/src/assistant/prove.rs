@@ -19,6 +19,9 @@ use super::{Answered, Assistant, Halt, misuse, require, say};
 use crate::checking::check_alone;
 use crate::errors::{refuse, refuse_with_details, require_known};
 
+/// A longer hint does not push the others' effects to the right.
+const MAX_ALIGNED: usize = 40;
+
 impl Assistant {
     /// What follows `prove` starts at `offset`.
     pub(super) fn open(&mut self, typed: &Typed, offset: usize) -> Answered {
@@ -105,9 +108,11 @@ impl Assistant {
             Ok(Progress::Hints(hints)) if hints.is_empty() => {
                 say(["No tactic was seen to help; try `have` or `induct` with a formula.".to_owned()])
             }
-            Ok(Progress::Hints(hints)) => say(aligned(&Vec::from_iter(
-                hints.into_iter().map(|(tactic, effect)| vec![format!("  {tactic}"), effect]),
-            ))),
+            Ok(Progress::Hints(hints)) => {
+                let rows = hints.into_iter().map(|(tactic, effect)| vec![format!("  {tactic}"), effect]);
+                let (long, short): (Vec<_>, Vec<_>) = rows.partition(|row| row[0].len() > MAX_ALIGNED);
+                say(long.into_iter().map(|row| row.join("  ")).chain(aligned(&short)))
+            }
             Err(Stop::Unknown(reason)) => {
                 say([format!("unknown: {reason}")])?;
                 require(Status::Unknown)

@@ -1,5 +1,8 @@
 //! The REPL, through a pipe and in a pseudo-terminal.
 
+mod advice;
+mod rank;
+
 use fastrand::Rng;
 
 use crate::harness::{anml, assert_has, assert_refused, check, feed, feed_in, folder_with, run_in};
@@ -221,4 +224,61 @@ fn odd_turns_leave_a_session_in_order() {
     assert_has(&session("prove p -> p\nshow\nprove q -> q\nauto\n").stdout, &["goal-2: proved"]);
     let output = session("prove x: forall k in 1..n: [a](p -> p)\nsplit\nauto\nset n=2\nundo\n");
     assert_has(&output.stdout, &["Took back: theorem x"]);
+}
+
+#[test]
+fn inside_a_proof_a_word_that_is_no_tactic_is_an_error() {
+    for (entry, offered) in [
+        ("trivial", "`auto`"),
+        ("sorry", "`auto`"),
+        ("assumption", "`apply`"),
+        ("destruct h", "`cases`"),
+        ("trivial.", "`auto`"),
+        ("itnro", "`intro`"),
+        ("ranks(p, q)", "`rank`"),
+        ("unod", "`undo`"),
+        ("splinter", "the nearest is `split`"),
+        ("p", "write `(p)`"),
+    ] {
+        let output = feed(&["repl"], format!("prove x: p -> p | q\n{entry}\nauto\n"));
+        assert_refused(&output, &["is no command or tactic", offered]);
+        assert!(output.stdout.ends_with("p -> p | q\nx: proved\n"), "{entry}: {output:?}");
+    }
+    let output = feed(&["repl"], "prove x: p -> p | q\n(p)\np | !p\nauto\n");
+    assert_eq!(output.status, 0, "{output:?}");
+    assert_has(&output.stdout, &["\nrefuted\n", "\nproved\n"]);
+    assert_refused(&check("atoms p theorem p -> p by { trivial }", &[]), &["did you mean `auto`?"]);
+}
+
+#[test]
+fn a_diamond_unfolds_into_diamonds() {
+    for (goal, unfolded) in [
+        ("<a + b>p", "<a>p | <b>p"),
+        ("<a; b>p", "<a><b>p"),
+        ("<a*>!p", "!p | <a><a*>!p"),
+        ("<a*>[b]p", "[b]p | <a><a*>[b]p"),
+        ("<a + b>p | q", "(<a>p | <b>p) | q"),
+        ("q & (<a + b>p | q)", "q & ((<a>p | <b>p) | q)"),
+        ("<a + b>p -> q", "<a>p | <b>p -> q"),
+        ("[a + b]p -> q", "[a]p & [b]p -> q"),
+    ] {
+        let output = feed(&["repl"], format!("prove x: {goal}\nunfold\n"));
+        assert!(output.stdout.ends_with(&format!("⊢ {unfolded}\n")), "{output:?}");
+    }
+}
+
+#[test]
+fn what_an_import_keeps_to_itself_is_not_shown() {
+    let folder = folder_with(&[
+        ("deep.anml", "atoms d define buried = d"),
+        ("lib.anml", "local import \"deep.anml\" atoms p local define t = !p local theorem own: p | !p"),
+        ("top.anml", "import \"lib.anml\" local define t = p & p"),
+    ]);
+    let session = |file: &str, input: &str| feed_in(folder.path(), &["repl", file], input);
+    assert_eq!(session("top.anml", "show t\n").stdout, "define t = p & p\n");
+    for input in ["show own\n", "why own\n", "show buried\n"] {
+        let output = session("top.anml", input);
+        assert_eq!((output.status, &*output.stdout), (2, ""), "{output:?}");
+    }
+    assert_eq!(session("lib.anml", "show t\nshow buried\n").stdout, "define t = !p\ndefine buried = d\n");
 }
