@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::harness::{anml, assert_as_stated, run};
+use crate::harness::{anml, assert_as_stated, assert_has, check, run};
 
 fn pages() -> Vec<PathBuf> {
     let root = root();
@@ -83,7 +83,16 @@ fn sessions_match() {
             assert!(updated == text, "{} should read:\n{updated}", page.display());
         }
     }
-    assert_as_stated(&std::fs::read_to_string(folder.path().join("first-proofs.anml")).unwrap());
+    let saved = |name: &str| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_as_stated(&saved("first-proofs.anml"));
+    let by_hand = saved("cnp-by-hand.anml");
+    assert_eq!(by_hand, std::fs::read_to_string(root().join("docs/examples/cnp-by-hand.anml")).unwrap());
+    assert!(!by_hand.contains("auto"));
+    for size in ["n=1", "n=3", "n=50"] {
+        let output = check(&by_hand, &["--set", size]);
+        assert_eq!(output.status, 0, "{output:?}");
+        assert_has(&output.stdout, &["exclusive: proved", "ends: proved"]);
+    }
 }
 
 #[test]
