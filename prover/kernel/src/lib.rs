@@ -14,6 +14,7 @@ mod marks;
 mod model;
 mod move_rules;
 mod protocol;
+mod ranges;
 mod regress;
 mod rejection;
 mod resolve;
@@ -33,6 +34,7 @@ pub use answers::Answers;
 pub use evaluate::World;
 pub use model::{Model, ModelEvaluator, ModelWorld};
 pub use protocol::{Meaning, Move, Protocol};
+pub use ranges::tuples;
 pub use regress::Regression;
 pub use rejection::{Interrupt, Question, Rejection};
 pub use schema::{Parameter, Schema};
@@ -47,7 +49,7 @@ pub use system::{
 };
 pub use terms::{Action, Argument, Formula, Mark, Node, Program, ProgramNode, Symbol, Terms};
 pub use theory::Theory;
-pub use universal::{Choice, Obligation, tuples};
+pub use universal::{Choice, Obligation};
 pub use verdict::{Law, Proved, Refuted};
 
 /// Runs `work` with room on the stack. Every recursion on the depth of a term goes through this.

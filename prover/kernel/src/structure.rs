@@ -147,6 +147,13 @@ impl Terms {
         formulas.filter(|&formula| matches!(self.node(formula), Node::Variable(_))).collect()
     }
 
+    /// Lists the parts that `term` is made of, in order.
+    pub(crate) fn children(&self, term: Term) -> Vec<Term> {
+        let mut children: Vec<Term> = Vec::new();
+        self.push_children(term, &mut children);
+        children
+    }
+
     fn push_children(&self, term: Term, into: &mut Vec<Term>) {
         match term {
             Term::Formula(formula) => match *self.node(formula) {

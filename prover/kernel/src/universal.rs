@@ -6,16 +6,17 @@
 //! an action that never happens. Those choices are left open as propositional variables, so each
 //! instance becomes a formula that must be a tautology.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::evaluate::World;
 use crate::model::{Model, ModelWorld};
+use crate::ranges::{Listing, tuples};
 use crate::rejection::{Interrupt, Rejection};
 use crate::schema::{Parameter, Schema};
 use crate::structure::Term;
 use crate::symbolic::{Interpretation, Successors, Symbolic, is_exactly};
-use crate::terms::{Action, Formula, Node, Program, ProgramNode, Symbol, Terms};
+use crate::terms::{Formula, Node, Program, Symbol, Terms};
 
 /// A choice says that a parameter, by its position, holds in the first world, or leads from it to the second.
 pub type Choice = (usize, World, World);
@@ -43,18 +44,19 @@ pub(crate) fn obligations(
         return Ok(all);
     }
     model.validate().map_err(Rejection::Malformed)?;
-    let named = named_terms(terms, model);
+    let listing = Listing::of(terms, model);
     let mut first_with_atoms: IndexMap<&[Formula], World, FxBuildHasher> = IndexMap::default();
     let classes: Vec<World> = (0..)
         .zip(&model.worlds)
         .map(|(id, world)| *first_with_atoms.entry(&world.atoms).or_insert(id))
         .collect();
     for (position, schema) in schemas.iter().enumerate() {
-        if schema.parameters.iter().any(|parameter| named.contains(&parameter.placeholder())) {
+        if schema.parameters.iter().any(|parameter| listing.has_part(parameter.placeholder())) {
             return Err(Rejection::Malformed("the model names a schema's parameter"));
         }
-        let ranges: Vec<Vec<Term>> =
-            schema.parameters.iter().map(|parameter| range(terms, schema, parameter, &named)).collect();
+        let mut names: Vec<Term> = terms.operands([schema.body]);
+        names.retain(|&term| terms.is_name(term));
+        let ranges: Vec<Vec<Term>> = listing.ranges(terms, &schema.parameters, &names);
         let open = OpenModel {
             model,
             classes: &classes,
@@ -77,71 +79,6 @@ pub(crate) fn obligations(
         }
     }
     Ok(all)
-}
-
-/// Lists every way to take one term from each range, the first range changing fastest.
-pub fn tuples(ranges: &[Vec<Term>]) -> impl Iterator<Item = Vec<Term>> {
-    let count: usize = ranges.iter().fold(1, |count, range| count.saturating_mul(range.len()));
-    (0..count).map(|mut index| {
-        let digit = |range: &Vec<Term>| {
-            let term = range[index % range.len()];
-            index /= range.len();
-            term
-        };
-        ranges.iter().map(digit).collect()
-    })
-}
-
-/// Returns the parts of the actions that lead somewhere and of the `done`s that hold somewhere: formulas
-/// with both signs, and actions also without their performers.
-fn named_terms(terms: &mut Terms, model: &Model) -> IndexSet<Term, FxBuildHasher> {
-    let actions = model.worlds.iter().flat_map(|world| &world.edges).map(|edge| edge.0);
-    let done =
-        model.worlds.iter().flat_map(|world| &world.atoms).filter_map(|&atom| match *terms.node(atom) {
-            Node::Done(program) => Some(program),
-            _ => None,
-        });
-    let mut named: IndexSet<Term, FxBuildHasher> = IndexSet::default();
-    for term in terms.subterms(actions.chain(done)) {
-        named.insert(term);
-        named.extend(match term {
-            Term::Formula(formula) => Some(Term::Formula(!formula)),
-            Term::Program(program) => terms.without_performer(program).map(Term::Program),
-        });
-    }
-    named
-}
-
-fn range(
-    terms: &Terms,
-    schema: &Schema,
-    parameter: &Parameter,
-    named: &IndexSet<Term, FxBuildHasher>,
-) -> Vec<Term> {
-    let mut range = vec![parameter.placeholder()];
-    // A formula is no more than its set of worlds, unless it is also a part of a name.
-    if !named.is_empty()
-        && parameter.placeholder().formula().is_none_or(|variable| is_in_a_name(terms, schema.body, variable))
-    {
-        range.extend(named.iter().filter(|&&term| parameter.admits(terms, term)));
-    }
-    range
-}
-
-fn is_in_a_name(terms: &Terms, body: Formula, variable: Formula) -> bool {
-    let is_name = |term: &Term| match *term {
-        Term::Formula(formula) => matches!(terms.node(formula), Node::Done(_)),
-        Term::Program(program) => terms.is_primitive(program),
-    };
-    terms.set_variables(terms.subterms([body]).into_iter().filter(is_name)).contains(&variable)
-}
-
-impl Terms {
-    /// Returns the same action by nobody, if `program` is an action.
-    pub fn without_performer(&mut self, program: Program) -> Option<Program> {
-        let action = Action { performer: None, ..self.as_action(program)?.clone() };
-        Some(self.program(ProgramNode::Action(action)))
-    }
 }
 
 /// This interprets a model with the parameters of one schema left open.

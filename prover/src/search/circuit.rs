@@ -1,6 +1,6 @@
 //! A solver for propositional formulas, by Tseitin's encoding. It keeps no proof.
 
-use anml_kernel::{Formula, Terms, deep};
+use anml_kernel::{Formula, Node, Terms, deep};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::{Budget, SearchResult};
@@ -81,4 +81,44 @@ impl Circuit {
     pub(super) fn is_true(&self, input: Formula) -> bool {
         self.literals.get(&input).is_some_and(|&literal| self.solver.trail().is_true(literal))
     }
+
+    /// Returns the last solution, in which the inputs that the solver has not met are false.
+    pub(super) fn solution(&self) -> Solution<'_> {
+        Solution { circuit: self, gates: FxHashMap::default() }
+    }
+}
+
+pub(super) struct Solution<'a> {
+    circuit: &'a Circuit,
+    /// The values of the gates that the solver has not met.
+    gates: FxHashMap<Formula, bool>,
+}
+
+impl Solution<'_> {
+    pub(super) fn holds(&mut self, terms: &Terms, formula: Formula) -> bool {
+        let Circuit { literals, solver, .. } = self.circuit;
+        evaluate(terms, formula, &mut self.gates, &|gate| {
+            literals.get(&gate).map(|&literal| solver.trail().is_true(literal))
+        })
+    }
+}
+
+/// Returns the value of a propositional formula. `given` has the values of some of its parts, and any other
+/// input is false. `gates` remembers the results.
+pub(super) fn evaluate(
+    terms: &Terms,
+    formula: Formula,
+    gates: &mut FxHashMap<Formula, bool>,
+    given: &impl Fn(Formula) -> Option<bool>,
+) -> bool {
+    let gate: Formula = formula.unsigned();
+    let value: bool = given(gate).or_else(|| gates.get(&gate).copied()).unwrap_or_else(|| {
+        let value: bool = match terms.node(gate) {
+            Node::And(inputs) => inputs.iter().all(|&input| deep(|| evaluate(terms, input, gates, given))),
+            other => *other == Node::True,
+        };
+        gates.insert(gate, value);
+        value
+    });
+    value != formula.is_negated()
 }

@@ -1,12 +1,12 @@
 //! Picks instances of the schemas that a draft breaks.
 //!
 //! The kernel names a set of worlds, but a proof needs a formula, so this tries the terms of the
-//! problem. Each instance brings new terms, and so new instances, without end. A term is therefore
+//! problem for the parameters that it leaves open. Each instance brings new terms, and so new instances, without end. A term is therefore
 //! one generation later than the instance that brought it, and the earliest instances go first.
 
 use std::collections::BTreeSet;
 
-use anml_kernel::{Formula, Model, Node, Parameter, Program, ProgramNode, Schema, Step, Term, Terms, tuples};
+use anml_kernel::{Formula, Model, Node, Program, ProgramNode, Schema, Step, Term, Terms, tuples};
 use rustc_hash::FxHashSet;
 
 use super::Search;
@@ -38,12 +38,11 @@ impl Search<'_> {
         model: &Model,
         subterms: &[Term],
     ) -> SearchResult<()> {
-        let broken: BTreeSet<usize> = violations.iter().map(|violation| violation.schema).collect();
         let known: FxHashSet<Term> = subterms.iter().copied().collect();
         let last: u32 = subterms.iter().map(|&term| self.generation(term)).max().unwrap_or(0);
         let mut tried: FxHashSet<Formula> = self.facts.iter().map(|fact| fact.formula).collect();
         let mut failing: Vec<Instance> = Vec::new();
-        for generation in (0..=last + COMBINED_AT).filter(|_| !broken.is_empty()) {
+        for generation in (0..=last + COMBINED_AT).filter(|_| !violations.is_empty()) {
             for (lateness, pool) in
                 [(0, own_terms as fn(&mut Terms, &[Term]) -> Vec<Term>), (COMBINED_AT, compound_terms)]
             {
@@ -52,8 +51,10 @@ impl Search<'_> {
                     subterms.iter().copied().filter(|&term| self.generation(term) <= latest).collect();
                 if latest == 0 || sources.iter().any(|&term| self.generation(term) == latest) {
                     let pool: Vec<Term> = pool(&mut self.derivation.terms, &sources);
-                    for &schema in &broken {
-                        for (formula, values) in self.failing_instances(schema, model, &pool, &mut tried)? {
+                    for violation @ &Violation { schema, .. } in violations {
+                        for (formula, values) in
+                            self.failing_instances(violation, model, &pool, &mut tried)?
+                        {
                             let generation: u32 = self.generation_of_instance(formula, generation, &known);
                             failing.push(Instance { schema, values, formula, generation });
                         }
@@ -104,17 +105,18 @@ impl Search<'_> {
 
     fn failing_instances(
         &mut self,
-        position: usize,
+        violation: &Violation,
         model: &Model,
         pool: &[Term],
         tried: &mut FxHashSet<Formula>,
     ) -> SearchResult<Vec<(Formula, Vec<Term>)>> {
-        let schema: &Schema = &self.theory.schemas()[position];
+        let schema: &Schema = &self.theory.schemas()[violation.schema];
         let terms: &mut Terms = &mut self.derivation.terms;
-        let range = |parameter: &Parameter| {
-            pool.iter().copied().filter(|&value| parameter.fits(terms, value)).collect()
-        };
-        let ranges: Vec<Vec<Term>> = schema.parameters.iter().map(range).collect();
+        let mut ranges: Vec<Vec<Term>> = violation.values.iter().map(|&value| vec![value]).collect();
+        for at in violation.open(schema) {
+            ranges[at] =
+                pool.iter().copied().filter(|&value| schema.parameters[at].fits(terms, value)).collect();
+        }
         let mut instances: Vec<(Formula, Vec<Term>)> = Vec::new();
         for values in tuples(&ranges).take(MAX_TRIED) {
             self.budget.check()?;

@@ -1,12 +1,13 @@
 //! Examines models, and hands evidence to the kernel.
 
 use anml_kernel::{
-    Choice, Formula, Lemma, Model, ModelEvaluator, Obligation, Proved, Refuted, Rejection, Step, Term, Terms,
-    World,
+    Choice, Formula, Lemma, Model, ModelEvaluator, Obligation, Proved, Refuted, Rejection, Schema, Step,
+    Term, Terms, World,
 };
+use rustc_hash::FxHashMap;
 
 use super::Search;
-use super::circuit::Circuit;
+use super::circuit::{Circuit, evaluate};
 use crate::budget::SearchResult;
 use crate::tableau::{Clash, Tableau};
 use crate::verdict::derivation::Fact;
@@ -20,6 +21,26 @@ pub(super) struct Violation {
     pub(super) values: Vec<Term>,
     /// What those placeholders hold or lead to.
     pub(super) chosen: Vec<Choice>,
+    /// That the instance holds, as a formula over the variables of the `choices`.
+    formula: Formula,
+    choices: Vec<(Choice, Formula)>,
+}
+
+impl Violation {
+    /// Lists the positions of the parameters that are left open.
+    pub(super) fn open(&self, schema: &Schema) -> impl Iterator<Item = usize> {
+        (0..self.values.len()).filter(|&at| self.values[at] == schema.parameters[at].placeholder())
+    }
+
+    /// Tells whether the instance still fails if the parameter at this position is the set with these members.
+    pub(super) fn recurs_with(&self, terms: &Terms, at: usize, members: &[bool]) -> bool {
+        let value = |choice: Choice| {
+            if choice.0 == at { members[choice.1 as usize] } else { self.chosen.contains(&choice) }
+        };
+        let mut values: FxHashMap<Formula, bool> =
+            self.choices.iter().map(|&(choice, variable)| (variable, value(choice))).collect();
+        !evaluate(terms, self.formula, &mut values, &|_| None)
+    }
 }
 
 impl Search<'_> {
@@ -114,11 +135,11 @@ impl Search<'_> {
             let mut circuit = Circuit::default();
             if self.is_citable[schema] && circuit.is_satisfiable(terms, &[!formula], self.budget)? {
                 let chosen: Vec<Choice> = choices
-                    .into_iter()
+                    .iter()
                     .filter(|choice| circuit.is_true(choice.1))
                     .map(|choice| choice.0)
                     .collect();
-                violations.push(Violation { schema, values, chosen });
+                violations.push(Violation { schema, values, chosen, formula, choices });
             }
         }
         Ok(violations)

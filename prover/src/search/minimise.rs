@@ -6,18 +6,16 @@ use std::time::Duration;
 use anml_elaborate::Labels;
 use anml_kernel::{Formula, Model, ModelWorld, Proved, World};
 
+use super::small_model::Shape;
 use super::{Round, Search};
 use crate::budget::SearchResult;
 use crate::tableau::Clash;
-
-/// Smaller models are tried up to this size.
-const SMALL: World = 4;
 
 /// Parts are dropped one by one only from models up to this size.
 const READABLE: usize = 12;
 
 /// Each of these steps gets at least this long, however quick the verdict was.
-const SHRINKING_TIME: Duration = Duration::from_millis(500);
+const SHRINKING_TIME: Duration = Duration::from_millis(120);
 const MINIMISING_TIME: Duration = Duration::from_secs(1);
 const RETRY_TIME: Duration = Duration::from_millis(100);
 
@@ -56,16 +54,18 @@ impl Search<'_> {
     /// Returns the smallest model of `formulas` that a little time can make of this one.
     pub(crate) fn shrink(&mut self, formulas: &[Formula], mut model: Model) -> Model {
         let budget = self.budget;
-        let mut sizes = 1..=SMALL.min(model.worlds.len() as World - 1);
+        let time: Duration = SHRINKING_TIME.max(budget.elapsed() / 4);
+        let mut sizes = 1..=Shape::COMPLETE_UP_TO.min(model.worlds.len() as World - 1);
         // A countermodel lists every agent's beliefs in every world, and that time is better spent here.
         let agents: usize = model.worlds.iter().map(|world| world.beliefs.len()).max().unwrap_or(0);
         let listing: Duration = LISTING_TIME.mul_f64(agents as f64 * model.worlds.len() as f64);
-        let smaller: Option<Option<Model>> = budget.extra(listing.max(SHRINKING_TIME / 2), || {
-            sizes.find_map(|size| self.small_model(formulas, size).transpose()).transpose()
+        let smaller: SearchResult<Option<Option<Model>>> = budget.within(time.max(listing), || {
+            sizes.find_map(|size| self.small_model(formulas, Shape::any(size)).transpose()).transpose()
         });
-        model = smaller.flatten().unwrap_or(model);
+        model = smaller.ok().flatten().flatten().unwrap_or(model);
         if model.worlds.len() <= READABLE {
-            budget.extra(SHRINKING_TIME / 2, || {
+            // If time runs out, the model so far stands.
+            let _ = budget.within(time, || {
                 self.drop_each(formulas, &mut model, |world| &mut world.edges)?;
                 self.drop_each(formulas, &mut model, |world| &mut world.intentions)?;
                 self.drop_each(formulas, &mut model, |world| &mut world.atoms)

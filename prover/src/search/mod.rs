@@ -19,7 +19,7 @@ mod warnings;
 
 use std::time::Duration;
 
-use anml_kernel::{Formula, Law, Lemma, Model, Node, Proved, Refuted, Step, Term, Terms, Theory, World};
+use anml_kernel::{Formula, Law, Lemma, Model, Node, Proved, Refuted, Step, Term, Terms, Theory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::{Budget, SearchResult};
@@ -28,7 +28,7 @@ use crate::verdict::derivation::{Derivation, Fact};
 use crate::verdict::{Unknown, Witness};
 use draft::Draft;
 use judge::Violation;
-use small_model::{MAX_WORLDS, ModelFinder};
+use small_model::{ModelFinder, Shape};
 
 pub(crate) use countermodel::list_countermodel;
 pub(crate) use portfolio::first_answer;
@@ -40,6 +40,9 @@ const MAX_NEW_FACTS: usize = 2000;
 
 /// The first turn is this long, and each later one is twice as long as the last.
 const FIRST_TURN: Duration = Duration::from_millis(40);
+
+/// After a turn of this length, a search that has only large shapes left gives up.
+const LAST_TURN: Duration = Duration::from_secs(2);
 
 /// Rounds get this part of a turn. Those that end mostly do so early.
 const ROUNDS_SHARE: u32 = 4;
@@ -78,10 +81,10 @@ pub(crate) struct Search<'a> {
     generations: FxHashMap<Term, u32>,
     /// The number of set variables that inclusions have used.
     variables: u32,
-    /// The model finder for each size, from 1. What they learn of the schemas serves every later goal.
-    finders: Vec<Option<ModelFinder<'a>>>,
-    /// The size of the last model that a finder found. The next goal is probably much alike.
-    last_model_size: Option<World>,
+    /// What the model finders learn of the schemas serves every later goal.
+    finders: FxHashMap<Shape, ModelFinder<'a>>,
+    /// The shape of the last model that a finder found. The next goal is probably much alike.
+    last_shape: Option<Shape>,
     last_search: Duration,
 }
 
@@ -98,8 +101,8 @@ impl<'a> Search<'a> {
             is_citable: Vec::new(),
             generations: FxHashMap::default(),
             variables: 0,
-            finders: (0..MAX_WORLDS).map(|_| None).collect(),
-            last_model_size: None,
+            finders: FxHashMap::default(),
+            last_shape: None,
             last_search: Duration::ZERO,
         };
         search.allow(|_| true);
@@ -154,13 +157,13 @@ impl<'a> Search<'a> {
             return Ok(tableau.satisfy(formulas)?.map(|candidate| candidate.model));
         }
         let budget = self.budget;
-        let mut sizes: Vec<World> = (self.last_model_size.unwrap_or(1)..=MAX_WORLDS).collect();
+        let mut shapes: Vec<Shape> = Shape::ALL.into();
         let mut turn: Duration = FIRST_TURN;
         // One round always ends, and for most goals it is all that is needed.
         let mut last: Round =
-            if self.last_model_size.is_some() { Round::Refined } else { self.round(formulas, 0)? };
-        if let Some(size) = self.last_model_size
-            && let Some(Some(model)) = budget.within(turn, || self.small_model(formulas, size))?
+            if self.last_shape.is_some() { Round::Refined } else { self.round(formulas, 0)? };
+        if let Some(shape) = self.last_shape
+            && let Some(Some(model)) = budget.within(turn, || self.small_model(formulas, shape))?
         {
             return Ok(Ok(model));
         }
@@ -173,33 +176,40 @@ impl<'a> Search<'a> {
             match last {
                 Round::Clash(clash) => return Ok(Err(clash)),
                 Round::Model(model) => return Ok(Ok(model)),
-                Round::Stuck if sizes.is_empty() => return Err(Unknown::Incomplete(NOTHING_FOUND)),
+                Round::Stuck
+                    if shapes.is_empty()
+                        || turn > LAST_TURN && !shapes.iter().any(|shape| shape.is_small()) =>
+                {
+                    return Err(Unknown::Incomplete(NOTHING_FOUND));
+                }
                 _ => {}
             }
-            if let Some(model) = self.try_sizes(formulas, &mut sizes, turn)? {
+            if let Some(model) = self.try_shapes(formulas, &mut shapes, turn)? {
                 return Ok(Ok(model));
             }
             turn *= 2;
         }
     }
 
-    /// Drops the sizes that have no model. Showing that can take far longer than finding a model
-    /// of the next size, so the turn ends only when two sizes have run out of time.
-    fn try_sizes(
+    /// Drops the shapes that have no model. Each that runs out of time halves the time of the next.
+    fn try_shapes(
         &mut self,
         formulas: &[Formula],
-        sizes: &mut Vec<World>,
-        turn: Duration,
+        shapes: &mut Vec<Shape>,
+        mut time: Duration,
     ) -> SearchResult<Option<Model>> {
         let mut undecided: usize = 0;
-        while let Some(&size) = sizes.get(undecided).filter(|_| undecided < 2) {
-            match self.budget.within(turn, || self.small_model(formulas, size))? {
+        while let Some(&shape) = shapes.get(undecided).filter(|_| 2 * time >= FIRST_TURN) {
+            match self.budget.within(time, || self.small_model(formulas, shape))? {
                 Some(Some(model)) => {
-                    self.last_model_size = Some(size);
+                    self.last_shape = Some(shape);
                     return Ok(Some(model));
                 }
-                Some(None) => drop(sizes.remove(undecided)),
-                None => undecided += 1,
+                Some(None) => drop(shapes.remove(undecided)),
+                None => {
+                    undecided += 1;
+                    time /= 2;
+                }
             }
         }
         Ok(None)

@@ -1,0 +1,116 @@
+//! Looks for a model of a given size, by giving every part of it to the SAT solver.
+//!
+//! Schemas come in by need: the kernel names an instance that a solution breaks, and that instance is
+//! then required of every later solution.
+
+mod encoding;
+mod shape;
+mod witnesses;
+
+use anml_kernel::{Formula, Model, Symbolic, Terms, Theory};
+
+use super::Search;
+use super::circuit::Circuit;
+use super::judge::Violation;
+use crate::budget::{Budget, SearchResult};
+use encoding::{Encoding, Settled};
+use witnesses::Witnesses;
+
+pub(super) use shape::Shape;
+
+pub(super) struct ModelFinder<'a> {
+    symbolic: Symbolic<'a, Encoding>,
+    circuit: Circuit,
+    /// Formulas that are still to be required in every world.
+    pending: Vec<Formula>,
+}
+
+/// A model of the constraints so far.
+struct Solution {
+    model: Model,
+    intentions: Vec<Settled>,
+}
+
+impl<'a> ModelFinder<'a> {
+    fn new(shape: Shape, theory: &Theory, budget: &'a Budget) -> Self {
+        Self {
+            symbolic: Symbolic::new(Encoding::new(shape, theory), budget),
+            circuit: Circuit::default(),
+            pending: theory.axioms().to_vec(),
+        }
+    }
+
+    /// It can be interrupted at any point and called again.
+    fn solve(
+        &mut self,
+        terms: &mut Terms,
+        formulas: &[Formula],
+        budget: &Budget,
+    ) -> SearchResult<Option<Solution>> {
+        let at_root = |&formula: &Formula| Ok(budget.explained(self.symbolic.truths(terms, formula))?[0]);
+        let assumed: Vec<Formula> = formulas.iter().map(at_root).collect::<SearchResult<_>>()?;
+        while let Some(&formula) = self.pending.last() {
+            let truths: Vec<Formula> = budget.explained(self.symbolic.truths(terms, formula))?.to_vec();
+            self.symbolic.interpretation.laws.extend(truths.into_iter().map(|truth| vec![truth]));
+            self.pending.pop();
+        }
+        let encoding: &mut Encoding = &mut self.symbolic.interpretation;
+        loop {
+            budget.check()?;
+            for law in encoding.laws.drain(..) {
+                self.circuit.require(terms, &law);
+            }
+            if !self.circuit.is_satisfiable(terms, &assumed, budget)? {
+                return Ok(None);
+            }
+            let mut solution = self.circuit.solution();
+            let intentions: Vec<Settled> = encoding.settle(|formula| solution.holds(terms, formula));
+            if !encoding.require_congruence(terms, &intentions) {
+                let model: Model = encoding.model(&intentions, |bit| self.circuit.is_true(bit));
+                return Ok(Some(Solution { model, intentions }));
+            }
+        }
+    }
+}
+
+impl<'a> Search<'a> {
+    /// Returns a model of the theory with this shape, in the first world of which `formulas` hold.
+    pub(super) fn small_model(&mut self, formulas: &[Formula], shape: Shape) -> SearchResult<Option<Model>> {
+        let mut finder: ModelFinder<'a> =
+            self.finders.remove(&shape).unwrap_or_else(|| ModelFinder::new(shape, self.theory, self.budget));
+        let found: SearchResult<Option<Model>> = self.run_finder(&mut finder, formulas);
+        self.finders.insert(shape, finder);
+        found
+    }
+
+    fn run_finder(
+        &mut self,
+        finder: &mut ModelFinder<'a>,
+        formulas: &[Formula],
+    ) -> SearchResult<Option<Model>> {
+        while let Some(Solution { model, intentions }) =
+            finder.solve(&mut self.derivation.terms, formulas, self.budget)?
+        {
+            let mut violations: Vec<Violation> = self.violations(&model)?;
+            if violations.is_empty() {
+                return Ok(Some(model));
+            }
+            // One such fault, as when `false` is intended, can break a great many instances of the others.
+            if violations.iter().any(|violation| violation.values.is_empty()) {
+                violations.retain(|violation| violation.values.is_empty());
+            }
+            let mut witnesses = Witnesses {
+                terms: &mut self.derivation.terms,
+                encoding: &mut finder.symbolic.interpretation,
+                solution: finder.circuit.solution(),
+                intentions: &intentions,
+            };
+            for violation in &violations {
+                finder
+                    .pending
+                    .extend(witnesses.instances(&self.theory.schemas()[violation.schema], violation));
+            }
+        }
+        Ok(None)
+    }
+}
