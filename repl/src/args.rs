@@ -5,7 +5,6 @@ use std::time::Duration;
 use anml_elaborate::Options;
 use anml_prover::Limits;
 use anml_workbench::library::THEORIES;
-use anml_workbench::report::table;
 use clap::ValueEnum;
 
 use crate::files::Disk;
@@ -18,21 +17,6 @@ pub enum Format {
     Json,
     /// The XML that CI servers read
     Junit,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum TableFormat {
-    Text,
-    Markdown,
-}
-
-impl From<TableFormat> for table::Format {
-    fn from(format: TableFormat) -> Self {
-        match format {
-            TableFormat::Text => Self::Text,
-            TableFormat::Markdown => Self::Markdown,
-        }
-    }
 }
 
 #[derive(clap::Args)]

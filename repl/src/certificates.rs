@@ -117,8 +117,6 @@ fn slug(name: &str) -> String {
     name.chars().take(MAX_NAME).map(plain).collect::<String>().trim_matches('-').to_owned()
 }
 
-/// The hash is FNV-1a, because it must never change.
 fn tagged(name: &str, identity: &str) -> String {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{}_{:016x}", slug(name), identity.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+    format!("{}_{}", slug(name), anml_prover::certificate::fingerprint(identity))
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Options, Origin, Theory, read_theory};
 use anml_syntax::lines::split_lines;
-use anml_syntax::tree::{Declaration, DeclarationKind};
+use anml_syntax::tree::{Declaration, DeclarationKind, Import};
 use anml_syntax::{FileId, Source, Sources};
 use anml_workbench::library::THEORIES;
 use anml_workbench::status::Status;
@@ -82,13 +82,15 @@ pub fn origin_of(source: &Source) -> Origin {
 
 /// Gives what a declaration imports, if it is an import.
 pub fn import_origin(sources: &Sources, declaration: &Declaration) -> Option<Origin> {
-    match &declaration.kind {
-        DeclarationKind::ImportStandard(name) => Some(Origin::Standard(name.text.to_string())),
-        DeclarationKind::ImportFile(written) => {
-            let importer = Path::new(&sources.get(declaration.span.file).name);
-            Some(Origin::File(importer.with_file_name("").join(&*written.text)))
-        }
-        _ => None,
+    let DeclarationKind::Import(import) = &declaration.kind else { return None };
+    Some(origin_from(Path::new(&sources.get(declaration.span.file).name), import))
+}
+
+/// Gives what an import in the file `importer` names.
+pub fn origin_from(importer: &Path, Import { name, is_file, .. }: &Import) -> Origin {
+    match is_file {
+        true => Origin::File(importer.with_file_name("").join(&*name.text)),
+        false => Origin::Standard(name.text.to_string()),
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use anml_syntax::tree::{DeclarationKind, Tree};
+use anml_syntax::tree::{DeclarationKind, Import, Tree};
 use anml_syntax::{Sources, parse_theory};
 use anml_workbench::status::Status;
 
@@ -34,7 +34,7 @@ fn stamps(mut pending: Vec<PathBuf>) -> BTreeMap<PathBuf, Stamp> {
             stamps.insert(path.canonicalize().unwrap_or_else(|_| path.clone()), stamp(&path)).is_none();
         if is_new && let Ok(Ok(file)) = read_file(&path).map(|bytes| sources.add("", &bytes)) {
             for declaration in parse_theory(&sources, file, &mut Tree::default()).declarations {
-                if let DeclarationKind::ImportFile(name) = declaration.kind {
+                if let DeclarationKind::Import(Import { name, is_file: true, .. }) = declaration.kind {
                     pending.push(path.with_file_name("").join(&*name.text));
                 }
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::lexer::Lexeme;
 use crate::names::normalise;
 use crate::source::{Diagnostic, FileId, Span};
-use crate::tree::{Declaration, DeclarationKind, Expr, ExprId, Name, Tree};
+use crate::tree::{Declaration, DeclarationKind, Expr, ExprId, Heading, Name, Tree};
 
 /// The grammar's actions add their expressions and declarations through this.
 pub struct Builder<'a> {
@@ -34,11 +34,18 @@ impl<'a> Builder<'a> {
         Span::new(self.file, range)
     }
 
-    pub(crate) fn declare(&mut self, kind: DeclarationKind, is_local: bool, range: Range<usize>) {
+    pub(crate) fn declare(
+        &mut self,
+        kind: DeclarationKind,
+        heading: Heading,
+        is_local: bool,
+        range: Range<usize>,
+    ) {
         self.declarations.push(Declaration {
             span: Span::new(self.file, range),
             is_local,
             kind,
+            heading: Box::new(heading),
             script: None,
         });
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use logos::{Lexer, Logos};
 
 use crate::lines::is_line_end;
-use crate::names::{identifier_characters, starts_identifier};
+use crate::names::{ALIAS_SEPARATOR, identifier_characters, starts_identifier};
 use crate::tree::Attitude;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
@@ -104,7 +104,9 @@ pub enum Token {
     Attitude(Attitude),
     Keyword(Keyword),
     /// Only the grammar is given these. To everything else they are plain names.
-    BlockWord(BlockWord),
+    InnerWord(InnerWord),
+    /// The `(` after the label of a claim. Only the grammar is given this.
+    Parameters,
     /// A name that starts like a modal operator that the language keeps for later.
     Reserved,
     /// The grammar is given one of these two first, to tell it what to parse.
@@ -136,11 +138,12 @@ pub enum Keyword {
     Local,
     Reply,
     Agent,
+    Attitude,
 }
 
-/// A word that starts a part of an `agent` block, and that is a plain name anywhere else.
+/// A word that starts a part of some declaration, and that is a plain name anywhere else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BlockWord {
+pub enum InnerWord {
     Enforced,
     Knows,
     Var,
@@ -150,9 +153,11 @@ pub enum BlockWord {
     When,
     Do,
     Set,
+    As,
+    Without,
 }
 
-impl BlockWord {
+impl InnerWord {
     pub(crate) fn of(word: &str) -> Option<Self> {
         Some(match word {
             "enforced" => Self::Enforced,
@@ -164,12 +169,14 @@ impl BlockWord {
             "when" => Self::When,
             "do" => Self::Do,
             "set" => Self::Set,
+            "as" => Self::As,
+            "without" => Self::Without,
             _ => return None,
         })
     }
 }
 
-pub(crate) const KEYWORDS: [(&str, Keyword); 20] = [
+pub(crate) const KEYWORDS: [(&str, Keyword); 21] = [
     ("import", Keyword::Import),
     ("param", Keyword::Param),
     ("agents", Keyword::Agents),
@@ -190,6 +197,7 @@ pub(crate) const KEYWORDS: [(&str, Keyword); 20] = [
     ("local", Keyword::Local),
     ("reply", Keyword::Reply),
     ("agent", Keyword::Agent),
+    ("attitude", Keyword::Attitude),
 ];
 
 impl Keyword {
@@ -227,13 +235,14 @@ pub fn lex(text: &str) -> Vec<Lexeme> {
     Token::lexer(text).spanned().map(lexeme).collect()
 }
 
-/// Extends a first character to a name. That is an identifier, which may go on after a hyphen unless `_` comes next.
+/// Extends a first character to a name. That is an identifier, which may go on after a hyphen or a slash
+/// unless `_` comes next.
 fn lex_name(lexer: &mut Lexer<'_, Token>) -> bool {
     if !starts_identifier(lexer.slice()) {
         return false;
     }
     lexer.bump(identifier_characters(lexer.remainder()));
-    while let Some(rest) = lexer.remainder().strip_prefix('-')
+    while let Some(rest) = lexer.remainder().strip_prefix(['-', ALIAS_SEPARATOR])
         && !rest.starts_with('_')
         && let length @ 1.. = identifier_characters(rest)
     {

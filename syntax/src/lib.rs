@@ -24,7 +24,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use lexer::{Lexeme, Token, lex};
-pub use names::{nearest, normalise};
+pub use names::{ALIAS_SEPARATOR, nearest, normalise};
 pub use parser::parse_formula;
 pub use source::{Diagnostic, FileId, MAX_FILE_BYTES, MAX_NESTING, Source, Sources, Span};
 pub use syntax_error::swallowed_keyword;

@@ -2,6 +2,9 @@
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
+/// After `import acl as bis`, the name `inform` is written `bis/inform`.
+pub const ALIAS_SEPARATOR: char = '/';
+
 /// Tells whether a text starts with a Unicode identifier. The lexers ask this, since an identifier
 /// as a regular expression would make them very slow to compile.
 pub(crate) fn starts_identifier(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::builder::Builder;
 use crate::grammar::TextParser;
-use crate::lexer::{BlockWord, Lexeme, Token, lex};
+use crate::lexer::{InnerWord, Keyword, Lexeme, Token, is_label, lex};
 use crate::source::{Diagnostic, FileId, MAX_NESTING, Sources, Span};
 use crate::syntax_error::diagnose;
 use crate::tree::{ExprId, Tree};
@@ -44,7 +44,7 @@ fn token_stream(
     lexemes: &[Lexeme],
 ) -> impl Iterator<Item = Result<(usize, Token, usize), Diagnostic>> {
     let mut open: u32 = 0;
-    lexemes.iter().map(move |Lexeme { token, range }| {
+    lexemes.iter().enumerate().map(move |(at, Lexeme { token, range })| {
         match token {
             Token::LeftParen => open += 1,
             Token::RightParen => open = open.saturating_sub(1),
@@ -53,7 +53,33 @@ fn token_stream(
         if open > MAX_NESTING {
             return Err(Diagnostic::too_deep(Span::new(file, range.clone())));
         }
-        let word = BlockWord::of(&text[range.clone()]);
-        Ok((range.start, word.map_or(*token, Token::BlockWord), range.end))
+        if ends_in_label(&lexemes[..at]) && opens_parameters(text, &lexemes[at..]) {
+            return Ok((range.start, Token::Parameters, range.end));
+        }
+        let word = InnerWord::of(&text[range.clone()]);
+        Ok((range.start, word.map_or(*token, Token::InnerWord), range.end))
     })
+}
+
+fn ends_in_label(lexemes: &[Lexeme]) -> bool {
+    matches!(
+        lexemes,
+        [.., Lexeme { token: Token::Keyword(Keyword::Theorem | Keyword::Nontheorem), .. }, label] if is_label(label.token)
+    )
+}
+
+/// Tells whether what follows a claim's label starts with its parameters. One token of lookahead cannot tell
+/// `theorem t(i): A` from the claim `theorem t(i)`.
+pub(crate) fn opens_parameters(text: &str, lexemes: &[Lexeme]) -> bool {
+    let [Lexeme { token: Token::LeftParen, .. }, rest @ ..] = lexemes else { return false };
+    let is_in_list =
+        |lexeme: &&Lexeme| is_label(lexeme.token) || matches!(lexeme.token, Token::Colon | Token::Comma);
+    match &rest[rest.iter().take_while(is_in_list).count()..] {
+        [Lexeme { token: Token::RightParen, .. }, next, ..] => ends_parameters(text, next),
+        _ => false,
+    }
+}
+
+pub(crate) fn ends_parameters(text: &str, next: &Lexeme) -> bool {
+    next.token == Token::Colon || InnerWord::of(&text[next.range.clone()]) == Some(InnerWord::Without)
 }

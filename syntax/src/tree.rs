@@ -1,5 +1,7 @@
 //! Syntax trees. Expressions live in an arena, so dropping a deep one does not recurse.
 
+use std::fmt;
+
 use crate::source::{Diagnostic, MAX_NESTING, Span};
 use crate::verb::Verb;
 
@@ -100,20 +102,57 @@ pub struct Declaration {
     /// A local declaration is hidden from the files that import this one.
     pub is_local: bool,
     pub kind: DeclarationKind,
+    pub heading: Box<Heading>,
     /// The proof of a theorem, which stands after `span`.
     pub script: Option<Script>,
 }
 
+/// What stands between the label of a claim and its colon.
+#[derive(Clone, Debug, Default)]
+pub struct Heading {
+    pub parameters: Vec<Parameter>,
+    /// The labels of the axioms and schemas that it is judged without.
+    pub without: Vec<Name>,
+}
+
+impl fmt::Display for Heading {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameter = |Parameter { name, sort }: &Parameter| match sort {
+            Some(sort) => format!("{}: {}", name.text, sort.text),
+            None => name.text.to_string(),
+        };
+        if !self.parameters.is_empty() {
+            write!(out, "({})", self.parameters.iter().map(parameter).collect::<Vec<String>>().join(", "))?;
+        }
+        if !self.without.is_empty() {
+            write!(
+                out,
+                " without {}",
+                self.without.iter().map(|label| &*label.text).collect::<Vec<&str>>().join(", ")
+            )?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Import {
+    /// The path of a file, or else the name of a standard theory.
+    pub name: Name,
+    pub is_file: bool,
+    pub alias: Option<Name>,
+}
+
 #[derive(Clone, Debug)]
 pub enum DeclarationKind {
-    ImportStandard(Name),
-    ImportFile(Name),
+    Import(Import),
     Param(Name, ExprId),
     /// Each item is an agent, or a group with its members.
     Agents(Vec<(Name, Option<ExprId>)>),
     Atoms(Vec<Family>),
     States(Vec<Family>),
     Actions(Vec<Name>),
+    Attitudes(Vec<Name>),
     Silent(Vec<ExprId>),
     Define {
         name: Name,
@@ -186,12 +225,33 @@ impl Declaration {
             DeclarationKind::Atoms(families) | DeclarationKind::States(families) => {
                 families.iter().map(|family| &family.name).collect()
             }
-            DeclarationKind::Actions(names) => names.iter().collect(),
+            DeclarationKind::Actions(names) | DeclarationKind::Attitudes(names) => names.iter().collect(),
             DeclarationKind::Agent(block) => {
                 block.variables.iter().map(|variable| &variable.family.name).collect()
             }
             _ => Vec::new(),
         }
+    }
+
+    /// Puts `prefix` before each name that it declares.
+    pub fn add_prefix(&mut self, prefix: &str) {
+        let names: Vec<&mut Name> = match &mut self.kind {
+            DeclarationKind::Param(name, _)
+            | DeclarationKind::Define { name, .. }
+            | DeclarationKind::Schema { label: name, .. }
+            | DeclarationKind::Statement(_, Some(name), _)
+            | DeclarationKind::Act(Act { name, .. }) => vec![name],
+            DeclarationKind::Agents(agents) => agents.iter_mut().map(|agent| &mut agent.0).collect(),
+            DeclarationKind::Atoms(families) | DeclarationKind::States(families) => {
+                families.iter_mut().map(|family| &mut family.name).collect()
+            }
+            DeclarationKind::Actions(names) | DeclarationKind::Attitudes(names) => names.iter_mut().collect(),
+            DeclarationKind::Agent(block) => {
+                block.variables.iter_mut().map(|variable| &mut variable.family.name).collect()
+            }
+            _ => Vec::new(),
+        };
+        names.into_iter().for_each(|name| name.text = format!("{prefix}{}", name.text).into());
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a prompt needs to know of a text before it is parsed.
 
-use crate::lexer::{BlockWord, KEYWORDS, Lexeme, Token, ends_operand, lex, nesting};
+use crate::lexer::{InnerWord, KEYWORDS, Lexeme, Token, ends_operand, lex, nesting};
 pub use crate::lines::on_one_line;
 use crate::names::normalise;
+use crate::parser::{ends_parameters, opens_parameters};
 
 /// Lists the words that start a declaration.
 pub fn keywords() -> impl Iterator<Item = &'static str> + Clone {
@@ -26,7 +27,7 @@ pub fn is_unfinished(text: &str) -> bool {
 pub fn is_continuation(line: &str) -> bool {
     match &lex(line)[..] {
         [first, second, ..] if &line[first.range.clone()] == "by" => second.token == Token::LeftBrace,
-        [first, _, ..] if BlockWord::of(&line[first.range.clone()]).is_some() => {
+        [first, _, ..] if InnerWord::of(&line[first.range.clone()]).is_some() => {
             line.starts_with(char::is_whitespace)
         }
         [first, ..] => matches!(
@@ -59,12 +60,12 @@ pub fn code(text: &str) -> Option<&str> {
     Some(&text[lexemes.first()?.range.start..lexemes.last()?.range.end])
 }
 
-/// Finds the `NAME` of a text that starts `NAME:`.
+/// Finds the `NAME` of a text that starts `NAME:`, perhaps with parameters or `without` before the colon.
 pub fn label(text: &str) -> Option<String> {
-    match &lex(text)[..] {
-        [name, colon, ..] if colon.token == Token::Colon => Some(normalise(&text[name.range.clone()])),
-        _ => None,
-    }
+    let lexemes = lex(text);
+    let (name, rest) = lexemes.split_first()?;
+    (opens_parameters(text, rest) || ends_parameters(text, rest.first()?))
+        .then(|| normalise(&text[name.range.clone()]))
 }
 
 /// Finds the name that a cursor at byte `offset` is in, or just after.

@@ -46,6 +46,11 @@ fn agents() {
 }
 
 #[test]
+fn acts_and_lemmas() {
+    assert_all_as_stated("tests/cases/assistant", 59);
+}
+
+#[test]
 fn standard_and_published_theories() {
     assert_all_as_stated("theories", 380);
 }

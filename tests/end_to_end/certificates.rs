@@ -30,6 +30,8 @@ const STORED: &[Stored] = &[
     Stored { theory: "reread.anml", folder: "version-1-reread", size: None },
     Stored { theory: "messages.anml", folder: "version-2-messages", size: None },
     Stored { theory: "agents.anml", folder: "version-2-agents", size: None },
+    Stored { theory: "lemmas.anml", folder: "version-2-lemmas", size: None },
+    Stored { theory: "ranks.anml", folder: "version-2-ranks", size: None },
 ];
 
 fn stored_cases() -> PathBuf {

@@ -24,6 +24,7 @@ fn no_labels_overlap_in_any_picture_of_the_library() {
     let names = listed.lines().filter_map(|line| line.split(' ').next());
     for name in names.filter(|name| {
         ["fipa-", "cnp", "-task", "two-phase", "negotiation"].iter().any(|part| name.contains(part))
+            && *name != "fipa-acts"
     }) {
         for kind in ["statechart", "sequence", "petri", "states"] {
             let output = run(&["draw", name, "--as", kind]);

@@ -1,7 +1,10 @@
 //! Runs the `anml` binary as a user would.
 
 mod agents;
+mod aliases;
+mod along_runs;
 mod assistant;
+mod attitudes;
 mod bad_input;
 mod cases;
 mod certificates;
@@ -9,10 +12,12 @@ mod commands;
 mod defaults;
 mod draw;
 mod editor;
+mod generality;
 mod hard_input;
 mod harness;
 mod invariance;
 mod language;
+mod lemmas;
 mod line_ends;
 mod local;
 mod manual;
@@ -27,4 +32,5 @@ mod simulate;
 mod solve;
 mod speech_acts;
 mod statuses;
+mod tables;
 mod why;

@@ -3,6 +3,7 @@
 //! No verdict is made here. Files, the clock and the terminal belong to the caller. This crate is a part
 //! of `anml` and has no stable interface of its own.
 
+pub mod comparison;
 pub mod diagram;
 pub mod library;
 pub mod monitor;

@@ -17,6 +17,8 @@ pub const THEORIES: Library<'static> = embed![
     "communication",
     "intended-messages",
     "acl",
+    "fipa-acts",
+    "table-4",
     "pdl-bi",
     "table-5",
     "cnp",

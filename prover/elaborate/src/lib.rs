@@ -29,6 +29,9 @@ mod warning;
 
 pub use input::{BadInput, FileSource, Library, NoFiles, Options, Origin};
 pub use names::builtin::built_in_names;
-pub use read::{read_formula, read_session, read_target, read_theory};
-pub use theory::{Act, Caution, Claim, Goal, Group, Inferred, Labels, SessionNames, Theory, is_selected};
+pub use read::{read_comparison, read_formula, read_session, read_target, read_theory};
+pub use theory::{
+    Act, ActPair, Caution, Claim, Comparison, Goal, Group, Implications, Inferred, Instance, Labels, Lemma,
+    SessionNames, Theory, is_selected,
+};
 pub use warning::Warning;

@@ -1,6 +1,6 @@
 //! How the user wrote each term, where the kernel's form has lost that. No verdict depends on it.
 
-use anml_kernel::{Formula, Node, Term, Terms};
+use anml_kernel::{Formula, Node, Symbol, Term, Terms};
 use rustc_hash::FxHashMap;
 
 /// A longer text is no abbreviation.
@@ -94,4 +94,24 @@ pub fn as_iff(terms: &Terms, formula: Formula) -> Option<(Formula, Formula)> {
     let [forward, backward]: [Formula; 2] = pair(formula)?;
     let [left, not_right]: [Formula; 2] = pair(!forward)?;
     (pair(!backward)? == [!not_right, !left]).then_some((left, !not_right))
+}
+
+/// No name of an agent or a group has this in it.
+const HOLDER_SEPARATOR: &str = " @ ";
+
+/// A declared attitude, and whose it is.
+pub struct Holder<'a> {
+    pub attitude: &'a str,
+    pub agent: &'a str,
+}
+
+/// The symbol that the kernel has in place of an agent, in a declared attitude of `agent`.
+pub(crate) fn holder(terms: &mut Terms, attitude: &str, agent: Symbol) -> Symbol {
+    let spelling = format!("{attitude}{HOLDER_SEPARATOR}{}", terms.name(agent));
+    terms.symbol(&spelling)
+}
+
+/// Takes such a symbol apart, to show it.
+pub fn as_holder(terms: &Terms, symbol: Symbol) -> Option<Holder<'_>> {
+    terms.name(symbol).split_once(HOLDER_SEPARATOR).map(|(attitude, agent)| Holder { attitude, agent })
 }

@@ -1,8 +1,10 @@
 //! Writes the kernel's terms in the theory language.
 
-use anml_kernel::{Argument, Formula, Mark, Node, Program, ProgramNode, Symbol, Term, Terms, deep};
+use anml_kernel::{
+    Argument, Condition, Formula, Mark, Node, Opaque, Program, ProgramNode, Symbol, Term, Terms, deep,
+};
 
-use crate::notation::{Abbreviation, Connective, Notation, Row, as_iff};
+use crate::notation::{Abbreviation, Connective, Holder, Notation, Row, as_holder, as_iff};
 
 /// Shared terms can be exponentially longer as text.
 const MAX_LENGTH: usize = 100_000;
@@ -131,7 +133,11 @@ impl<'a> Printer<'a> {
                 this.formula(body.negated_if(negated), Row::Prefix);
             }),
             (_, true) => self.negation(!formula, needed),
-            (&Node::Atom(name), _) => self.put(terms.name(name)),
+            (&(Node::Atom(name) | Node::Opaque(Opaque::Parameter(name))), _) => self.put(terms.name(name)),
+            (&Node::Opaque(Opaque::Clause(Condition::Precondition, action)), _) => {
+                self.applied("FP(", action)
+            }
+            (&Node::Opaque(Opaque::Clause(Condition::Effect, action)), _) => self.applied("RE(", action),
             (Node::Variable(number), _) => self.put(&format!("x{number}")),
             (Node::Marked(mark, operands), _) => self.marked(*mark, operands, needed),
             (&Node::Done(program), _) => self.in_name(|this| this.applied("done(", program)),
@@ -142,7 +148,14 @@ impl<'a> Printer<'a> {
                 this.put(")");
             }),
             (&Node::Believes(agent, body), _) => self.attitude("B_", agent, body, needed),
-            (&Node::Intends(agent, body), _) => self.attitude("I_", agent, body, needed),
+            (&Node::Intends(agent, body), _) => match as_holder(terms, agent) {
+                None => self.attitude("I_", agent, body, needed),
+                Some(Holder { attitude, agent }) => self.within(Row::Postfix, needed, |this| {
+                    this.put(&format!("{attitude}({agent}, "));
+                    this.formula(body, Row::Iff);
+                    this.put(")");
+                }),
+            },
             (&Node::Included(part, whole), _) => self.within(Row::And, needed, |this| {
                 this.joined(&[part, whole], " :: ", |this, side| this.program(side, Row::Iff));
             }),

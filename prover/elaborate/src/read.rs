@@ -5,9 +5,11 @@ use anml_syntax::{FileId, Sources};
 use crate::fault::Errors;
 use crate::input::{BadInput, Options, Origin};
 use crate::load::{Loaded, Loader};
-use crate::lower::{Purpose, lower};
+use crate::lower::{Purpose, compare, lower};
 use crate::resolve::{Reading, Resolved, resolve};
-use crate::theory::Theory;
+use crate::theory::{Comparison, Theory};
+use crate::typed::declarations::TypedTheory;
+use crate::typed::general::with_strangers;
 
 /// Reads a theory with its imports. Its own claims are kept, and theirs are not.
 pub fn read_theory(
@@ -74,6 +76,29 @@ pub fn read_target(
     elaborate(&loader.finish(main), sources, Reading::Target(target), options)
 }
 
+/// Reads two versions of a theory, to compare their acts.
+pub fn read_comparison(
+    sources: &mut Sources,
+    new: &Origin,
+    old: &Origin,
+    options: &Options<'_>,
+) -> Result<Comparison, BadInput> {
+    let options: Options<'_> = options.clone().without_claims();
+    let mut errors = Errors::default();
+    let mut read = |origin: &Origin| -> Result<Option<TypedTheory>, BadInput> {
+        let mut loader = Loader::new(sources, &options);
+        let main: FileId = loader.load(origin)?;
+        let loaded: Loaded = loader.finish(main);
+        loaded.errors.iter().for_each(|error| errors.add(error.clone()));
+        Ok(resolve(&loaded, sources, Reading::File, &options, &mut errors).theory)
+    };
+    let versions: Option<(TypedTheory, TypedTheory)> =
+        read(new)?.zip(read(old)?).filter(|_| errors.is_empty());
+    versions
+        .and_then(|(new, old)| compare(new, old, sources, &options, &mut errors))
+        .ok_or_else(|| BadInput::Errors(errors.into_sorted()))
+}
+
 fn elaborate(
     loaded: &Loaded,
     sources: &Sources,
@@ -91,7 +116,8 @@ fn elaborate(
             Reading::Target(_) => Purpose::Reach,
         };
         let options = Options { keeps_notation, ..options.clone() };
-        if let Some(theory) = theory.and_then(|typed| lower(&typed, sources, purpose, &options, &mut errors))
+        if let Some(theory) =
+            theory.and_then(|typed| lower(&with_strangers(typed), sources, purpose, &options, &mut errors))
             && errors.is_empty()
         {
             return Ok(Theory { session, ..theory });

@@ -1,6 +1,8 @@
 //! A script as the elaborator leaves it: its formulas are terms, and its names are looked up.
 
-use anml_kernel::Formula;
+use std::ops::Range;
+
+use anml_kernel::{Formula, Term};
 use anml_syntax::script::Verb;
 use anml_syntax::{Diagnostic, Sources, Span};
 
@@ -75,8 +77,10 @@ pub enum Cited {
     Schema(String),
     /// What that schema says of the arguments that were given.
     Instance(Formula),
-    /// A position among the theory's lemmas.
-    Theorem(usize),
+    /// A position among the theory's lemmas, and the values for its open parameters.
+    Theorem(usize, Vec<Term>),
+    /// The lemmas of a theorem with parameters that was given no arguments, and how it is written with them.
+    General(Range<usize>, String),
     /// Why it cannot be cited.
     Unusable(String),
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anml_kernel::{Formula, Law, Proved, Symbol};
+use anml_kernel::{Formula, Law, Parameter, Proved, Symbol};
+use anml_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
 
 use crate::cast::Cast;
@@ -25,24 +26,29 @@ pub struct Theory {
     pub members: FxHashMap<Symbol, Vec<usize>>,
     /// Those that were selected.
     pub claims: Vec<Claim>,
-    /// The names of the claims that were not.
+    /// Each says that a message can never be sent. There are none unless all claims were selected.
+    pub probes: Vec<Claim>,
+    /// The names of the claims that were not selected.
     pub skipped: Vec<String>,
     pub acts: Vec<Act>,
+    /// What reading has found about the declarations that are no claims.
+    pub warnings: Vec<Warning>,
     /// The names of its `param`s.
     pub parameters: Vec<String>,
     /// Empty unless a script, a session or the options asked for it.
     pub notation: Notation,
     /// The theorems that scripts cite.
-    pub lemmas: Vec<Claim>,
+    pub lemmas: Vec<Lemma>,
     pub session: SessionNames,
     /// Some theorem is the word `false`, by which a file says that its axioms clash.
     pub states_inconsistency: bool,
-    /// The theory as those claims see it that name further groups. The terms are the same in each.
+    /// The theory as those claims see it that have other laws. The terms are the same in each.
     pub(crate) variants: Vec<Theory>,
 }
 
 impl Theory {
-    /// The theory that `claim` is judged in. Its schemas also cover the groups that the claim names.
+    /// The theory that `claim` is judged in. Its schemas also cover the groups and strangers that the claim names,
+    /// and it lacks the laws that the claim leaves out.
     pub fn of(&self, claim: &Claim) -> &Self {
         // A variant has no variants, and so stands for itself.
         claim.variant.checked_sub(1).and_then(|position| self.variants.get(position)).unwrap_or(self)
@@ -60,8 +66,10 @@ impl Theory {
             members: self.members.clone(),
             groups: self.groups.clone(),
             claims: Vec::new(),
+            probes: Vec::new(),
             skipped: Vec::new(),
             acts: self.acts.clone(),
+            warnings: Vec::new(),
             parameters: self.parameters.clone(),
             notation: self.notation.clone(),
             lemmas: self.lemmas.clone(),
@@ -83,7 +91,9 @@ pub struct SessionNames {
     /// The names that it sees, and the labels of laws and theorems.
     pub visible: BTreeSet<String>,
     /// Where the declarations stand that its imports keep to themselves.
-    pub hidden: BTreeSet<anml_syntax::Span>,
+    pub hidden: BTreeSet<Span>,
+    /// What stands before the names of each file that it imports under an alias.
+    pub prefixes: FxHashMap<FileId, Box<str>>,
 }
 
 /// A declaration that a session's text lacks.
@@ -105,6 +115,8 @@ pub struct Labels {
     /// The positions of the names that were made up for axioms without a label, which no script can cite.
     pub generated: BTreeSet<usize>,
     pub of_law: BTreeMap<Law, usize>,
+    /// Those that the claim at hand names after `without`.
+    pub left_out: BTreeSet<String>,
 }
 
 impl Labels {
@@ -120,9 +132,39 @@ impl Labels {
 /// A `message` or an `act`, as it was written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Act {
+    pub name: String,
+    /// Its name with those of its parameters, as in `s.inform(r, A)`.
     pub form: String,
-    pub precondition: String,
-    pub effect: String,
+    /// Its FP and its RE.
+    pub written: [String; 2],
+    /// The same, with the FPs and REs that they cite written out.
+    pub expanded: [String; 2],
+    /// Both, with definitions written out too.
+    pub whole_text: String,
+}
+
+/// Two versions of a theory in one.
+#[derive(Debug)]
+pub struct Comparison {
+    /// It has the laws that the versions share.
+    pub theory: Theory,
+    /// The acts that both have, with the same sorts.
+    pub acts: Vec<ActPair>,
+}
+
+#[derive(Debug)]
+pub struct ActPair {
+    pub name: String,
+    /// For its FP and its RE, unless they differ in text, and no instance can be read in both versions.
+    pub clauses: Option<[Implications; 2]>,
+    /// They speak of what agents know or will do. The laws say too little of that for a model to show a difference.
+    pub needs_system: bool,
+}
+
+#[derive(Debug)]
+pub struct Implications {
+    pub new_implies_old: Claim,
+    pub old_implies_new: Claim,
 }
 
 /// A declared group of agents.
@@ -137,6 +179,8 @@ pub struct Claim {
     pub name: String,
     /// Otherwise its name was made up, and may change when the file is edited.
     pub has_label: bool,
+    /// Its parameters and what it leaves out, as they stand after its label.
+    pub heading: String,
     /// As it was written, on one line.
     pub statement: String,
     /// Otherwise it is a `nontheorem`.
@@ -147,9 +191,33 @@ pub struct Claim {
     /// A goal that must hold before this claim about meanings may pass.
     pub coherence: Option<Goal>,
     pub cautions: Vec<Caution>,
+    /// What reading it has found.
+    pub warnings: Vec<Warning>,
+    /// With parameters, this is the script of the first instance.
     pub script: Option<Script>,
-    /// Which list of schemas it is judged with; see [`Theory::of`]. The theory's own is 0.
+    /// With parameters, the goal is the conjunction of these. The first is the most general.
+    pub instances: Vec<Instance>,
+    /// A group that is larger than those of its instances may still refute it, so no proof of them proves it.
+    pub lacks_cutoff: bool,
+    /// Which list of laws it is judged with; see [`Theory::of`]. The theory's own is 0.
     pub variant: usize,
+}
+
+/// A claim at some values of its parameters.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub formula: Formula,
+    pub script: Option<Script>,
+    /// As a user would write it.
+    pub name: String,
+}
+
+/// A theorem that a script cites, at one choice of its agents.
+#[derive(Clone, Debug)]
+pub struct Lemma {
+    pub claim: Claim,
+    /// Those that are still open in it.
+    pub parameters: Vec<Parameter>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -192,9 +260,18 @@ impl Claim {
             goal,
             coherence: None,
             cautions: Vec::new(),
+            heading: String::new(),
+            warnings: Vec::new(),
             script: None,
+            instances: Vec::new(),
+            lacks_cutoff: false,
             variant: 0,
         }
+    }
+
+    /// Its name with its heading.
+    pub fn title(&self) -> String {
+        format!("{}{}", self.name, self.heading)
     }
 
     /// The kernel evaluates such a claim, and takes no proof of it.

@@ -71,7 +71,9 @@ impl<'a, F: Frame> Evaluator<'a, F> {
         let unsigned = formula.unsigned();
         let value = match self.terms.node(unsigned) {
             Node::True => true,
-            Node::Atom(_) | Node::Variable(_) | Node::Done(_) => self.frame.atom(unsigned, world)?,
+            Node::Atom(_) | Node::Variable(_) | Node::Done(_) | Node::Opaque(_) => {
+                self.frame.atom(unsigned, world)?
+            }
             _ => match self.recall(unsigned, world) {
                 Some(value) => value,
                 None => {
@@ -128,7 +130,9 @@ impl<'a, F: Frame> Evaluator<'a, F> {
                 let meaning = self.terms.unmarked(formula);
                 self.holds(meaning, world)
             }
-            Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) => self.holds(formula, world),
+            Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) | Node::Opaque(_) => {
+                self.holds(formula, world)
+            }
         }
     }
 

@@ -8,7 +8,6 @@
 
 mod answers;
 mod evaluate;
-mod idle;
 mod interner;
 mod marks;
 mod model;
@@ -28,6 +27,7 @@ mod system;
 mod terms;
 mod theory;
 mod universal;
+mod unlisted;
 mod verdict;
 
 pub use answers::Answers;
@@ -37,7 +37,7 @@ pub use protocol::{Meaning, Move, Protocol};
 pub use ranges::tuples;
 pub use regress::Regression;
 pub use rejection::{Interrupt, Question, Rejection};
-pub use schema::{Parameter, Schema};
+pub use schema::{Instantiator, Parameter, Schema};
 pub use state_space::StateSpace;
 pub use step::{Clause, Lemma, Step};
 pub use structure::Term;
@@ -47,9 +47,13 @@ pub use system::{
     Legality, ModelChecker, Overflow, Property, ReplyRule, Scenario, Signal, Stepper, Sum, Summand,
     SystemError, Transition, TransitionSystem, Trigger, Value, Variable,
 };
-pub use terms::{Action, Argument, Formula, Mark, Node, Program, ProgramNode, Symbol, Terms};
+pub use terms::{
+    Action, Argument, ClauseKey, ClauseRow, Clauses, Condition, Formula, Mark, Node, Opaque, Program,
+    ProgramNode, Symbol, Terms,
+};
 pub use theory::Theory;
 pub use universal::{Choice, Obligation};
+pub use unlisted::Unlisted;
 pub use verdict::{Law, Proved, Refuted};
 
 /// Runs `work` with room on the stack. Every recursion on the depth of a term goes through this.

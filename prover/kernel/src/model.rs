@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 
 use crate::evaluate::{Evaluator, Frame, World};
 use crate::rejection::{Evaluated, Interrupt, Rejection};
+use crate::structure::Term;
 use crate::terms::{Formula, Program, Symbol, Terms};
+use crate::unlisted::Unlisted;
 
 /// The first world is the root.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,11 +16,13 @@ pub struct Model {
     pub worlds: Vec<ModelWorld>,
     /// Each set of worlds is in order. Beliefs and intentions refer to them by position.
     pub sets: Vec<Vec<World>>,
+    /// If it has this, only these actions and `done`s are as its worlds say; see [`Unlisted`].
+    pub listed: Option<Vec<Term>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ModelWorld {
-    /// These are the atoms, `done`s and set variables that hold, in order.
+    /// These are the atoms, `done`s, set variables and opaque formulas that hold, in order.
     pub atoms: Vec<Formula>,
     /// An edge is an action and a world that it leads to.
     pub edges: Vec<(Program, World)>,
@@ -40,6 +44,11 @@ impl Model {
         self.worlds[world as usize]
             .believed_set(agent)
             .map_or_else(|| vec![world], |set| self.sets[set].clone())
+    }
+
+    /// Returns what the worlds must make true for `formula` to hold.
+    fn reading_of(&self, terms: &mut Terms, formula: Formula) -> Result<Formula, Rejection> {
+        self.listed.as_ref().map_or(Ok(formula), |listed| Unlisted::new(terms, listed, &[]).rewrite(formula))
     }
 
     pub(crate) fn validate(&self) -> Result<(), &'static str> {
@@ -114,11 +123,13 @@ impl<'a> ModelEvaluator<'a> {
     }
 
     pub fn holds(&mut self, formula: Formula, world: World) -> Result<bool, Rejection> {
+        let formula = self.0.frame.reading_of(self.0.terms, formula)?;
         self.0.holds(formula, world)
     }
 
     /// Returns the worlds in which `formula` holds, in order.
     pub fn extension(&mut self, formula: Formula) -> Result<Rc<[World]>, Rejection> {
+        let formula = self.0.frame.reading_of(self.0.terms, formula)?;
         self.0.extension(formula)
     }
 

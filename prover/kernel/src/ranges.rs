@@ -26,7 +26,8 @@ impl Listing {
     pub(crate) fn of(terms: &mut Terms, model: &Model) -> Self {
         let actions = model.worlds.iter().flat_map(|world| &world.edges).map(|edge| Term::Program(edge.0));
         let atoms = model.worlds.iter().flat_map(|world| &world.atoms).map(|&atom| Term::Formula(atom));
-        let names: Vec<Term> = actions.chain(atoms).filter(|&term| terms.is_name(term)).collect();
+        let in_use = || actions.chain(atoms).filter(|&term| terms.is_name(term)).collect();
+        let names: Vec<Term> = model.listed.clone().unwrap_or_else(in_use);
         let programs = names.iter().map(|&name| match name {
             Term::Formula(done) if let Node::Done(program) = *terms.node(done) => Term::Program(program),
             other => other,

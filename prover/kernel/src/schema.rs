@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 
 use crate::deep;
 use crate::structure::Term;
-use crate::terms::{Action, Argument, Formula, Node, Program, ProgramNode, Symbol, Terms};
+use crate::terms::{
+    Action, Argument, ClauseKey, Condition, Formula, Node, Opaque, Program, ProgramNode, Symbol, Terms,
+};
 
 /// A parameter is a sort, with the placeholder that stands for it in a schema's body.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Parameter {
     /// This set variable stands for any set of worlds.
     Formula(Formula),
@@ -45,7 +47,7 @@ impl Parameter {
     pub fn fits(&self, terms: &Terms, value: Term) -> bool {
         match (self, value) {
             (Self::Formula(_), Term::Formula(_)) | (Self::Program(_), Term::Program(_)) => true,
-            (Self::Fact(_), Term::Formula(fact)) => !terms.is_modal(fact),
+            (Self::Fact(_), Term::Formula(fact)) => terms.is_fact(fact),
             (Self::Action { except, .. }, Term::Program(program)) => {
                 terms.as_action(program).is_some_and(|action| {
                     action.performer.is_none() && !except.contains(&(action.name, action.arguments.len()))
@@ -78,13 +80,63 @@ impl Schema {
     /// Returns the body with `values` for the parameters, inside `done` and actions too. A value keeps its
     /// marks only where it is part of a name. This checks no sorts.
     pub fn instance(&self, terms: &mut Terms, values: &[Term]) -> Formula {
+        let instance = Instantiator::new(terms, &self.parameters, values).formula(self.body);
+        terms.unmarked(instance)
+    }
+
+    /// Returns the body with its parameters named by their positions, which no other declaration changes.
+    pub fn pattern(&self, terms: &mut Terms) -> Formula {
+        let mut stand_in = |(position, parameter): (u32, &Parameter)| match parameter.placeholder() {
+            Term::Formula(_) => Term::Formula(terms.formula(Node::Variable(position))),
+            Term::Program(_) => Term::Program(terms.action(&format!("#{position}"))),
+        };
+        let values: Vec<Term> = (0..).zip(&self.parameters).map(&mut stand_in).collect();
+        self.instance(terms, &values)
+    }
+}
+
+impl Terms {
+    /// Returns the FP or the RE of `program`, in the form that it has inside a name.
+    pub(crate) fn clause(&mut self, condition: Condition, program: Program) -> Formula {
+        let action = self.as_action(program);
+        if action.is_some_and(|action| self.clauses().plain.contains(&action.name)) {
+            return Formula::TRUE;
+        }
+        let Some(&row) = action.and_then(|action| self.clauses().rows.get(&ClauseKey::of(condition, action)))
+        else {
+            return self.formula(Node::Opaque(Opaque::Clause(condition, program)));
+        };
+        let [placeholders, values] = [row.action, program].map(|action| self.children(action.into()));
+        let parameter = |(placeholder, &value): (Term, &Term)| match placeholder {
+            Term::Formula(variable) => Parameter::Formula(variable),
+            // Only an action can be given a performer, and without one the two sorts are alike.
+            Term::Program(placeholder) => Some(Parameter::Action { placeholder, except: Vec::new() })
+                .filter(|action| action.fits(self, value))
+                .unwrap_or(Parameter::Program(placeholder)),
+        };
+        let parameters: Vec<Parameter> = placeholders.into_iter().zip(&values).map(parameter).collect();
+        Instantiator::new(self, &parameters, &values).formula(row.body)
+    }
+}
+
+/// This puts values in for parameters, inside names too, and leaves all marks. The maps start with the
+/// parameters, and then remember results.
+pub struct Instantiator<'a> {
+    pub terms: &'a mut Terms,
+    formulas: FxHashMap<Formula, Formula>,
+    programs: FxHashMap<Program, Program>,
+    actions: Vec<(Symbol, Action)>,
+}
+
+impl<'a> Instantiator<'a> {
+    pub fn new(terms: &'a mut Terms, parameters: &[Parameter], values: &[Term]) -> Self {
         let mut instantiator = Instantiator {
             terms,
             formulas: FxHashMap::default(),
             programs: FxHashMap::default(),
             actions: Vec::new(),
         };
-        for (parameter, &value) in self.parameters.iter().zip(values) {
+        for (parameter, &value) in parameters.iter().zip(values) {
             match (parameter, value) {
                 (&(Parameter::Formula(variable) | Parameter::Fact(variable)), Term::Formula(value)) => {
                     instantiator.formulas.insert(variable, value);
@@ -102,32 +154,28 @@ impl Schema {
                 _ => {}
             }
         }
-        let instance = instantiator.formula(self.body);
-        terms.unmarked(instance)
+        instantiator
     }
-}
 
-/// The maps start with the parameters, and then remember results.
-struct Instantiator<'a> {
-    terms: &'a mut Terms,
-    formulas: FxHashMap<Formula, Formula>,
-    programs: FxHashMap<Program, Program>,
-    actions: Vec<(Symbol, Action)>,
-}
-
-impl Instantiator<'_> {
-    fn formula(&mut self, formula: Formula) -> Formula {
+    pub fn formula(&mut self, formula: Formula) -> Formula {
         if !self.formulas.contains_key(&formula.unsigned()) {
-            let node = deep(|| match self.terms.node(formula).clone() {
-                Node::Done(program) => Node::Done(self.program(program)),
-                other => other.map(self, Self::formula, Self::program),
+            let instance = deep(|| {
+                let node = match self.terms.node(formula).clone() {
+                    Node::Opaque(Opaque::Clause(condition, action)) => {
+                        let action = self.program(action);
+                        return self.terms.clause(condition, action);
+                    }
+                    Node::Done(program) => Node::Done(self.program(program)),
+                    other => other.map(self, Self::formula, Self::program),
+                };
+                self.terms.formula(node)
             });
-            self.formulas.insert(formula.unsigned(), self.terms.formula(node));
+            self.formulas.insert(formula.unsigned(), instance);
         }
         self.formulas[&formula.unsigned()].negated_if(formula.is_negated())
     }
 
-    fn program(&mut self, program: Program) -> Program {
+    pub fn program(&mut self, program: Program) -> Program {
         if !self.programs.contains_key(&program) {
             let node = deep(|| match self.terms.program_node(program).clone() {
                 ProgramNode::Action(action) => ProgramNode::Action(self.action(action)),

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::deep;
-use crate::terms::{Argument, Formula, Node, Program, ProgramNode, Terms};
+use crate::terms::{Argument, Formula, Node, Opaque, Program, ProgramNode, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
@@ -40,7 +40,12 @@ impl Node {
             Self::Intends(agent, body) => Self::Intends(agent, formula(state, body)),
             Self::Halts(run) => Self::Halts(program(state, run)),
             Self::Included(part, whole) => Self::Included(program(state, part), program(state, whole)),
-            Self::True | Self::Atom(_) | Self::Variable(_) | Self::Done(_) | Self::Follows { .. } => self,
+            Self::True
+            | Self::Atom(_)
+            | Self::Variable(_)
+            | Self::Done(_)
+            | Self::Opaque(_)
+            | Self::Follows { .. } => self,
         }
     }
 }
@@ -56,6 +61,16 @@ impl ProgramNode {
             }
             Self::Star(repeated) => Self::Star(program(state, repeated)),
             Self::Action(_) | Self::Step => self,
+        }
+    }
+}
+
+impl Argument {
+    pub fn term(self) -> Option<Term> {
+        match self {
+            Self::Name(_) => None,
+            Self::Formula(formula) => Some(formula.into()),
+            Self::Program(program) => Some(program.into()),
         }
     }
 }
@@ -129,7 +144,9 @@ impl Terms {
     /// signs. It does not look inside `done`, actions' arguments or what is said to follow.
     pub fn operands(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Term> {
         self.subterms_where(roots, |term| match term {
-            Term::Formula(formula) => !matches!(self.node(formula), Node::Done(_) | Node::Follows { .. }),
+            Term::Formula(formula) => {
+                !matches!(self.node(formula), Node::Done(_) | Node::Opaque(_) | Node::Follows { .. })
+            }
             Term::Program(program) => !self.is_primitive(program),
         })
     }
@@ -157,11 +174,13 @@ impl Terms {
     fn push_children(&self, term: Term, into: &mut Vec<Term>) {
         match term {
             Term::Formula(formula) => match *self.node(formula) {
-                Node::True | Node::Atom(_) | Node::Variable(_) => {}
+                Node::True | Node::Atom(_) | Node::Variable(_) | Node::Opaque(Opaque::Parameter(_)) => {}
                 Node::And(ref operands) | Node::Marked(_, ref operands) => {
                     into.extend(operands.iter().copied().map(Term::Formula))
                 }
-                Node::Done(program) | Node::Halts(program) => into.push(Term::Program(program)),
+                Node::Done(program) | Node::Halts(program) | Node::Opaque(Opaque::Clause(_, program)) => {
+                    into.push(Term::Program(program))
+                }
                 Node::Box(program, body) => into.extend([Term::Program(program), Term::Formula(body)]),
                 Node::Believes(_, body) | Node::Intends(_, body) | Node::Follows { conclusion: body, .. } => {
                     into.push(Term::Formula(body))
@@ -171,13 +190,7 @@ impl Terms {
             Term::Program(program) => match *self.program_node(program) {
                 ProgramNode::Step => {}
                 ProgramNode::Action(ref action) => {
-                    for argument in &action.arguments {
-                        match *argument {
-                            Argument::Name(_) => {}
-                            Argument::Formula(formula) => into.push(formula.into()),
-                            Argument::Program(program) => into.push(program.into()),
-                        }
-                    }
+                    into.extend(action.arguments.iter().filter_map(|argument| argument.term()))
                 }
                 ProgramNode::Test(test) => into.push(Term::Formula(test)),
                 ProgramNode::Sequence(first, second) => into.extend([first, second].map(Term::Program)),

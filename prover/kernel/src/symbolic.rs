@@ -16,7 +16,7 @@ pub type Successors = Vec<(World, Formula)>;
 /// An interpretation is a model whose parts are propositional formulas.
 pub trait Interpretation {
     fn size(&self) -> World;
-    /// `atom` may also be a `done` or a set variable.
+    /// `atom` may also be a `done`, a set variable or opaque.
     fn atom(&mut self, terms: &mut Terms, atom: Formula, world: World) -> Formula;
     fn successors(&mut self, terms: &mut Terms, primitive: Program, world: World) -> Successors;
     fn believed(&mut self, terms: &mut Terms, agent: Symbol, world: World) -> Successors;
@@ -69,7 +69,7 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
     fn compute(&mut self, terms: &mut Terms, formula: Formula) -> Result<Truths, Rejection> {
         match terms.node(formula).clone() {
             Node::True => self.everywhere(Formula::TRUE),
-            Node::Atom(_) | Node::Variable(_) | Node::Done(_) => {
+            Node::Atom(_) | Node::Variable(_) | Node::Done(_) | Node::Opaque(_) => {
                 self.each_world(|model, world| model.atom(terms, formula, world))
             }
             Node::And(operands) => {

@@ -5,7 +5,10 @@
 //! because `done(P)` is named by the exact tree of `P`.
 
 use std::ops::Not;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interner::Interner;
 
@@ -28,6 +31,7 @@ pub enum Node {
     Variable(u32),
     /// This is an atom that is named by a program.
     Done(Program),
+    Opaque(Opaque),
     And(Box<[Formula]>),
     /// Inside a name, this keeps a connective apart from the conjunctions that it means.
     Marked(Mark, Box<[Formula]>),
@@ -43,6 +47,26 @@ pub enum Node {
         conclusion: Formula,
         from_meanings: bool,
     },
+}
+
+/// An opaque formula stands for one that is not known. It is an atom, except that it is no fact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Opaque {
+    /// This is a parameter of a theorem.
+    Parameter(Symbol),
+    /// This is the FP or the RE of an action that is still open.
+    Clause(Condition, Program),
+}
+
+/// An act has a feasibility precondition (FP) and a rational effect (RE).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Precondition,
+    Effect,
+}
+
+impl Condition {
+    pub const BOTH: [Self; 2] = [Self::Precondition, Self::Effect];
 }
 
 /// These are the connectives that signs and conjunctions cannot tell from others. The first two take two
@@ -79,6 +103,39 @@ pub enum Argument {
     Name(Symbol),
     Formula(Formula),
     Program(Program),
+}
+
+/// These say what each opaque FP and RE comes to, once its action is known. One that is not found stays opaque.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Clauses {
+    /// The actions of these names have `true` for both.
+    pub plain: FxHashSet<Symbol>,
+    pub rows: FxHashMap<ClauseKey, ClauseRow>,
+}
+
+/// An act has a key for each performer and each choice of its agents and groups.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ClauseKey {
+    condition: Condition,
+    performer: Option<Symbol>,
+    name: Symbol,
+    arguments: Vec<Option<Symbol>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClauseRow {
+    /// This has a placeholder for each argument that is a formula or a program.
+    pub action: Program,
+    /// This has the form that it has inside a name. It may ask only for the FP and RE of the placeholders.
+    pub body: Formula,
+}
+
+impl ClauseKey {
+    pub fn of(condition: Condition, action: &Action) -> Self {
+        let name = |argument: &Argument| if let Argument::Name(name) = *argument { Some(name) } else { None };
+        let arguments: Vec<Option<Symbol>> = action.arguments.iter().map(name).collect();
+        Self { condition, performer: action.performer, name: action.name, arguments }
+    }
 }
 
 impl Formula {
@@ -132,6 +189,7 @@ impl Clone for TableId {
 #[derive(Clone, Copy, Debug)]
 struct FormulaInfo {
     is_modal: bool,
+    is_fact: bool,
     has_mark: bool,
 }
 
@@ -149,6 +207,7 @@ pub struct Terms {
     symbols: Interner<Box<str>>,
     formulas: Interner<Node, FormulaInfo>,
     programs: Interner<ProgramNode, ProgramInfo>,
+    clauses: Arc<Clauses>,
 }
 
 impl Default for Terms {
@@ -158,6 +217,7 @@ impl Default for Terms {
             symbols: Interner::default(),
             formulas: Interner::default(),
             programs: Interner::default(),
+            clauses: Arc::default(),
         };
         terms.formula(Node::True);
         terms
@@ -175,14 +235,26 @@ impl Terms {
 
     pub fn formula(&mut self, node: Node) -> Formula {
         let is_modal = match &node {
-            Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) => false,
+            Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) | Node::Opaque(_) => false,
             Node::And(operands) | Node::Marked(_, operands) => {
                 operands.iter().any(|&operand| self.is_modal(operand))
             }
             _ => true,
         };
+        let is_fact = match &node {
+            Node::And(operands) | Node::Marked(_, operands) => {
+                operands.iter().all(|&operand| self.is_fact(operand))
+            }
+            Node::Opaque(_) => false,
+            _ => !is_modal,
+        };
         let has_mark = match node {
-            Node::True | Node::Atom(_) | Node::Variable(_) | Node::Done(_) | Node::Follows { .. } => false,
+            Node::True
+            | Node::Atom(_)
+            | Node::Variable(_)
+            | Node::Done(_)
+            | Node::Opaque(_)
+            | Node::Follows { .. } => false,
             Node::Marked(..) => true,
             Node::And(ref operands) => operands.iter().any(|&operand| self.formula_has_mark(operand)),
             Node::Box(program, body) => self.program_has_mark(program) || self.formula_has_mark(body),
@@ -190,7 +262,7 @@ impl Terms {
             Node::Halts(program) => self.program_has_mark(program),
             Node::Included(part, whole) => self.program_has_mark(part) || self.program_has_mark(whole),
         };
-        Formula(self.formulas.intern(node, FormulaInfo { is_modal, has_mark }) << 1)
+        Formula(self.formulas.intern(node, FormulaInfo { is_modal, is_fact, has_mark }) << 1)
     }
 
     /// Returns the node of `formula`, whatever its sign.
@@ -201,6 +273,11 @@ impl Terms {
 
     pub fn is_modal(&self, formula: Formula) -> bool {
         self.formulas.get(formula.0 >> 1).1.is_modal
+    }
+
+    /// Returns whether `formula` is sure to have no modal operator.
+    pub fn is_fact(&self, formula: Formula) -> bool {
+        self.formulas.get(formula.0 >> 1).1.is_fact
     }
 
     pub(crate) fn formula_has_mark(&self, formula: Formula) -> bool {
@@ -302,6 +379,15 @@ impl Terms {
         !self.boxed(program, !body)
     }
 
+    /// Says what the FP and the RE of actions are. A theory takes only terms that have its own clauses.
+    pub fn with_clauses(self, clauses: Clauses) -> Self {
+        Self { clauses: Arc::new(clauses), ..self }
+    }
+
+    pub(crate) fn clauses(&self) -> &Clauses {
+        &self.clauses
+    }
+
     pub(crate) fn table(&self) -> u64 {
         self.id.0
     }
@@ -322,5 +408,6 @@ impl Terms {
         self.symbols.shares_frozen_part(&frozen.symbols)
             && self.formulas.shares_frozen_part(&frozen.formulas)
             && self.programs.shares_frozen_part(&frozen.programs)
+            && Arc::ptr_eq(&self.clauses, &frozen.clauses)
     }
 }

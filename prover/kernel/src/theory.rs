@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::answers::Answers;
 use crate::evaluate::World;
-use crate::idle::{idle_axioms, idle_schema};
 use crate::model::{Model, ModelEvaluator};
 use crate::move_rules::MoveRules;
 use crate::protocol::Protocol;
@@ -43,14 +42,6 @@ impl Theory {
         }
         terms.freeze();
         Ok(Self { terms, axioms, schemas, protocol: None, system: None })
-    }
-
-    /// Returns the laws as they read where all actions idle. If those have a model, so have these.
-    pub fn with_idle_actions(&self) -> Result<Self, Rejection> {
-        let mut terms = self.terms.clone();
-        let axioms = idle_axioms(&mut terms, &self.axioms);
-        let schemas = self.schemas.iter().map(|schema| idle_schema(&mut terms, schema)).collect();
-        Self::new(terms, axioms, schemas)
     }
 
     /// `protocol` must have been built in the terms that the theory was.

@@ -1,10 +1,10 @@
 //! What it takes for a model to satisfy every instance of every schema.
 //!
 //! Instances that a search happened to try are not enough, or refutations would be fakes. A
-//! parameter ranges over the terms that the model names, and over its own placeholder, which stands
+//! parameter ranges over the terms that `ranges` gives, and over its own placeholder, which stands
 //! for all the rest: any set of worlds, any union of worlds that agree on atoms, any relation, or
-//! an action that never happens. Those choices are left open as propositional variables, so each
-//! instance becomes a formula that must be a tautology.
+//! an action that is not listed, whose FP and RE may be any sets. Those choices are left open as
+//! propositional variables, so each instance becomes a formula that must be a tautology.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -16,9 +16,10 @@ use crate::rejection::{Interrupt, Rejection};
 use crate::schema::{Parameter, Schema};
 use crate::structure::Term;
 use crate::symbolic::{Interpretation, Successors, Symbolic, is_exactly};
-use crate::terms::{Formula, Node, Program, Symbol, Terms};
+use crate::terms::{Formula, Node, Opaque, Program, Symbol, Terms};
+use crate::unlisted::Unlisted;
 
-/// A choice says that a parameter, by its position, holds in the first world, or leads from it to the second.
+/// A choice says that an open part, by its position, holds in the first world, or leads from it to the second.
 pub type Choice = (usize, World, World);
 
 /// An obligation is an instance of a schema that is not plainly true in a model.
@@ -27,6 +28,9 @@ pub struct Obligation {
     pub schema: usize,
     /// Some of them may be the placeholders themselves.
     pub values: Vec<Term>,
+    /// This is the instance as the worlds read it. Its open parts are the schema's parameters, and then
+    /// the opaque FPs and REs.
+    pub instance: Schema,
     /// This says that the instance holds in every world.
     pub formula: Formula,
     /// Each open choice has a variable. The worlds of one fact share theirs.
@@ -45,22 +49,23 @@ pub(crate) fn obligations(
     }
     model.validate().map_err(Rejection::Malformed)?;
     let listing = Listing::of(terms, model);
-    let mut first_with_atoms: IndexMap<&[Formula], World, FxBuildHasher> = IndexMap::default();
+    let mut first_with_atoms: IndexMap<Vec<Formula>, World, FxBuildHasher> = IndexMap::default();
+    let facts =
+        |world: &ModelWorld| world.atoms.iter().copied().filter(|&atom| terms.is_fact(atom)).collect();
     let classes: Vec<World> = (0..)
         .zip(&model.worlds)
-        .map(|(id, world)| *first_with_atoms.entry(&world.atoms).or_insert(id))
+        .map(|(id, world)| *first_with_atoms.entry(facts(world)).or_insert(id))
         .collect();
     for (position, schema) in schemas.iter().enumerate() {
         if schema.parameters.iter().any(|parameter| listing.has_part(parameter.placeholder())) {
             return Err(Rejection::Malformed("the model names a schema's parameter"));
         }
-        let mut names: Vec<Term> = terms.operands([schema.body]);
-        names.retain(|&term| terms.is_name(term));
-        let ranges: Vec<Vec<Term>> = listing.ranges(terms, &schema.parameters, &names);
+        let patterns: Vec<Term> = names_in(terms, schema, model)?;
+        let ranges: Vec<Vec<Term>> = listing.ranges(terms, &schema.parameters, &patterns);
         let open = OpenModel {
             model,
             classes: &classes,
-            parameters: &schema.parameters,
+            parts: schema.parameters.clone(),
             choices: IndexMap::default(),
         };
         let mut symbolic = Symbolic::new(open, interrupt);
@@ -68,17 +73,31 @@ pub(crate) fn obligations(
             if interrupt.is_due() {
                 return Err(Rejection::Interrupted);
             }
-            let instance = schema.instance(terms, &values);
-            let truths = symbolic.truths(terms, instance)?.to_vec();
+            let mut body = schema.instance(terms, &values);
+            if let Some(listed) = &model.listed {
+                body = Unlisted::new(terms, listed, &schema.parameters).rewrite(body)?;
+            }
+            let truths = symbolic.truths(terms, body)?.to_vec();
             let formula = terms.all(truths);
             if formula != Formula::TRUE {
                 let choices: Vec<(Choice, Formula)> =
                     symbolic.interpretation.choices.clone().into_iter().collect();
-                all.push(Obligation { schema: position, values, formula, choices });
+                let instance = Schema { parameters: symbolic.interpretation.parts.clone(), body };
+                all.push(Obligation { schema: position, values, instance, formula, choices });
             }
         }
     }
     Ok(all)
+}
+
+/// Returns the actions and `done`s whose being listed decides what an instance of `schema` means.
+fn names_in(terms: &mut Terms, schema: &Schema, model: &Model) -> Result<Vec<Term>, Rejection> {
+    let Some(listed) = &model.listed else {
+        return Ok(terms.operands([schema.body]).into_iter().filter(|&term| terms.is_name(term)).collect());
+    };
+    let mut unlisted = Unlisted::new(terms, listed, &schema.parameters);
+    unlisted.rewrite(schema.body)?;
+    Ok(unlisted.asked.into_iter().collect())
 }
 
 /// This interprets a model with the parameters of one schema left open.
@@ -86,7 +105,8 @@ struct OpenModel<'a> {
     model: &'a Model,
     /// A world's class is the first world with the same atoms.
     classes: &'a [World],
-    parameters: &'a [Parameter],
+    /// The parameters come first, and then each opaque FP or RE that has been met.
+    parts: Vec<Parameter>,
     choices: IndexMap<Choice, Formula, FxBuildHasher>,
 }
 
@@ -103,23 +123,24 @@ impl Interpretation for OpenModel<'_> {
     }
 
     fn atom(&mut self, terms: &mut Terms, atom: Formula, world: World) -> Formula {
-        let Some(at) = self.parameters.iter().position(|parameter| parameter.placeholder() == atom.into())
-        else {
+        if matches!(terms.node(atom), Node::Opaque(Opaque::Clause(..)))
+            && !self.parts.contains(&Parameter::Formula(atom))
+        {
+            self.parts.push(Parameter::Formula(atom));
+        }
+        let Some(at) = self.parts.iter().position(|parameter| parameter.placeholder() == atom.into()) else {
             return Formula::FALSE
                 .negated_if(self.model.worlds[world as usize].atoms.binary_search(&atom).is_ok());
         };
-        let alike = if matches!(self.parameters[at], Parameter::Fact(_)) {
-            self.classes[world as usize]
-        } else {
-            world
-        };
+        let alike =
+            if matches!(self.parts[at], Parameter::Fact(_)) { self.classes[world as usize] } else { world };
         let choice = self.choose(terms, (at, alike, alike));
         self.choices.insert((at, world, world), choice);
         choice
     }
 
     fn successors(&mut self, terms: &mut Terms, primitive: Program, world: World) -> Successors {
-        match self.parameters.iter().position(|parameter| *parameter == Parameter::Program(primitive)) {
+        match self.parts.iter().position(|parameter| *parameter == Parameter::Program(primitive)) {
             Some(at) => (0..self.size()).map(|to| (to, self.choose(terms, (at, world, to)))).collect(),
             None => self.model.worlds[world as usize]
                 .edges

@@ -53,7 +53,7 @@ fn random_model(terms: &mut Terms, rng: &mut Rng, size: World) -> Model {
     }
     let believed = Vec::from_iter(Set::from([rng.u32(..size), rng.u32(..size)]));
     let intended = (0..size).filter(|&at| worlds[at as usize].atoms.contains(&atoms[0])).collect();
-    Model { worlds, sets: vec![believed, intended] }
+    Model { worlds, sets: vec![believed, intended], listed: None }
 }
 
 struct Naive<'a>(&'a Terms, &'a Model);
@@ -64,7 +64,7 @@ impl Naive<'_> {
     }
 
     fn extension(&self, formula: Formula) -> Set {
-        let Model { worlds, sets } = self.1;
+        let Model { worlds, sets, .. } = self.1;
         let all = self.worlds(|_| true);
         let unsigned = match *self.0.node(formula) {
             Node::And(ref parts) => parts.iter().fold(all.clone(), |set, &part| &set & &self.extension(part)),

@@ -12,7 +12,7 @@ fn name(terms: &mut Terms, formula: Formula) -> Formula {
 }
 
 fn one_world(atoms: Vec<Formula>) -> Model {
-    Model { worlds: vec![ModelWorld { atoms, ..ModelWorld::default() }], sets: Vec::new() }
+    Model { worlds: vec![ModelWorld { atoms, ..ModelWorld::default() }], sets: Vec::new(), listed: None }
 }
 
 #[test]

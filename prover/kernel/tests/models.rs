@@ -10,7 +10,7 @@ fn refute(terms: &Terms, axioms: &[Formula], goal: Formula, model: &Model) -> Re
 }
 
 fn blank(size: usize) -> Model {
-    Model { worlds: vec![ModelWorld::default(); size], sets: Vec::new() }
+    Model { worlds: vec![ModelWorld::default(); size], sets: Vec::new(), listed: None }
 }
 
 #[test]

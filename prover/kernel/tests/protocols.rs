@@ -444,7 +444,7 @@ fn what_meanings_imply_takes_a_verdict_of_the_theory() {
 
     let proved = theory.prove(&mut terms, p_gives_q, &[Step::Axiom(0)], &|| false).unwrap();
     let bare = !terms.and(question(&[]).denial(&meanings));
-    let blank = Model { worlds: vec![ModelWorld::default()], sets: Vec::new() };
+    let blank = Model { worlds: vec![ModelWorld::default()], sets: Vec::new(), listed: None };
     let refuted = theory.refute(&mut terms, bare, &blank, &[], &|| false).unwrap();
     assert!(
         theory.record_answer(&mut answers, question(&[]), &mut terms, Ok(&proved)).is_err(),
@@ -479,6 +479,7 @@ fn a_walk_refutes_no_disjunction_that_has_a_formula_and_its_negation() {
 fn an_answer_must_be_in_the_theorys_own_terms() {
     let (s, other) = (Service::new(false), Service::new(true));
     let blank = Model {
+        listed: None,
         worlds: vec![ModelWorld { atoms: vec![s.served], ..ModelWorld::default() }],
         sets: Vec::new(),
     };

@@ -23,7 +23,7 @@ fn satisfies(terms: &Terms, schema: &Schema, model: &Model) -> bool {
 }
 
 fn blank(size: usize) -> Model {
-    Model { worlds: vec![ModelWorld::default(); size], sets: Vec::new() }
+    Model { worlds: vec![ModelWorld::default(); size], sets: Vec::new(), listed: None }
 }
 
 #[test]
@@ -147,4 +147,32 @@ fn a_formula_in_a_name_ranges_over_the_named_ones_with_both_signs() {
     assert!(satisfies(&terms, &never_told, &model));
     model.worlds[0].edges = vec![(tell_not_p, 0)];
     assert!(!satisfies(&terms, &never_told, &model));
+}
+
+#[test]
+fn a_formula_ranges_over_what_fits_its_place_deep_inside_a_name() {
+    let mut terms = Terms::default();
+    let (x, y, p, q) = (
+        terms.formula(Node::Variable(1)),
+        terms.formula(Node::Variable(2)),
+        terms.atom("p"),
+        terms.atom("q"),
+    );
+    let i = terms.symbol("i");
+    let mut done = |doubted: Formula, tested: Formula| {
+        let belief = terms.formula(Node::Believes(i, !doubted));
+        let tests = [belief, tested].map(|test| terms.program(ProgramNode::Test(test)));
+        let both = terms.program(ProgramNode::Sequence(tests[0], tests[1]));
+        terms.formula(Node::Done(both))
+    };
+    let [general, twice, of_p_q, of_p_p] =
+        [(x, y), (x, x), (p, !q), (p, p)].map(|(one, other)| done(one, other));
+    let never = Schema { parameters: vec![Parameter::Formula(x), Parameter::Formula(y)], body: !general };
+    let never_twice = Schema { parameters: vec![Parameter::Formula(x)], body: !twice };
+    let mut model = blank(1);
+    model.worlds[0].atoms = vec![of_p_q];
+    assert!(!satisfies(&terms, &never, &model));
+    assert!(satisfies(&terms, &never_twice, &model));
+    model.worlds[0].atoms = vec![of_p_p];
+    assert!(!satisfies(&terms, &never_twice, &model));
 }

@@ -686,7 +686,11 @@ impl Evidence {
         let beliefs = vec![(self.terms.symbol("B"), 0)];
         let root = literals.iter().copied().filter(|literal| !literal.is_negated()).collect();
         let world = |atoms| ModelWorld { atoms, beliefs: beliefs.clone(), ..ModelWorld::default() };
-        let model = Model { worlds: vec![world(root), world(vec![self.p, self.q])], sets: vec![vec![1]] };
+        let model = Model {
+            worlds: vec![world(root), world(vec![self.p, self.q])],
+            sets: vec![vec![1]],
+            listed: None,
+        };
         let goal = !self.terms.and(literals);
         let possible = self.theory.refute(&mut self.terms, goal, &model, &[], &|| false).unwrap();
         AllowedValuation { literals: literals.to_vec(), possible }

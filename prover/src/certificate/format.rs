@@ -2,6 +2,8 @@
 //! ever: add kinds of terms and steps freely, and never change or drop one. A change in how the same claim
 //! is written needs a new version, and a translation in `migrations`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 pub(super) const FORMAT: &str = "anml-certificate";
@@ -34,6 +36,12 @@ pub(super) struct Certificate {
     pub(super) answers: Vec<Answer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) valuations: Option<Valuations>,
+    /// These two serve only to say what has changed. Each act has a fingerprint of its text.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) acts: BTreeMap<String, String>,
+    /// Each label has the formulas of its laws that the proofs cite.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) laws: BTreeMap<String, BTreeSet<Ref>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -43,6 +51,9 @@ pub(super) enum Entry {
     Atom(String),
     Variable(u32),
     Done(Ref),
+    Parameter(String),
+    Precondition(Ref),
+    Effect(Ref),
     And(Vec<Ref>),
     Box(Ref, Ref),
     Believes(String, Ref),
@@ -115,6 +126,8 @@ pub(super) enum Turn {
 pub(super) struct Model {
     pub(super) worlds: Vec<World>,
     pub(super) sets: Vec<Vec<u32>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) listed: Option<Vec<Ref>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

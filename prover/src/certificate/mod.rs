@@ -3,6 +3,7 @@
 //! Nothing here is trusted. A certificate becomes terms, steps and models, and the kernel judges
 //! those against the claim and the theory as they now stand.
 
+mod changes;
 mod format;
 mod migrations;
 mod read;
@@ -10,16 +11,18 @@ mod recheck;
 mod write;
 
 use anml_elaborate::{Claim, Theory, Warning};
-use anml_kernel::{Formula, Law, Node, Parameter, Rejection, Schema, Term, Terms};
+use anml_kernel::{Law, Rejection};
 
 use crate::agent::SearchCache;
 use crate::budget::{Budget, Limits};
 use crate::check::check;
 use crate::verdict::{Report, Unknown, Verdict};
+use changes::changed_acts;
 use format::{Certificate, FORMAT, Header, VERSION};
 use migrations::is_read_anew;
 use recheck::recheck;
 
+pub use changes::fingerprint;
 pub use recheck::replay_answers;
 
 /// Returns the JSON text for the evidence of a `report` on `claim`, unless it has none.
@@ -31,43 +34,33 @@ pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8
     Some(text)
 }
 
-/// Returns the kernel's verdict on `claim` from the text of a certificate, with no search for the claim.
+/// Returns the kernel's verdict on `claim` from the text of a certificate, with no search.
 pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache: &SearchCache) -> Report {
     let (theory, cache) = (theory.of(claim), &*cache.of(claim));
     let budget = Budget::start(limits);
     let verdict = match parse(text) {
         Ok(certificate) => match judge_certificate(theory, claim, &certificate, &budget, cache) {
-            Err(Fault::Misfit(_)) if is_read_anew(theory, claim, &certificate) => {
+            Err(Unknown::Misfit(_)) if is_read_anew(theory, claim, &certificate) => {
                 return decide_afresh(theory, claim, limits);
             }
+            Err(Unknown::Misfit(reason)) => Verdict::Unknown(misfit(theory, claim, &certificate, &reason)),
             Ok(verdict) => verdict,
-            Err(fault) => Verdict::Unknown(fault.into_unknown(claim, &certificate)),
+            Err(unknown) => Verdict::Unknown(unknown),
         },
         Err(unknown) => Verdict::Unknown(unknown),
     };
-    Report { verdict, warnings: Vec::new(), time: budget.elapsed(), evidence: None }
+    Report { verdict, warnings: claim.warnings.clone(), time: budget.elapsed(), evidence: None }
 }
 
-/// Why a certificate gives no verdict.
-enum Fault {
-    /// It is sound as a file, but is no evidence for the claim in this theory. The text says why.
-    Misfit(String),
-    Other(Unknown),
-}
-
-impl Fault {
-    fn into_unknown(self, claim: &Claim, certificate: &Certificate) -> Unknown {
-        match self {
-            Self::Misfit(reason) if certificate.statement == claim.statement => {
-                Unknown::Certificate(format!("the certificate does not fit the theory: {reason}"))
-            }
-            Self::Misfit(_) => Unknown::Certificate(format!(
-                "the certificate was made for another claim: {:?}",
-                certificate.statement
-            )),
-            Self::Other(unknown) => unknown,
+/// Adds what has changed since, where the certificate tells.
+fn misfit(theory: &Theory, claim: &Claim, certificate: &Certificate, reason: &str) -> Unknown {
+    Unknown::Misfit(match changed_acts(theory, certificate) {
+        _ if certificate.statement != claim.statement => {
+            format!("the certificate was made for another claim: {:?}", certificate.statement)
         }
-    }
+        Some(acts) => format!("the certificate does not fit the theory: {acts}, and {reason}"),
+        None => format!("the certificate does not fit the theory: {reason}"),
+    })
 }
 
 fn judge_certificate(
@@ -76,21 +69,21 @@ fn judge_certificate(
     certificate: &Certificate,
     budget: &Budget,
     cache: &SearchCache,
-) -> Result<Verdict, Fault> {
+) -> Result<Verdict, Unknown> {
     let evidence =
         read::evidence(theory, claim.goal.formula(), certificate).map_err(|fault| match fault {
-            read::Fault::Damaged(reason) => Fault::Other(damaged(reason)),
-            read::Fault::Outdated(reason) => Fault::Misfit(reason),
+            read::Fault::Damaged(reason) => damaged(reason),
+            read::Fault::Outdated(reason) => Unknown::Misfit(reason),
         })?;
     match recheck(theory, claim, evidence, budget, cache) {
         Ok(verdict) if verdict.word() == certificate.verdict => Ok(verdict),
-        Ok(_) => Err(Fault::Other(damaged("its evidence is for the opposite verdict"))),
+        Ok(_) => Err(damaged("its evidence is for the opposite verdict")),
         Err(Unknown::Rejected(Rejection::AxiomFails { axiom, world })) => {
             let label = &theory.labels.names[theory.labels.of_law[&Law::Axiom(axiom)]];
-            Err(Fault::Misfit(format!("axiom {label} fails in world {world} of its model")))
+            Err(Unknown::Misfit(format!("axiom {label} fails in world {world} of its model")))
         }
-        Err(Unknown::Rejected(rejection)) => Err(Fault::Misfit(rejection.to_string())),
-        Err(limit) => Err(Fault::Other(limit)),
+        Err(Unknown::Rejected(rejection)) => Err(Unknown::Misfit(rejection.to_string())),
+        Err(limit) => Err(limit),
     }
 }
 
@@ -105,8 +98,7 @@ fn decide_afresh(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
 
 fn damaged(reason: impl std::fmt::Display) -> Unknown {
     // The reason may quote the file.
-    let reason: String = reason.to_string().chars().take(200).filter(|c| !c.is_control()).collect();
-    Unknown::Certificate(format!("the certificate is damaged: {reason}"))
+    Unknown::Certificate(format!("the certificate is damaged: {}", read::shown(&reason.to_string())))
 }
 
 fn parse(text: &str) -> Result<Certificate, Unknown> {
@@ -122,16 +114,4 @@ fn parse(text: &str) -> Result<Certificate, Unknown> {
             "the certificate has version {version} of the format, and this anml reads only versions 1 to {VERSION}"
         ))),
     }
-}
-
-/// Returns a schema's body with its parameters named by their positions, which no other declaration changes.
-fn pattern(terms: &mut Terms, schema: &Schema) -> Formula {
-    let mut stand_in = |(position, parameter): (u32, &Parameter)| match parameter {
-        Parameter::Formula(_) | Parameter::Fact(_) => Term::Formula(terms.formula(Node::Variable(position))),
-        Parameter::Action { .. } | Parameter::Program(_) => {
-            Term::Program(terms.action(&format!("#{position}")))
-        }
-    };
-    let values: Vec<Term> = (0..).zip(&schema.parameters).map(&mut stand_in).collect();
-    schema.instance(terms, &values)
 }

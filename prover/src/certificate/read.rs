@@ -1,18 +1,18 @@
 //! From a certificate to evidence in the terms of a theory.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anml_elaborate::Theory;
 use anml_elaborate::print::{print_formula, print_program};
+use anml_elaborate::{Labels, Theory};
 use anml_kernel::{
-    Action, Argument, Formula, Lemma, Mark, Model, ModelWorld, Node, Program, ProgramNode, Question, Step,
-    Symbol, Term, Terms,
+    Action, Argument, Condition, Formula, Lemma, Mark, Model, ModelWorld, Node, Opaque, Program, ProgramNode,
+    Question, Step, Symbol, Term, Terms,
 };
 use rustc_hash::FxHashMap;
 
 use super::format::{self, Certificate, Entry, Ref, Turn};
 use super::migrations::Migration;
-use super::pattern;
 use crate::verdict::{Answered, Evidence, Valuation, Valuations, Witness};
 
 pub(super) enum Fault {
@@ -31,6 +31,8 @@ pub(super) fn evidence(theory: &Theory, goal: Formula, certificate: &Certificate
     let mut terms = kernel.terms().clone();
     let mut reader = Reader {
         kernel,
+        labels: &theory.labels,
+        cited: &certificate.laws,
         migration: Migration::new(certificate.version, kernel, goal, &mut terms),
         terms,
         table: Vec::new(),
@@ -56,13 +58,19 @@ fn positions<T: Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> FxHashM
     positions
 }
 
+/// Text from a certificate, made fit for a message.
+pub(super) fn shown(text: &str) -> String {
+    text.chars().take(200).filter(|c| !c.is_control()).collect()
+}
+
 fn outdated(kind: &str, text: String) -> Fault {
-    let shown: String = text.chars().take(200).filter(|c| !c.is_control()).collect();
-    Fault::Outdated(format!("it needs the {kind} `{shown}`"))
+    Fault::Outdated(format!("it needs the {kind} `{}`", shown(&text)))
 }
 
 struct Reader<'a> {
     kernel: &'a anml_kernel::Theory,
+    labels: &'a Labels,
+    cited: &'a BTreeMap<String, BTreeSet<Ref>>,
     terms: Terms,
     migration: Migration<'a>,
     table: Vec<Term>,
@@ -108,6 +116,16 @@ impl Reader<'_> {
             Entry::Atom(ref name) => Ok(self.terms.atom(name).into()),
             Entry::Variable(number) => self.add_formula(Node::Variable(number)),
             Entry::Done(program) => self.add_formula(Node::Done(self.program(program)?)),
+            Entry::Parameter(ref name) => {
+                let name = self.terms.symbol(name);
+                self.add_formula(Node::Opaque(Opaque::Parameter(name)))
+            }
+            Entry::Precondition(action) => {
+                self.add_formula(Node::Opaque(Opaque::Clause(Condition::Precondition, self.program(action)?)))
+            }
+            Entry::Effect(action) => {
+                self.add_formula(Node::Opaque(Opaque::Clause(Condition::Effect, self.program(action)?)))
+            }
             Entry::And(ref operands) => self.add_formula(Node::And(self.all(operands, Self::formula)?)),
             Entry::Box(program, body) => {
                 self.add_formula(Node::Box(self.program(program)?, self.formula(body)?))
@@ -210,10 +228,14 @@ impl Reader<'_> {
     }
 
     fn witness(&mut self, format::Witness { proof, model }: &format::Witness) -> Read<Witness> {
-        let read_model = |format::Model { worlds, sets }: &format::Model| {
+        let read_model = |format::Model { worlds, sets, listed }: &format::Model| {
             Ok(Model {
                 worlds: worlds.iter().map(|world| self.world(world)).collect::<Read<_>>()?,
                 sets: sets.clone(),
+                listed: listed
+                    .as_ref()
+                    .map(|names| self.all(names, Self::term).map(Vec::from))
+                    .transpose()?,
             })
         };
         let model = model.as_ref().map(read_model).transpose()?;
@@ -235,16 +257,15 @@ impl Reader<'_> {
     fn step(&mut self, step: &format::Step) -> Read<Step> {
         use format::Step as Written;
         Ok(match *step {
-            Written::Axiom(axiom) => {
-                let axiom = self.formula(axiom)?;
-                let missing = || outdated("axiom", print_formula(&self.terms, axiom));
-                Step::Axiom(*self.axioms.get(&axiom).ok_or_else(missing)?)
+            Written::Axiom(cited) => {
+                let axiom = self.formula(cited)?;
+                Step::Axiom(*self.axioms.get(&axiom).ok_or_else(|| self.missing("axiom", cited, axiom))?)
             }
             Written::Instance(pattern, ref values) => {
                 let values = self.all(values, Self::term)?;
                 let values: Box<[Term]> =
                     values.iter().map(|&value| self.migration.value(&mut self.terms, value)).collect();
-                Step::Instance { schema: self.schema(self.formula(pattern)?, &values)?, values }
+                Step::Instance { schema: self.schema(pattern, &values)?, values }
             }
             Written::Split(formula, conjunct) => Step::Split { formula: self.formula(formula)?, conjunct },
             Written::Join(formula) => Step::Join(self.formula(formula)?),
@@ -321,12 +342,26 @@ impl Reader<'_> {
         })
     }
 
+    /// Says which law the theory no longer has, by its label if the certificate gives that.
+    fn missing(&self, kind: &str, cited: Ref, law: Formula) -> Fault {
+        let Some((label, _)) = self.cited.iter().find(|(_, formulas)| formulas.contains(&cited)) else {
+            return outdated(kind, print_formula(&self.terms, law));
+        };
+        let is_there: bool = self.labels.of_law.values().any(|&at| self.labels.names[at] == *label);
+        let (label, law) = (shown(label), shown(&print_formula(&self.terms, law)));
+        Fault::Outdated(match is_there {
+            true => format!("the {kind} `{label}` no longer says `{law}`"),
+            false => format!("the {kind} `{label}` is gone"),
+        })
+    }
+
     /// Schemas with one pattern may differ in their sorts.
-    fn schema(&mut self, wanted: Formula, values: &[Term]) -> Read<usize> {
+    fn schema(&mut self, cited: Ref, values: &[Term]) -> Read<usize> {
+        let wanted: Formula = self.formula(cited)?;
         let schemas = self.kernel.schemas();
         let by_pattern = self
             .schemas
-            .get_or_insert_with(|| positions(schemas.iter().map(|schema| pattern(&mut self.terms, schema))));
+            .get_or_insert_with(|| positions(schemas.iter().map(|schema| schema.pattern(&mut self.terms))));
         let takes_values = |&&at: &&usize| {
             schemas[at].parameters.len() == values.len()
                 && schemas[at]
@@ -335,8 +370,8 @@ impl Reader<'_> {
                     .zip(values)
                     .all(|(parameter, &value)| parameter.fits(&self.terms, value))
         };
-        let found = by_pattern.get(&wanted).into_iter().flatten().find(takes_values);
-        found.copied().ok_or_else(|| outdated("schema", print_formula(&self.terms, wanted)))
+        let found = by_pattern.get(&wanted).into_iter().flatten().find(takes_values).copied();
+        found.ok_or_else(|| self.missing("schema", cited, wanted))
     }
 
     /// A move without a rank makes the list too short for the kernel.

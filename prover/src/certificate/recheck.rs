@@ -7,7 +7,7 @@ use anml_kernel::{
 
 use crate::agent::{SearchCache, model_checker, needs_valuations, require_ranges, settle_atoms};
 use crate::budget::{Budget, SearchResult};
-use crate::verdict::{Answered, Evidence, Unknown, Valuations, Verdict, Witness, proved_verdict};
+use crate::verdict::{Answered, Evidence, Unknown, Valuations, Verdict, Witness, proved_verdict, verdict_on};
 
 type Judged = Result<Proved, Refuted>;
 
@@ -39,10 +39,11 @@ pub(super) fn recheck(
             theory.kernel.judge(&mut terms, goal, &witness.proof, &answers, budget)
         }
     };
-    Ok(match budget.explained(judged)? {
+    let verdict: Verdict = match budget.explained(judged)? {
         Ok(proved) => proved_verdict(theory, proved),
         Err(refuted) => Verdict::Refuted(refuted, Box::default()),
-    })
+    };
+    verdict_on(claim, verdict)
 }
 
 /// Which atoms the system reads depends on the whole file, so the saved valuations may leave one out.

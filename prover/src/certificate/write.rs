@@ -1,22 +1,26 @@
 //! From evidence to a certificate. Laws, moves and meanings are named by what they are, since
 //! their positions change with any edit of the theory.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anml_elaborate::{Claim, Theory};
+use anml_elaborate::{Claim, Labels, Theory};
 use anml_kernel::{
-    Argument, Formula, Mark, Meaning, Model, ModelWorld, Node, Program, ProgramNode, Protocol, Question,
-    Step, Symbol, Term, Terms, deep,
+    Argument, Condition, Formula, Law, Mark, Meaning, Model, ModelWorld, Node, Opaque, Program, ProgramNode,
+    Protocol, Question, Step, Symbol, Term, Terms, deep,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::changes::fingerprints;
 use super::format::{self, Certificate, Entry, FORMAT, Ref, Turn, VERSION};
-use super::pattern;
 use crate::tableau::as_box;
 use crate::verdict::{Evidence, Valuation, Valuations, Verdict, Witness};
 
-type Table = IndexSet<Entry, FxBuildHasher>;
+#[derive(Default)]
+struct Table {
+    entries: IndexSet<Entry, FxBuildHasher>,
+    laws: BTreeMap<String, BTreeSet<Ref>>,
+}
 
 pub(super) fn certificate(
     theory: &Theory,
@@ -42,15 +46,18 @@ pub(super) fn certificate(
         version: VERSION,
         statement: claim.statement.clone(),
         verdict: verdict.word().to_owned(),
-        terms: table.into_iter().collect(),
+        terms: table.entries.into_iter().collect(),
         evidence: witness,
         answers,
         valuations,
+        acts: fingerprints(&theory.acts),
+        laws: table.laws,
     }
 }
 
 struct Writer<'a> {
     kernel: &'a anml_kernel::Theory,
+    labels: &'a Labels,
     terms: Terms,
     table: &'a mut Table,
     written: FxHashMap<Term, Ref>,
@@ -63,8 +70,13 @@ impl<'a> Writer<'a> {
         table: &'a mut Table,
         witnesses: impl Iterator<Item = &'w Witness>,
     ) -> Self {
-        let mut writer =
-            Self { kernel: &theory.kernel, terms: terms.clone(), table, written: FxHashMap::default() };
+        let mut writer = Self {
+            kernel: &theory.kernel,
+            labels: &theory.labels,
+            terms: terms.clone(),
+            table,
+            written: FxHashMap::default(),
+        };
         // What schemas ask of a model follows the order of its atoms, so the table keeps that order.
         let worlds = witnesses.flat_map(|witness| &witness.model).flat_map(|model| &model.worlds);
         writer
@@ -92,7 +104,7 @@ impl<'a> Writer<'a> {
             Term::Formula(formula) => self.formula(formula),
             Term::Program(program) => self.program(program),
         });
-        *self.written.entry(term).or_insert(self.table.insert_full(entry).0 as Ref + 1)
+        *self.written.entry(term).or_insert(self.table.entries.insert_full(entry).0 as Ref + 1)
     }
 
     fn all<T: Into<Term> + Copy>(&mut self, terms: &[T]) -> Vec<Ref> {
@@ -105,6 +117,11 @@ impl<'a> Writer<'a> {
             Node::Atom(name) => Entry::Atom(self.name(name)),
             Node::Variable(number) => Entry::Variable(number),
             Node::Done(program) => Entry::Done(self.term(program)),
+            Node::Opaque(Opaque::Parameter(name)) => Entry::Parameter(self.name(name)),
+            Node::Opaque(Opaque::Clause(Condition::Precondition, action)) => {
+                Entry::Precondition(self.term(action))
+            }
+            Node::Opaque(Opaque::Clause(Condition::Effect, action)) => Entry::Effect(self.term(action)),
             Node::And(operands) => Entry::And(self.all(&operands)),
             Node::Marked(mark, operands) => match (mark, &self.all(&operands)[..]) {
                 (Mark::Implies, &[left, right]) => Entry::Implies(left, right),
@@ -171,9 +188,10 @@ impl<'a> Writer<'a> {
     }
 
     fn witness(&mut self, Witness { proof, model }: &Witness) -> format::Witness {
-        let model = model.as_ref().map(|Model { worlds, sets }| format::Model {
+        let model = model.as_ref().map(|Model { worlds, sets, listed }| format::Model {
             worlds: worlds.iter().map(|world| self.world(world)).collect(),
             sets: sets.clone(),
+            listed: listed.as_ref().map(|names| self.all(names)),
         });
         format::Witness { proof: proof.iter().map(|step| self.step(step)).collect(), model }
     }
@@ -188,10 +206,12 @@ impl<'a> Writer<'a> {
     fn step(&mut self, step: &Step) -> format::Step {
         use format::Step as Written;
         match *step {
-            Step::Axiom(position) => Written::Axiom(self.term(self.kernel.axioms()[position])),
+            Step::Axiom(position) => {
+                Written::Axiom(self.law(Law::Axiom(position), self.kernel.axioms()[position]))
+            }
             Step::Instance { schema, ref values } => {
-                let pattern = pattern(&mut self.terms, &self.kernel.schemas()[schema]);
-                Written::Instance(self.term(pattern), self.all(values))
+                let pattern = self.kernel.schemas()[schema].pattern(&mut self.terms);
+                Written::Instance(self.law(Law::Schema(schema), pattern), self.all(values))
             }
             Step::Split { formula, conjunct } => Written::Split(self.term(formula), conjunct),
             Step::Join(formula) => Written::Join(self.term(formula)),
@@ -248,6 +268,14 @@ impl<'a> Writer<'a> {
             }
             Step::Walk { formula, ref path } => Written::Walk(self.term(formula), self.turns(formula, path)),
         }
+    }
+
+    fn law(&mut self, law: Law, formula: Formula) -> Ref {
+        let (label, reference) = (self.labels.of_law[&law], self.term(formula));
+        if !self.labels.generated.contains(&label) {
+            self.table.laws.entry(self.labels.names[label].clone()).or_default().insert(reference);
+        }
+        reference
     }
 
     fn cite_move(&mut self, move_id: u32) -> format::Move {

@@ -1,6 +1,6 @@
 //! Checks one claim, and says what a user should know about the verdict.
 
-use anml_elaborate::{Claim, Goal, Theory, Warning};
+use anml_elaborate::{Claim, Goal, Instance, Theory, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
 use crate::agent::{SearchCache, check_system, require_ranges};
@@ -9,7 +9,9 @@ use crate::protocol::{Engine, Fault};
 use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::derivation::Derivation;
-use crate::verdict::{Checked, Counterexample, Countermodel, Evidence, Report, Verdict, proved_verdict};
+use crate::verdict::{
+    Checked, Counterexample, Countermodel, Evidence, Report, Verdict, proved_verdict, verdict_on,
+};
 
 pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
     check_with_cache(theory, claim, limits, &SearchCache::default())
@@ -28,11 +30,18 @@ pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &
             }
         }
     });
+    let checked = checked
+        .and_then(|(verdict, warnings, evidence)| Ok((verdict_on(claim, verdict)?, warnings, evidence)));
     let (verdict, warnings, evidence) = match checked {
         Ok((verdict, warnings, evidence)) => (verdict, warnings, Some(evidence)),
         Err(unknown) => (Verdict::Unknown(unknown), Vec::new(), None),
     };
-    Report { verdict, warnings, time: budget.elapsed(), evidence }
+    Report {
+        verdict,
+        warnings: [claim.warnings.clone(), warnings].concat(),
+        time: budget.elapsed(),
+        evidence,
+    }
 }
 
 pub(super) fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved) -> Proved {
@@ -43,21 +52,31 @@ pub(super) fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved
 fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -> SearchResult<Checked> {
     let mut search = Search::new(&theory.kernel, budget);
     let decision: Decision = match &claim.script {
-        Some(script) => Decision::Proved(tactic::prove_valid(theory, script, goal, &mut search, budget)?),
-        None => search.decide(goal)?,
+        Some(script) => Decision::Proved(tactic::prove_valid(theory, claim, script, &mut search, budget)?),
+        None if claim.instances.is_empty() => search.decide(goal)?,
+        None => search.decide_in_turn(goal, claim.instances.iter().map(|instance| instance.formula))?,
     };
     let verdict: Verdict = match decision {
         Decision::Proved(proved) if claim.script.is_some() => proved_verdict(theory, proved),
         Decision::Proved(proved) => proved_verdict(theory, minimised(theory, &mut search, proved)),
         Decision::Refuted(refuted, model) => {
-            let shrunk: Model = search.shrink(&[!goal], model.clone());
+            let holding: Vec<usize> =
+                search.true_at_root(claim.instances.iter().map(|instance| instance.formula), &model)?;
+            let failing: Option<&Instance> =
+                (0..).find(|at| !holding.contains(at)).and_then(|at| claim.instances.get(at));
+            let shown: Formula = failing.map_or(goal, |instance| instance.formula);
+            let instance: Option<String> = failing.map(|instance| instance.name.clone());
+            let shrunk: Model = search.shrink(&[!shown], model.clone());
             let checked: Option<Refuted> =
                 (shrunk != model).then(|| search.refute(goal, shrunk.clone()).ok()).flatten();
             let (refuted, model): (Refuted, Model) =
                 checked.map_or((refuted, model), |refuted| (refuted, shrunk));
             let model: Option<Countermodel> =
-                Some(list_countermodel(theory, search.terms(), &model, &[goal], budget)?);
-            Verdict::Refuted(refuted, Box::new(Counterexample { model, ..Counterexample::default() }))
+                Some(list_countermodel(theory, search.terms(), &model, &[shown], budget)?);
+            Verdict::Refuted(
+                refuted,
+                Box::new(Counterexample { model, instance, ..Counterexample::default() }),
+            )
         }
     };
     let witness = std::mem::take(&mut search.accepted);
@@ -81,7 +100,7 @@ fn check_reachable<'a>(
     let mut derivation = Derivation::new(theory.kernel.terms().clone());
     let decided: Result<Lemma, Fault> = match &claim.script {
         Some(script) => {
-            Ok(tactic::prove_reachable(theory, script, goal, &mut engine, &mut derivation, budget)?)
+            Ok(tactic::prove_reachable(theory, claim, script, &mut engine, &mut derivation, budget)?)
         }
         None => engine.decide(&mut derivation, goal)?,
     };

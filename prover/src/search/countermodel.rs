@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use anml_elaborate::Theory;
+use anml_elaborate::notation::{Holder, as_holder};
 use anml_elaborate::print::{print_formula, print_program};
-use anml_kernel::{Formula, Model, Node, Symbol, Term, Terms};
+use anml_kernel::{Formula, Model, Node, Symbol, Term, Terms, World};
 
 use crate::budget::{Budget, SearchResult};
 use crate::verdict::Countermodel;
@@ -34,20 +35,24 @@ fn name_parts(
     let mut named = Countermodel { worlds: model.worlds.len(), ..Countermodel::default() };
     let mut believers: Vec<Symbol> =
         model.worlds.iter().flat_map(|world| &world.beliefs).map(|belief| belief.0).collect();
+    let formulas: Vec<Formula> = formulas.into_iter().collect();
+    // An action that stands only inside a name is never run.
+    let programs = terms.operands(formulas.iter().copied()).into_iter().filter_map(Term::program);
+    for action in programs.filter(|&program| terms.is_primitive(program)) {
+        budget.check()?;
+        named.actions.insert(print_program(terms, action), Vec::new());
+    }
     for term in terms.subterms(formulas) {
         budget.check()?;
         match term {
-            Term::Program(action) if terms.is_primitive(action) => {
-                named.actions.insert(print_program(terms, action), Vec::new());
-            }
             Term::Program(_) => {}
             Term::Formula(formula) => match *terms.node(formula) {
-                Node::Atom(_) | Node::Done(_) => {
+                Node::Atom(_) | Node::Done(_) | Node::Opaque(_) => {
                     named.atoms.insert(print_formula(terms, formula), Vec::new());
                 }
                 Node::Believes(agent, _) => believers.push(agent),
                 Node::Intends(agent, _) => {
-                    named.intentions.insert(terms.name(agent).to_owned(), Vec::new());
+                    lists_of(&mut named, terms, agent);
                 }
                 _ => {}
             },
@@ -73,11 +78,7 @@ fn name_parts(
                 .extend(model.believed(agent, id).into_iter().map(|seen| (id, seen)));
         }
         for &(agent, set) in &world.intentions {
-            named
-                .intentions
-                .entry(terms.name(agent).to_owned())
-                .or_default()
-                .push((id, model.sets[set].clone()));
+            lists_of(&mut named, terms, agent).push((id, model.sets[set].clone()));
         }
     }
     for edges in named.actions.values_mut() {
@@ -85,4 +86,17 @@ fn name_parts(
         edges.dedup();
     }
     Ok(named)
+}
+
+/// Returns the place for the sets of an agent's intentions, or of a declared attitude.
+fn lists_of<'m>(
+    named: &'m mut Countermodel,
+    terms: &Terms,
+    holder: Symbol,
+) -> &'m mut Vec<(World, Vec<World>)> {
+    let (lists, agent) = match as_holder(terms, holder) {
+        Some(Holder { attitude, agent }) => (named.attitudes.entry(attitude.to_owned()).or_default(), agent),
+        None => (&mut named.intentions, terms.name(holder)),
+    };
+    lists.entry(agent.to_owned()).or_default()
 }

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use anml_elaborate::notation::as_holder;
 use anml_kernel::{Formula, Model, Node, Program, ProgramNode, Schema, Step, Term, Terms, tuples};
 use rustc_hash::FxHashSet;
 
@@ -113,7 +114,7 @@ impl Search<'_> {
         let schema: &Schema = &self.theory.schemas()[violation.schema];
         let terms: &mut Terms = &mut self.derivation.terms;
         let mut ranges: Vec<Vec<Term>> = violation.values.iter().map(|&value| vec![value]).collect();
-        for at in violation.open(schema) {
+        for at in violation.open().take_while(|&at| at < schema.parameters.len()) {
             ranges[at] =
                 pool.iter().copied().filter(|&value| schema.parameters[at].fits(terms, value)).collect();
         }
@@ -165,7 +166,9 @@ fn compound_terms(terms: &mut Terms, subterms: &[Term]) -> Vec<Term> {
         .take(MAX_PAIRED)
         .collect();
     let agent = |&formula: &Formula| match *terms.node(formula) {
-        Node::Believes(agent, _) | Node::Intends(agent, _) => Some(agent),
+        Node::Believes(agent, _) | Node::Intends(agent, _) if as_holder(terms, agent).is_none() => {
+            Some(agent)
+        }
         _ => None,
     };
     let agents: BTreeSet<anml_kernel::Symbol> = formulas.iter().filter_map(agent).collect();

@@ -1,8 +1,8 @@
 //! Examines models, and hands evidence to the kernel.
 
 use anml_kernel::{
-    Choice, Formula, Lemma, Model, ModelEvaluator, Obligation, Proved, Refuted, Rejection, Schema, Step,
-    Term, Terms, World,
+    Choice, Formula, Lemma, Model, ModelEvaluator, Obligation, Parameter, Proved, Refuted, Rejection, Schema,
+    Step, Term, Terms, World,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,8 @@ pub(super) struct Violation {
     pub(super) schema: usize,
     /// The values of the parameters, some of which may be the placeholders themselves.
     pub(super) values: Vec<Term>,
+    /// The instance, whose parameters are those of the schema and then its opaque FPs and REs.
+    pub(super) instance: Schema,
     /// What those placeholders hold or lead to.
     pub(super) chosen: Vec<Choice>,
     /// That the instance holds, as a formula over the variables of the `choices`.
@@ -28,8 +30,10 @@ pub(super) struct Violation {
 
 impl Violation {
     /// Lists the positions of the parameters that are left open.
-    pub(super) fn open(&self, schema: &Schema) -> impl Iterator<Item = usize> {
-        (0..self.values.len()).filter(|&at| self.values[at] == schema.parameters[at].placeholder())
+    pub(super) fn open(&self) -> impl Iterator<Item = usize> {
+        let parameters: &[Parameter] = &self.instance.parameters;
+        (0..parameters.len())
+            .filter(|&at| self.values.get(at).is_none_or(|&value| value == parameters[at].placeholder()))
     }
 
     /// Tells whether the instance still fails if the parameter at this position is the set with these members.
@@ -130,7 +134,7 @@ impl Search<'_> {
 
     pub(super) fn violations(&mut self, model: &Model) -> SearchResult<Vec<Violation>> {
         let mut violations: Vec<Violation> = Vec::new();
-        for Obligation { schema, values, formula, choices } in self.obligations(model)? {
+        for Obligation { schema, values, instance, formula, choices } in self.obligations(model)? {
             let terms: &mut Terms = &mut self.derivation.terms;
             let mut circuit = Circuit::default();
             if self.is_citable[schema] && circuit.is_satisfiable(terms, &[!formula], self.budget)? {
@@ -139,7 +143,7 @@ impl Search<'_> {
                     .filter(|choice| circuit.is_true(choice.1))
                     .map(|choice| choice.0)
                     .collect();
-                violations.push(Violation { schema, values, chosen, formula, choices });
+                violations.push(Violation { schema, values, instance, chosen, formula, choices });
             }
         }
         Ok(violations)

@@ -54,7 +54,7 @@ impl Search<'_> {
     /// Returns the smallest model of `formulas` that a little time can make of this one.
     pub(crate) fn shrink(&mut self, formulas: &[Formula], mut model: Model) -> Model {
         let budget = self.budget;
-        let time: Duration = SHRINKING_TIME.max(budget.elapsed() / 4);
+        let time: Duration = SHRINKING_TIME.max(budget.elapsed() / 8);
         let mut sizes = 1..=Shape::COMPLETE_UP_TO.min(model.worlds.len() as World - 1);
         // A countermodel lists every agent's beliefs in every world, and that time is better spent here.
         let agents: usize = model.worlds.iter().map(|world| world.beliefs.len()).max().unwrap_or(0);

@@ -38,6 +38,9 @@ pub(crate) use warnings::warnings;
 const MAX_ROUNDS: usize = 100;
 const MAX_NEW_FACTS: usize = 2000;
 
+/// Most proofs that need schemas are found within so many rounds.
+const QUICK_ROUNDS: usize = 4;
+
 /// The first turn is this long, and each later one is twice as long as the last.
 const FIRST_TURN: Duration = Duration::from_millis(40);
 
@@ -140,6 +143,37 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Decides the conjunction `goal` by its `operands`, one at a time.
+    pub(crate) fn decide_in_turn(
+        &mut self,
+        goal: Formula,
+        operands: impl Iterator<Item = Formula>,
+    ) -> SearchResult<Decision> {
+        let mut lemmas: Vec<Lemma> = Vec::new();
+        for operand in operands {
+            match self.satisfy(&[!operand])? {
+                Ok(model) => return Ok(Decision::Refuted(self.refute(goal, model.clone())?, model)),
+                Err(clash) => lemmas.push(clash.lemma),
+            }
+        }
+        let last: Lemma = self.derivation.conjoin(goal, lemmas);
+        self.prove(goal, last).map(Decision::Proved)
+    }
+
+    /// Returns some of `formulas` that clash, if a few rounds find that. It looks for no model.
+    pub(crate) fn quick_clash(&mut self, formulas: &[Formula]) -> SearchResult<Option<Clash>> {
+        self.facts.truncate(self.axioms);
+        self.generations.clear();
+        for _ in 0..QUICK_ROUNDS {
+            match self.round(formulas, 0)? {
+                Round::Clash(clash) => return Ok(Some(clash)),
+                Round::Refined => {}
+                Round::Model(_) | Round::Stuck => break,
+            }
+        }
+        Ok(None)
+    }
+
     /// Returns a model whose root holds all of `formulas`, or some of them that clash. Neither is
     /// checked.
     pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Clash>> {
@@ -157,7 +191,7 @@ impl<'a> Search<'a> {
             return Ok(tableau.satisfy(formulas)?.map(|candidate| candidate.model));
         }
         let budget = self.budget;
-        let mut shapes: Vec<Shape> = Shape::ALL.into();
+        let mut shapes: Option<Vec<Shape>> = None;
         let mut turn: Duration = FIRST_TURN;
         // One round always ends, and for most goals it is all that is needed.
         let mut last: Round =
@@ -176,22 +210,34 @@ impl<'a> Search<'a> {
             match last {
                 Round::Clash(clash) => return Ok(Err(clash)),
                 Round::Model(model) => return Ok(Ok(model)),
-                Round::Stuck
-                    if shapes.is_empty()
-                        || turn > LAST_TURN && !shapes.iter().any(|shape| shape.is_small()) =>
-                {
-                    return Err(Unknown::Incomplete(NOTHING_FOUND));
-                }
-                _ => {}
+                Round::Refined | Round::Stuck => {}
             }
-            if let Some(model) = self.try_shapes(formulas, &mut shapes, turn)? {
+            let shapes: &mut Vec<Shape> = match &mut shapes {
+                Some(shapes) => shapes,
+                none => none.insert(self.shapes()?),
+            };
+            let is_over: bool =
+                shapes.is_empty() || turn > LAST_TURN && !shapes.iter().any(|shape| shape.is_small());
+            if is_over && matches!(last, Round::Stuck) {
+                return Err(Unknown::Incomplete(NOTHING_FOUND));
+            }
+            if let Some(model) = self.try_shapes(formulas, shapes, turn)? {
                 return Ok(Ok(model));
             }
             turn *= 2;
         }
     }
 
-    /// Drops the shapes that have no model. Each that runs out of time halves the time of the next.
+    /// Laws that no single world satisfies may need more actions to happen than a model can list.
+    fn shapes(&mut self) -> SearchResult<Vec<Shape>> {
+        let has_open_schemas: bool = self.theory.schemas().iter().any(|schema| !schema.parameters.is_empty());
+        if !has_open_schemas || self.small_model(&[], Shape::any(1))?.is_some() {
+            return Ok(Shape::ALL.into());
+        }
+        Ok(Shape::ALL.into_iter().flat_map(|shape| [shape.with_unlisted_actions(), shape]).collect())
+    }
+
+    /// Drops the shapes that have no model. Each that runs out of time leaves the next a third as much.
     fn try_shapes(
         &mut self,
         formulas: &[Formula],
@@ -199,7 +245,7 @@ impl<'a> Search<'a> {
         mut time: Duration,
     ) -> SearchResult<Option<Model>> {
         let mut undecided: usize = 0;
-        while let Some(&shape) = shapes.get(undecided).filter(|_| 2 * time >= FIRST_TURN) {
+        while let Some(&shape) = shapes.get(undecided).filter(|_| 4 * time >= FIRST_TURN) {
             match self.budget.within(time, || self.small_model(formulas, shape))? {
                 Some(Some(model)) => {
                     self.last_shape = Some(shape);
@@ -208,7 +254,7 @@ impl<'a> Search<'a> {
                 Some(None) => drop(shapes.remove(undecided)),
                 None => {
                     undecided += 1;
-                    time /= 2;
+                    time /= 3;
                 }
             }
         }

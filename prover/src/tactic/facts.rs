@@ -22,12 +22,15 @@ pub(super) struct Source<'a> {
     origin: Origin,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Origin {
     /// A hypothesis, with its lemma if it holds everywhere.
     Hypothesis(Option<Lemma>),
     Law(Law),
-    Theorem(usize),
+    /// A position among the cited theorems, and the values of its open parameters if they were given.
+    Theorem(usize, Option<Box<[Term]>>),
+    /// The schema at this position, with the values that were given.
+    Instance(usize, Box<[Term]>),
     /// It is an instance of a schema only up to the folding of constants and negations.
     Search,
 }
@@ -66,16 +69,23 @@ impl<'a> TacticRunner<'_, 'a> {
         }
         let laws: Vec<Source<'a>> = self.laws(name);
         match (&citation.cited, goal.scope) {
+            _ if self.theory.labels.left_out.contains(name) => refuse(
+                format!("this claim is judged without `{name}`"),
+                "take that label out of its `without`",
+            ),
             (Cited::Unusable(reason), _) => refuse(reason, "cite an axiom, a schema or an earlier theorem"),
-            (&Cited::Theorem(index), scope) => match (&self.theory.lemmas[index].goal, scope) {
-                (&Claimed::Valid(formula), Scope::Theory)
-                | (&Claimed::Reachable(formula), Scope::Protocol) => only(formula, Origin::Theorem(index)),
-                (_, Scope::Theory) => refuse(
-                    format!("`{name}` is about the protocol, and the goal is not"),
-                    "cite it before `unfold` leaves the protocol",
-                ),
-                (_, Scope::Protocol) => not_about_protocol(name),
-            },
+            (&Cited::Theorem(position, ref values), scope) => {
+                let general: Source<'a> = self.theorem(position, scope, name)?;
+                let formula: Formula = self.instance(&general, values);
+                only(formula, Origin::Theorem(position, Some(values[..].into())))
+            }
+            (Cited::General(positions, _), scope) => {
+                let (fitting, other): (Vec<_>, Vec<_>) = positions
+                    .clone()
+                    .map(|position| self.theorem(position, scope, name))
+                    .partition(Result::is_ok);
+                if fitting.is_empty() { other } else { fitting }.into_iter().collect()
+            }
             (Cited::Laws, _) if laws.is_empty() => {
                 let known = goal
                     .hypotheses
@@ -93,17 +103,39 @@ impl<'a> TacticRunner<'_, 'a> {
             (_, Scope::Protocol) => not_about_protocol(name),
             (&Cited::Instance(instance), _) => {
                 for law in laws {
-                    if Matcher::new(law.parameters)
-                        .matching(self.terms(), law.formula, instance)
-                        .and_then(|found| found.values())
-                        .is_some()
-                    {
-                        return only(instance, law.origin);
+                    let found = Matcher::new(law.parameters).matching(self.terms(), law.formula, instance);
+                    match (found.and_then(|found| found.values()), law.origin) {
+                        (Some(values), Origin::Law(Law::Schema(schema))) => {
+                            return only(instance, Origin::Instance(schema, values));
+                        }
+                        (Some(_), origin) => return only(instance, origin),
+                        (None, _) => {}
                     }
                 }
                 only(instance, Origin::Search)
             }
             _ => Ok(laws),
+        }
+    }
+
+    fn theorem(&self, position: usize, scope: Scope, name: &str) -> TacticResult<Source<'a>> {
+        let anml_elaborate::Lemma { claim, parameters } = &self.theory.lemmas[position];
+        match (&claim.goal, scope) {
+            (&Claimed::Valid(formula), Scope::Theory) => {
+                Ok(Source { formula, parameters, origin: Origin::Theorem(position, None) })
+            }
+            (&Claimed::Reachable(formula), Scope::Protocol) if parameters.is_empty() => {
+                Ok(Source { formula, parameters, origin: Origin::Theorem(position, None) })
+            }
+            (Claimed::Reachable(_), Scope::Protocol) => refuse(
+                format!("`{name}` is about the protocol, and has a parameter that is no agent or group"),
+                "`have` the instance, and prove that",
+            ),
+            (_, Scope::Theory) => refuse(
+                format!("`{name}` is about the protocol, and the goal is not"),
+                "cite it before `unfold` leaves the protocol",
+            ),
+            (_, Scope::Protocol) => not_about_protocol(name),
         }
     }
 
@@ -128,28 +160,25 @@ impl<'a> TacticRunner<'_, 'a> {
     }
 
     pub(super) fn instance(&mut self, source: &Source<'a>, values: &[Term]) -> Formula {
-        match source.origin {
-            Origin::Law(Law::Schema(index)) if !values.is_empty() => {
-                self.theory.kernel.schemas()[index].instance(self.search.terms(), values)
-            }
-            _ => source.formula,
+        if values.is_empty() {
+            return source.formula;
         }
+        Schema { parameters: source.parameters.to_vec(), body: source.formula }
+            .instance(self.search.terms(), values)
     }
 
     /// Returns the lemma for an instance of `source`, unless it holds only in this world.
-    pub(super) fn justify(&mut self, source: &Source<'a>, instance: Formula) -> TacticResult<Option<Lemma>> {
+    pub(super) fn justify(&mut self, source: &Source<'a>, values: &[Term]) -> TacticResult<Option<Lemma>> {
         let step: Step = match source.origin {
             Origin::Hypothesis(lemma) => return Ok(lemma),
-            Origin::Theorem(index) => return self.prove_again(index).map(Some),
-            Origin::Law(Law::Axiom(index)) => Step::Axiom(index),
-            Origin::Law(Law::Schema(schema)) => {
-                let Schema { parameters, body } = &self.theory.kernel.schemas()[schema];
-                let found: Option<Matcher<'_>> =
-                    Matcher::new(parameters).matching(self.search.terms(), *body, instance);
-                Step::Instance { schema, values: found.and_then(|found| found.values()).unwrap_or_default() }
+            Origin::Theorem(position, ref given) => {
+                return self.prove_cited(position, given.as_deref().unwrap_or(values)).map(Some);
             }
+            Origin::Law(Law::Axiom(index)) => Step::Axiom(index),
+            Origin::Law(Law::Schema(schema)) => Step::Instance { schema, values: values.into() },
+            Origin::Instance(schema, ref values) => Step::Instance { schema, values: values.clone() },
             Origin::Search => {
-                return match self.search.satisfy(&[!instance])? {
+                return match self.search.satisfy(&[!source.formula])? {
                     Ok(_) => refuse("the schema has no such instance", "check the sorts of its arguments"),
                     Err(clash) => Ok(Some(clash.lemma)),
                 };
@@ -261,7 +290,7 @@ impl<'a> TacticRunner<'_, 'a> {
         let instance: Formula = self.instance(&fit.source, &fit.values);
         let Passed { premises, connectives: passed } = self.premises(instance, &fit.path);
         let mut lemmas: Vec<Lemma> = self.hypothesis_lemmas(goal);
-        lemmas.extend(self.justify(&fit.source, instance)?);
+        lemmas.extend(self.justify(&fit.source, &fit.values)?);
         lemmas.extend(
             passed.into_iter().flat_map(|connective| self.definition(connective)).collect::<Vec<Lemma>>(),
         );
@@ -295,7 +324,7 @@ impl<'a> TacticRunner<'_, 'a> {
                         _ if goal.target == Formula::FALSE => (!source.formula, Vec::new()),
                         _ => return no_fit(citation, "does not conclude the goal"),
                     };
-                lemmas.extend(self.justify(source, source.formula)?);
+                lemmas.extend(self.justify(source, &[])?);
                 (vec![premise], lemmas)
             }
             (None, _) => return no_fit(citation, "does not conclude the goal"),
@@ -354,9 +383,9 @@ impl<'a> TacticRunner<'_, 'a> {
     /// which bears best on the goal.
     fn facts_for(&mut self, goal: &Goal, citation: &Citation) -> TacticResult<Vec<Fact>> {
         let sources: Vec<Source<'a>> = self.sources(goal, citation)?;
-        let mut instances: Vec<(Source<'a>, Formula)> =
-            sources.iter().map(|source| (source.clone(), source.formula)).collect();
-        if matches!(citation.cited, Cited::Schema(_)) {
+        let mut instances: Vec<(Source<'a>, Box<[Term]>)> =
+            sources.iter().map(|source| (source.clone(), Box::default())).collect();
+        if matches!(citation.cited, Cited::Schema(_) | Cited::General(..)) {
             let evident = self.hypothesis_formulas(goal);
             let mut best: Option<Fit<'a>> = self.fit(goal, &evident, &sources, goal.target, false)?;
             for known in self.evident(goal).into_iter().rev().filter(|known| known.lemma.is_none()) {
@@ -367,14 +396,15 @@ impl<'a> TacticRunner<'_, 'a> {
                 };
             }
             match best {
-                Some(fit) => instances = vec![(fit.source.clone(), self.instance(&fit.source, &fit.values))],
+                Some(fit) => instances = vec![(fit.source, fit.values)],
                 None if sources.len() == 1 && sources[0].parameters.is_empty() => {}
                 None => return no_fit(citation, "has no instance that the goal suggests"),
             }
         }
         let mut facts: Vec<Fact> = Vec::new();
-        for (source, formula) in instances {
-            facts.extend(self.justify(&source, formula)?.map(|lemma| Fact { formula, lemma }));
+        for (source, values) in instances {
+            let formula: Formula = self.instance(&source, &values);
+            facts.extend(self.justify(&source, &values)?.map(|lemma| Fact { formula, lemma }));
         }
         Ok(facts)
     }
@@ -389,7 +419,7 @@ fn not_about_protocol<T>(name: &str) -> TacticResult<T> {
 
 pub(super) fn no_fit<T>(citation: &Citation, complaint: &str) -> TacticResult<T> {
     let help: String = match &citation.cited {
-        Cited::Schema(form) => format!("give its arguments, as in `use {form}`"),
+        Cited::Schema(form) | Cited::General(_, form) => format!("give its arguments, as in `use {form}`"),
         Cited::Laws => "`hint` lists the tactics that apply".to_owned(),
         _ => "`use` makes it a hypothesis, which shows what it says".to_owned(),
     };

@@ -1,6 +1,8 @@
 //! Finds values for a schema's parameters that make a part of it a given formula.
 
-use anml_kernel::{Action, Argument, Formula, Node, Parameter, Program, ProgramNode, Term, Terms, deep};
+use anml_kernel::{
+    Action, Argument, Formula, Node, Opaque, Parameter, Program, ProgramNode, Term, Terms, deep,
+};
 use rustc_hash::FxHashSet;
 
 /// The values found so far for some parameters. With no parameters, matching is equality.
@@ -119,6 +121,10 @@ impl<'p> Matcher<'p> {
                 (Node::Done(run), Node::Done(program)) => {
                     self.in_name(|this| this.program(terms, run, program))
                 }
+                (
+                    Node::Opaque(Opaque::Clause(wanted, run)),
+                    Node::Opaque(Opaque::Clause(condition, action)),
+                ) => wanted == condition && self.program(terms, run, action),
                 (Node::Halts(run), Node::Halts(program)) => self.program(terms, run, program),
                 (Node::Included(a, b), Node::Included(c, d)) => self.programs(terms, &[a, b], &[c, d]),
                 _ => pattern == formula,

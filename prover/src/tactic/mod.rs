@@ -10,6 +10,7 @@ mod facts;
 mod goal;
 mod hint;
 mod induction;
+mod lemmas;
 mod matching;
 mod modal;
 mod notebook;

@@ -6,7 +6,9 @@
 use anml_elaborate::notation::Notation;
 use anml_elaborate::script::Tactic;
 use anml_elaborate::{Claim, Theory};
-use anml_kernel::{Action, Argument, Formula, Lemma, Node, Program, ProgramNode, Symbol, Term, Terms, deep};
+use anml_kernel::{
+    Action, Argument, Formula, Lemma, Node, Opaque, Program, ProgramNode, Symbol, Term, Terms, deep,
+};
 use anml_syntax::script::Verb;
 use rustc_hash::FxHashMap;
 
@@ -138,6 +140,10 @@ impl<'t> Copier<'t> {
             Node::Variable(number) => Node::Variable(number),
             Node::Atom(name) => Node::Atom(self.symbol(name)),
             Node::Done(program) => Node::Done(self.program(program)),
+            Node::Opaque(Opaque::Parameter(name)) => Node::Opaque(Opaque::Parameter(self.symbol(name))),
+            Node::Opaque(Opaque::Clause(condition, action)) => {
+                Node::Opaque(Opaque::Clause(condition, self.program(action)))
+            }
             Node::And(ref operands) => {
                 Node::And(operands.iter().map(|&operand| self.formula(operand)).collect())
             }

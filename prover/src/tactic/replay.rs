@@ -2,11 +2,10 @@
 
 use anml_elaborate::script::{Script, Site, Tactic};
 use anml_elaborate::{Claim, Goal as Claimed, Theory};
-use anml_kernel::{Formula, Lemma, Proved, deep};
+use anml_kernel::{Lemma, Proved};
 
 use super::goal::{Goal, List, Scope, show};
-use super::remark::Remark;
-use super::runner::{Refusal, Stop, TacticResult, TacticRunner, refuse};
+use super::runner::{Refusal, Stop, TacticRunner};
 use crate::budget::{Budget, Limits, SearchResult};
 use crate::protocol::Engine;
 use crate::search::Search;
@@ -16,29 +15,28 @@ use crate::verdict::{ScriptFailure, Unknown};
 /// Returns the kernel's verdict on the proof that a script makes.
 pub(crate) fn prove_valid<'a>(
     theory: &'a Theory,
+    claim: &Claim,
     script: &Script,
-    goal: Formula,
     search: &mut Search<'a>,
     budget: &'a Budget,
 ) -> SearchResult<Proved> {
-    let lemma =
-        TacticRunner::new(theory, budget, search, None).replay(script, Goal::new(Scope::Theory, goal))?;
-    search.prove(goal, lemma)
+    let lemma = TacticRunner::new(theory, budget, search, None).replay_claim(claim, script)?;
+    search.prove(claim.goal.formula(), lemma)
 }
 
 /// Returns the unchecked lemma `⊢ goal` about the protocol. Its steps replace `derivation`, which must
 /// still be empty.
 pub(crate) fn prove_reachable<'a>(
     theory: &'a Theory,
+    claim: &Claim,
     script: &Script,
-    goal: Formula,
     engine: &mut Engine<'a>,
     derivation: &mut Derivation,
     budget: &'a Budget,
 ) -> SearchResult<Lemma> {
     let mut search = Search::new(&theory.kernel, budget);
     let mut runner = TacticRunner::new(theory, budget, &mut search, Some(engine));
-    let lemma = runner.replay(script, Goal::new(Scope::Protocol, goal))?;
+    let lemma = runner.replay_claim(claim, script)?;
     for Fact { formula, lemma } in runner.side_facts {
         search.prove(formula, lemma)?;
     }
@@ -46,11 +44,10 @@ pub(crate) fn prove_reachable<'a>(
     Ok(lemma)
 }
 
+/// The goal that a script starts from: the claim, or with parameters its most general instance.
 pub(super) fn first_goal(claim: &Claim) -> Goal {
-    match claim.goal {
-        Claimed::Valid(formula) => Goal::new(Scope::Theory, formula),
-        Claimed::Reachable(formula) | Claimed::System(formula) => Goal::new(Scope::Protocol, formula),
-    }
+    let scope: Scope = if let Claimed::Valid(_) = claim.goal { Scope::Theory } else { Scope::Protocol };
+    Goal::new(scope, claim.instances.first().map_or(claim.goal.formula(), |first| first.formula))
 }
 
 /// Runs `work` with lemmas that are thrown away.
@@ -85,6 +82,40 @@ impl TacticRunner<'_, '_> {
         show(goals, &self.search.derivation.terms, &self.notation, false)
     }
 
+    /// Proves a claim by its script. An instance that the script does not suit, as where two agents are one,
+    /// is left to search.
+    pub(super) fn replay_claim(&mut self, claim: &Claim, script: &Script) -> SearchResult<Lemma> {
+        let first: Goal = first_goal(claim);
+        let mut lemmas: Vec<Lemma> = vec![self.replay(script, first.clone())?];
+        for instance in claim.instances.iter().skip(1) {
+            let goal = Goal::new(first.scope, instance.formula);
+            lemmas.push(match instance.script.as_ref().map(|script| self.replay(script, goal.clone())) {
+                None | Some(Err(Unknown::Script(_))) => {
+                    self.prove_by_search(goal.clone())?.ok_or_else(|| {
+                        let message = format!("the proof does not cover `{}`, which is false", instance.name);
+                        let help = "rule that instance out with a premise, such as `i != j`".to_owned();
+                        self.failure(
+                            &script.end,
+                            &List::unit(goal),
+                            Refusal { message, help, ..Refusal::default() },
+                        )
+                    })?
+                }
+                Some(replayed) => replayed?,
+            });
+        }
+        Ok(self.derivation().conjoin(claim.goal.formula(), lemmas))
+    }
+
+    /// Returns the lemma for a goal, unless it is false.
+    pub(super) fn prove_by_search(&mut self, goal: Goal) -> SearchResult<Option<Lemma>> {
+        let goal: Goal = self.open(goal);
+        Ok(self.decide(&goal)?.ok().map(|lemmas| {
+            self.close(&goal, lemmas);
+            goal.promise
+        }))
+    }
+
     pub(super) fn replay(&mut self, script: &Script, goal: Goal) -> SearchResult<Lemma> {
         let goal = self.open(goal);
         let mut goals: List<Goal> = List::unit(goal.clone());
@@ -115,39 +146,5 @@ impl TacticRunner<'_, '_> {
             message: refusal.message,
             details: [shown, refusal.details, vec![format!("Help: {}", refusal.help)]].concat(),
         }))
-    }
-
-    /// Proves a cited theorem once more, with its own script if it has one.
-    pub(super) fn prove_again(&mut self, position: usize) -> TacticResult<Lemma> {
-        let claim: &Claim = &self.theory.lemmas[position];
-        let proved: Result<Lemma, String> = match (self.proved.get(&position), &claim.script) {
-            (Some(known), _) => known.clone(),
-            (None, Some(script)) => {
-                let was_interactive = std::mem::replace(&mut self.is_interactive, false);
-                let replayed: SearchResult<Lemma> = deep(|| self.replay(script, first_goal(claim)));
-                self.is_interactive = was_interactive;
-                match replayed {
-                    Err(Unknown::Script(failure)) => {
-                        Err(format!("its own proof fails at {}", script.place_of(failure.span)))
-                    }
-                    other => Ok(other?),
-                }
-            }
-            (None, None) => {
-                let goal = self.open(first_goal(claim));
-                let closed = self.decide(&goal)?.map(|lemmas| self.close(&goal, lemmas));
-                closed.map(|()| goal.promise).map_err(|_| "it is false here".to_owned())
-            }
-        };
-        if self.remarks.on(&[claim.goal.formula()]).is_none() {
-            self.remarks.add(&[claim.goal.formula()], Remark::Cited);
-        }
-        self.proved.insert(position, proved.clone());
-        proved.or_else(|reason| {
-            refuse(
-                format!("`{}` cannot be cited, as {reason}", claim.name),
-                "only a proved theorem serves a later proof",
-            )
-        })
     }
 }

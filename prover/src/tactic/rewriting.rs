@@ -1,7 +1,7 @@
 //! `simp` and `rewrite`.
 
 use anml_elaborate::notation::as_iff;
-use anml_elaborate::script::{Citation, Tactic};
+use anml_elaborate::script::{Citation, Cited, Tactic};
 use anml_kernel::{Formula, Lemma, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -63,22 +63,20 @@ impl<'a> TacticRunner<'_, 'a> {
         source: &Source<'a>,
         within: &[Formula],
         is_reversed: bool,
-    ) -> Vec<Formula> {
+    ) -> Vec<Box<[Term]>> {
         if source.parameters.is_empty() {
-            return vec![source.formula];
+            return vec![Box::default()];
         }
         let parts = self.terms().subterms(within.iter().copied()).into_iter().filter_map(Term::formula);
         let parts: Vec<Formula> = parts.collect();
-        let mut instances: Vec<Formula> = Vec::new();
+        let mut instances: Vec<Box<[Term]>> = Vec::new();
         for conjunct in self.parts(source.formula) {
             let Some((left, right)) = as_iff(self.terms(), conjunct) else { continue };
             for &part in &parts {
                 let pattern: Formula = if is_reversed { right } else { left };
                 let found: Option<Matcher<'_>> =
                     Matcher::new(source.parameters).matching(self.terms(), pattern.unsigned(), part);
-                instances.extend(
-                    found.and_then(|found| found.values()).map(|values| self.instance(source, &values)),
-                );
+                instances.extend(found.and_then(|found| found.values()));
             }
         }
         instances
@@ -94,8 +92,9 @@ impl<'a> TacticRunner<'_, 'a> {
     ) -> TacticResult<Vec<Equivalence>> {
         let mut equivalences: Vec<Equivalence> = Vec::new();
         for source in self.sources(goal, citation)? {
-            for formula in self.instances_within(&source, within, is_reversed) {
-                let Some(lemma) = self.justify(&source, formula)? else { continue };
+            for values in self.instances_within(&source, within, is_reversed) {
+                let formula: Formula = self.instance(&source, &values);
+                let Some(lemma) = self.justify(&source, &values)? else { continue };
                 let found: Vec<Equivalence> = self.equivalences_in(Fact { formula, lemma });
                 equivalences.extend(
                     found.is_empty().then(|| Equivalence::truth(self.derivation(), Fact { formula, lemma })),
@@ -209,7 +208,7 @@ impl<'a> TacticRunner<'_, 'a> {
                 let side: &str = if tactic.is_reversed { "right" } else { "left" };
                 let name: &str = &citation.name;
                 return match citation.cited {
-                    anml_elaborate::script::Cited::Schema(_) => {
+                    Cited::Schema(_) | Cited::General(..) => {
                         no_fit(citation, &format!("has no instance whose {side} side stands here"))
                     }
                     _ => misfit(

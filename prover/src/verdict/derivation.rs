@@ -66,6 +66,25 @@ impl Derivation {
         self.add(Step::Box { program, conclusion, premise })
     }
 
+    /// Proves the conjunction `whole` from a lemma for each of its operands. A single lemma is for `whole`.
+    pub(crate) fn conjoin(&mut self, whole: Formula, mut lemmas: Vec<Lemma>) -> Lemma {
+        if let [only] = lemmas[..] {
+            return only;
+        }
+        lemmas.push(self.join(whole));
+        self.resolve([whole], lemmas)
+    }
+
+    /// Adds a whole proof, whose steps cite each other by their positions in it, and returns its last lemma.
+    pub(crate) fn append(&mut self, proof: Vec<Step>) -> Lemma {
+        let first = self.entries.len() as Lemma;
+        for mut step in proof {
+            step.premises_mut().iter_mut().for_each(|premise| *premise += first);
+            self.add(step);
+        }
+        self.entries.len() as Lemma - 1
+    }
+
     /// States as one formula that `formulas` never hold together, given the `lemma` that says so.
     pub(crate) fn denial(&mut self, formulas: Vec<Formula>, lemma: Lemma) -> Fact {
         let together = self.terms.and(formulas);

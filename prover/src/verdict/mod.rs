@@ -9,7 +9,7 @@ mod unknown;
 
 use std::time::Duration;
 
-use anml_elaborate::{Theory, Warning};
+use anml_elaborate::{Claim, Theory, Warning};
 use anml_kernel::{Proved, Refuted};
 
 pub use account::{Account, Line, RangeError, TraceStep};
@@ -47,6 +47,8 @@ impl Verdict {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counterexample {
+    /// For a claim with parameters, the instance that the model refutes.
+    pub instance: Option<String>,
     pub run: Option<Run>,
     /// What is wrong with the meanings at the end of the run.
     pub remark: Option<String>,
@@ -56,6 +58,16 @@ pub struct Counterexample {
 }
 
 pub(crate) type Checked = (Verdict, Vec<Warning>, Evidence);
+
+/// Passes on a verdict on the goal of `claim`, unless that says less than the claim.
+pub(crate) fn verdict_on(claim: &Claim, verdict: Verdict) -> Result<Verdict, Unknown> {
+    match verdict {
+        Verdict::Proved(..) if claim.lacks_cutoff => Err(Unknown::Incomplete(
+            "it holds for the small groups that were tried, but may depend on a group's size; state it for a declared group",
+        )),
+        _ => Ok(verdict),
+    }
+}
 
 pub(crate) fn proved_verdict(theory: &Theory, proved: Proved) -> Verdict {
     let uses: Vec<String> = theory.labels.names_cited(&proved);

@@ -20,8 +20,10 @@ pub enum Unknown {
     Stopped,
     /// The claim has a script, which does not prove it.
     Script(Box<ScriptFailure>),
-    /// Its certificate is missing, damaged or no longer fits.
+    /// Its certificate is missing or damaged.
     Certificate(String),
+    /// Its certificate is no evidence for the claim in the theory as they now stand.
+    Misfit(String),
     /// The search has nothing left to try.
     Incomplete(&'static str),
     /// The search was wrong, and the kernel saw it.
@@ -51,7 +53,7 @@ impl fmt::Display for Unknown {
             Self::OutOfRange(error) => out.write_str(&error.message),
             Self::Stopped => out.write_str("the search was stopped"),
             Self::Script(failure) => out.write_str(&failure.message),
-            Self::Certificate(reason) => out.write_str(reason),
+            Self::Certificate(reason) | Self::Misfit(reason) => out.write_str(reason),
             Self::Incomplete(reason) => out.write_str(reason),
             Self::Rejected(rejection) => {
                 write!(out, "the kernel rejected the evidence ({rejection}); this is a bug in anml")

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anml_elaborate::{Claim, Origin, Theory};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
-use anml_syntax::{FileId, Sources, normalise, parse_theory};
+use anml_syntax::{ALIAS_SEPARATOR, FileId, Sources, normalise, parse_theory};
 use anml_workbench::report::{Reporter, latex, proof, text};
 use anml_workbench::status::{Assessor, Status};
 use indexmap::IndexSet;
@@ -19,10 +19,17 @@ use crate::reporting::report_file;
 use crate::stepping::{run_of, walk};
 use crate::terminal;
 
-/// Those that the session sees. Its own come first.
+/// Those that the session sees, under the names that it sees. Its own come first.
 fn declarations(Read { theory, sources }: &Read) -> Vec<Declaration> {
     let all = sources.files().flat_map(|file| parse_theory(sources, file, &mut Tree::default()).declarations);
-    all.filter(|declaration| !theory.session.hidden.contains(&declaration.span)).collect()
+    let mut seen: Vec<Declaration> =
+        all.filter(|declaration| !theory.session.hidden.contains(&declaration.span)).collect();
+    for declaration in &mut seen {
+        if let Some(prefix) = theory.session.prefixes.get(&declaration.span.file) {
+            declaration.add_prefix(prefix);
+        }
+    }
+    seen
 }
 
 fn claim_label(declaration: &Declaration) -> Option<&str> {
@@ -60,6 +67,8 @@ impl Assistant {
                 .unwrap_or(Status::BadInput)
                 .into());
         };
+        // Its own file knows it without an alias.
+        let name: &str = name.rsplit(ALIAS_SEPARATOR).next().unwrap_or(name);
         let Read { theory, .. } =
             self.session.read(&self.origin_of(&read.sources, found.span.file), &[name.to_owned()])?;
         let claim: Claim = claim_of(&theory, name)?.clone();
@@ -74,6 +83,12 @@ impl Assistant {
         }
         let is_claim: bool =
             declarations(&self.session.read_kept()?).iter().any(|it| claim_label(it) == Some(&name));
+        if is_claim && name.contains(ALIAS_SEPARATOR) {
+            return misuse(
+                &format!("`{name}` is stated in the names of its own file"),
+                "`load` that file to prove it",
+            );
+        }
         Ok(is_claim.then(|| self.find_claim(&name)).transpose()?.map(|found| found.1))
     }
 

@@ -19,7 +19,7 @@ use crate::args::setting;
 use crate::checking::check_alone;
 use crate::errors::{refuse, require_parameters};
 use crate::files::Snapshot;
-use crate::reading::{DEFAULT_THEORY, locate};
+use crate::reading::{DEFAULT_THEORY, locate, origin_from};
 
 /// The entry that imports a file or a standard theory, which is known to be readable.
 pub(super) fn import_of(session: &mut Session, path: &Path) -> Result<Entry, Status> {
@@ -37,7 +37,7 @@ pub(super) fn import_of(session: &mut Session, path: &Path) -> Result<Entry, Sta
                 ));
             }
         };
-    Ok(Entry { text, is_whole: matches!(origin, Origin::File(_)), import: Some(origin), cites_laws: false })
+    Ok(Entry { text, is_whole: matches!(origin, Origin::File(_)), import: Some(origin), ..Entry::default() })
 }
 
 impl Assistant {
@@ -66,11 +66,10 @@ impl Assistant {
         let part: Range<usize> = declaration.with_script().range();
         let prefix = if declaration.is_local { "local " } else { "" };
         let mut entry = Entry { text: format!("{prefix}{}", &typed.text[part.clone()]), ..Entry::default() };
-        entry.import = match &declaration.kind {
-            DeclarationKind::ImportFile(path) => Some(Origin::File(path.text.to_string().into())),
-            DeclarationKind::ImportStandard(name) => Some(Origin::Standard(name.text.to_string())),
-            _ => None,
-        };
+        if let DeclarationKind::Import(import) = &declaration.kind {
+            entry.import = Some(origin_from(Path::new(""), import));
+            entry.alias = import.alias.as_ref().map(|alias| alias.text.to_string());
+        }
         entry.file().into_iter().for_each(|file| self.session.files.forget(file));
         let DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, label, _) =
             &declaration.kind
@@ -94,14 +93,14 @@ impl Assistant {
         require(assessment.status())
     }
 
-    /// The default theory gives way to any import, and to a declaration that needs one of its names.
+    /// The default theory gives way to any import without an alias, and to a declaration that needs one of its names.
     fn make_room(&mut self, entry: &Entry) -> Answered {
         let reads = |session: &mut Session| {
             session.try_read(&origin(session.text() + &entry.text), &[String::new()]).0.is_ok()
         };
         if !self.session.can_drop_default()
             || !self.proofs.is_empty()
-            || entry.import.is_none() && reads(&mut self.session)
+            || (entry.import.is_none() || entry.alias.is_some()) && reads(&mut self.session)
         {
             return Ok(());
         }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anml_elaborate::{Claim, Origin};
+use anml_elaborate::{Lemma, Origin};
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
 use anml_syntax::{FileId, Sources, parse_theory};
 
@@ -19,7 +19,7 @@ pub struct Pinning<'a> {
     pub sources: &'a Sources,
     pub settings: &'a [(String, i64)],
     /// The theorems that scripts cite, which a copy keeps.
-    pub lemmas: &'a [Claim],
+    pub lemmas: &'a [Lemma],
     /// The files whose `local` declarations count.
     pub whole_files: &'a [PathBuf],
     /// Where the text is to be saved.
@@ -62,7 +62,8 @@ impl Pinning<'_> {
 
     /// Finds the theory that a declaration imports, if a `param` that has been set comes with it.
     fn import_to_copy(&self, declaration: &Declaration) -> Option<FileId> {
-        let imported = imported_by(self.sources, declaration)?;
+        // A copy could not give its names their prefix.
+        let imported = imported_by(self.sources, declaration).filter(|_| alias_of(declaration).is_none())?;
         let mut seen = HashSet::from([imported]);
         let mut pending = vec![imported];
         while let Some(file) = pending.pop() {
@@ -92,7 +93,7 @@ impl Pinning<'_> {
             if let Some(imported) = self.import_to_copy(declaration) {
                 lines.extend(self.copy(imported, copied));
             } else if let Some(Origin::File(path)) = import_origin(self.sources, declaration) {
-                lines.push(format!("import \"{}\"", import_path(&path, self.target).display()));
+                lines.push(import_line(&path, alias_of(declaration), self.target));
             } else {
                 let written = || self.sources.text(declaration.with_script()).to_owned();
                 lines.push(self.pinned_parameter(declaration).unwrap_or_else(written));
@@ -105,14 +106,26 @@ impl Pinning<'_> {
     /// A copy keeps what an import would bring, and the private names that this may be written with.
     fn is_kept(&self, declaration: &Declaration, is_whole: bool) -> bool {
         match &declaration.kind {
-            DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, label, _) => {
-                label.as_ref().is_some_and(|label| self.lemmas.iter().any(|lemma| *lemma.name == *label.text))
-            }
+            DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, label, _) => label
+                .as_ref()
+                .is_some_and(|label| self.lemmas.iter().any(|lemma| *lemma.claim.name == *label.text)),
             DeclarationKind::Define { .. }
             | DeclarationKind::Param(..)
             | DeclarationKind::Atoms(_)
-            | DeclarationKind::Actions(_) => true,
+            | DeclarationKind::Actions(_)
+            | DeclarationKind::Attitudes(_) => true,
             _ => is_whole || !declaration.is_local,
         }
     }
+}
+
+fn alias_of(declaration: &Declaration) -> Option<&str> {
+    let DeclarationKind::Import(import) = &declaration.kind else { return None };
+    Some(&import.alias.as_ref()?.text)
+}
+
+/// The import of `file` in a text that is saved as `target`.
+pub fn import_line(file: &Path, alias: Option<&str>, target: &Path) -> String {
+    let alias: String = alias.map_or_else(String::new, |alias| format!(" as {alias}"));
+    format!("import \"{}\"{alias}", import_path(file, target).display())
 }

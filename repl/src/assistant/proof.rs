@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anml_elaborate::Claim;
 use anml_prover::tactic::{Notebook, ProofState};
 
 /// Scripts up to this long are written on the theorem's line.
@@ -16,7 +17,8 @@ pub struct Point {
 
 pub struct Proof {
     pub name: String,
-    pub statement: String,
+    /// The theorem, up to its script.
+    pub head: String,
     pub notebook: Notebook,
     pub present: Point,
     past: Vec<Point>,
@@ -25,11 +27,11 @@ pub struct Proof {
 }
 
 impl Proof {
-    pub fn new(name: String, statement: String, notebook: Notebook, state: ProofState) -> Self {
+    pub fn new(claim: &Claim, notebook: Notebook, state: ProofState) -> Self {
         let present = Point { tactics: Default::default(), state };
         Self {
-            name,
-            statement,
+            name: claim.name.clone(),
+            head: format!("theorem {}: {}", claim.title(), claim.statement),
             notebook,
             present,
             past: Vec::new(),
@@ -45,12 +47,12 @@ impl Proof {
     /// A theorem whose script has room for one more tactic and then `}`.
     pub fn unclosed(&self) -> String {
         let tactics: String = self.present.tactics.iter().map(|tactic| format!("  {tactic},\n")).collect();
-        format!("theorem {}: {} by {{\n{tactics}", self.name, self.statement)
+        format!("{} by {{\n{tactics}", self.head)
     }
 
     pub fn theorem(&self) -> String {
         let tactics: Vec<&str> = self.present.tactics.iter().map(String::as_str).collect();
-        let head = format!("theorem {}: {}", self.name, self.statement);
+        let head: &str = &self.head;
         match format!("{head} by {{ {} }}", tactics.join(", ")) {
             short if short.len() <= ONE_LINE => short,
             _ => format!("{head} by {{\n  {}\n}}", tactics.join(",\n  ")),

@@ -30,8 +30,10 @@ impl Assistant {
             return misuse("there is nothing to prove", "write `prove NAME: A`");
         };
         if let Some(claim) = self.imported_theorem(written)? {
-            return self
-                .open(&Typed { text: format!("{}: {}", claim.name, claim.statement), line: typed.line }, 0);
+            return self.open(
+                &Typed { text: format!("{}: {}", claim.title(), claim.statement), line: typed.line },
+                0,
+            );
         }
         let (name, before): (String, String) = match label(operand) {
             Some(name) => (name, "theorem ".to_owned()),
@@ -60,7 +62,7 @@ impl Assistant {
         }
         let mut notebook = Notebook::default();
         let state: ProofState = notebook.open(&theory, claim);
-        let proof = Proof::new(name, claim.statement.clone(), notebook, state);
+        let proof = Proof::new(claim, notebook, state);
         say(self.session.learn_names(&theory).into_iter().chain(proof.goals(false)))?;
         self.proofs.push(proof);
         Ok(())
@@ -239,16 +241,16 @@ impl Assistant {
     pub(super) fn replay_proofs(&mut self) -> Answered {
         for old in std::mem::take(&mut self.proofs) {
             let entry = |text: String| Typed { text, line: 1 };
-            let head = format!("theorem {}: {}", old.name, old.statement);
             let Ok(Read { theory, .. }) =
-                self.session.read(&origin(self.session.text() + &head), std::slice::from_ref(&old.name))
+                self.session.read(&origin(self.session.text() + &old.head), std::slice::from_ref(&old.name))
             else {
                 self.proofs.push(old);
                 continue;
             };
             let mut notebook = Notebook::default();
-            let state: ProofState = notebook.open(&theory, claim_of(&theory, &old.name)?);
-            self.proofs.push(Proof::new(old.name.clone(), old.statement.clone(), notebook, state));
+            let claim = claim_of(&theory, &old.name)?;
+            let state: ProofState = notebook.open(&theory, claim);
+            self.proofs.push(Proof::new(claim, notebook, state));
             let fails = |tactic: &String| self.tactic(&entry(tactic.clone()), 0..tactic.len()).is_err();
             if old.present.tactics.iter().any(fails) {
                 say([

@@ -10,11 +10,11 @@ use anml_workbench::report::printable::printable;
 use anml_workbench::report::text::judgement;
 use anml_workbench::status::Assessor;
 
-use super::pinning::Pinning;
+use super::pinning::{Pinning, import_line};
 use super::session::{Entry, Read, declarations};
 use super::{Answered, Assistant, Halt, misuse, say};
 use crate::errors::refuse_input;
-use crate::files::{Snapshot, import_path, is_same_file, read_file};
+use crate::files::{Snapshot, is_same_file, read_file};
 use crate::reading::{DEFAULT_THEORY, origin_of};
 use crate::text_style::TextStyle;
 use crate::writing::{IfPresent, write_whole};
@@ -49,9 +49,9 @@ impl Assistant {
             lines.extend(declarations(&needed));
             offset = end + 1;
             match entry.file() {
-                Some(file) if is_same_file(file, target) => {}
+                Some(file) if is_same_file(file, target) && entry.alias.is_none() => {}
                 Some(file) if file.is_relative() => {
-                    lines.push(format!("import \"{}\"", import_path(file, target).display()))
+                    lines.push(import_line(file, entry.alias.as_deref(), target))
                 }
                 _ => lines.push(entry.text.clone()),
             }
@@ -71,7 +71,9 @@ impl Assistant {
         let lacks_ending = path.extension().is_none() && !path.is_dir();
         let path = if lacks_ending { path.with_extension("anml") } else { path.to_owned() };
         let name = path.display();
-        let is_loaded = |entry: &Entry| entry.file().is_some_and(|file| is_same_file(file, &path));
+        let is_loaded = |entry: &Entry| {
+            entry.alias.is_none() && entry.file().is_some_and(|file| is_same_file(file, &path))
+        };
         let is_extended = self.session.entries.iter().any(is_loaded);
         let old = path.is_file().then(|| read_file(&path).ok()).flatten();
         let is_own =

@@ -17,6 +17,7 @@ pub struct Entry {
     pub text: String,
     /// What it imports, if it is an import.
     pub import: Option<Origin>,
+    pub alias: Option<String>,
     /// It imports a file that was named to `repl` or `load`, whose `local` declarations count too.
     pub is_whole: bool,
     /// It is a theorem whose proof cites an axiom or a schema.

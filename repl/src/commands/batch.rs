@@ -56,8 +56,8 @@ pub struct File {
 
 /// The way in which a command comes by its verdicts.
 pub trait Method: Sync {
-    /// Tells whether the command looks for warnings about protocols even if they are not denied.
-    const WARNS_OF_PROTOCOLS: bool;
+    /// Tells whether the command looks for warnings about acts and protocols even if they are not denied.
+    const WARNS_UNASKED: bool;
 
     fn decide<'a>(&self, file: &File, assessor: &Assessor<'a>, claim: &'a Claim) -> Assessment<'a>;
 
@@ -163,7 +163,7 @@ impl<'a> Batch<'a> {
     fn work<M: Method>(&self, task: &Task<'a>, method: &M, progress: &Progress) -> Outcome<'a> {
         let &Task { file, assessor, claim } = task;
         let Some(claim) = claim else {
-            let warns = self.only.is_empty() && (M::WARNS_OF_PROTOCOLS || self.args.deny_warnings);
+            let warns = self.only.is_empty() && (M::WARNS_UNASKED || self.args.deny_warnings);
             return Outcome::File(if warns { assessor.assess_theory() } else { assessor.assess_axioms() });
         };
         let mut assessment = progress.during(&claim.name, || method.decide(file, assessor, claim));

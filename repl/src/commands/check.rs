@@ -33,7 +33,7 @@ struct Search {
 }
 
 impl Method for Search {
-    const WARNS_OF_PROTOCOLS: bool = true;
+    const WARNS_UNASKED: bool = true;
 
     fn decide<'a>(&self, _: &File, assessor: &Assessor<'a>, claim: &'a Claim) -> Assessment<'a> {
         assessor.check(claim)

@@ -31,7 +31,7 @@ struct Replay {
 }
 
 impl Method for Replay {
-    const WARNS_OF_PROTOCOLS: bool = false;
+    const WARNS_UNASKED: bool = false;
 
     /// Any certificate that the kernel accepts will do, wherever it comes from.
     fn decide<'a>(&self, file: &File, assessor: &Assessor<'a>, claim: &'a Claim) -> Assessment<'a> {

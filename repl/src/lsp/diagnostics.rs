@@ -69,9 +69,7 @@ pub fn verdict_diagnostics(
 
 /// An error in another file is shown at its import, or else at the first.
 pub fn errors(reading: &Reading, bad: &BadInput) -> Vec<Diagnostic> {
-    let is_import = |declaration: &Declaration| {
-        matches!(declaration.kind, DeclarationKind::ImportFile(_) | DeclarationKind::ImportStandard(_))
-    };
+    let is_import = |declaration: &Declaration| matches!(declaration.kind, DeclarationKind::Import(_));
     let imports: Vec<(Span, Option<FileId>)> = reading
         .declarations(reading.main)
         .into_iter()

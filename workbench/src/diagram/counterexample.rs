@@ -20,11 +20,17 @@ pub fn model_graph(model: &Countermodel) -> Result<Graph, TooLarge> {
     for (atom, worlds) in &model.atoms {
         worlds.iter().for_each(|&world| graph.nodes[world as usize].lines.push(atom.clone()));
     }
-    for (agent, (world, set)) in
-        model.intentions.iter().flat_map(|(agent, all)| all.iter().map(move |intention| (agent, intention)))
-    {
-        let set: Vec<String> = set.iter().map(u32::to_string).collect();
-        graph.nodes[*world as usize].lines.push(format!("I_{agent} {{{}}}", set.join(", ")));
+    let attitudes = model.attitudes.iter().map(|(name, lists)| (Some(name), lists));
+    for (attitude, lists) in [(None, &model.intentions)].into_iter().chain(attitudes) {
+        for (agent, (world, set)) in
+            lists.iter().flat_map(|(agent, all)| all.iter().map(move |entry| (agent, entry)))
+        {
+            let set: String = Vec::from_iter(set.iter().map(u32::to_string)).join(", ");
+            graph.nodes[*world as usize].lines.push(match attitude {
+                Some(name) => format!("{name}({agent}, {{{set}}})"),
+                None => format!("I_{agent} {{{set}}}"),
+            });
+        }
     }
     let actions = model.actions.iter().map(|(action, pairs)| (action.clone(), pairs, false));
     let beliefs = model.beliefs.iter().map(|(agent, pairs)| (format!("B_{agent}"), pairs, true));

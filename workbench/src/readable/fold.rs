@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anml_elaborate::Theory;
+use anml_elaborate::notation::as_holder;
 use anml_kernel::{Clause, Formula, Law, Lemma, Node, ProgramNode, Step, Term, Terms};
 use anml_prover::tactic::{Liveness, Remark, Remarks, ranking_text};
 use rustc_hash::FxHashMap;
@@ -287,6 +288,9 @@ impl<'a> ProofFolder<'a> {
                 naming("by induction on", terms.program(ProgramNode::Star(program)))
             }
             Step::Halting { program, .. } => naming("by induction on", terms.formula(Node::Halts(program))),
+            Step::Congruence { agent, .. } if as_holder(terms, agent).is_some() => {
+                words("since an attitude treats equivalents alike")
+            }
             Step::Congruence { .. } => words("since equivalents are intended alike"),
             Step::UseInclusion { .. } => words("by the meaning of inclusion"),
             Step::ProveInclusion { variable, .. } => {

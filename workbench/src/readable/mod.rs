@@ -5,11 +5,11 @@ mod merge;
 mod spell;
 
 use anml_elaborate::notation::Notation;
-use anml_elaborate::{Claim, Theory};
+use anml_elaborate::{Claim, Goal, Instance, Theory};
 use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step};
 use anml_prover::certificate::replay_answers;
 use anml_prover::tactic::{Argument, Remarks, argue};
-use anml_prover::{Answered, Budget, Evidence, Limits, SearchResult, Unknown};
+use anml_prover::{Answered, Budget, Evidence, Limits, Report, SearchResult, Unknown, Verdict};
 
 use fold::{Draft, ProofFolder, Sequent};
 use spell::ProofPrinter;
@@ -53,6 +53,11 @@ pub fn explain(
     limits: Limits,
 ) -> Result<Proof, Unknown> {
     let theory: &Theory = theory.of(claim);
+    if let (Goal::Valid(_), [general, others @ ..]) = (&claim.goal, &claim.instances[..])
+        && !others.is_empty()
+    {
+        return explain_general(theory, claim, general, limits);
+    }
     let mut proof = Proof::default();
     if claim.is_about_system() {
         let reason: Reason<String> =
@@ -92,6 +97,34 @@ pub fn explain(
         last.formula.clone_from(&claim.statement);
     }
     Ok(merge::without_repeats(proof))
+}
+
+/// Shows only the most general instance of a claim, since the proofs of the others mostly repeat it.
+fn explain_general(
+    theory: &Theory,
+    claim: &Claim,
+    general: &Instance,
+    limits: Limits,
+) -> Result<Proof, Unknown> {
+    let alone = Claim {
+        goal: Goal::Valid(general.formula),
+        instances: Vec::new(),
+        cautions: Vec::new(),
+        ..claim.clone()
+    };
+    let mut proof: Proof = match anml_prover::check(theory, &alone, limits) {
+        Report { verdict: Verdict::Unknown(limit), .. } => return Err(limit),
+        Report { evidence, .. } => {
+            explain(theory, &alone, &evidence.expect("a verdict has evidence"), limits)?
+        }
+    };
+    let words: String = match claim.instances.len() - 1 {
+        1 => "and a proof of its other instance".to_owned(),
+        count => format!("and proofs of its {count} instances at other agents"),
+    };
+    let reason: Reason<String> = Reason { words, terms: Vec::new() };
+    proof.lines.push(Line { formula: claim.name.clone(), from: vec![proof.lines.len()], reason });
+    Ok(proof)
 }
 
 /// Adds the proof of each thing that meanings imply, for the steps about the protocol to cite. Returns

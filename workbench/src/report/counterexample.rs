@@ -14,9 +14,13 @@ pub fn lines(counterexample: &Counterexample) -> Vec<String> {
         return account_lines(&account.lines);
     }
     let run = counterexample.run.iter().flat_map(run_lines);
-    run.chain(counterexample.remark.clone())
-        .chain(counterexample.model.iter().flat_map(model_lines))
-        .collect()
+    let mut lines: Vec<String> = run.chain(counterexample.remark.clone()).collect();
+    if let Some(model) = &counterexample.model {
+        let instance = counterexample.instance.as_ref().map(|instance| format!("Its instance `{instance}`"));
+        lines.push(format!("{} fails in world 0 of this model:", instance.as_deref().unwrap_or("It")));
+        lines.extend(model_table(model));
+    }
+    lines
 }
 
 pub fn listed(states: &[String]) -> String {
@@ -129,11 +133,14 @@ fn cell(items: impl Iterator<Item = String>) -> String {
     if items.is_empty() { "-".to_owned() } else { items.join(", ") }
 }
 
-fn model_lines(model: &Countermodel) -> Vec<String> {
+pub(super) fn model_table(model: &Countermodel) -> Vec<String> {
     let mut heading: Vec<String> = vec!["  world".to_owned(), "true there".to_owned()];
     heading.extend(model.actions.keys().map(|action| format!("{action} leads to")));
     heading.extend(model.beliefs.keys().map(|agent| format!("{agent} thinks possible")));
     heading.extend(model.intentions.keys().map(|agent| format!("{agent} intends")));
+    for (attitude, lists) in &model.attitudes {
+        heading.extend(lists.keys().map(|agent| format!("{attitude}({agent}, _)")));
+    }
     let mut rows: Vec<Vec<String>> = vec![heading];
     for world in 0..MAX_WORLDS.min(model.worlds as u32) {
         let atoms =
@@ -142,7 +149,7 @@ fn model_lines(model: &Countermodel) -> Vec<String> {
         for pairs in model.actions.values().chain(model.beliefs.values()) {
             row.push(cell(pairs.iter().filter(|pair| pair.0 == world).map(|pair| pair.1.to_string())));
         }
-        for lists in model.intentions.values() {
+        for lists in model.intentions.values().chain(model.attitudes.values().flat_map(|all| all.values())) {
             let set = |worlds: &[u32]| {
                 format!("{{{}}}", worlds.iter().map(u32::to_string).collect::<Vec<String>>().join(", "))
             };
@@ -150,8 +157,7 @@ fn model_lines(model: &Countermodel) -> Vec<String> {
         }
         rows.push(row);
     }
-    let mut lines: Vec<String> = vec!["It fails in world 0 of this model:".to_owned()];
-    lines.extend(aligned(&rows));
+    let mut lines: Vec<String> = aligned(&rows);
     if model.worlds > MAX_WORLDS as usize {
         lines.push(format!(
             "  … and {} more worlds, which --format json lists",

@@ -14,7 +14,7 @@ use crate::status::{Assessment, Status, TheoryAssessment};
 #[derive(Default)]
 pub struct Lines {
     file: String,
-    /// The warnings about the file's protocol, which go with its first claim.
+    /// The warnings about the file's acts and protocol, which go with its first claim.
     unreported: Vec<Warning>,
 }
 
@@ -38,7 +38,7 @@ impl Reporter for Lines {
     }
 }
 
-fn object(file: &str, of_file: &[Warning], assessment: &Assessment<'_>) -> Value {
+pub fn object(file: &str, of_file: &[Warning], assessment: &Assessment<'_>) -> Value {
     let Assessment { claim, report, .. } = assessment;
     let warnings: Vec<Value> = assessment
         .warnings()
@@ -63,8 +63,11 @@ fn object(file: &str, of_file: &[Warning], assessment: &Assessment<'_>) -> Value
     object
 }
 
-fn add_counterexample(object: &mut Value, counterexample: &Counterexample) {
+pub(super) fn add_counterexample(object: &mut Value, counterexample: &Counterexample) {
     let actions = |steps: &[RunStep]| steps.iter().map(|step| json!(step.action)).collect::<Value>();
+    if let Some(instance) = &counterexample.instance {
+        object["instance"] = json!(instance);
+    }
     if let Some(run) = &counterexample.run {
         object["run"] = actions(&run.steps);
         for (field, steps) in [("then", &run.then), ("loop", &run.repeats)] {
@@ -85,5 +88,8 @@ fn add_counterexample(object: &mut Value, counterexample: &Counterexample) {
             "beliefs": model.beliefs,
             "intentions": model.intentions,
         });
+        if !model.attitudes.is_empty() {
+            object["model"]["attitudes"] = json!(model.attitudes);
+        }
     }
 }

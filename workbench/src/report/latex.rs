@@ -12,11 +12,10 @@ pub fn lines(assessment: &Assessment<'_>, proof: Option<&Proof>) -> Vec<String> 
     let claim = assessment.claim;
     let mut lines: Vec<String> = vec![
         "\\begin{flushleft}".to_owned(),
-        format!("\\textbf{{{}}}: {}\\par", text(&claim.name), math(&claim.statement)),
+        format!("\\textbf{{{}}}: {}\\par", text(&claim.title()), math(&claim.statement)),
         format!("{}\\par", text(&judgement(assessment))),
     ];
-    let fixed = |line: &String| format!("\\texttt{{\\small {}}}\\par", text(line).replace(' ', "\\ "));
-    lines.extend(details(assessment).iter().map(fixed));
+    lines.extend(details(assessment).iter().map(|line| fixed_width(line)));
     if let Some(Proof { shorthands, lines: steps }) = proof {
         for shorthand in shorthands {
             lines.push(format!("Let {} be", math(&shorthand.name)));
@@ -32,7 +31,11 @@ pub fn lines(assessment: &Assessment<'_>, proof: Option<&Proof>) -> Vec<String> 
     lines
 }
 
-fn text(plain: &str) -> String {
+pub(super) fn fixed_width(line: &str) -> String {
+    format!("\\texttt{{\\small {}}}\\par", text(line).replace(' ', "\\ "))
+}
+
+pub(super) fn text(plain: &str) -> String {
     let escaped = |c: char| match c {
         '#' | '$' | '%' | '&' | '{' | '}' | '_' => format!("\\{c}"),
         '\\' => "\\textbackslash{}".to_owned(),
@@ -65,7 +68,7 @@ enum Bracket {
 }
 
 /// A formula or a program of the theory language.
-fn math(source: &str) -> String {
+pub(super) fn math(source: &str) -> String {
     let mut parts: Vec<String> = Vec::new();
     let mut open: Vec<Bracket> = Vec::new();
     let mut follows_operand = false;

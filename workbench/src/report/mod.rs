@@ -1,9 +1,11 @@
 //! What users and their tools read.
 
+pub mod changes;
 pub mod columns;
 pub mod conversations;
 pub mod counterexample;
 pub mod errors;
+pub mod grid;
 pub mod json;
 pub mod junit;
 pub mod latex;

@@ -23,7 +23,7 @@ pub fn explain(theory: &Theory, assessment: &mut Assessment<'_>, limits: Limits)
 /// The claim and its verdict, and then its proof or its counterexample.
 pub fn lines(assessment: &Assessment<'_>, proof: Option<&Proof>) -> Vec<String> {
     let claim = assessment.claim;
-    let heading: [String; 2] = [format!("{}: {}", claim.name, claim.statement), judgement(assessment)];
+    let heading: [String; 2] = [format!("{}: {}", claim.title(), claim.statement), judgement(assessment)];
     heading.into_iter().chain(details(assessment)).chain(proof.into_iter().flat_map(steps)).collect()
 }
 

@@ -2,74 +2,73 @@
 
 use anml_elaborate::Act;
 use anml_prover::{Report, Verdict};
+use serde_json::{Value, json};
 
 use super::columns::aligned;
-use super::markup::{markdown_code, markdown_text};
-use super::printable::printable;
+use super::grid::{Cell, Column, Markup, grid};
 use crate::status::{Assessment, Status};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Text,
-    Markdown,
+const ACT_COLUMNS: [Column; 3] = [
+    Column { heading: "Act", share: 26 },
+    Column { heading: "FP", share: 45 },
+    Column { heading: "RE", share: 28 },
+];
+
+/// The FP and the RE of an act. If they are `expanded`, those that they cite are written out.
+fn clauses(act: &Act, is_expanded: bool) -> &[String; 2] {
+    if is_expanded { &act.expanded } else { &act.written }
 }
 
-pub fn acts(format: Format, acts: &[Act]) -> Vec<String> {
-    match format {
+pub fn acts(markup: Markup, acts: &[Act], is_expanded: bool) -> Vec<String> {
+    if markup == Markup::Text {
         // Side by side, the conditions would not fit a terminal.
-        Format::Text => {
-            let rows = |act: &Act| {
-                [
-                    vec![act.form.clone(), format!("FP  {}", act.precondition)],
-                    vec![String::new(), format!("RE  {}", act.effect)],
-                ]
-            };
-            aligned(&acts.iter().flat_map(rows).collect::<Vec<Vec<String>>>())
-        }
-        Format::Markdown => {
-            let row = |act: &Act| [&act.form, &act.precondition, &act.effect].map(|cell| markdown_code(cell));
-            markdown(["Act", "FP", "RE"], acts.iter().map(row))
-        }
+        let rows = |act: &Act| {
+            let [precondition, effect] = clauses(act, is_expanded);
+            [
+                vec![act.form.clone(), format!("FP  {precondition}")],
+                vec![String::new(), format!("RE  {effect}")],
+            ]
+        };
+        return aligned(&Vec::from_iter(acts.iter().flat_map(rows)));
     }
+    let row = |act: &Act| {
+        [&act.form].into_iter().chain(clauses(act, is_expanded)).cloned().map(Cell::Formula).collect()
+    };
+    grid(markup, &ACT_COLUMNS, &Vec::from_iter(acts.iter().map(row)))
 }
 
-pub fn claims(format: Format, claims: &[Assessment<'_>]) -> Vec<String> {
-    match format {
-        Format::Text => {
-            let row = |assessment: &Assessment<'_>| {
-                let Assessment { claim, report, .. } = assessment;
-                vec![claim.name.clone(), verdict(assessment), uses(report).join(", ")]
-            };
-            let heading: Vec<String> = ["Claim", "Verdict", "Uses"].map(str::to_owned).into();
-            aligned(&[heading].into_iter().chain(claims.iter().map(row)).collect::<Vec<Vec<String>>>())
-        }
-        Format::Markdown => {
-            let row = |assessment: &Assessment<'_>| {
-                let Assessment { claim, report, .. } = assessment;
-                let uses: Vec<String> = uses(report).iter().map(|label| markdown_code(label)).collect();
-                [
-                    markdown_code(&claim.name),
-                    markdown_code(&claim.statement),
-                    markdown_text(&verdict(assessment)),
-                    uses.join(", "),
-                ]
-            };
-            markdown(["Claim", "Statement", "Verdict", "Uses"], claims.iter().map(row))
-        }
-    }
+pub fn act_object(act: &Act, is_expanded: bool) -> Value {
+    let [precondition, effect] = clauses(act, is_expanded);
+    json!({"act": act.name, "form": act.form, "fp": precondition, "re": effect})
 }
 
-fn uses(report: &Report) -> &[String] {
+pub fn claims(markup: Markup, claims: &[Assessment<'_>]) -> Vec<String> {
+    // A terminal has no room for the statements.
+    let has_statements: bool = markup != Markup::Text;
+    let columns = [("Claim", 24), ("Statement", 44), ("Verdict", 14), ("Uses", 17)]
+        .into_iter()
+        .filter(|&(heading, _)| has_statements || heading != "Statement")
+        .map(|(heading, share)| Column { heading, share });
+    let row = |assessment @ Assessment { claim, report, .. }: &Assessment<'_>| {
+        let mut cells: Vec<Cell> = vec![Cell::name(&claim.title())];
+        cells.extend(has_statements.then(|| Cell::Formula(claim.statement.clone())));
+        cells.extend([Cell::Words(verdict(assessment)), Cell::Names(uses(report).to_vec())]);
+        cells
+    };
+    grid(markup, &Vec::from_iter(columns), &Vec::from_iter(claims.iter().map(row)))
+}
+
+pub(super) fn uses(report: &Report) -> &[String] {
     if let Verdict::Proved(_, uses) = &report.verdict { uses } else { &[] }
 }
 
-fn verdict(assessment: &Assessment<'_>) -> String {
+pub(super) fn verdict(assessment: &Assessment<'_>) -> String {
     let report = &assessment.report;
     let mut remarks: Vec<String> =
         assessment.warnings().iter().map(|warning| warning.code.to_owned()).collect();
     remarks.extend((assessment.status() == Status::Failed).then(|| "NOT AS STATED".to_owned()));
     remarks.extend(if let Verdict::Unknown(reason) = &report.verdict {
-        Some(printable(&reason.to_string()))
+        Some(reason.to_string())
     } else {
         None
     });
@@ -78,9 +77,4 @@ fn verdict(assessment: &Assessment<'_>) -> String {
     } else {
         format!("{} ({})", report.verdict.word(), remarks.join(", "))
     }
-}
-
-fn markdown<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<String> {
-    let opening: [String; 2] = [format!("| {} |", heading.join(" | ")), format!("{}|", "|---".repeat(N))];
-    opening.into_iter().chain(rows.map(|row| format!("| {} |", row.join(" | ")))).collect()
 }

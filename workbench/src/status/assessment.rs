@@ -145,7 +145,7 @@ impl Assessment<'_> {
 #[derive(Debug)]
 pub struct TheoryAssessment {
     pub consistency: Consistency,
-    /// The warnings about its protocol.
+    /// The warnings about its acts and its protocol.
     pub warnings: Vec<Warning>,
     pub(super) denies_warnings: bool,
 }

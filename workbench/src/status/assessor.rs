@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anml_elaborate::{Claim, Goal, Theory};
-use anml_prover::{Limits, Report, SearchCache, Verdict};
+use anml_elaborate::{Claim, Goal, Theory, Warning};
+use anml_prover::{Limits, Report, SearchCache, Unknown, Verdict};
 
 use super::assessment::{Assessment, Coherence, Consistency, TheoryAssessment};
 
@@ -57,6 +57,9 @@ impl<'a> Assessor<'a> {
     pub fn verify(&self, claim: &'a Claim, certificate: &str) -> Assessment<'a> {
         let mut report =
             anml_prover::certificate::verify(self.theory, claim, certificate, self.limits, &self.cache);
+        if let Verdict::Unknown(Unknown::Misfit(misfit)) = report.verdict {
+            return self.assess(claim, self.search_after(claim, misfit));
+        }
         // A certificate holds no warnings, so they are searched for if the status depends on them.
         if self.denies_warnings
             && !claim.cautions.is_empty()
@@ -86,13 +89,25 @@ impl<'a> Assessor<'a> {
         Assessment { claim, report, consistency, coherence, denies_warnings: self.denies_warnings }
     }
 
-    /// Tests the theory's axioms, and looks for warnings about its protocol.
+    /// Tests the theory's axioms, and looks for warnings about its acts and its protocol.
     pub fn assess_theory(&self) -> TheoryAssessment {
-        let warnings = anml_prover::protocol_warnings(self.theory, self.limits);
-        TheoryAssessment { warnings, ..self.assess_axioms() }
+        let mut found: TheoryAssessment = self.assess_acts();
+        found.warnings.extend(anml_prover::protocol_warnings(self.theory, self.limits));
+        found
     }
 
-    /// Tests the theory's axioms, and leaves its protocol alone.
+    /// Tests the theory's axioms, and looks for warnings about its acts.
+    pub fn assess_acts(&self) -> TheoryAssessment {
+        let mut found: TheoryAssessment = self.assess_axioms();
+        found.warnings.clone_from(&self.theory.warnings);
+        // Where the axioms clash, no FP can hold, and that is reported already.
+        if found.consistency == Consistency::Passed {
+            found.warnings.extend(anml_prover::message_warnings(self.theory, self.limits));
+        }
+        found
+    }
+
+    /// Tests the theory's axioms, and looks for no warnings.
     pub fn assess_axioms(&self) -> TheoryAssessment {
         TheoryAssessment {
             consistency: self.consistency_of(self.theory),
@@ -103,6 +118,23 @@ impl<'a> Assessor<'a> {
 
     fn search(&self, claim: &Claim) -> Report {
         anml_prover::check_with_cache(self.theory, claim, self.limits, &self.cache)
+    }
+
+    /// A certificate that does not fit fails in any case. A search tells whether the claim itself still holds.
+    fn search_after(&self, claim: &Claim, misfit: String) -> Report {
+        let mut report: Report = self.search(claim);
+        let outlook: String = match (&report.verdict, claim.is_theorem) {
+            (Verdict::Proved(..), true) | (Verdict::Refuted(..), false) => {
+                "the claim still holds, so write it again with `anml check --certificates`".to_owned()
+            }
+            (Verdict::Unknown(limit), _) => format!("whether the claim still holds is unknown, as {limit}"),
+            _ => {
+                report.warnings.insert(0, Warning { code: "outdated-certificate", message: misfit });
+                return report;
+            }
+        };
+        let verdict = Verdict::Unknown(Unknown::Misfit(format!("{misfit}; {outlook}")));
+        Report { verdict, warnings: Vec::new(), evidence: None, ..report }
     }
 
     fn consistency_of(&self, seen: &Theory) -> Consistency {

@@ -26,7 +26,7 @@ impl From<Status> for ExitCode {
 
 pub fn status_without_verdict(reason: &Unknown) -> Status {
     match reason {
-        Unknown::Script(_) | Unknown::Certificate(_) => Status::Failed,
+        Unknown::Script(_) | Unknown::Certificate(_) | Unknown::Misfit(_) => Status::Failed,
         Unknown::OutOfRange(_) => Status::BadInput,
         _ => Status::Unknown,
     }

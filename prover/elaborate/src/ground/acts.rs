@@ -1,10 +1,12 @@
 //! Messages and acts: their arguments, their preconditions and their effects.
 
-use anml_kernel::{Action, Argument, Formula, Program, Symbol};
+use anml_kernel::{Action, Argument, Formula, Node, Opaque, Program, Symbol};
 use anml_syntax::Span;
 
 use super::grounder::{Binding, Context, Grounder, Polarity};
 use crate::fault::{Elaborated, Excuse, Fault, fail, out_of_range};
+use crate::names::builtin::Builtin;
+use crate::print::print_program;
 use crate::typed::declarations::Schema;
 use crate::typed::expressions::{self as typed, Clause, DataId, FormulaId, Junction, ProgramId, Role};
 use crate::typed::symbols::{ActionId, Sort};
@@ -87,8 +89,8 @@ impl Grounder<'_> {
 
     fn formula_argument(&mut self, sort: Sort, id: FormulaId) -> Elaborated<Formula> {
         let (name, _) = self.in_name(|this| this.formula(id))?;
-        if sort == Sort::Fact && self.terms().is_modal(name) {
-            let message = "expected a fact, but this has a modal operator";
+        if sort == Sort::Fact && !self.terms().is_fact(name) {
+            let message = "expected a fact, but this has a modal operator, or may have";
             return fail(self.theory.expressions[id].span, message, "give the parameter the sort `formula`");
         }
         if !self.context.is_name {
@@ -101,11 +103,23 @@ impl Grounder<'_> {
 
     /// The body of a schema, with these values for its parameters.
     pub(crate) fn schema_instance(&mut self, schema: &Schema, arguments: &[Argument]) -> Elaborated<Formula> {
-        let bindings =
-            schema.sorts.iter().zip(arguments).map(|(&sort, &argument)| self.binding_for(sort, argument));
-        let bindings: Vec<Binding> = bindings.collect();
         let context = Context { is_in_schema: true, polarity: Polarity::Positive, ..Context::default() };
-        self.in_context(context, |this| this.with_bindings(bindings, |this| this.formula(schema.body)))
+        let sorts = schema.sorts.iter().copied();
+        self.in_context(context, |this| {
+            this.with_arguments(sorts, arguments, |this| this.formula(schema.body))
+        })
+    }
+
+    /// Runs `work` with parameters of these sorts as the only variables.
+    pub(crate) fn with_arguments<T>(
+        &mut self,
+        sorts: impl Iterator<Item = Sort>,
+        arguments: &[Argument],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let bindings: Vec<Binding> =
+            sorts.zip(arguments).map(|(sort, &argument)| self.binding_for(sort, argument)).collect();
+        self.with_bindings(bindings, work)
     }
 
     /// The value that a parameter of this sort takes from an argument.
@@ -132,15 +146,14 @@ impl Grounder<'_> {
             return fail(span, "only a single action has an FP and an RE", help);
         };
         let Some(act) = self.vocabulary.act(program) else {
-            if self.context.is_in_schema {
-                self.findings.asked_placeholders.push((name, span));
-            }
-            return Ok(Formula::TRUE);
+            return self.clause_of_no_act(program, name, clause, span);
         };
-        let signature = &self.theory.symbols[act];
-        let Some(body) = self.theory.acts[act.0].as_ref().ok_or(Fault::Reported)?.clause(clause) else {
-            return Ok(Formula::TRUE);
-        };
+        let (signature, written) =
+            (&self.theory.symbols[act], self.theory.acts[act.0].as_ref().ok_or(Fault::Reported)?);
+        if written.is_stranger {
+            return Ok(self.clause_of_stranger(program, clause));
+        }
+        let Some(body) = written.clause(clause) else { return Ok(Formula::TRUE) };
         if self.context.citations >= MAX_CITATIONS {
             let message = format!("the FP or RE of `{}` is defined by itself", self.terms().name(name));
             return fail(span, message, "write the condition out");
@@ -163,6 +176,34 @@ impl Grounder<'_> {
             }
             _ => this.with_bindings(bindings, |this| this.formula(body)),
         })
+    }
+
+    fn clause_of_no_act(
+        &mut self,
+        action: Program,
+        name: Symbol,
+        clause: Clause,
+        span: Span,
+    ) -> Elaborated<Formula> {
+        if self.vocabulary.open_programs.contains(&name) {
+            let message = "a parameter of sort `program` has no FP or RE";
+            return fail(span, message, "give it the sort `action`, and write `FP(i.a)`");
+        }
+        if self.vocabulary.open_actions.contains(&name) {
+            self.opaque_clause.get_or_insert(span);
+            return Ok(self.terms().formula(Node::Opaque(Opaque::Clause(clause, action))));
+        }
+        if self.context.is_in_schema {
+            self.findings.asked_actions.push(name);
+        }
+        Ok(Formula::TRUE)
+    }
+
+    /// An importer may give a new act any FP and any RE.
+    fn clause_of_stranger(&mut self, action: Program, clause: Clause) -> Formula {
+        let spelling = format!("{}({})", Builtin::Clause(clause).name(), print_program(self.terms(), action));
+        let name: Symbol = self.terms().symbol(&spelling);
+        self.terms().formula(Node::Opaque(Opaque::Parameter(name)))
     }
 
     /// `sender(m)` or `receiver(m)`.

@@ -5,7 +5,7 @@ use anml_syntax::Span;
 use rustc_hash::FxHashSet;
 
 use super::grounder::Grounder;
-use super::mentions::ActionUse;
+use super::mentions::{ActionUse, Mentions};
 use super::vocabulary::Generated;
 use crate::fault::{Elaborated, Excuse, fail, out_of_range};
 use crate::sorts::checker::require_arity;
@@ -125,6 +125,13 @@ impl Grounder<'_> {
         )
     }
 
+    /// What `formula` mentions, as if it were written at `site`.
+    pub(crate) fn mentions_of(&mut self, formula: Formula, site: Span) -> Mentions {
+        let outer: Mentions = std::mem::take(&mut self.mentions);
+        self.mention_parts(formula.into(), site);
+        std::mem::replace(&mut self.mentions, outer)
+    }
+
     /// Records what the value of a parameter mentions, as if it were written at `site`.
     pub(super) fn mention_parts(&mut self, value: Term, site: Span) {
         let mut pending: Vec<(Term, bool)> = vec![(value, self.context.is_under_attitude)];
@@ -141,6 +148,10 @@ impl Grounder<'_> {
                     Node::True | Node::Follows { .. } => {}
                     Node::Atom(_) | Node::Variable(_) | Node::Done(_) => {
                         self.mention_leaf(formula.unsigned(), is_under_attitude, site);
+                    }
+                    // It may be anything that is free of the runs.
+                    Node::Opaque(_) => {
+                        self.mentions.attitude.get_or_insert(site);
                     }
                     Node::And(ref operands) | Node::Marked(_, ref operands) => {
                         operands.iter().for_each(|&operand| open(&[operand.into()]));

@@ -2,15 +2,17 @@
 //!
 //! Constants are folded away, except inside a name, where every connective leaves a node of its own.
 
-use anml_kernel::{Formula, Mark, Node, Program, Symbol, deep};
+use anml_kernel::{Formula, Mark, Node, Program, Symbol, Term, deep};
 use anml_syntax::Span;
 use anml_syntax::tree::Attitude;
 
 use super::grounder::{Binding, Context, Grounder, Polarity};
 use super::mentions::{ActionUse, Mentions};
 use crate::fault::{Elaborated, Excuse, Fault, fail};
+use crate::notation::holder;
 use crate::typed::evaluate::{MEMBERS_PER_NODE, compare};
 use crate::typed::expressions::{self as typed, Binder, DataId, FormulaId, Junction, Level, ProgramId};
+use crate::typed::symbols::AttitudeId;
 
 impl Polarity {
     fn flipped(self) -> Self {
@@ -136,28 +138,46 @@ impl Grounder<'_> {
             }
             typed::Formula::Box(program, body) => {
                 let (program, body) = (self.program(program)?, self.formula(body)?);
+                self.note_demand(program, Polarity::Positive);
                 self.terms().boxed(program, body)
             }
             typed::Formula::Diamond(program, body) => {
                 let (program, body) = (self.program(program)?, self.formula(body)?);
+                self.note_demand(program, Polarity::Negative);
                 self.terms().diamond(program, body)
             }
             typed::Formula::Attitude(Attitude::Knows, agent, body) => self.knowledge(agent, body, site)?,
             typed::Formula::Attitude(attitude, agents, body) => {
-                self.attitude(attitude, agents, body, site)?
+                self.attitude(attitude, None, agents, body, site)?
+            }
+            typed::Formula::Declared(declared, agent, body) => {
+                self.attitude(Attitude::Intends, Some(declared), agent, body, site)?
             }
             typed::Formula::Done(program) => self.done(program, site)?,
             typed::Formula::Halts(program) => self.halts(program)?,
             typed::Formula::Clause(clause, action) => {
                 let span: Span = self.theory.expressions[action].span;
                 let (action, _) = self.with_mentions(|this| this.program(action))?;
-                self.clause(action, clause, span)?
+                let formula: Formula = self.clause(action, clause, span)?;
+                if matches!(self.terms().node(formula), Node::Opaque(_)) {
+                    self.mention_parts(formula.into(), site);
+                }
+                formula
             }
             typed::Formula::Variables(ref about) => self.about_variables(about)?,
             typed::Formula::Runs(about) => {
                 self.with_polarity(Polarity::Neither, |this| this.about_runs(about, site))?
             }
         })
+    }
+
+    /// A box or a diamond over a message may need it to be possible, unless it has the `harmless` polarity.
+    fn note_demand(&mut self, program: Program, harmless: Polarity) {
+        if self.context.is_in_schema && self.context.polarity != harmless && !self.findings.demands_message {
+            let parts: Vec<Term> = self.terms().subterms([program]);
+            self.findings.demands_message =
+                parts.into_iter().filter_map(Term::program).any(|part| self.vocabulary.is_message(part));
+        }
     }
 
     /// A schema's instance loses a conjunct that is out of range, if that only makes it weaker.
@@ -234,9 +254,12 @@ impl Grounder<'_> {
         self.terms().any(halves)
     }
 
+    /// A `declared` attitude obeys the kernel's one law of intention, and so is the intention of a holder
+    /// that is no agent.
     fn attitude(
         &mut self,
         attitude: Attitude,
+        declared: Option<AttitudeId>,
         subscript: DataId,
         body: FormulaId,
         site: Span,
@@ -250,7 +273,8 @@ impl Grounder<'_> {
                 if !self.context.is_in_schema {
                     self.note_group(&self.vocabulary.members(agent).clone());
                 }
-                vec![agent]
+                let names = &self.theory.symbols.attitudes;
+                vec![declared.map_or(agent, |declared| holder(self.terms(), &names[declared.0], agent))]
             }
         };
         let is_intention = attitude == Attitude::Intends;
@@ -281,7 +305,7 @@ impl Grounder<'_> {
     }
 
     /// Runs `work` on a tree that serves as a name, and returns what that mentions.
-    pub(super) fn in_name<T>(
+    pub(crate) fn in_name<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Elaborated<T>,
     ) -> Elaborated<(T, Mentions)> {

@@ -67,8 +67,10 @@ pub(crate) struct Findings {
     /// The conditions under which a claim draws on the meanings in force.
     pub(crate) reliances: Vec<Formula>,
     pub(crate) parties: Parties,
-    /// The placeholders of a schema whose FP or RE was asked for.
-    pub(crate) asked_placeholders: Vec<(Symbol, Span)>,
+    /// The names of the actions in a schema that are no acts, and whose FP or RE was asked for.
+    pub(crate) asked_actions: Vec<Symbol>,
+    /// A schema may need a message to be possible.
+    pub(crate) demands_message: bool,
 }
 
 /// The temporal operators that stand as atoms, and what they are spelt out as.
@@ -93,6 +95,8 @@ pub(crate) struct Grounder<'a> {
     pub(crate) stage: Stage,
     /// Some declaration had an error, so what is missing may have been declared there.
     pub(crate) has_errors: bool,
+    /// Where an FP or an RE was first left opaque.
+    pub(crate) opaque_clause: Option<Span>,
     pub(crate) protocol: Option<CompiledProtocol>,
     pub(crate) agents: Agents,
     pub(super) deferred: Deferred,
@@ -150,13 +154,18 @@ impl<'a> Grounder<'a> {
             meter,
             stage: Stage::Rules,
             has_errors: false,
+            opaque_clause: None,
             protocol: None,
             agents: Agents::default(),
             deferred: Deferred::default(),
             plain_forms: FxHashMap::default(),
             notes: keeps_notation.then(Notes::default),
             tracks_parties: theory.schemas.iter().any(|schema| schema.sorts.iter().any(ranges_over_acts))
-                && theory.symbols.acts_in_use().any(|act| theory.symbols[act].is_message),
+                && theory.symbols.signatures.iter().zip(&theory.acts).any(|(signature, act)| {
+                    signature.is_message
+                        && (theory.symbols[signature.action].is_in_use
+                            || act.as_ref().is_some_and(|act| act.is_stranger))
+                }),
             bindings: Vec::new(),
             base: 0,
             context: Context::default(),
@@ -171,6 +180,11 @@ impl<'a> Grounder<'a> {
 
     pub(crate) fn binding(&self, level: Level) -> &Binding {
         &self.bindings[self.base + level.0]
+    }
+
+    /// The values of the variables in scope, outermost first.
+    pub(crate) fn bindings(&self) -> &[Binding] {
+        &self.bindings[self.base..]
     }
 
     /// Runs `work` with `bindings` as the only variables.

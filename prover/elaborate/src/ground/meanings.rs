@@ -5,7 +5,7 @@ use anml_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use super::grounder::Grounder;
-use super::mentions::refuse_mixed_clause;
+use super::mentions::{Mentions, refuse_mixed_clause};
 use super::protocol::{DerivedMeaning, LabelledRules};
 use super::temporal::settle;
 use crate::fault::{Elaborated, Fault, fail};
@@ -126,10 +126,7 @@ impl Grounder<'_> {
         if !self.theory.has_blocks {
             return Ok(false);
         }
-        let ((), mentions) = self.with_mentions(|this| {
-            this.mention_parts(precondition.into(), site);
-            Ok(())
-        })?;
+        let mentions: Mentions = self.mentions_of(precondition, site);
         refuse_mixed_clause(&mentions, site).map(|()| mentions.attitude.is_none())
     }
 

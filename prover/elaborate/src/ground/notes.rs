@@ -16,9 +16,10 @@ impl Grounder<'_> {
         let notes: &mut Notes = self.notes.as_mut().filter(|_| !self.context.is_name)?;
         let is_new = notes.last.replace(term) != Some(term);
         let is_compound: bool = match term {
-            Term::Formula(formula) => {
-                !matches!(self.terms().node(formula), Node::True | Node::Atom(_) | Node::Done(_))
-            }
+            Term::Formula(formula) => !matches!(
+                self.terms().node(formula),
+                Node::True | Node::Atom(_) | Node::Done(_) | Node::Opaque(_)
+            ),
             Term::Program(program) => !self.terms().is_primitive(program),
         };
         is_compound.then_some(is_new)
@@ -79,7 +80,9 @@ impl Grounder<'_> {
             Binding::Data(Value::Set(ref members)) => format!("{{{}}}", symbols.spell_all(members)),
             Binding::Formula(formula) => match terms.node(formula) {
                 Node::True => print_formula(terms, formula),
-                Node::Atom(_) | Node::Done(_) if !formula.is_negated() => print_formula(terms, formula),
+                Node::Atom(_) | Node::Done(_) | Node::Opaque(_) if !formula.is_negated() => {
+                    print_formula(terms, formula)
+                }
                 _ => format!("({})", print_formula(terms, formula)),
             },
             Binding::Program(program) if terms.is_primitive(program) => print_program(terms, program),

@@ -1,9 +1,12 @@
-//! The groups that a text names, which a schema about messages ranges over beside the agents.
+//! What a text names that schemas must range over, beside the declared agents and acts.
 
 use std::collections::BTreeSet;
 
+use anml_kernel::Symbol;
+
 use crate::typed::expressions::Role;
-use crate::typed::value::{Member, Members};
+use crate::typed::symbols::ActId;
+use crate::typed::value::{AgentId, Member, Members};
 
 /// A group that is written out or declared counts in both roles. One that depends on a bound
 /// variable counts where it stands, or `forall Y subset G` would square the number of instances.
@@ -11,6 +14,10 @@ use crate::typed::value::{Member, Members};
 pub(crate) struct Parties {
     senders: BTreeSet<Members>,
     receivers: BTreeSet<Members>,
+    /// The strangers that stand for the parameters of a claim.
+    pub(crate) agents: BTreeSet<AgentId>,
+    pub(crate) acts: BTreeSet<ActId>,
+    pub(crate) programs: BTreeSet<Symbol>,
 }
 
 impl Parties {
@@ -43,5 +50,8 @@ impl Parties {
     pub(crate) fn extend(&mut self, other: &Self) {
         self.senders.extend(other.senders.iter().cloned());
         self.receivers.extend(other.receivers.iter().cloned());
+        self.agents.extend(&other.agents);
+        self.acts.extend(&other.acts);
+        self.programs.extend(&other.programs);
     }
 }

@@ -25,8 +25,10 @@ impl Grounder<'_> {
             AboutRuns::Standard(property) => return self.standard_property(property, site),
             AboutRuns::Feasible(label) => return self.feasible(label, site),
             AboutRuns::Justified(label) => return self.justified(label, site),
-            AboutRuns::Always(body) => return self.temporal(body, Temporal::Always),
-            AboutRuns::Eventually(body) => return self.temporal(body, Temporal::Eventually),
+            AboutRuns::Always(body) => return self.temporal(Temporal::Always, |this| this.formula(body)),
+            AboutRuns::Eventually(body) => {
+                return self.temporal(Temporal::Eventually, |this| this.formula(body));
+            }
             AboutRuns::Next(body) => Temporal::Next(self.formula(body)?),
             AboutRuns::Unless(kept, goal) => Temporal::Unless(self.formula(kept)?, self.formula(goal)?),
             AboutRuns::Until(kept, goal) => Temporal::Until(self.formula(kept)?, self.formula(goal)?),
@@ -123,9 +125,13 @@ impl Grounder<'_> {
     }
 
     /// `always` or `eventually`. Over plain states its form can be given at once.
-    fn temporal(&mut self, body: FormulaId, operator: fn(Formula) -> Temporal) -> Elaborated<Formula> {
+    pub(crate) fn temporal(
+        &mut self,
+        operator: fn(Formula) -> Temporal,
+        body: impl FnOnce(&mut Self) -> Elaborated<Formula>,
+    ) -> Elaborated<Formula> {
         let uses: usize = self.deferred.uses;
-        let operator: Temporal = operator(self.formula(body)?);
+        let operator: Temporal = operator(body(self)?);
         let is_plain = self.context.is_in_rule || !self.theory.has_blocks && self.deferred.uses == uses;
         Ok(if is_plain { self.spelling(operator) } else { self.deferred(operator) })
     }

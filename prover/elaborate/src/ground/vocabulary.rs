@@ -63,6 +63,10 @@ pub(crate) struct Vocabulary<'a> {
     actions: FxHashMap<Symbol, ActionId>,
     /// For each agent, the `skip` that the file of its block declares.
     pub(crate) skips: FxHashMap<Symbol, ActionId>,
+    /// The placeholders for actions whose FP and RE stay opaque.
+    pub(crate) open_actions: Vec<Symbol>,
+    /// What stands for a program, which has no FP or RE.
+    pub(crate) open_programs: Vec<Symbol>,
     states: FxHashSet<Formula>,
     generated: FxHashMap<Generated, Formula>,
     origins: FxHashMap<Formula, Generated>,
@@ -77,6 +81,8 @@ impl<'a> Vocabulary<'a> {
             members: FxHashMap::default(),
             actions: FxHashMap::default(),
             skips: FxHashMap::default(),
+            open_actions: Vec::new(),
+            open_programs: Vec::new(),
             states: FxHashSet::default(),
             generated: FxHashMap::default(),
             origins: FxHashMap::default(),
@@ -88,7 +94,14 @@ impl<'a> Vocabulary<'a> {
     pub(crate) fn name(&mut self, members: &Members) -> Symbol {
         let spelling: String = match **members {
             [only] => self.symbols.spell(only),
-            _ => format!("{{{}}}", self.symbols.spell_all(members)),
+            _ => {
+                let mut names: Vec<String> =
+                    members.iter().map(|&member| self.symbols.spell(member)).collect();
+                if self.symbols.spells_groups_in_order {
+                    names.sort_unstable();
+                }
+                format!("{{{}}}", names.join(", "))
+            }
         };
         let name: Symbol = self.terms.symbol(&spelling);
         self.members.entry(name).or_insert_with(|| members.clone());

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::agents::finish_system;
 use super::claims::Claims;
-use super::laws::{Laws, Schemas};
+use super::laws::{Laws, Variant};
 use crate::fault::{Elaborated, fail};
 use crate::ground::grounder::Grounder;
 use crate::theory::{Act, Claim, Group, SessionNames, Theory};
@@ -28,7 +28,7 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
     let symbols: &Symbols = &typed.symbols;
     let notation = grounder.take_notation();
     let system: Option<AgentSystem> = finish_system(&mut grounder);
-    let has_schemas = laws.schemas.iter().any(|schemas| !schemas.instances.is_empty());
+    let has_schemas = laws.variants.iter().any(|variant| !variant.schemas.is_empty());
     let believers = symbols.agents_in_use().filter(|_| has_schemas).map(Member::Agent);
     let believers: Vec<Symbol> = believers.map(|agent| grounder.vocabulary.name_of_one(agent)).collect();
     let members: FxHashMap<Symbol, Vec<usize>> = members(&grounder);
@@ -37,13 +37,20 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
         grounder.protocol.map(|compiled| (compiled.kernel, compiled.statechart)).unzip();
     let common = Common { terms: grounder.vocabulary.terms, protocol, system };
 
-    let (own, others): (&Schemas, &[Schemas]) = (&laws.schemas[0], &laws.schemas[1..]);
+    let (own, others): (&Variant, &[Variant]) = (&laws.variants[0], &laws.variants[1..]);
     let variant_kernels: Vec<Result<anml_kernel::Theory, Rejection>> =
-        others.iter().map(|schemas| kernel(common.clone(), &laws, schemas)).collect();
+        others.iter().map(|variant| kernel(common.clone(), variant)).collect();
     let refuse = |rejection: Rejection| refusal(typed, &rejection);
-    let with_variant = |(claim, &variant): (Claim, &usize)| Claim { variant, ..claim };
+    let mut variants = laws.of_claims.iter();
+    let [written, probes]: [Vec<Claim>; 2] = [claims.claims, claims.probes].map(|claims| {
+        claims
+            .into_iter()
+            .zip(&mut variants)
+            .map(|((claim, _), &variant)| Claim { variant, ..claim })
+            .collect()
+    });
     let mut theory = Theory {
-        kernel: kernel(common, &laws, own).or_else(refuse)?,
+        kernel: kernel(common, own).or_else(refuse)?,
         labels: laws.labels(own),
         believers,
         statechart,
@@ -51,13 +58,8 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
         agents: symbols.agents_in_use().map(|agent| symbols[agent].name.to_string()).collect(),
         members,
         groups: constants(symbols).filter_map(|constant| group(symbols, constant)).collect(),
-        claims: claims
-            .claims
-            .into_iter()
-            .map(|lowered| lowered.claim)
-            .zip(&laws.variants)
-            .map(with_variant)
-            .collect(),
+        claims: written,
+        probes,
         skipped: typed
             .claims
             .iter()
@@ -65,6 +67,7 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
             .map(|claim| claim.name.clone())
             .collect(),
         acts,
+        warnings: typed.warnings.clone(),
         parameters: (constants(symbols).filter(|constant| matches!(constant.value, Value::One(_))))
             .map(|parameter| parameter.name.to_string())
             .collect(),
@@ -76,15 +79,16 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
     };
     let variants = variant_kernels.into_iter().zip(others);
     let variants =
-        variants.map(|(kernel, schemas)| Ok(theory.with_laws(kernel.or_else(refuse)?, laws.labels(schemas))));
+        variants.map(|(kernel, variant)| Ok(theory.with_laws(kernel.or_else(refuse)?, laws.labels(variant))));
     theory.variants = variants.collect::<Elaborated<_>>()?;
     Ok(theory)
 }
 
-fn kernel(common: Common, laws: &Laws, schemas: &Schemas) -> Result<anml_kernel::Theory, Rejection> {
+fn kernel(common: Common, laws: &Variant) -> Result<anml_kernel::Theory, Rejection> {
     let axioms = laws.axioms.iter().map(|axiom| axiom.law).collect();
-    let schemas = schemas.instances.iter().map(|instance| instance.law.clone()).collect();
-    let theory = anml_kernel::Theory::new(common.terms, axioms, schemas)?.with_protocol(common.protocol);
+    let schemas = laws.schemas.iter().map(|schema| schema.law.clone()).collect();
+    let theory = anml_kernel::Theory::new(common.terms.with_clauses(laws.clauses.clone()), axioms, schemas)?
+        .with_protocol(common.protocol);
     match common.system {
         Some(system) => theory.with_agents(system),
         None => Ok(theory),
@@ -134,13 +138,22 @@ fn members(grounder: &Grounder<'_>) -> FxHashMap<Symbol, Vec<usize>> {
 
 fn acts(grounder: &Grounder<'_>) -> Vec<Act> {
     let typed: &TypedTheory = grounder.theory;
-    let acts = typed.symbols.acts_in_use().filter_map(|act| typed.acts[act.0].as_ref());
-    acts.map(|act| {
+    let acts = typed
+        .symbols
+        .acts_in_use()
+        .filter_map(|act| Some((&typed.symbols[act], typed.acts[act.0].as_ref()?)));
+    acts.map(|(signature, act)| {
         let text = |clause: Clause| match act.clause(clause) {
             Some(body) => grounder.sources.one_line(typed.expressions[body].span),
             None => "true".to_owned(),
         };
-        Act { form: act.form.clone(), precondition: text(Clause::Precondition), effect: text(Clause::Effect) }
+        Act {
+            name: typed.symbols[signature.action].name.to_string(),
+            form: act.form.clone(),
+            written: Clause::BOTH.map(text),
+            expanded: act.expanded.clone(),
+            whole_text: act.whole_text.clone(),
+        }
     })
     .collect()
 }

@@ -4,19 +4,24 @@
 mod agents;
 mod assemble;
 mod claims;
+mod compare;
 mod laws;
 mod protocol;
+mod runs;
 
 use anml_syntax::{FileId, Sources};
 
 use crate::fault::Errors;
-use crate::ground::grounder::{Grounder, Stage};
+use crate::ground::grounder::Grounder;
 use crate::input::Options;
 use crate::meter::Meter;
 use crate::theory::Theory;
 use crate::typed::declarations::TypedTheory;
 use claims::Claims;
 use laws::Laws;
+use runs::lower_runs;
+
+pub(crate) use compare::compare;
 
 /// What the theory's claims are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,22 +44,14 @@ pub(crate) fn lower(
 ) -> Option<Theory> {
     let meter = Meter::new(options.max_expansion, options.stop);
     let mut grounder = Grounder::new(theory, sources, meter, options.keeps_notation);
-    grounder.has_errors = !errors.is_empty();
-    agents::declare_blocks(&mut grounder, errors);
-    grounder.protocol = protocol::lower_protocol(&mut grounder, errors);
-
-    (grounder.stage, grounder.has_errors) = (Stage::Blocks, !errors.is_empty());
-    agents::lower_commands(&mut grounder, errors);
-
-    (grounder.stage, grounder.has_errors) = (Stage::Claims, !errors.is_empty());
-    agents::describe_actions(&mut grounder, errors);
+    lower_runs(&mut grounder, errors);
     let claims: Claims = match purpose {
         Purpose::Check { main } => claims::of_file(&mut grounder, main, &options.only, errors),
         Purpose::Prove => claims::written(&mut grounder, errors),
         Purpose::Reach => claims::unreachable(&mut grounder, errors),
     };
 
-    let laws: Laws = laws::lower_laws(&mut grounder, &claims.parties(), errors);
+    let laws: Laws = laws::lower_laws(&mut grounder, &claims.settings(), errors);
     if !errors.is_empty() {
         return None;
     }

@@ -108,7 +108,8 @@ impl<'a, 't> Binder<'a, 't> {
         let positions: Vec<Position> = match expr {
             Expr::Name(name, arguments) => {
                 let position = self.settled(name, position);
-                let is_own = self.setting.own_variables.contains(&&*name.text);
+                let is_own =
+                    self.setting.own_variables.contains(&&*self.scope.full_name(name.span.file, &name.text));
                 let reference = self.refer(name, position, arguments.len(), is_own, position);
                 self.record(id, reference, position, arguments.len())
             }
@@ -177,7 +178,12 @@ impl<'a, 't> Binder<'a, 't> {
             }
             return Some(Reference::Bound(self.variables.len() - 1 - at));
         }
-        if may_be_of_block && let Some(variable) = self.scope.symbols.variable_names.get_index_of(&*name.text)
+        if may_be_of_block
+            && let Some(variable) = self
+                .scope
+                .symbols
+                .variable_names
+                .get_index_of(&*self.scope.full_name(name.span.file, &name.text))
         {
             // A block's variable hides any other thing of its name, but no action.
             let action: Option<ActionId> = self.meaning(name).action;
@@ -203,7 +209,10 @@ impl<'a, 't> Binder<'a, 't> {
         let own: Meaning = self.scope.meaning(name.span.file, &name.text);
         let Some(citer) = self.setting.citer else { return own };
         // A cited theorem is proved again, so no stand-in can make a verdict wrong.
-        let stand_in: Meaning = self.scope.meaning(citer, &name.text);
+        let [aliased, plain]: [Meaning; 2] = [&*self.scope.full_name(name.span.file, &name.text), &name.text]
+            .map(|name| self.scope.meaning(citer, name));
+        let stand_in =
+            Meaning { thing: aliased.thing.or(plain.thing), action: aliased.action.or(plain.action), ..own };
         let thing: Option<Thing> = match (own.thing, stand_in.thing) {
             (Some(Thing::Macro(_)) | None, _) | (_, None) => own.thing,
             _ => stand_in.thing,
@@ -234,6 +243,11 @@ impl<'a, 't> Binder<'a, 't> {
         match (meaning, act) {
             (Meaning { thing: Some(Thing::Macro(id)), .. }, _) => {
                 self.scope.macros[id.0].parameters.iter().copied().chain([Position::Unknown]).collect()
+            }
+            (Meaning { thing: Some(Thing::Attitude(_)), action, .. }, _)
+                if action.is_none() || position != Position::Program =>
+            {
+                vec![Position::Data, Position::Formula]
             }
             (_, Some(act)) if position != Position::Formula => {
                 symbols[act].sorts.iter().copied().map(Position::of).collect()

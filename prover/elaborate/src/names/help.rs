@@ -1,7 +1,7 @@
 //! The error for a name that is not declared, with the likeliest fix.
 
 use anml_syntax::tree::Name;
-use anml_syntax::{Diagnostic, nearest, swallowed_keyword};
+use anml_syntax::{ALIAS_SEPARATOR, Diagnostic, nearest, swallowed_keyword};
 
 use super::scope::{Position, Scope};
 use super::table::Thing;
@@ -26,6 +26,7 @@ pub(super) fn undeclared(
     };
     let help: String = missing_space(scope, name, variables)
         .or_else(|| declared_elsewhere(scope, name))
+        .or_else(|| suggests.then(|| under_alias(scope, name)).flatten())
         .or_else(|| suggests.then(similar).flatten())
         .unwrap_or_else(|| how_to_declare(scope, &name.text, position));
     Diagnostic::new(name.span, format!("`{}` is not declared", name.text), help)
@@ -60,6 +61,12 @@ fn declared_elsewhere(scope: &Scope<'_>, name: &Name) -> Option<String> {
     } else {
         "a declaration cannot use its own name".to_owned()
     })
+}
+
+fn under_alias(scope: &Scope<'_>, name: &Name) -> Option<String> {
+    let is_it = |full: &&str| full.rsplit_once(ALIAS_SEPARATOR).is_some_and(|(_, last)| *last == *name.text);
+    let full_name: &str = scope.visible_names(name.span.file).filter(is_it).min()?;
+    Some(format!("its theory is imported under an alias: write `{full_name}`"))
 }
 
 fn how_to_declare(scope: &Scope<'_>, text: &str, position: Position) -> String {

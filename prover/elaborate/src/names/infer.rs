@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use anml_syntax::Span;
 use anml_syntax::tree::{Expr, Name};
+use anml_syntax::{ALIAS_SEPARATOR, Span};
 
 use super::builtin::Builtin;
 use super::scope::{Meaning, Position, Scope};
@@ -32,6 +32,9 @@ pub(crate) struct Inference {
 impl Inference {
     /// A clash of sorts leaves the name as it was, and is reported where the name is used.
     pub(super) fn infer(&mut self, scope: &mut Scope<'_>, name: &Name, position: Position, arity: usize) {
+        if name.text.contains(ALIAS_SEPARATOR) {
+            return;
+        }
         let Meaning { thing, action, builtin } = scope.meaning(name.span.file, &name.text);
         let is_built_in = builtin.is_some_and(|builtin| is_meant(builtin, scope, position, arity));
         // So `[accept]p` means what it seems to, whatever messages the theory has.

@@ -1,5 +1,7 @@
 //! The names that have been declared so far, and what each use of a name refers to.
 
+use std::borrow::Cow;
+
 use anml_syntax::tree::{self, ExprId, Name, Tree};
 use anml_syntax::{FileId, Sources, Span};
 use rustc_hash::FxHashMap;
@@ -9,7 +11,7 @@ use super::table::{Actions, MacroId, Thing, Things};
 use super::visibility::{Place, Visibility};
 use crate::fault::{Elaborated, fail};
 use crate::load::Loaded;
-use crate::typed::symbols::{Action, ActionId, Agent, Family, FamilyId, Sort, Symbols};
+use crate::typed::symbols::{Action, ActionId, Agent, AttitudeId, Family, FamilyId, Sort, Symbols};
 use crate::typed::value::AgentId;
 
 /// What sort of thing the text around an expression asks for.
@@ -62,6 +64,7 @@ pub(crate) struct Scope<'t> {
     pub(crate) tree: &'t Tree,
     pub(crate) sources: &'t Sources,
     pub(crate) visibility: Visibility,
+    pub(crate) prefixes: &'t FxHashMap<FileId, Box<str>>,
     pub(crate) things: Things,
     pub(crate) actions: Actions,
     pub(crate) symbols: Symbols,
@@ -92,6 +95,7 @@ impl<'t> Scope<'t> {
             tree: &loaded.tree,
             sources,
             visibility: Visibility::new(loaded),
+            prefixes: &loaded.prefixes,
             things: Things::new(),
             actions: Actions::new(),
             symbols: Symbols::default(),
@@ -103,10 +107,21 @@ impl<'t> Scope<'t> {
         }
     }
 
+    /// The name that is declared for what `reader` calls `name`. They differ in a file that has an alias.
+    pub(crate) fn full_name<'n>(&self, reader: FileId, name: &'n str) -> Cow<'n, str> {
+        self.prefixes.get(&reader).map_or(name.into(), |prefix| format!("{prefix}{name}").into())
+    }
+
+    /// The same, for a name that is declared by its use.
+    pub(crate) fn implied_name(&self, name: &str, span: Span) -> Name {
+        Name { text: self.full_name(span.file, name).into(), span }
+    }
+
     pub(crate) fn meaning(&self, reader: FileId, name: &str) -> Meaning {
+        let full_name: Cow<'_, str> = self.full_name(reader, name);
         Meaning {
-            thing: self.things.seen(&self.visibility, reader, name),
-            action: self.actions.seen(&self.visibility, reader, name),
+            thing: self.things.seen(&self.visibility, reader, &full_name),
+            action: self.actions.seen(&self.visibility, reader, &full_name),
             builtin: Builtin::named(name),
         }
     }
@@ -174,6 +189,17 @@ impl<'t> Scope<'t> {
         Ok(id)
     }
 
+    pub(crate) fn declare_attitude(&mut self, name: &Name, is_local: bool) -> Elaborated<Thing> {
+        let attitude: AttitudeId = match self.namesake(name, is_local) {
+            Some(Thing::Attitude(known)) => known,
+            _ => {
+                self.symbols.attitudes.push(name.text.clone());
+                AttitudeId(self.symbols.attitudes.len() - 1)
+            }
+        };
+        self.declare(name, is_local, Thing::Attitude(attitude))
+    }
+
     pub(crate) fn declare_macro(&mut self, name: &Name, is_local: bool, new: Macro) -> Elaborated<Thing> {
         self.macros.push(new);
         self.declare(name, is_local, Thing::Macro(MacroId(self.macros.len() - 1)))
@@ -215,9 +241,10 @@ impl<'t> Scope<'t> {
 
     /// The agents that `stem[k]` can be in the file of `stem`, by their numbers.
     pub(crate) fn numbered_agents(&self, stem: &Name) -> FxHashMap<i64, AgentId> {
+        let full_stem: Cow<'_, str> = self.full_name(stem.span.file, &stem.text);
         let numbered = |agent: AgentId| {
             let name: &str = &self.symbols[agent].name;
-            let digits: &str = name.strip_prefix(&*stem.text)?;
+            let digits: &str = name.strip_prefix(&*full_stem)?;
             let number = digits.parse::<i64>().ok().filter(|number| number.to_string() == digits)?;
             let seen: Option<Thing> = self.things.seen(&self.visibility, stem.span.file, name);
             (seen == Some(Thing::Agent(agent))).then_some((number, agent))

@@ -4,7 +4,7 @@ use anml_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
 
 use super::visibility::{Place, Visibility};
-use crate::typed::symbols::{ActionId, ConstantId, FamilyId, VariableName};
+use crate::typed::symbols::{ActionId, AttitudeId, ConstantId, FamilyId, VariableName};
 use crate::typed::value::AgentId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,7 @@ pub(crate) enum Thing {
     Agent(AgentId),
     Constant(ConstantId),
     Family(FamilyId),
+    Attitude(AttitudeId),
     Macro(MacroId),
     Variable(VariableName),
     /// Its declaration has an error, which has been reported.

@@ -1,7 +1,9 @@
 //! Goes through the text in order, declares its names, and binds their uses.
 
-use anml_syntax::Span;
+use std::borrow::Cow;
+
 use anml_syntax::tree::{self, Declaration, DeclarationKind, Expr, ExprId, Name, Statement};
+use anml_syntax::{FileId, Span};
 
 use super::in_use::Uses;
 use crate::fault::{Elaborated, Errors, Fault};
@@ -55,6 +57,7 @@ fn only_declares(kind: &DeclarationKind) -> bool {
             | DeclarationKind::Atoms(_)
             | DeclarationKind::States(_)
             | DeclarationKind::Actions(_)
+            | DeclarationKind::Attitudes(_)
     )
 }
 
@@ -128,15 +131,19 @@ impl<'a, 't> Declarer<'a, 't> {
     /// The main file's `closed`, or else one that is `local` to a file whose rules or blocks apply.
     fn find_closed(&self) -> Option<Thing> {
         let runs = || self.declared.applying.iter().filter(|declaration| is_about_runs(&declaration.kind));
-        runs().next()?;
-        let entries = self.scope.things.entries("closed");
-        let private =
-            || entries.iter().find(|entry| runs().any(|other| other.span.file == entry.span().file));
-        entries
-            .iter()
-            .find(|entry| entry.applies(&self.scope.visibility))
-            .or_else(private)
-            .map(|entry| entry.symbol)
+        let first: FileId = runs().next()?.span.file;
+        let named = |name: &str| {
+            let entries = self.scope.things.entries(name);
+            let private =
+                || entries.iter().find(|entry| runs().any(|other| other.span.file == entry.span().file));
+            entries.iter().find(|entry| entry.applies(&self.scope.visibility)).or_else(private)
+        };
+        // Under an alias it has a longer name. That serves only if all the rules call it so.
+        let aliased: Cow<'_, str> = self.scope.full_name(first, "closed");
+        let is_shared =
+            |_: &_| runs().all(|other| self.scope.full_name(other.span.file, "closed") == aliased);
+        let closed = named("closed").or_else(|| named(&aliased).filter(is_shared));
+        closed.map(|entry| entry.symbol)
     }
 
     /// Notes what other declarations may need to know before this one is read.
@@ -184,9 +191,9 @@ impl<'a, 't> Declarer<'a, 't> {
             DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, ..) if !is_own => return,
             DeclarationKind::Statement(Statement::Reply, _, body) => {
                 let closed = self.closed_by_replies(self.scope.tree.span(*body), is_local, applies);
-                closed.and_then(|()| if applies { self.statement(&declaration.kind) } else { Ok(()) })
+                closed.and_then(|()| if applies { self.statement(declaration) } else { Ok(()) })
             }
-            kind if applies => self.statement(kind),
+            _ if applies => self.statement(declaration),
             _ => return,
         };
         self.note_guesses(declaration.span);
@@ -220,9 +227,12 @@ impl<'a, 't> Declarer<'a, 't> {
         Ok(bound.parameters)
     }
 
-    fn statement(&mut self, kind: &'t DeclarationKind) -> Elaborated<()> {
-        match *kind {
-            DeclarationKind::Statement(_, _, body) => self.bind([], &[(body, Position::Formula)]),
+    fn statement(&mut self, declaration: &'t Declaration) -> Elaborated<()> {
+        match declaration.kind {
+            DeclarationKind::Statement(_, _, body) => self.bind(
+                declaration.heading.parameters.iter().map(|parameter| &parameter.name),
+                &[(body, Position::Formula)],
+            ),
             DeclarationKind::Schema { ref parameters, body, .. } => {
                 self.bind(parameters.iter().map(|parameter| &parameter.name), &[(body, Position::Formula)])
             }

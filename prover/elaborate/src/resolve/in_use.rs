@@ -10,7 +10,7 @@ use crate::names::bind::Mentioned;
 use crate::names::builtin::Builtin;
 use crate::names::scope::Scope;
 use crate::names::table::Thing;
-use crate::typed::symbols::{ActionId, Agent, FamilyId};
+use crate::typed::symbols::{ActionId, Agent, AttitudeId, FamilyId};
 use crate::typed::value::AgentId;
 
 #[derive(Default)]
@@ -92,6 +92,11 @@ pub(super) fn spell_apart(scope: &mut Scope<'_>) {
         families.map(|(at, family)| {
             Spelling::of(&mut family.name, is_seen(Thing::Family(FamilyId(at))), family.is_in_use)
         }),
+    );
+    let attitudes = symbols.attitudes.iter_mut().enumerate();
+    add_primes(
+        &[],
+        attitudes.map(|(at, name)| Spelling::of(name, is_seen(Thing::Attitude(AttitudeId(at))), true)),
     );
     let actions = symbols.actions.iter_mut().enumerate();
     add_primes(

@@ -6,6 +6,7 @@
 mod blocks;
 mod constants;
 mod declare;
+mod expanded;
 mod in_use;
 mod scripts;
 mod session;
@@ -71,7 +72,7 @@ pub(crate) fn resolve(
     let mut theory: TypedTheory = statements.theory(&declared);
     theory.claims = match formula {
         Some(formula) => statements.lone_claim(formula).into_iter().collect(),
-        None => statements.claims(&declared.applying, &options.only),
+        None => statements.claims(&theory, &declared.applying, &options.only),
     };
     if reading == Reading::Session && matches!(theory.closed, Closed::Missing) {
         theory.closed = Closed::NotYet;

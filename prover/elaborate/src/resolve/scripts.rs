@@ -12,14 +12,16 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::statements::check_claim;
+use super::symbols::sort_of;
 use crate::fault::{Elaborated, Errors, Fault, fail, optional};
 use crate::names::bind::{Binder, Setting};
 use crate::names::scope::{Position, Scope};
 use crate::names::visibility::Place;
 use crate::script::unreadable_theorem;
-use crate::sorts::checker::{Checker, Closure, Output};
+use crate::sorts::checker::{Checker, Closure, Env, Output};
 use crate::typed::declarations::{Citation, Cited, Claim, Schema, Script, Tactic, TypedTheory};
 use crate::typed::expressions::{Argument, FormulaId};
+use crate::typed::symbols::Sort;
 
 /// How many of the latest theorems `simp` and `hint` draw on unasked.
 const MAX_AT_HAND: usize = 50;
@@ -39,6 +41,8 @@ struct ScriptReader<'a, 't> {
     output: &'a mut Output,
     schemas: &'a [Schema],
     lemmas: &'a mut Vec<Claim>,
+    /// Those of the theorem whose script is being read.
+    parameters: &'t [Parameter],
 }
 
 impl<'t> Citations<'t> {
@@ -85,9 +89,11 @@ impl<'t> Citations<'t> {
             output,
             schemas: &theory.schemas,
             lemmas: &mut theory.lemmas,
+            parameters: &[],
         };
         for claim in theory.claims.iter_mut().filter(|claim| claim.is_selected) {
             if let Some(theorem) = theorems.get(&reader.output.expressions[claim.body].span) {
+                reader.parameters = &theorem.heading.parameters;
                 claim.script = errors.keep(reader.script(theorem)).flatten();
             }
         }
@@ -98,8 +104,23 @@ impl<'t> ScriptReader<'_, 't> {
     fn bind(&mut self, id: ExprId, position: Position) -> Elaborated<()> {
         let citer = Some(self.citations.main).filter(|&main| main != self.scope.tree.span(id).file);
         let mut binder = Binder::new(self.scope, Setting { citer, ..Setting::default() });
+        binder.parameters(self.parameters.iter().map(|parameter| &parameter.name));
         binder.expression(id, position);
         binder.finish().map(drop)
+    }
+
+    /// Binds an expression, and checks it with the theorem's parameters in scope.
+    fn read<T>(
+        &mut self,
+        id: ExprId,
+        position: Position,
+        check: impl FnOnce(&mut Checker<'_, 't>, Closure) -> Elaborated<T>,
+    ) -> Elaborated<T> {
+        self.bind(id, position)?;
+        let sorts: Vec<Sort> = self.parameters.iter().map(sort_of).collect::<Elaborated<_>>()?;
+        let mut checker = Checker::new(self.scope, self.output);
+        let env: Env = checker.bind_all(sorts.into_iter().map(Into::into));
+        check(&mut checker, Closure { id, env })
     }
 
     fn script(&mut self, theorem: &'t Declaration) -> Elaborated<Option<Script>> {
@@ -144,8 +165,7 @@ impl<'t> ScriptReader<'_, 't> {
     }
 
     fn operand(&mut self, id: ExprId) -> Elaborated<FormulaId> {
-        self.bind(id, Position::Formula)?;
-        Checker::new(self.scope, self.output).formula(Closure::closed(id))
+        self.read(id, Position::Formula, |checker, formula| checker.formula(formula))
     }
 
     fn rank(&mut self, rank: &Rank<ExprId>) -> Elaborated<Rank<FormulaId>> {
@@ -171,41 +191,56 @@ impl<'t> ScriptReader<'_, 't> {
 
     fn citation(&mut self, citation: &'t written::Citation, verb: Verb, owner: Span) -> Elaborated<Citation> {
         let name: &Name = &citation.name;
+        let full_name: String = self.scope.full_name(owner.file, &name.text).into_owned();
         let namesakes: &[&'t Declaration] = self
             .citations
             .labelled
-            .get(&*name.text)
+            .get(&*full_name)
             .filter(|_| verb != Verb::Unfold)
             .map_or(&[], Vec::as_slice);
+        let is_label: bool = !namesakes.is_empty();
         let unusable = |reason: &str| Cited::Unusable(format!("`{}` {reason}", name.text));
         let cited: Cited = match namesakes.iter().copied().rfind(|namesake| self.is_citable(namesake, owner))
         {
-            None if namesakes.is_empty() => Cited::Laws,
+            None if !is_label => Cited::Laws,
             None => unusable("is not proved before this theorem"),
             Some(found) => match (&found.kind, &citation.arguments[..]) {
                 (DeclarationKind::Schema { parameters, .. }, []) => Cited::Schema(form(name, parameters)),
-                (DeclarationKind::Schema { parameters, .. }, arguments) => {
-                    self.instance(name, found.span, parameters, arguments)?
+                (DeclarationKind::Schema { parameters, .. }, given) => {
+                    let schema = self
+                        .schemas
+                        .iter()
+                        .find(|schema| schema.span == found.span)
+                        .ok_or(Fault::Reported)?;
+                    Cited::Instance(schema.clone(), self.arguments(name, parameters, given)?)
                 }
-                (_, &[first, ..]) => {
-                    let help = format!("only a schema has arguments: write just `{}`", name.text);
-                    return fail(self.scope.tree.span(first), format!("`{}` is no schema", name.text), help);
+                (_, &[first, ..]) if found.heading.parameters.is_empty() => {
+                    let help = format!("write just `{}`", name.text);
+                    return fail(
+                        self.scope.tree.span(first),
+                        format!("`{}` has no parameters", name.text),
+                        help,
+                    );
                 }
-                (DeclarationKind::Statement(Statement::Theorem, ..), _) => self.lemma(found)?,
+                (DeclarationKind::Statement(Statement::Theorem, ..), given) => match self.lemma(found)? {
+                    Cited::Theorem(position, _) if !given.is_empty() => {
+                        Cited::Theorem(position, self.arguments(name, &found.heading.parameters, given)?)
+                    }
+                    other => other,
+                },
                 (DeclarationKind::Statement(Statement::Nontheorem, ..), _) => unusable("is a nontheorem"),
                 _ => Cited::Laws,
             },
         };
-        Ok(Citation { name: name.text.to_string(), cited })
+        Ok(Citation { name: if is_label { full_name } else { name.text.to_string() }, cited })
     }
 
-    fn instance(
+    fn arguments(
         &mut self,
         name: &Name,
-        declared: Span,
         parameters: &[Parameter],
         given: &[ExprId],
-    ) -> Elaborated<Cited> {
+    ) -> Elaborated<Vec<Argument>> {
         if given.len() != parameters.len() {
             return fail(
                 name.span,
@@ -213,14 +248,11 @@ impl<'t> ScriptReader<'_, 't> {
                 format!("write `{}`, or just `{}` to have them found", form(name, parameters), name.text),
             );
         }
-        let schema: &Schema =
-            self.schemas.iter().find(|schema| schema.span == declared).ok_or(Fault::Reported)?;
-        let mut arguments: Vec<Argument> = Vec::new();
-        for (&sort, &argument) in schema.sorts.iter().zip(given) {
-            self.bind(argument, Position::of(sort))?;
-            arguments.push(Checker::new(self.scope, self.output).argument(sort, Closure::closed(argument))?);
-        }
-        Ok(Cited::Instance(schema.clone(), arguments))
+        let argument = |(parameter, &id): (&Parameter, &ExprId)| {
+            let sort: Sort = sort_of(parameter)?;
+            self.read(id, Position::of(sort), |checker, argument| checker.argument(sort, argument))
+        };
+        parameters.iter().zip(given).map(argument).collect()
     }
 
     fn lemma(&mut self, theorem: &'t Declaration) -> Elaborated<Cited> {
@@ -228,18 +260,22 @@ impl<'t> ScriptReader<'_, 't> {
         if let Some(known) = self.citations.cited.get(&theorem.span) {
             return Ok(known.clone());
         }
+        let outer: &[Parameter] = std::mem::replace(&mut self.parameters, &theorem.heading.parameters);
         let mut read = || -> Elaborated<Claim> {
             if theorem.span.file != self.citations.main {
                 self.bind(*body, Position::Formula)?;
             }
-            let claim = check_claim(self.scope, self.output, label.text.to_string(), true, *body)?;
+            let claim =
+                check_claim(self.scope, self.output, label.text.to_string(), true, &theorem.heading, *body)?;
             let claim = Claim { has_label: true, ..claim };
             Ok(Claim { script: deep(|| self.script(theorem))?, ..claim })
         };
-        let cited: Cited = match optional(read())? {
+        let claim: Elaborated<Claim> = read();
+        self.parameters = outer;
+        let cited: Cited = match optional(claim)? {
             Ok(claim) => {
                 self.lemmas.push(claim);
-                Cited::Theorem(self.lemmas.len() - 1)
+                Cited::Theorem(self.lemmas.len() - 1, Vec::new())
             }
             Err(fault) => Cited::Unusable(unreadable_theorem(
                 self.scope.sources,

@@ -21,6 +21,7 @@ pub(super) fn names<'t>(
         declarations.map(|declaration| Place { span: declaration.span, is_local: declaration.is_local });
     SessionNames {
         hidden: places.filter(|&place| !scope.visibility.applies(place)).map(|place| place.span).collect(),
+        prefixes: scope.prefixes.clone(),
         inferred: missing_declarations(&scope.symbols, guesses),
         visible: scope.visible_names(main).map(str::to_owned).chain(labels.map(str::to_owned)).collect(),
     }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anml_syntax::tree::{self, Declaration, DeclarationKind, Expr, ExprId, Name, Statement};
-use anml_syntax::{Diagnostic, FileId, Span};
+use anml_syntax::tree::{self, Declaration, DeclarationKind, Expr, ExprId, Heading, Name, Statement};
+use anml_syntax::{Diagnostic, FileId, Span, nearest};
 use rustc_hash::FxHashSet;
 
 use super::blocks::check_block;
 use super::declare::Declared;
+use super::expanded::{Definitions, expanded};
 use super::symbols::sort_of;
 use crate::fault::{Elaborated, Errors, Fault, fail};
 use crate::names::scope::{Meaning as NameMeaning, Reference, Scope};
@@ -16,9 +17,10 @@ use crate::sorts::checker::{BoundSort, Checker, Closure, Env, Output};
 use crate::statechart::Binder;
 use crate::theory::is_selected;
 use crate::typed::declarations::{
-    Act, Axiom, Claim, Closed, Meaning, Protocol, ProtocolPart, Rule, RuleKind, Schema, TypedTheory,
+    Act, Axiom, Claim, Closed, Meaning, Parameter, Protocol, ProtocolPart, Rule, RuleKind, Schema,
+    TypedTheory,
 };
-use crate::typed::expressions::{DataSort, Element, FormulaId, LabelId, Shape};
+use crate::typed::expressions::{Clause, DataSort, Element, FormulaId, LabelId, Shape};
 use crate::typed::symbols::{ActId, Sort};
 use crate::typed::value::Member;
 
@@ -29,25 +31,57 @@ pub(super) struct Statements<'a, 't> {
     pub(super) main: FileId,
 }
 
+fn typed_parameters(parameters: &[tree::Parameter]) -> Elaborated<Vec<Parameter>> {
+    parameters
+        .iter()
+        .map(|parameter| Ok(Parameter { name: parameter.name.text.clone(), sort: sort_of(parameter)? }))
+        .collect()
+}
+
 /// Checks the formula of a claim. Its script is read later.
 pub(super) fn check_claim(
     scope: &Scope<'_>,
     output: &mut Output,
     name: String,
     is_theorem: bool,
+    heading: &Heading,
     body: ExprId,
 ) -> Elaborated<Claim> {
+    let parameters: Vec<Parameter> = typed_parameters(&heading.parameters)?;
+    // What scripts have left here is about no declaration.
+    output.warnings.clear();
     let mut checker = Checker::new(scope, output);
-    let body: FormulaId = checker.formula(Closure::closed(body))?;
+    let env: Env = checker.bind_all(parameters.iter().map(|parameter| parameter.sort.into()));
+    let body: FormulaId = checker.formula(Closure { id: body, env })?;
+    let names_coherence: bool = checker.names_coherence;
     Ok(Claim {
         name,
+        parameters,
+        strangers: Vec::new(),
+        heading: heading.to_string(),
+        without: BTreeSet::new(),
+        warnings: output.warnings.drain(..).collect(),
         has_label: false,
         is_theorem,
         body,
-        names_coherence: checker.names_coherence,
+        names_coherence,
         is_selected: true,
         script: None,
     })
+}
+
+/// Checks that `label` is that of an axiom or a schema.
+fn law_label(theory: &TypedTheory, label: &Name) -> Elaborated<String> {
+    let axioms = theory.axioms.iter().filter(|axiom| axiom.is_labelled).map(|axiom| &*axiom.name);
+    let labels = axioms.chain(theory.schemas.iter().map(|schema| &*schema.label));
+    if labels.clone().any(|known| *known == *label.text) {
+        return Ok(label.text.to_string());
+    }
+    let help: String = match nearest(&label.text, labels) {
+        Some(other) => format!("did you mean `{other}`?"),
+        None => "`without` leaves out only axioms and schemas, by their labels".to_owned(),
+    };
+    fail(label.span, format!("no axiom or schema is labelled `{}`", label.text), help)
 }
 
 impl<'t> Statements<'_, 't> {
@@ -79,15 +113,20 @@ impl<'t> Statements<'_, 't> {
         }
         for act in (0..self.scope.acts.len()).map(ActId) {
             let symbols = &self.scope.symbols;
+            let warnings: usize = self.output.warnings.len();
             let checked: Option<Elaborated<Act>> =
                 (!declared.broken_acts.contains(&act)).then(|| self.act(act));
             // An act that is not in use matters only to a theorem that a script may cite.
             let is_in_use = symbols[symbols[act].action].is_in_use;
+            if !is_in_use {
+                self.output.warnings.truncate(warnings);
+            }
             theory
                 .acts
                 .push(checked.and_then(|act| if is_in_use { self.errors.keep(act) } else { act.ok() }));
         }
         theory.closed = self.closed(declared.closed);
+        theory.warnings = self.output.warnings.drain(..).collect();
         match (self.scope.outline.protocol, parts.first()) {
             (Some(span), _) => {
                 let (labels, closed_by_replies) = (self.output.labels.clone(), declared.closed_by_replies);
@@ -209,7 +248,22 @@ impl<'t> Statements<'_, 't> {
         let arguments =
             if parameters.is_empty() { String::new() } else { format!("({})", parameters.join(", ")) };
         let form = format!("{performer}{}{arguments}", written.name.text);
-        Ok(Act { requires: clause(written.requires)?, ensures: clause(written.ensures)?, form })
+        let (requires, ensures) = (clause(written.requires)?, clause(written.ensures)?);
+        let performer =
+            written.performer.iter().map(|name| Parameter { name: name.text.clone(), sort: Sort::Agent });
+        let texts = |definitions: Definitions| {
+            Clause::BOTH.map(|clause| expanded(self.scope, written, clause, definitions))
+        };
+        Ok(Act {
+            requires,
+            ensures,
+            span: Some(written.name.span),
+            parameters: performer.chain(typed_parameters(&written.parameters)?).collect(),
+            expanded: texts(Definitions::ThoseThatCite),
+            whole_text: format!("{form} {}", texts(Definitions::All).join("; ")),
+            form,
+            is_stranger: false,
+        })
     }
 
     fn meaning(&mut self, state: ExprId, body: ExprId) -> Elaborated<Meaning> {
@@ -271,7 +325,12 @@ impl<'t> Statements<'_, 't> {
     }
 
     /// The main file's claims. All are checked, whichever of them `only` selects.
-    pub(super) fn claims(&mut self, declarations: &[&'t Declaration], only: &[String]) -> Vec<Claim> {
+    pub(super) fn claims(
+        &mut self,
+        theory: &TypedTheory,
+        declarations: &[&'t Declaration],
+        only: &[String],
+    ) -> Vec<Claim> {
         let mut claims: Vec<Claim> = Vec::new();
         let mut labels: FxHashSet<&str> = FxHashSet::default();
         for declaration in declarations {
@@ -286,9 +345,19 @@ impl<'t> Statements<'_, 't> {
             }
             let name: String = self.label(label.as_ref(), declaration.span);
             let is_selected = is_selected(&name, only);
-            let claim = check_claim(self.scope, self.output, name, *kind == Statement::Theorem, *body);
+            let claim = check_claim(
+                self.scope,
+                self.output,
+                name,
+                *kind == Statement::Theorem,
+                &declaration.heading,
+                *body,
+            );
+            let laws = declaration.heading.without.iter().map(|label| law_label(theory, label));
+            let without: BTreeSet<String> = laws.filter_map(|label| self.errors.keep(label)).collect();
             claims.extend(self.errors.keep(claim).map(|claim| Claim {
                 has_label: label.is_some(),
+                without,
                 is_selected,
                 ..claim
             }));
@@ -298,6 +367,6 @@ impl<'t> Statements<'_, 't> {
 
     pub(super) fn lone_claim(&mut self, formula: ExprId) -> Option<Claim> {
         let name: String = self.scope.sources.get(self.main).text.trim().to_owned();
-        self.errors.keep(check_claim(self.scope, self.output, name, true, formula))
+        self.errors.keep(check_claim(self.scope, self.output, name, true, &Heading::default(), formula))
     }
 }

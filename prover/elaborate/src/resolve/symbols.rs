@@ -5,7 +5,8 @@ use anml_syntax::{Span, nearest};
 
 use super::constants;
 use super::declare::Declarer;
-use crate::fault::{Elaborated, fail};
+use crate::fault::{Elaborated, Fault, fail};
+use crate::load::refuse_separator;
 use crate::names::bind::Mentioned;
 use crate::names::scope::{Macro, Position};
 use crate::names::table::Thing;
@@ -41,7 +42,7 @@ pub(super) fn sort_of(parameter: &tree::Parameter) -> Elaborated<Sort> {
 impl<'t> Declarer<'_, 't> {
     /// `stop` says where a protocol of `reply` rules is closed, so the rules declare that state.
     pub(super) fn closed_by_replies(&mut self, span: Span, is_local: bool, applies: bool) -> Elaborated<()> {
-        let name = Name { text: "closed".into(), span };
+        let name = self.scope.implied_name("closed", span);
         let place = Place { span, is_local };
         if let Some(rival) = self.scope.things.namesake(&self.scope.visibility, &name.text, place)
             && applies
@@ -125,6 +126,11 @@ impl<'t> Declarer<'_, 't> {
                     }
                 }
             }
+            DeclarationKind::Attitudes(names) => {
+                for name in names {
+                    self.introduce(name, is_local, |this| this.scope.declare_attitude(name, is_local));
+                }
+            }
             DeclarationKind::Define { name, parameters, body } => self.introduce(name, is_local, |this| {
                 let parameters: Vec<Position> = this.bind(parameters, &[(*body, Position::Unknown)])?;
                 this.scope.declare_macro(name, is_local, Macro { parameters, body: *body })
@@ -188,7 +194,7 @@ impl<'t> Declarer<'_, 't> {
                             Expr::Name(name, _)
                                 if self.scope.meaning(name.span.file, &name.text).thing.is_none() =>
                             {
-                                self.scope.declare_agent(name, is_local)?;
+                                self.new_member(name, is_local)?;
                             }
                             _ => pending.push(part),
                         }
@@ -201,12 +207,21 @@ impl<'t> Declarer<'_, 't> {
         Ok(Value::Set(self.evaluate(members, |checker, members| checker.agents(members))?.members()))
     }
 
+    fn new_member(&mut self, written: &Name, is_local: bool) -> Elaborated<()> {
+        let name: Name = self.scope.implied_name(&written.text, written.span);
+        match refuse_separator(written) {
+            Some(_) if matches!(self.scope.namesake(&name, is_local), Some(Thing::Agent(_))) => Ok(()),
+            Some(error) => Err(Fault::Errors(vec![error])),
+            None => self.scope.declare_agent(&name, is_local).map(drop),
+        }
+    }
+
     fn numbered_agents(&mut self, stem: &Name, index: ExprId, is_local: bool) -> Elaborated<()> {
         let span: Span = stem.span.to(self.scope.tree.span(index));
         for &number in self.evaluate(index, |checker, index| checker.index(index))?.members().iter() {
             self.output.meter.spend(1, span)?;
             let text = format!("{}{}", stem.text, self.scope.symbols.spell(number));
-            self.scope.declare_agent(&Name { text: text.into(), span }, is_local)?;
+            self.new_member(&Name { text: text.into(), span }, is_local)?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use anml_syntax::tree::{Attitude, Expr, ExprId};
 use super::checker::{Callee, Checker, Closure};
 use crate::names::builtin::Builtin;
 use crate::names::scope::{Meaning, Reference};
+use crate::names::table::Thing;
 use crate::notation::{MAX_ABBREVIATION_BYTES, Row};
 use crate::typed::expressions::{Caption, CaptionId, Piece, Stored};
 
@@ -22,8 +23,9 @@ impl Checker<'_, '_> {
     pub(super) fn name_caption(&mut self, closure: Closure) -> Option<CaptionId> {
         let Expr::Name(name, _) = self.scope.tree.expr(closure.id) else { return None };
         match self.scope.references[&closure.id] {
-            // The kernel has `halts` itself, so that is no abbreviation.
+            // The kernel has attitudes and `halts` itself, so those are no abbreviations.
             Reference::Bound(_)
+            | Reference::Global(Meaning { thing: Some(Thing::Attitude(_)), .. })
             | Reference::Global(Meaning { thing: None, builtin: Some(Builtin::Halts), .. }) => None,
             Reference::Global(_) => self.caption(closure, &name.text, Row::Postfix),
         }
@@ -51,7 +53,10 @@ impl Checker<'_, '_> {
     /// The text of an expression, with a definition's arguments in place of its parameters.
     fn pieces(&self, closure: Closure, nesting: usize) -> Option<Vec<Piece>> {
         let span: Span = self.span(closure);
-        if span.range().len().max(nesting) > MAX_ABBREVIATION_BYTES {
+        // The text of a file that has an alias lacks the prefix of each name.
+        if span.range().len().max(nesting) > MAX_ABBREVIATION_BYTES
+            || self.scope.prefixes.contains_key(&span.file)
+        {
             return None;
         }
         let mut variables: Vec<FreeVariable> = Vec::new();

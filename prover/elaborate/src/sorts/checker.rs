@@ -18,6 +18,7 @@ use crate::typed::expressions::{
     Binder, Captions, DataSort, Expressions, Level, Located, Shape, StemId, Stored,
 };
 use crate::typed::symbols::Sort;
+use crate::warning::Warning;
 
 /// A level of the text may be entered twice, so this refuses nothing that the parser has let through.
 const MAX_DEPTH: u32 = 2 * MAX_NESTING;
@@ -134,6 +135,8 @@ pub(crate) struct Output {
     pub(crate) keeps_captions: bool,
     /// The labels of the protocol's rules.
     pub(crate) labels: IndexSet<Box<str>>,
+    /// About the declarations that have been checked since these were last taken.
+    pub(crate) warnings: IndexSet<Warning>,
     pub(super) stems: FxHashMap<StemKey, StemId>,
 }
 
@@ -144,6 +147,7 @@ impl Output {
             meter,
             keeps_captions,
             labels: IndexSet::new(),
+            warnings: IndexSet::new(),
             stems: FxHashMap::default(),
         }
     }

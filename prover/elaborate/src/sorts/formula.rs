@@ -1,7 +1,7 @@
 //! Checks formulas.
 
-use anml_syntax::nearest;
 use anml_syntax::tree::{Attitude, Expr, ExprId, Operator, Quantifier};
+use anml_syntax::{Span, nearest};
 
 use super::checker::{BoundSort, Call, Callee, Checker, Closure, Head};
 use super::events::EventPlace;
@@ -10,8 +10,10 @@ use crate::fault::{Elaborated, fail};
 use crate::names::builtin::Builtin;
 use crate::names::table::Thing;
 use crate::typed::expressions::{
-    AboutRuns, AboutVariables, Captions, DataId, Formula, FormulaId, Junction, LabelId, ProgramId, Standard,
+    AboutRuns, AboutVariables, Captions, Clause, DataId, Formula, FormulaId, Junction, LabelId, Program,
+    ProgramId, Standard,
 };
+use crate::warning::Warning;
 
 impl<'t> Checker<'_, 't> {
     pub(crate) fn formula(&mut self, closure: Closure) -> Elaborated<FormulaId> {
@@ -41,6 +43,14 @@ impl<'t> Checker<'_, 't> {
                     self.require_arity(&call, self.scope.symbols[family].domains.len())?;
                 }
                 Ok(Formula::Atom(family, self.each_data(call.arguments, call.site)?))
+            }
+            (_, Some(Thing::Attitude(attitude)), _) => {
+                self.require_arity(&call, 2)?;
+                Ok(Formula::Declared(
+                    attitude,
+                    self.agents(call.argument(0))?,
+                    self.formula(call.argument(1))?,
+                ))
             }
             (.., Some(builtin)) => self.builtin_formula(builtin, &call),
             _ => self.wrong_sort(&Head::Call(call), Wanted::Formula),
@@ -121,7 +131,11 @@ impl<'t> Checker<'_, 't> {
             Builtin::NoneOf => return self.formulas(call.arguments, call.site).map(Formula::NoneOf),
             Builtin::Done => return program(self).map(Formula::Done),
             Builtin::Halts => return program(self).map(Formula::Halts),
-            Builtin::Clause(clause) => return Ok(Formula::Clause(clause, program(self)?)),
+            Builtin::Clause(clause) => {
+                let action: ProgramId = program(self)?;
+                self.note_undeclared(clause, action, self.span(call.site));
+                return Ok(Formula::Clause(clause, action));
+            }
             Builtin::Start => AboutRuns::Start,
             Builtin::Reachable => AboutRuns::Reachable(formula(self, 0)?),
             Builtin::Standard(property) => AboutRuns::Standard(property),
@@ -151,6 +165,31 @@ impl<'t> Checker<'_, 't> {
         }))
     }
 
+    /// Warns if `action` is written out, and nothing declares its `clause`.
+    fn note_undeclared(&mut self, clause: Clause, action: ProgramId, site: Span) {
+        let Program::Action { performer, action, ref arguments } = self.expressions()[action].node else {
+            return;
+        };
+        let (symbols, word) = (&self.scope.symbols, Builtin::Clause(clause).name());
+        let (act, name) = (symbols.act(action, arguments.len()), &symbols[action].name);
+        let keyword: &str = if clause == Clause::Precondition { "requires" } else { "ensures" };
+        let reason: String = match act.map(|act| self.scope.acts[act.0]) {
+            None => format!("`{name}` is no `message` or `act`"),
+            Some(act) if act.performer.is_some() && performer.is_none() => {
+                format!("`{name}` has no performer here")
+            }
+            Some(act)
+                if (if clause == Clause::Precondition { act.requires } else { act.ensures }).is_none() =>
+            {
+                format!("`{name}` has no `{keyword}`")
+            }
+            Some(_) => return,
+        };
+        let message =
+            format!("the {word} at {} is just `true`, since {reason}", self.scope.sources.place(site));
+        self.output.warnings.insert(Warning { code: "undeclared-clause", message });
+    }
+
     /// Checks the label of a rule. A definition's parameter stands for what was given for it.
     fn label(&mut self, mut closure: Closure, builtin: Builtin) -> Elaborated<LabelId> {
         let label: String = loop {
@@ -158,7 +197,9 @@ impl<'t> Checker<'_, 't> {
                 Expr::Name(name, arguments) if arguments.is_empty() => {
                     match self.call(name, arguments, closure)?.callee {
                         Callee::Argument(argument) => closure = argument,
-                        Callee::Global(_) => break name.text.to_string(),
+                        Callee::Global(_) => {
+                            break self.scope.full_name(name.span.file, &name.text).into_owned();
+                        }
                         Callee::Variable(..) => {
                             let message =
                                 format!("`{}` is a variable here, not the label of a rule", name.text);
@@ -166,7 +207,10 @@ impl<'t> Checker<'_, 't> {
                         }
                     }
                 }
-                _ => break self.scope.sources.one_line(self.span(closure)),
+                _ => {
+                    let span: Span = self.span(closure);
+                    break self.scope.full_name(span.file, &self.scope.sources.one_line(span)).into_owned();
+                }
             }
         };
         let labels = &self.output.labels;

@@ -54,6 +54,7 @@ impl Checker<'_, '_> {
                 if self.scope.symbols[family].is_state { Found::State } else { Found::Atom }
             }
             Callee::Global(Meaning { thing: Some(Thing::Variable(_)), .. }) => Found::Variable,
+            Callee::Global(Meaning { thing: Some(Thing::Attitude(_)), .. }) => Found::Formula,
             Callee::Global(Meaning { action: Some(_), .. }) => Found::Action,
             Callee::Global(Meaning { builtin, .. }) => match builtin {
                 Some(Builtin::Null | Builtin::Abort | Builtin::Step) => Found::Program,

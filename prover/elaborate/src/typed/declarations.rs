@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use anml_syntax::Span;
-use anml_syntax::script::Verb;
+use anml_syntax::script::{Rank, Verb};
 use indexmap::IndexSet;
 
 use super::expressions::{
     Argument, Binder, Clause, DataId, EventId, Expressions, FormulaId, LabelId, Operand, ProgramId, Variable,
 };
-use super::symbols::{ActionId, FamilyId, Sort, Symbols, VariableName};
+use super::symbols::{ActId, ActionId, FamilyId, Sort, Symbols, VariableName};
 use super::value::AgentId;
 use crate::statechart;
+use crate::warning::Warning;
 
 #[derive(Debug, Default)]
 pub(crate) struct TypedTheory {
@@ -29,6 +30,12 @@ pub(crate) struct TypedTheory {
     pub(crate) claims: Vec<Claim>,
     /// The theorems that scripts cite. Each stands after those that it cites itself.
     pub(crate) lemmas: Vec<Claim>,
+    /// Agents for messages to go between, if the theory has too few.
+    pub(crate) bystanders: Vec<Stranger>,
+    /// In a comparison, the agents that only the other version declares.
+    pub(crate) guests: Vec<AgentId>,
+    /// About the declarations that are no claims.
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl TypedTheory {
@@ -38,12 +45,28 @@ impl TypedTheory {
 }
 
 /// The clauses of a `message` or an `act`. They bind its performer, if any, and then its parameters.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Act {
     pub(crate) requires: Option<FormulaId>,
     pub(crate) ensures: Option<FormulaId>,
     /// Its name with those of its parameters, as in `s.inform(r, A)`.
     pub(crate) form: String,
+    /// Where its name is declared.
+    pub(crate) span: Option<Span>,
+    /// The same parameters, with the performer first.
+    pub(crate) parameters: Vec<Parameter>,
+    /// The text of its FP and of its RE, with those that they cite written out.
+    pub(crate) expanded: [String; 2],
+    /// Its text with definitions written out too. If that is the same, so is the act.
+    pub(crate) whole_text: String,
+    /// It stands for a parameter of a claim, and nothing is known of its FP and RE.
+    pub(crate) is_stranger: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Parameter {
+    pub(crate) name: Box<str>,
+    pub(crate) sort: Sort,
 }
 
 impl Act {
@@ -53,6 +76,23 @@ impl Act {
             Clause::Effect => self.ensures,
         }
     }
+}
+
+/// What stands for one parameter of a claim; see `general`.
+#[derive(Clone, Debug)]
+pub(crate) enum Stranger {
+    Agent(AgentId),
+    Group([AgentId; 2]),
+    Formula(Box<str>),
+    Fact(Box<str>),
+    Program(Box<str>),
+    Action(ActId),
+    /// The first of each pair is tried alone, and then with the second.
+    Message {
+        act: ActId,
+        senders: [AgentId; 2],
+        receivers: [AgentId; 2],
+    },
 }
 
 #[derive(Debug)]
@@ -197,12 +237,26 @@ pub(crate) struct Claim {
     pub(crate) name: String,
     pub(crate) has_label: bool,
     pub(crate) is_theorem: bool,
+    /// They are bound in its body and in its script.
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) strangers: Vec<Stranger>,
+    /// The text between its label and its colon.
+    pub(crate) heading: String,
     pub(crate) body: FormulaId,
+    /// The labels of the axioms and schemas that it is judged without.
+    pub(crate) without: BTreeSet<String>,
+    pub(crate) warnings: Vec<Warning>,
     /// The word `coherent` occurs in it.
     pub(crate) names_coherence: bool,
     /// A claim that is not selected is still typed, but its script is not read and it is not lowered.
     pub(crate) is_selected: bool,
     pub(crate) script: Option<Script>,
+}
+
+impl Claim {
+    pub(crate) fn sorts(&self) -> impl Iterator<Item = Sort> {
+        self.parameters.iter().map(|parameter| parameter.sort)
+    }
 }
 
 #[derive(Debug)]
@@ -218,7 +272,7 @@ pub(crate) struct Tactic {
     /// The operand, if it is a bare name. That may be a hypothesis, which hides a declared name.
     pub(crate) word: Option<String>,
     pub(crate) formula: Option<FormulaId>,
-    pub(crate) ranks: Vec<anml_syntax::script::Rank<FormulaId>>,
+    pub(crate) ranks: Vec<Rank<FormulaId>>,
     pub(crate) citations: Vec<Citation>,
     /// The earlier theorems of the file that it may draw on unasked.
     pub(crate) at_hand: Vec<Citation>,
@@ -240,8 +294,8 @@ pub(crate) enum Cited {
     /// A schema without arguments, with how it is written with them.
     Schema(String),
     Instance(Schema, Vec<Argument>),
-    /// A position among the lemmas.
-    Theorem(usize),
+    /// A position among the lemmas, and the arguments if any were given.
+    Theorem(usize, Vec<Argument>),
     /// Why it cannot be cited.
     Unusable(String),
 }

@@ -8,7 +8,7 @@ use anml_syntax::tree::{Attitude, Comparison};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::symbols::{ActionId, ConstantId, FamilyId, VariableName};
+use super::symbols::{ActionId, AttitudeId, ConstantId, FamilyId, VariableName};
 use super::value::AgentId;
 use crate::notation::Row;
 
@@ -121,11 +121,7 @@ pub(crate) enum Junction {
 }
 
 /// An act's feasibility precondition, or its rational effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Clause {
-    Precondition,
-    Effect,
-}
+pub(crate) type Clause = anml_kernel::Condition;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Formula {
@@ -144,6 +140,7 @@ pub(crate) enum Formula {
     Box(ProgramId, FormulaId),
     Diamond(ProgramId, FormulaId),
     Attitude(Attitude, DataId, FormulaId),
+    Declared(AttitudeId, DataId, FormulaId),
     Done(ProgramId),
     Halts(ProgramId),
     Clause(Clause, ProgramId),

@@ -15,8 +15,11 @@ pub(crate) struct FamilyId(pub(crate) usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ActionId(pub(crate) usize);
 
-/// A `message` or an `act`, by its order of declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AttitudeId(pub(crate) usize);
+
+/// A `message` or an `act`, by its order of declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ActId(pub(crate) usize);
 
 /// The name of a variable. Each block that declares the name has a variable of its own.
@@ -28,11 +31,15 @@ pub(crate) struct VariableName(pub(crate) usize);
 /// A symbol is *in use* unless it is `local` to an import, and nothing that applies mentions it.
 #[derive(Debug, Default)]
 pub(crate) struct Symbols {
+    /// The name of a group lists its members alphabetically, and not as they were declared.
+    pub(crate) spells_groups_in_order: bool,
     pub(crate) agents: Vec<Agent>,
     pub(crate) constants: Vec<Constant>,
     pub(crate) families: Vec<Family>,
     pub(crate) actions: Vec<Action>,
     pub(crate) signatures: Vec<Signature>,
+    /// The names of the declared attitudes.
+    pub(crate) attitudes: Vec<Box<str>>,
     pub(crate) variable_names: IndexSet<Box<str>>,
 }
 
@@ -86,7 +93,7 @@ pub(crate) struct Signature {
 }
 
 /// The sort of a parameter of an act or a schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Sort {
     Agent,
     Group,

@@ -221,7 +221,7 @@ impl Encoding {
             world.intentions.sort_unstable();
             world.intentions.dedup();
         }
-        Model { worlds, sets: sets.into_iter().collect() }
+        Model { worlds, sets: sets.into_iter().collect(), listed: None }
     }
 }
 

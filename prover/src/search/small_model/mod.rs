@@ -7,7 +7,7 @@ mod encoding;
 mod shape;
 mod witnesses;
 
-use anml_kernel::{Formula, Model, Symbolic, Terms, Theory};
+use anml_kernel::{Formula, Model, Symbolic, Term, Terms, Theory, Unlisted};
 
 use super::Search;
 use super::circuit::Circuit;
@@ -23,6 +23,8 @@ pub(super) struct ModelFinder<'a> {
     circuit: Circuit,
     /// Formulas that are still to be required in every world.
     pending: Vec<Formula>,
+    /// The names that its models list, if others happen too.
+    listed: Option<Vec<Term>>,
 }
 
 /// A model of the constraints so far.
@@ -32,11 +34,18 @@ struct Solution {
 }
 
 impl<'a> ModelFinder<'a> {
-    fn new(shape: Shape, theory: &Theory, budget: &'a Budget) -> Self {
+    /// If need be it lists the names in the axioms and in `formulas`.
+    fn new(shape: Shape, theory: &Theory, terms: &Terms, formulas: &[Formula], budget: &'a Budget) -> Self {
+        let names = || {
+            let parts: Vec<Term> = terms.operands(theory.axioms().iter().chain(formulas).copied());
+            parts.into_iter().filter(|&part| terms.is_name(part)).collect()
+        };
         Self {
             symbolic: Symbolic::new(Encoding::new(shape, theory), budget),
             circuit: Circuit::default(),
+            // The list has all the names in these, so they need no rewriting.
             pending: theory.axioms().to_vec(),
+            listed: shape.has_unlisted_actions.then(names),
         }
     }
 
@@ -47,7 +56,13 @@ impl<'a> ModelFinder<'a> {
         formulas: &[Formula],
         budget: &Budget,
     ) -> SearchResult<Option<Solution>> {
-        let at_root = |&formula: &Formula| Ok(budget.explained(self.symbolic.truths(terms, formula))?[0]);
+        let at_root = |&formula: &Formula| {
+            let rewritten = self
+                .listed
+                .as_ref()
+                .map_or(Ok(formula), |listed| Unlisted::new(terms, listed, &[]).rewrite(formula));
+            Ok(budget.explained(rewritten.and_then(|formula| self.symbolic.truths(terms, formula)))?[0])
+        };
         let assumed: Vec<Formula> = formulas.iter().map(at_root).collect::<SearchResult<_>>()?;
         while let Some(&formula) = self.pending.last() {
             let truths: Vec<Formula> = budget.explained(self.symbolic.truths(terms, formula))?.to_vec();
@@ -66,7 +81,10 @@ impl<'a> ModelFinder<'a> {
             let mut solution = self.circuit.solution();
             let intentions: Vec<Settled> = encoding.settle(|formula| solution.holds(terms, formula));
             if !encoding.require_congruence(terms, &intentions) {
-                let model: Model = encoding.model(&intentions, |bit| self.circuit.is_true(bit));
+                let model = Model {
+                    listed: self.listed.clone(),
+                    ..encoding.model(&intentions, |bit| self.circuit.is_true(bit))
+                };
                 return Ok(Some(Solution { model, intentions }));
             }
         }
@@ -76,8 +94,9 @@ impl<'a> ModelFinder<'a> {
 impl<'a> Search<'a> {
     /// Returns a model of the theory with this shape, in the first world of which `formulas` hold.
     pub(super) fn small_model(&mut self, formulas: &[Formula], shape: Shape) -> SearchResult<Option<Model>> {
-        let mut finder: ModelFinder<'a> =
-            self.finders.remove(&shape).unwrap_or_else(|| ModelFinder::new(shape, self.theory, self.budget));
+        let mut finder: ModelFinder<'a> = self.finders.remove(&shape).unwrap_or_else(|| {
+            ModelFinder::new(shape, self.theory, &self.derivation.terms, formulas, self.budget)
+        });
         let found: SearchResult<Option<Model>> = self.run_finder(&mut finder, formulas);
         self.finders.insert(shape, finder);
         found
@@ -106,9 +125,7 @@ impl<'a> Search<'a> {
                 intentions: &intentions,
             };
             for violation in &violations {
-                finder
-                    .pending
-                    .extend(witnesses.instances(&self.theory.schemas()[violation.schema], violation));
+                finder.pending.extend(witnesses.instances(violation));
             }
         }
         Ok(None)

@@ -7,6 +7,8 @@ use anml_kernel::World;
 pub(in crate::search) struct Shape {
     pub(super) size: World,
     reach: World,
+    /// The actions that the model does not list happen too.
+    pub(super) has_unlisted_actions: bool,
 }
 
 impl Shape {
@@ -20,21 +22,29 @@ impl Shape {
         Self::any(2),
         Self::any(3),
         Self::any(4),
-        Self { size: 11, reach: 1 },
+        Self::ring(11, 1),
         Self::any(6),
-        Self { size: 12, reach: 3 },
-        Self { size: 16, reach: 1 },
+        Self::ring(12, 3),
+        Self::ring(16, 1),
         Self::any(5),
         Self::any(14),
     ];
 
     /// Returns the shape of every model of this size.
     pub(in crate::search) const fn any(size: World) -> Self {
-        Self { size, reach: size }
+        Self::ring(size, size)
+    }
+
+    const fn ring(size: World, reach: World) -> Self {
+        Self { size, reach, has_unlisted_actions: false }
+    }
+
+    pub(in crate::search) fn with_unlisted_actions(self) -> Self {
+        Self { has_unlisted_actions: true, ..self }
     }
 
     pub(in crate::search) fn is_small(self) -> bool {
-        self.size <= Self::COMPLETE_UP_TO
+        self.size <= Self::COMPLETE_UP_TO && !self.has_unlisted_actions
     }
 
     /// Lists the worlds that an action may lead to from `world`.

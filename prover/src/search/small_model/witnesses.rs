@@ -21,10 +21,11 @@ pub(super) struct Witnesses<'a> {
 }
 
 impl Witnesses<'_> {
-    /// Returns instances of `schema` that fail in the solution.
-    pub(super) fn instances(&mut self, schema: &Schema, violation: &Violation) -> Vec<Formula> {
-        let open: Vec<usize> = violation.open(schema).collect();
-        let mut values: Vec<Term> = violation.values.clone();
+    /// Returns instances of the schema that fail in the solution.
+    pub(super) fn instances(&mut self, violation: &Violation) -> Vec<Formula> {
+        let schema: &Schema = &violation.instance;
+        let open: Vec<usize> = violation.open().collect();
+        let mut values: Vec<Term> = schema.parameters.iter().map(Parameter::placeholder).collect();
         for &at in &open {
             values[at] = self.fixed_value(&schema.parameters[at], at, violation);
         }

@@ -14,9 +14,8 @@ use super::task::{Advice, Task};
 use crate::budget::{Budget, Limits, SearchResult};
 use crate::protocol::Engine;
 use crate::search::Search;
-use crate::tactic::goal::Goal;
+use crate::tactic::goal::{Goal, Scope};
 use crate::tactic::remark::Remarks;
-use crate::tactic::replay::first_goal;
 use crate::tactic::runner::{Stop, TacticResult, TacticRunner};
 use crate::verdict::Evidence;
 use crate::verdict::derivation::Fact;
@@ -42,8 +41,8 @@ pub fn argue(theory: &Theory, claim: &Claim, limits: Limits) -> SearchResult<Opt
     let mut runner = TacticRunner::new(theory, &budget, &mut search, Some(&mut engine));
     runner.is_for_reader = true;
     let lemma: Option<Lemma> = match &claim.script {
-        Some(script) => Some(runner.replay(script, first_goal(claim))?),
-        None => runner.prove_readably(&first_goal(claim))?,
+        Some(script) => Some(runner.replay_claim(claim, script)?),
+        None => runner.prove_readably(&Goal::new(Scope::Protocol, formula))?,
     };
     let remarks: Remarks = runner.remarks;
     let Some(lemma) = lemma else { return Ok(None) };

@@ -3,31 +3,34 @@
 use anml_kernel::{Formula, Node, Term};
 use anml_syntax::Span;
 
+use super::along_runs::{along_runs, can_happen, require_about_runs, unsettled};
 use super::parts::{Part, Parts};
 use super::vacuity::{Suspicion, add_cautions};
-use crate::fault::{Elaborated, Fault, fail};
+use crate::fault::{Elaborated, fail};
 use crate::ground::grounder::Grounder;
-use crate::ground::mentions::{ActionUse, Mentions};
+use crate::ground::mentions::Mentions;
 use crate::notation::Connective;
-use crate::print::print_program;
 use crate::theory::Goal;
 use crate::typed::expressions::FormulaId;
 
 pub(super) fn goal(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<Goal> {
     let span: Span = grounder.theory.expressions[claim].span;
     let parts: Parts = Parts::of(grounder, claim)?;
-    let is_about_runs: bool = is_about_runs(grounder, &parts);
+    let is_about_runs: bool = is_about_runs(grounder, parts.mentions());
     refuse_stray_actions(grounder, &parts, is_about_runs)?;
     let mut suspicions: Vec<Suspicion> = parts.suspicions.clone();
     let mut conjuncts: Vec<Formula> = Vec::new();
     for part in parts.parts.iter().filter(|part| part.premise.formula != Formula::FALSE) {
-        let conclusion: Formula = if is_about_runs && is_about_meanings(grounder, part)? {
-            let subject = format!("`{}`", grounder.sources.one_line(part.conclusion_span));
-            grounder.follows_where(part.premise.formula, part.conclusion.formula, subject)
-        } else {
-            suspicions.extend(&part.suspicions);
-            part.conclusion.formula
-        };
+        let conclusion: Formula =
+            if is_about_runs { conclusion_in_states(grounder, part)? } else { part.conclusion.formula };
+        for suspicion in &part.suspicions {
+            if !is_about_runs
+                || conclusion == part.conclusion.formula
+                || is_settled(grounder, suspicion.witness, span)
+            {
+                suspicions.push(*suspicion);
+            }
+        }
         let conjunct: Formula = grounder.terms().any([!part.premise.formula, conclusion]);
         if conjunct != conclusion {
             grounder.note_connective(conjunct, Connective::Implies);
@@ -56,22 +59,20 @@ pub(super) fn goal(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<
 
 /// A claim is about runs if it mentions a state or a built-in name of protocols. One without beliefs
 /// or intentions also is if it has a box over a move, or beside agents any atom or action.
-fn is_about_runs(grounder: &Grounder<'_>, parts: &Parts) -> bool {
+pub(super) fn is_about_runs<'m>(
+    grounder: &Grounder<'_>,
+    mut parts: impl Iterator<Item = &'m Mentions> + Clone,
+) -> bool {
     let is_settled_by_runs = |mentions: &Mentions| {
         mentions.run_actions().any(|used| grounder.theory.has_blocks || can_happen(grounder, used))
             || grounder.theory.has_blocks && mentions.atom.is_some()
     };
-    parts.mentions().any(|mentions| mentions.protocol.is_some())
-        || !has_attitudes(parts) && parts.mentions().any(is_settled_by_runs)
+    parts.clone().any(|mentions| mentions.protocol.is_some())
+        || !has_attitudes(parts.clone()) && parts.any(is_settled_by_runs)
 }
 
-fn has_attitudes(parts: &Parts) -> bool {
-    parts.mentions().any(|mentions| mentions.attitude.is_some())
-}
-
-/// Whether an action is that of a move or a command.
-fn can_happen(grounder: &Grounder<'_>, used: &ActionUse) -> bool {
-    grounder.agents.actions.contains_key(&used.action)
+fn has_attitudes<'m>(mut parts: impl Iterator<Item = &'m Mentions>) -> bool {
+    parts.any(|mentions| mentions.attitude.is_some())
 }
 
 /// Refuses an action that looks like one that can happen, and is not.
@@ -79,59 +80,27 @@ fn refuse_stray_actions(grounder: &Grounder<'_>, parts: &Parts, is_about_runs: b
     let uses = parts.mentions().flat_map(|mentions| &mentions.actions);
     if grounder.theory.has_blocks {
         if is_about_runs { grounder.require_whole_actions(uses) } else { Ok(()) }
-    } else if has_attitudes(parts) {
+    } else if has_attitudes(parts.mentions()) {
         Ok(())
     } else {
         grounder.require_namesakes_to_be_moves(uses)
     }
 }
 
-/// Whether a part of a claim about runs is `S -> A`, where `A` must follow from the meanings in force.
-/// Any other mixture of runs with what they do not settle is refused.
-fn is_about_meanings(grounder: &Grounder<'_>, part: &Part) -> Elaborated<bool> {
-    let (premise, conclusion) = (&part.premise.mentions, &part.conclusion.mentions);
-    let has_blocks: bool = grounder.theory.has_blocks;
-    let has_state_premise = premise.protocol.is_some() || premise.run_actions().next().is_some();
-    let unsettled: Option<Span> =
-        if has_blocks { conclusion.attitude } else { conclusion.outside_protocol() };
-    if !has_state_premise || conclusion.protocol.is_some() || unsettled.is_none() {
-        return require_about_protocol(grounder, &[premise, conclusion]).map(|()| false);
+/// The conclusion of a part of a claim about runs, with what they do not settle left to the meanings.
+fn conclusion_in_states(grounder: &mut Grounder<'_>, part: &Part) -> Elaborated<Formula> {
+    require_about_runs(grounder, &part.premise.mentions)?;
+    match part.written_conclusion.filter(|_| unsettled(grounder, &part.conclusion.mentions).is_some()) {
+        Some(id) => grounder
+            .with_bindings(part.bindings.clone(), |grounder| along_runs(grounder, id, part.premise.formula)),
+        None => require_about_runs(grounder, &part.conclusion.mentions).map(|()| part.conclusion.formula),
     }
-    require_about_protocol(grounder, &[premise])?;
-    // What follows from meanings is judged without the runs, where a move is just some action.
-    if let Some(used) =
-        conclusion.run_actions().find(|used| !used.is_under_attitude && can_happen(grounder, used))
-    {
-        let action: String = print_program(&grounder.vocabulary.terms, used.action);
-        return fail(
-            used.span,
-            format!("this mixes the move `{action}` with atoms or attitudes"),
-            "split it: a box over a move speaks of states, and what those mean is claimed as `state -> A`",
-        );
-    }
-    if let Some(span) = conclusion.bare_atom.filter(|_| has_blocks) {
-        return fail(
-            span,
-            "this mixes what holds in the agents' runs with beliefs or intentions",
-            "outside `B_` and `I_`, atoms and `done` are the system's: claim them apart from the attitudes",
-        );
-    }
-    Ok(true)
 }
 
-fn require_about_protocol(grounder: &Grounder<'_>, sides: &[&Mentions]) -> Elaborated<()> {
-    if grounder.theory.has_blocks {
-        return Ok(());
-    }
-    if let Some(span) = sides.iter().find_map(|side| side.outside_protocol()) {
-        return fail(
-            span,
-            "this claim mixes the protocol with atoms or attitudes",
-            "they mix only as `S -> A`, with `S` about the protocol and `A` free of it, or a conjunction of those",
-        );
-    }
-    let protocol = grounder.protocol.as_ref().ok_or(Fault::Reported)?;
-    grounder.require_moves(sides.iter().flat_map(|side| side.run_actions()), &protocol.actions)
+/// Whether the runs alone settle `formula`.
+fn is_settled(grounder: &mut Grounder<'_>, formula: Formula, span: Span) -> bool {
+    let mentions: Mentions = grounder.mentions_of(formula, span);
+    require_about_runs(grounder, &mentions).is_ok()
 }
 
 /// The goal that `formula` holds in every reachable state: of the protocol alone, if that will do.
@@ -146,12 +115,13 @@ pub(super) fn in_reachable_states(
     }
     let lowered: Formula = grounder.lower_for_system(formula, span)?;
     let terms = grounder.terms();
-    let is_attitude = |part: Formula| matches!(terms.node(part), Node::Believes(..) | Node::Intends(..));
+    let is_attitude =
+        |part: Formula| matches!(terms.node(part), Node::Believes(..) | Node::Intends(..) | Node::Opaque(_));
     if terms.operands([lowered]).into_iter().filter_map(Term::formula).any(is_attitude) {
         return fail(
             span,
             "this claim mixes the agents' runs with beliefs or intentions",
-            "for what an agent sees, write `K_i`; `B_i` and `I_i` mix only as `S -> A`, with `A` free of the runs",
+            "for what an agent sees, write `K_i`",
         );
     }
     grounder.agents.system.claims.push(lowered);
@@ -165,7 +135,7 @@ pub(super) fn unreachable(grounder: &mut Grounder<'_>, target: FormulaId) -> Ela
     if !grounder.theory.has_runs() {
         return fail(span, "nothing runs in this theory", "give it `agent` blocks, or a protocol");
     }
-    require_about_protocol(grounder, &[&mentions])?;
+    require_about_runs(grounder, &mentions)?;
     if grounder.theory.has_blocks {
         grounder.require_whole_actions(mentions.actions.iter())?;
     }

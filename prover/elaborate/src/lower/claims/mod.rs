@@ -1,31 +1,36 @@
 //! Lowers claims to goals. What a claim means depends on the declarations, and on no other claim.
 
+mod along_runs;
 mod defaults;
 mod goal;
+pub(super) mod instances;
 mod parts;
+mod probes;
 mod scripts;
 mod vacuity;
+mod written;
 
 use anml_syntax::FileId;
 
+use super::laws::Setting;
 use crate::fault::Errors;
 use crate::ground::grounder::Grounder;
-use crate::ground::parties::Parties;
-use crate::theory::{Claim, is_selected};
+use crate::theory::{Claim, Lemma, is_selected};
 use crate::typed::expressions::{Formula, FormulaId};
-use scripts::{Lemmas, LoweredClaim};
+use scripts::Lemmas;
 
 #[derive(Default)]
 pub(super) struct Claims {
-    pub(super) claims: Vec<LoweredClaim>,
-    pub(super) lemmas: Vec<Claim>,
+    pub(super) claims: Vec<(Claim, Setting)>,
+    /// Each says that a message can never be sent.
+    pub(super) probes: Vec<(Claim, Setting)>,
+    pub(super) lemmas: Vec<Lemma>,
     pub(super) states_inconsistency: bool,
 }
 
 impl Claims {
-    /// The groups that each claim names.
-    pub(super) fn parties(&self) -> Vec<&Parties> {
-        self.claims.iter().map(|lowered| &lowered.parties).collect()
+    pub(super) fn settings(&self) -> Vec<&Setting> {
+        self.claims.iter().chain(&self.probes).map(|(_, setting)| setting).collect()
     }
 }
 
@@ -37,7 +42,7 @@ pub(super) fn written(grounder: &mut Grounder<'_>, errors: &mut Errors) -> Claim
     let claims = selected.filter_map(|claim| errors.keep(lemmas.claim(grounder, claim))).collect();
     let is_false = |body: FormulaId| theory.expressions[body].node == Formula::Truth(false);
     let states_inconsistency = theory.claims.iter().any(|claim| claim.is_theorem && is_false(claim.body));
-    Claims { claims, lemmas: lemmas.into_claims(), states_inconsistency }
+    Claims { claims, probes: Vec::new(), lemmas: lemmas.into_lowered(), states_inconsistency }
 }
 
 /// The selected claims of a file, followed by those that it is checked for unasked.
@@ -53,10 +58,13 @@ pub(super) fn of_file(
             defaults::wanted(grounder, main).into_iter().filter(|default| is_selected(&default.name, only))
         {
             let lowered = grounder.with_findings(|grounder| defaults::lower(grounder, default));
-            claims.claims.extend(
-                errors.keep(lowered).map(|(claim, found)| LoweredClaim { claim, parties: found.parties }),
-            );
+            claims
+                .claims
+                .extend(errors.keep(lowered).map(|(claim, found)| (claim, Setting::of(found.parties))));
         }
+    }
+    if errors.is_empty() && only.is_empty() {
+        claims.probes = errors.keep(probes::probes(grounder)).unwrap_or_default();
     }
     claims
 }
@@ -67,9 +75,7 @@ pub(super) fn unreachable(grounder: &mut Grounder<'_>, errors: &mut Errors) -> C
     for target in &grounder.theory.claims {
         let lowered = grounder.with_findings(|grounder| goal::unreachable(grounder, target.body));
         if let Some((goal, found)) = errors.keep(lowered) {
-            claims
-                .claims
-                .push(LoweredClaim { claim: Claim::built_in(String::new(), goal), parties: found.parties });
+            claims.claims.push((Claim::built_in(String::new(), goal), Setting::of(found.parties)));
         }
     }
     claims

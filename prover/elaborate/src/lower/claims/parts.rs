@@ -6,7 +6,7 @@ use anml_syntax::Span;
 use super::vacuity::{Suspicion, Vacuity};
 use crate::cast::RemarkKind;
 use crate::fault::Elaborated;
-use crate::ground::grounder::Grounder;
+use crate::ground::grounder::{Binding, Grounder};
 use crate::ground::mentions::Mentions;
 use crate::names::builtin::Builtin;
 use crate::typed::expressions::{self as typed, AboutRuns, FormulaId, Junction};
@@ -20,7 +20,10 @@ pub(super) struct Side {
 pub(super) struct Part {
     pub(super) premise: Side,
     pub(super) conclusion: Side,
-    pub(super) conclusion_span: Span,
+    /// The conclusion as it is written, unless a built-in has made it.
+    pub(super) written_conclusion: Option<FormulaId>,
+    /// The values of the variables there.
+    pub(super) bindings: Vec<Binding>,
     /// The reasons for which the conclusion may hold vacuously.
     pub(super) suspicions: Vec<Suspicion>,
 }
@@ -48,7 +51,7 @@ impl Parts {
         parts.collect(grounder, claim).map(|()| parts)
     }
 
-    pub(super) fn mentions(&self) -> impl Iterator<Item = &Mentions> {
+    pub(super) fn mentions(&self) -> impl Iterator<Item = &Mentions> + Clone {
         self.parts.iter().flat_map(|part| [&part.premise.mentions, &part.conclusion.mentions])
     }
 
@@ -78,13 +81,20 @@ impl Parts {
                     }
                     _ => (Side::of(grounder, right)?, Vacuity::under_premise(grounder, &suspicion, right)?),
                 };
-                Part { premise, conclusion, conclusion_span: expressions[right].span, suspicions }
+                Part {
+                    premise,
+                    conclusion,
+                    written_conclusion: Some(right),
+                    bindings: grounder.bindings().to_vec(),
+                    suspicions,
+                }
             }
             typed::Formula::Runs(AboutRuns::Reachable(target)) => reachable(grounder, target, located.span)?,
             _ => Part {
                 premise: Side::truth(),
                 conclusion: Side::of(grounder, id)?,
-                conclusion_span: located.span,
+                written_conclusion: Some(id),
+                bindings: grounder.bindings().to_vec(),
                 suspicions: Vacuity::of(grounder, id)?,
             },
         };
@@ -115,7 +125,8 @@ fn reachable(grounder: &mut Grounder<'_>, target: FormulaId, span: Span) -> Elab
     Ok(Part {
         premise,
         conclusion: Side { formula, mentions },
-        conclusion_span: span,
+        written_conclusion: None,
+        bindings: Vec::new(),
         suspicions: Vec::new(),
     })
 }

@@ -1,39 +1,54 @@
 //! Lowers a claim with its proof script, and the theorems that the script cites.
 
-use anml_kernel::{Argument, Formula, deep};
+use anml_kernel::{Argument, Formula, Term, deep};
 use anml_syntax::script::{Rank, Verb};
 use anml_syntax::{Source, Sources, Span};
 use rustc_hash::FxHashMap;
 
+use super::super::laws::Setting;
+use super::super::laws::cases::{Case, Expansion, Openness};
 use super::goal::{coherence, goal};
+use super::instances::{instances, parties_of};
+use super::vacuity::merged_cautions;
+use super::written::{bare_claim, conjunction, goals, name_of_instance};
 use crate::fault::{Elaborated, Fault, fail, optional};
 use crate::ground::grounder::Grounder;
 use crate::ground::parties::Parties;
 use crate::script::{Citation, Cited, Operand, Script, Site, Tactic, unreadable_theorem};
-use crate::theory::{Claim, Goal};
+use crate::theory::{Claim, Goal, Instance, Lemma};
+use crate::typed::cutoff::has_cutoff;
 use crate::typed::declarations as typed;
 use crate::typed::expressions::{self, FormulaId};
-
-pub(crate) struct LoweredClaim {
-    pub(crate) claim: Claim,
-    /// The groups that it names. Those of its script do not count, or a proof could change what it proves.
-    pub(crate) parties: Parties,
-}
+use crate::typed::symbols::Sort;
 
 /// The theorems that scripts have cited so far.
 pub(super) struct Lemmas {
-    lowered: Vec<Claim>,
-    /// How each of the typed theory's lemmas is cited, by its position there.
-    cited: FxHashMap<usize, Cited>,
+    lowered: Vec<Lemma>,
+    cited: FxHashMap<Use, Cited>,
+    /// What the claim at hand names. A theorem that it cites has instances at those too.
+    parties: Parties,
     denies_coherence: bool,
+}
+
+/// One of the typed theory's lemmas, by its position, with what decides its instances.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Use {
+    position: usize,
+    arguments: Vec<Argument>,
+    parties: Parties,
 }
 
 impl Lemmas {
     pub(super) fn new(denies_coherence: bool) -> Self {
-        Self { lowered: Vec::new(), cited: FxHashMap::default(), denies_coherence }
+        Self {
+            lowered: Vec::new(),
+            cited: FxHashMap::default(),
+            parties: Parties::default(),
+            denies_coherence,
+        }
     }
 
-    pub(super) fn into_claims(self) -> Vec<Claim> {
+    pub(super) fn into_lowered(self) -> Vec<Lemma> {
         self.lowered
     }
 
@@ -41,31 +56,72 @@ impl Lemmas {
         &mut self,
         grounder: &mut Grounder<'_>,
         written: &typed::Claim,
-    ) -> Elaborated<LoweredClaim> {
+    ) -> Elaborated<(Claim, Setting)> {
         let span: Span = grounder.theory.expressions[written.body].span;
-        let (goal, found) = grounder.with_findings(|grounder| goal(grounder, written.body))?;
-        if let (Goal::System(_), Some(script)) = (&goal, &written.script) {
+        let (goals, mut found) = grounder.with_findings(|grounder| {
+            let all: Vec<Vec<Argument>> = instances(grounder, &written.strangers, span)?;
+            goals(grounder, written, all.into_iter().map(Case::closed).collect())
+        })?;
+        found.parties.extend(&parties_of(grounder, &written.strangers));
+        let goal: Goal = conjunction(grounder, &Vec::from_iter(goals.keys().cloned()), span)?;
+        let reliances: Vec<Formula> = if written.is_theorem { found.reliances } else { Vec::new() };
+        let coherence: Option<Goal> = coherence(grounder, &goal, reliances, self.denies_coherence, span)?;
+        self.parties = found.parties.clone();
+        let mut instances: Vec<Instance> = Vec::new();
+        for (goal, case) in
+            goals.iter().filter(|(goal, _)| goals.len() == 1 || goal.formula() != Formula::TRUE)
+        {
+            let script: Option<Script> =
+                self.script_at(grounder, written, goal, &case.value, instances.is_empty())?;
+            instances.push(Instance {
+                formula: goal.formula(),
+                script,
+                name: name_of_instance(grounder, written, &case.value),
+            });
+        }
+        let script: Option<Script> = instances.first().and_then(|first| first.script.clone());
+        if written.parameters.is_empty() {
+            instances.clear();
+        } else {
+            // A part of a theorem is vacuous only if it is so in every instance.
+            found.cautions = merged_cautions(grounder, found.cautions);
+        }
+        let claim = Claim {
+            coherence,
+            cautions: found.cautions,
+            lacks_cutoff: !has_cutoff(
+                &Vec::from_iter(written.sorts()),
+                None,
+                Some((grounder.theory, written.body)),
+            ),
+            script,
+            instances,
+            ..bare_claim(grounder, written, goal)
+        };
+        Ok((claim, Setting { parties: found.parties, without: written.without.clone() }))
+    }
+
+    /// The script at these arguments. Unless it `is_needed`, one that is out of range there is left to search.
+    fn script_at(
+        &mut self,
+        grounder: &mut Grounder<'_>,
+        written: &typed::Claim,
+        goal: &Goal,
+        arguments: &[Argument],
+        is_needed: bool,
+    ) -> Elaborated<Option<Script>> {
+        let Some(script) = &written.script else { return Ok(None) };
+        if let Goal::System(_) = goal {
             let message = "a claim about a system of agents takes no proof";
             return fail(script.span, message, "remove this: the kernel evaluates it");
         }
-        let reliances: Vec<Formula> = if written.is_theorem { found.reliances } else { Vec::new() };
-        let coherence: Option<Goal> = coherence(grounder, &goal, reliances, self.denies_coherence, span)?;
-        let (script, _) = grounder.with_findings(|grounder| {
-            written.script.as_ref().map(|script| self.script(grounder, script)).transpose()
-        })?;
-        let claim = Claim {
-            name: written.name.clone(),
-            has_label: written.has_label,
-            statement: grounder.sources.one_line(span),
-            is_theorem: written.is_theorem,
-            is_default: false,
-            goal,
-            coherence,
-            cautions: found.cautions,
-            script,
-            variant: 0,
-        };
-        Ok(LoweredClaim { claim, parties: found.parties })
+        let lowered = grounder.with_findings(|grounder| {
+            grounder.with_arguments(written.sorts(), arguments, |grounder| self.script(grounder, script))
+        });
+        match optional(lowered)? {
+            Err(fault) if is_needed => Err(fault),
+            other => Ok(other.ok().map(|(script, _)| script)),
+        }
     }
 
     fn script(&mut self, grounder: &mut Grounder<'_>, script: &typed::Script) -> Elaborated<Script> {
@@ -125,29 +181,80 @@ impl Lemmas {
                 let arguments: Vec<Argument> = arguments.collect::<Elaborated<_>>()?;
                 Cited::Instance(grounder.schema_instance(schema, &arguments)?)
             }
-            &typed::Cited::Theorem(position) => self.lemma(grounder, position)?,
+            &typed::Cited::Theorem(position, ref given) => {
+                let sorts = grounder.theory.lemmas[position].sorts();
+                let arguments = sorts.zip(given).map(|(sort, &given)| grounder.argument(sort, given));
+                let arguments: Vec<Argument> = arguments.collect::<Elaborated<_>>()?;
+                let has_parameters: bool = !grounder.theory.lemmas[position].parameters.is_empty();
+                let parties: Parties = if has_parameters { self.parties.clone() } else { Parties::default() };
+                self.lemma(grounder, Use { position, arguments, parties })?
+            }
         };
         Ok(Citation { name: citation.name.clone(), cited })
     }
 
-    fn lemma(&mut self, grounder: &mut Grounder<'_>, position: usize) -> Elaborated<Cited> {
-        if let Some(known) = self.cited.get(&position) {
+    fn lemma(&mut self, grounder: &mut Grounder<'_>, used: Use) -> Elaborated<Cited> {
+        if let Some(known) = self.cited.get(&used) {
             return Ok(known.clone());
         }
-        let written: &typed::Claim = &grounder.theory.lemmas[position];
-        let cited: Cited = match optional(deep(|| self.claim(grounder, written)))? {
-            Ok(lowered) => {
-                self.lowered.push(lowered.claim);
-                Cited::Theorem(self.lowered.len() - 1)
-            }
+        let written: &typed::Claim = &grounder.theory.lemmas[used.position];
+        let lowered =
+            grounder.with_findings(|grounder| deep(|| self.instances_of_lemma(grounder, written, &used)));
+        let cited: Cited = match optional(lowered)? {
+            Ok((cited, _)) => cited,
             Err(fault) => Cited::Unusable(unreadable_theorem(
                 grounder.sources,
                 &written.name,
                 fault.into_diagnostics().first(),
             )),
         };
-        self.cited.insert(position, cited.clone());
+        self.cited.insert(used, cited.clone());
         Ok(cited)
+    }
+
+    /// Lowers a theorem once for each choice of its agents, groups and kinds of message, or for the given one.
+    /// Its other parameters stay open, so that one proof serves for all their values.
+    fn instances_of_lemma(
+        &mut self,
+        grounder: &mut Grounder<'_>,
+        written: &typed::Claim,
+        used: &Use,
+    ) -> Elaborated<Cited> {
+        let span: Span = grounder.theory.expressions[written.body].span;
+        let mut expansion = Expansion::new(grounder, &used.parties, span, Openness::Lemma);
+        let (mut options, mut values): (Vec<Vec<Case<Argument>>>, Vec<Term>) = (Vec::new(), Vec::new());
+        for (at, sort) in written.sorts().enumerate() {
+            options.push(match used.arguments.get(at) {
+                Some(&given) if matches!(sort, Sort::Agent | Sort::Group | Sort::Message) => {
+                    vec![Case::closed(given)]
+                }
+                given => {
+                    values.extend(given.and_then(|given| given.term()));
+                    expansion.parameter_cases(sort)?
+                }
+            });
+        }
+        let cases: Vec<Case<Vec<Argument>>> = expansion.combinations(&options)?;
+        let lemmas: Vec<Lemma> = expansion.ground(|grounder| {
+            let mut lemmas: Vec<Lemma> = Vec::new();
+            for (goal, case) in goals(grounder, written, cases)? {
+                let script: Option<Script> =
+                    self.script_at(grounder, written, &goal, &case.value, written.parameters.is_empty())?;
+                lemmas.push(Lemma {
+                    claim: Claim { script, ..bare_claim(grounder, written, goal) },
+                    parameters: case.open,
+                });
+            }
+            Ok(lemmas)
+        })?;
+        let first: usize = self.lowered.len();
+        self.lowered.extend(lemmas);
+        Ok(if used.arguments.len() == written.parameters.len() {
+            Cited::Theorem(first, values)
+        } else {
+            let names: Vec<&str> = written.parameters.iter().map(|parameter| &*parameter.name).collect();
+            Cited::General(first..self.lowered.len(), format!("{}({})", written.name, names.join(", ")))
+        })
     }
 }
 

@@ -34,7 +34,7 @@ enum Kind {
 #[derive(Clone, Copy)]
 pub(super) struct Suspicion {
     suspect: Suspect,
-    witness: Formula,
+    pub(super) witness: Formula,
     /// The nearest suspect around it. If that one is to blame, this one need not be.
     within: Option<Suspect>,
 }
@@ -200,7 +200,8 @@ pub(super) fn add_cautions(
     let mut positions: IndexMap<Suspect, usize> = IndexMap::new();
     for (suspect, (instances, within)) in witnesses {
         let possible: Formula = grounder.terms().any(instances);
-        if possible == Formula::TRUE {
+        // In one instance of a theorem, this clears the suspect for all the others.
+        if possible == Formula::TRUE && grounder.bindings().is_empty() {
             continue;
         }
         // A part that cannot stand alone, such as `does` under a box, gets no warning.
@@ -219,4 +220,23 @@ pub(super) fn add_cautions(
         grounder.findings.cautions.push(Caution { formula, warns_if_possible: false, within, warning });
     }
     Ok(())
+}
+
+/// One caution for all those that give one warning.
+pub(super) fn merged_cautions(grounder: &mut Grounder<'_>, cautions: Vec<Caution>) -> Vec<Caution> {
+    let mut merged: IndexMap<Warning, (bool, Vec<Formula>)> = IndexMap::new();
+    for Caution { formula, warns_if_possible, warning, .. } in cautions {
+        merged.entry(warning).or_insert((warns_if_possible, Vec::new())).1.push(formula);
+    }
+    let caution = |(warning, (warns_if_possible, formulas)): (Warning, (bool, Vec<Formula>))| Caution {
+        formula: grounder.terms().any(formulas),
+        warns_if_possible,
+        within: None,
+        warning,
+    };
+    merged
+        .into_iter()
+        .map(caution)
+        .filter(|caution| caution.warns_if_possible || caution.formula != Formula::TRUE)
+        .collect()
 }

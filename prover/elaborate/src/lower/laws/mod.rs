@@ -1,12 +1,16 @@
 //! Lowers the axioms and the schemas.
 //!
 //! A schema about messages covers the groups that the declarations name, and those that the claim at
-//! hand names. So a claim that names other groups gets a list of schemas of its own, and no claim
-//! depends on another.
+//! hand names. So a claim that names other groups, or leaves a law out, gets laws of its own, and no
+//! claim depends on another.
 
+pub(super) mod cases;
+mod clauses;
 mod schemas;
 
-use anml_kernel::{Formula, Law, Schema};
+use std::collections::BTreeSet;
+
+use anml_kernel::{Clauses, Formula, Law, Schema};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -21,36 +25,56 @@ use crate::typed::value::Value;
 #[derive(Clone, PartialEq)]
 pub(super) struct Labelled<T> {
     pub(super) law: T,
-    label: usize,
+    pub(super) label: usize,
 }
 
-/// The written schemas, expanded over the agents and some groups.
-#[derive(Default, PartialEq)]
-pub(super) struct Schemas {
-    pub(super) instances: Vec<Labelled<Schema>>,
+/// What decides the laws that a claim is judged with.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Setting {
+    /// The groups that it names. Those of its script do not count, or a proof could change what it proves.
+    pub(super) parties: Parties,
+    /// The labels that it leaves out.
+    pub(super) without: BTreeSet<String>,
+}
+
+impl Setting {
+    pub(super) fn of(parties: Parties) -> Self {
+        Self { parties, without: BTreeSet::new() }
+    }
+}
+
+/// The axioms, and the written schemas expanded over the agents and some groups.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Variant {
+    pub(super) axioms: Vec<Labelled<Formula>>,
+    pub(super) schemas: Vec<Labelled<Schema>>,
+    pub(super) clauses: Clauses,
+    pub(super) left_out: BTreeSet<String>,
 }
 
 pub(super) struct Laws {
     /// The labels, without the laws that they belong to.
     labels: Labels,
-    pub(super) axioms: Vec<Labelled<Formula>>,
-    /// The theory's own come first.
-    pub(super) schemas: Vec<Schemas>,
-    /// For each claim, the position of its schemas.
-    pub(super) variants: Vec<usize>,
+    /// The theory's own comes first.
+    pub(super) variants: Vec<Variant>,
+    /// For each claim, the position of its variant.
+    pub(super) of_claims: Vec<usize>,
 }
 
 impl Laws {
-    pub(super) fn labels(&self, schemas: &Schemas) -> Labels {
-        let axioms = self.axioms.iter().enumerate().map(|(at, axiom)| (Law::Axiom(at), axiom.label));
-        let schemas =
-            schemas.instances.iter().enumerate().map(|(at, schema)| (Law::Schema(at), schema.label));
-        Labels { of_law: axioms.chain(schemas).collect(), ..self.labels.clone() }
+    pub(super) fn labels(&self, variant: &Variant) -> Labels {
+        let axioms = variant.axioms.iter().enumerate().map(|(at, axiom)| (Law::Axiom(at), axiom.label));
+        let schemas = variant.schemas.iter().enumerate().map(|(at, schema)| (Law::Schema(at), schema.label));
+        Labels {
+            of_law: axioms.chain(schemas).collect(),
+            left_out: variant.left_out.clone(),
+            ..self.labels.clone()
+        }
     }
 }
 
-/// `claims` are the groups that each claim names. The grounder has found those of the declarations.
-pub(super) fn lower_laws(grounder: &mut Grounder<'_>, claims: &[&Parties], errors: &mut Errors) -> Laws {
+/// The grounder has found the groups that the declarations name.
+pub(super) fn lower_laws(grounder: &mut Grounder<'_>, claims: &[&Setting], errors: &mut Errors) -> Laws {
     let theory = grounder.theory;
     let names: IndexSet<&str> = labels_in_order(grounder);
     let position = |name: &str| names.get_index_of(name).expect("every label is listed");
@@ -77,21 +101,31 @@ pub(super) fn lower_laws(grounder: &mut Grounder<'_>, claims: &[&Parties], error
     }
 
     let mut declared: Parties = std::mem::take(&mut grounder.findings.parties);
-    let mut schemas: Vec<Schemas> = vec![expand_all(grounder, &mut declared, &position, errors)];
-    let mut known: FxHashMap<Parties, usize> = FxHashMap::from_iter([(declared.clone(), 0)]);
-    let mut variants: Vec<usize> = Vec::new();
-    for &named in claims {
-        let mut parties: Parties = declared.clone();
-        parties.extend(named);
-        variants.push(*known.entry(parties).or_insert_with_key(|parties| {
-            let expanded: Schemas = expand_all(grounder, &mut parties.clone(), &position, errors);
-            schemas.iter().position(|other| *other == expanded).unwrap_or_else(|| {
-                schemas.push(expanded);
-                schemas.len() - 1
+    let mut variants: Vec<Variant> =
+        vec![Variant { axioms, ..expand_all(grounder, &mut declared, &position, errors) }];
+    let mut known: FxHashMap<Setting, usize> = FxHashMap::from_iter([(Setting::of(declared.clone()), 0)]);
+    let mut of_claims: Vec<usize> = Vec::new();
+    for &setting in claims {
+        let mut setting: Setting = setting.clone();
+        setting.parties.extend(&declared);
+        of_claims.push(*known.entry(setting).or_insert_with_key(|Setting { parties, without }| {
+            let mut variant: Variant = variants[0].clone();
+            if *parties != declared {
+                variant = Variant {
+                    axioms: variant.axioms,
+                    ..expand_all(grounder, &mut parties.clone(), &position, errors)
+                };
+            }
+            variant.axioms.retain(|axiom| !without.contains(names[axiom.label]));
+            variant.schemas.retain(|schema| !without.contains(names[schema.label]));
+            variant.left_out.clone_from(without);
+            variants.iter().position(|other| *other == variant).unwrap_or_else(|| {
+                variants.push(variant);
+                variants.len() - 1
             })
         }));
     }
-    Laws { labels, axioms, schemas, variants }
+    Laws { labels, variants, of_claims }
 }
 
 /// The labels of the axioms and the schemas, in the order of the text.
@@ -123,17 +157,25 @@ fn expand_all(
     parties: &mut Parties,
     position: &impl Fn(&str) -> usize,
     errors: &mut Errors,
-) -> Schemas {
+) -> Variant {
+    let mut demands_message = false;
     loop {
-        let (mut expanded, mut named) = (Schemas::default(), parties.clone());
+        let (mut expanded, mut named) = (Variant::default(), parties.clone());
         for written in &grounder.theory.schemas {
             let label: usize = position(&written.label);
             if let Some((instances, found)) = errors.keep(schemas::expand(grounder, written, parties)) {
-                expanded.instances.extend(instances.into_iter().map(|law| Labelled { law, label }));
-                named.extend(&found);
+                expanded.schemas.extend(instances.into_iter().map(|law| Labelled { law, label }));
+                named.extend(&found.parties);
+                demands_message |= found.demands_message;
             }
         }
         if named == *parties || !errors.is_empty() {
+            // The table costs as much as two more schemas, and most theories have no use for it.
+            if let Some(span) =
+                grounder.opaque_clause.or(demands_message.then(|| grounder.theory.schemas[0].span))
+            {
+                expanded.clauses = errors.keep(clauses::table(grounder, parties, span)).unwrap_or_default();
+            }
             return expanded;
         }
         *parties = named;
