@@ -1,5 +1,6 @@
 //! Measures the figures in `docs/performance.md`, and prints them as Markdown.
 
+mod acts;
 mod everyday;
 mod monitor;
 mod process;
@@ -32,6 +33,8 @@ enum Part {
     Race(Box<race::Args>),
     /// Contract Net from 100 to 10,000 contractors, and against Spin if that is installed
     Protocols,
+    /// Claims about tables of speech acts, under all the social axioms
+    Acts,
     /// A million messages
     Monitor,
     /// Start-up, the standard theories, and files ten times the usual size
@@ -42,6 +45,7 @@ fn run(part: &Part, folder: &Path) -> io::Result<()> {
     match part {
         Part::Race(args) => race::run(args, folder),
         Part::Protocols => protocols::run(folder),
+        Part::Acts => acts::run(folder),
         Part::Monitor => monitor::run(folder),
         Part::Everyday => everyday::run(folder),
     }
@@ -52,6 +56,7 @@ fn main() -> io::Result<()> {
         vec![
             Part::Race(Box::new(race::Args::parse_from(["race"]))),
             Part::Protocols,
+            Part::Acts,
             Part::Monitor,
             Part::Everyday,
         ]
