@@ -121,6 +121,34 @@ fn a_claim_about_every_group_is_proved_only_if_small_groups_settle_it() {
 }
 
 #[test]
+fn a_schema_that_ties_a_group_to_its_members_leaves_no_cutoff() {
+    // Each agent breaks just one of these, so it takes three members to break them all.
+    let conditions = [("a", "!B_j p"), ("b", "!B_j !p"), ("c", "B_j p | B_j !p")];
+    let each =
+        |line: fn(&str, &str) -> String| String::from_iter(conditions.map(|(name, text)| line(name, text)));
+    let acts = each(|name, text| format!("message i.{name}(j) requires {text}\n"));
+    let sent = "G != {} & !(s in G) -> <s.a(G) + s.b(G) + s.c(G)>true";
+    for (laws, claim) in [
+        (format!("{acts}schema enabled(m: message): FP(m) -> <m>true"), sent),
+        (format!("{acts}schema enabled(x: action): FP(s.x) -> <s.x>true"), sent),
+        (
+            each(|name, text| format!("schema {name}(H: group): (forall j in H: {text}) -> B_H q\n")),
+            "!(s in G) -> B_G q",
+        ),
+    ] {
+        let verdict = |group: &str, heading: &str| {
+            claims(&format!("agents s{group}\natoms p, q\n{laws}\ntheorem t{heading}: {claim}"))[0]["verdict"]
+                .clone()
+        };
+        assert_eq!(
+            [verdict("", "(G: group)"), verdict(", G = k[1..3]", "")],
+            ["unknown", "refuted"],
+            "{laws}"
+        );
+    }
+}
+
+#[test]
 fn a_claim_about_runs_leaves_open_only_what_a_stranger_can_stand_for() {
     let seller = include_str!("../../docs/examples/seller.anml");
     for claim in ["(F: fact): F -> always(F)", "(P: program): [P]B.sold", "(a: action): always(!done(B.a))"] {

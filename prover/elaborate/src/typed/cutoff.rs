@@ -36,7 +36,7 @@ pub(crate) fn has_cutoff(
     for (side, place) in [(premise, Place::ASSUMED), (conclusion, Place::CLAIMED)] {
         let Some((theory, formula)) = side else { continue };
         needs = needs.and(Counter::new(theory, sorts).formula(formula, place));
-        if (messages > 0 || needs.is_receiver) && laws_count_receivers(theory) {
+        if (messages > 0 || needs.is_name) && schemas_depend_on_members(theory, needs.is_receiver) {
             return false;
         }
     }
@@ -49,12 +49,16 @@ pub(crate) fn has_cutoff(
     }
 }
 
-/// Such a schema may hold of a message to a large group, and fail once some of the group have left.
-fn laws_count_receivers(theory: &TypedTheory) -> bool {
-    theory.schemas.iter().filter(|schema| schema.sorts.contains(&Sort::Message)).any(|schema| {
-        let only_messages = |&sort: &Sort| if sort == Sort::Message { sort } else { Sort::Agent };
-        let sorts: Vec<Sort> = schema.sorts.iter().map(only_messages).collect();
-        Counter::new(theory, &sorts).formula(schema.body, Place::ASSUMED.under_all()).witnesses > 0
+/// Such a schema may hold of a large group, and fail once some of the group have left. The FP and the RE of a
+/// message are conjunctions over its receivers, so where those are open, one that fails has a witness too.
+fn schemas_depend_on_members(theory: &TypedTheory, has_open_receivers: bool) -> bool {
+    theory.schemas.iter().any(|schema| {
+        let is_about_groups = |sort: &Sort| matches!(sort, Sort::Group | Sort::Message | Sort::Action);
+        schema.sorts.iter().any(is_about_groups) && {
+            let needs: Needs =
+                Counter::new(theory, &schema.sorts).formula(schema.body, Place::ASSUMED.under_all());
+            needs.witnesses > 0 || has_open_receivers && needs.has_failing_clause
+        }
     })
 }
 
@@ -67,6 +71,8 @@ struct Needs {
     is_receiver: bool,
     /// The members of `receiver(m)` are asked for.
     has_party_domain: bool,
+    /// The FP or the RE of a parameter fails.
+    has_failing_clause: bool,
 }
 
 impl Needs {
@@ -80,6 +86,7 @@ impl Needs {
             is_name: self.is_name || other.is_name,
             is_receiver: self.is_receiver || other.is_receiver,
             has_party_domain: self.has_party_domain || other.has_party_domain,
+            has_failing_clause: self.has_failing_clause || other.has_failing_clause,
         }
     }
 
@@ -288,7 +295,8 @@ impl<'a> Counter<'a> {
             Formula::Clause(_, action) => {
                 let receivers: Needs =
                     self.receiver(action).map_or_else(Needs::default, |set| self.for_all(set, 1, place));
-                self.program(action).and(receivers)
+                let is_open = matches!(self.theory.expressions[action].node, Program::Bound { .. });
+                self.program(action).and(Needs { has_failing_clause: is_open && place.fails, ..receivers })
             }
             Formula::Runs(AboutRuns::Start | AboutRuns::Standard(_) | AboutRuns::OfRules(_)) => {
                 Needs::default()
