@@ -139,6 +139,21 @@ fn agents_and_groups_may_differ_between_the_versions() {
 }
 
 #[test]
+fn an_act_that_cannot_be_read_is_not_equivalent_if_it_may_cite_a_change() {
+    for cited in ["FP(i.tell(G))", "FP(call(i, j))", "FP(i.relay(j, tell(i)))"] {
+        let version = |precondition: &str| {
+            format!(
+                "agents G = {{x, y}}\natoms p\nmessage i.tell(j) requires {precondition}
+                 message i.relay(j, a: action) requires FP(j.a)\ndefine call(i, j) = i.tell(j)
+                 message i.ask(j) requires K_i p & {cited}"
+            )
+        };
+        let objects = against(&version("!p"), &version("p"), "json").objects();
+        assert_eq!(objects[2], json!({"act": "ask", "fp": "unknown", "re": "unknown"}), "{cited}");
+    }
+}
+
+#[test]
 fn only_the_laws_of_both_versions_count() {
     let version = |laws: &str, precondition: &str| {
         format!("atoms p, q\n{laws}\nmessage i.tell(j) requires {precondition}")

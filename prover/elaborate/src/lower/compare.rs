@@ -91,8 +91,7 @@ pub(crate) fn compare(
         let name: String = new.symbols[new.symbols[*act].action].name.to_string();
         let of_new = Version { theory: &new, act: *act, rows: &new_rows[at] };
         let of_old = Version { theory: &old, act: old_acts[at].act, rows: &old_rows[at] };
-        let is_comparable: bool = has_same_constants
-            && of_new.written().whole_text == of_old.written().whole_text
+        let is_comparable: bool = has_same_constants && of_new.written().reads_as(of_old.written())
             || of_new.rows.clauses.keys().any(|action| of_old.rows.clauses.contains_key(action));
         let mut implication = |from: Version<'_>, to: Version<'_>, clause: usize| Claim {
             variant,
@@ -189,7 +188,7 @@ fn is_settled_by_rows(from: Version<'_>, to: Version<'_>, clause: Clause) -> boo
     let sorts: Vec<Sort> = premise.parameters.iter().map(|parameter| parameter.sort).collect();
     let [assumed, claimed] = [(from, premise), (to, conclusion)]
         .map(|(version, act)| act.clause(clause).map(|body| (version.theory, body)));
-    premise.whole_text == conclusion.whole_text || has_cutoff(&sorts, assumed, claimed)
+    premise.reads_as(conclusion) || has_cutoff(&sorts, assumed, claimed)
 }
 
 /// The claim that a clause, as `from` has it, implies the same as `to` has it.

@@ -1,4 +1,5 @@
-//! The text of an act's clause, with the FPs and REs that it cites written out. No verdict depends on it.
+//! The text of an act's clause, with the FPs and REs that it cites written out. A comparison of tables may
+//! take two complete texts that are equal for one clause.
 
 use anml_kernel::deep;
 use anml_syntax::Span;
@@ -20,16 +21,24 @@ pub(super) enum Definitions {
     ThoseThatCite,
 }
 
+pub(super) struct Expanded {
+    pub(super) text: String,
+    /// No FP or RE is left in it, and it was not cut short.
+    pub(super) is_complete: bool,
+}
+
 pub(super) fn expanded(
     scope: &Scope<'_>,
     act: &tree::Act,
     clause: Clause,
     definitions: Definitions,
-) -> String {
+) -> Expanded {
     let names = act.performer.iter().chain(act.parameters.iter().map(|parameter| &parameter.name));
     let values: Vec<Text> = names.map(|name| Text::tight(name.text.to_string())).collect();
-    let mut expander = Expander { scope, definitions, written: 0, citations: 0 };
-    expander.clause(act, clause, values).text.split_whitespace().collect::<Vec<&str>>().join(" ")
+    let mut expander = Expander { scope, definitions, written: 0, citations: 0, has_citation_left: false };
+    let text: String =
+        expander.clause(act, clause, values).text.split_whitespace().collect::<Vec<&str>>().join(" ");
+    Expanded { text, is_complete: !expander.has_citation_left && expander.written <= MAX_BYTES }
 }
 
 #[derive(Clone)]
@@ -52,6 +61,7 @@ struct Expander<'a, 't> {
     definitions: Definitions,
     written: usize,
     citations: usize,
+    has_citation_left: bool,
 }
 
 impl Expander<'_, '_> {
@@ -126,6 +136,10 @@ impl Expander<'_, '_> {
     fn spliced(&mut self, id: ExprId, values: &mut Vec<Text>) -> Text {
         let (scope, outer) = (self.scope, values.len());
         let (expr, span): (&Expr, Span) = (scope.tree.expr(id), scope.tree.span(id));
+        self.has_citation_left |= matches!(
+            scope.references.get(&id),
+            Some(Reference::Global(Meaning { thing: None, builtin: Some(Builtin::Clause(_)), .. }))
+        );
         let mut parts: Vec<(Span, Text)> = Vec::new();
         if let (Expr::Name(name, _) | Expr::Performed { action: name, .. }, Some(Reference::Bound(depth))) =
             (expr, scope.references.get(&id))

@@ -254,13 +254,15 @@ impl<'t> Statements<'_, 't> {
         let texts = |definitions: Definitions| {
             Clause::BOTH.map(|clause| expanded(self.scope, written, clause, definitions))
         };
+        let [precondition, effect] = texts(Definitions::All);
         Ok(Act {
             requires,
             ensures,
             span: Some(written.name.span),
             parameters: performer.chain(typed_parameters(&written.parameters)?).collect(),
-            expanded: texts(Definitions::ThoseThatCite),
-            whole_text: format!("{form} {}", texts(Definitions::All).join("; ")),
+            expanded: texts(Definitions::ThoseThatCite).map(|expanded| expanded.text),
+            whole_text: format!("{form} {}; {}", precondition.text, effect.text),
+            is_text_complete: precondition.is_complete && effect.is_complete,
             form,
             is_stranger: false,
         })

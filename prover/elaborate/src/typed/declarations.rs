@@ -57,8 +57,10 @@ pub(crate) struct Act {
     pub(crate) parameters: Vec<Parameter>,
     /// The text of its FP and of its RE, with those that they cite written out.
     pub(crate) expanded: [String; 2],
-    /// Its text with definitions written out too. If that is the same, so is the act.
+    /// Its text with definitions written out too.
     pub(crate) whole_text: String,
+    /// That text leaves nothing to another act or definition.
+    pub(crate) is_text_complete: bool,
     /// It stands for a parameter of a claim, and nothing is known of its FP and RE.
     pub(crate) is_stranger: bool,
 }
@@ -70,6 +72,11 @@ pub(crate) struct Parameter {
 }
 
 impl Act {
+    /// Tells whether the texts alone show that both say the same.
+    pub(crate) fn reads_as(&self, other: &Self) -> bool {
+        self.is_text_complete && other.is_text_complete && self.whole_text == other.whole_text
+    }
+
     pub(crate) fn clause(&self, clause: Clause) -> Option<FormulaId> {
         match clause {
             Clause::Precondition => self.requires,
