@@ -60,10 +60,7 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
         Decision::Proved(proved) if claim.script.is_some() => proved_verdict(theory, proved),
         Decision::Proved(proved) => proved_verdict(theory, minimised(theory, &mut search, proved)),
         Decision::Refuted(refuted, model) => {
-            let holding: Vec<usize> =
-                search.true_at_root(claim.instances.iter().map(|instance| instance.formula), &model)?;
-            let failing: Option<&Instance> =
-                (0..).find(|at| !holding.contains(at)).and_then(|at| claim.instances.get(at));
+            let failing: Option<&Instance> = failing_instance(&mut search, claim, &model)?;
             let shown: Formula = failing.map_or(goal, |instance| instance.formula);
             let instance: Option<String> = failing.map(|instance| instance.name.clone());
             let shrunk: Model = search.shrink(&[!shown], model.clone());
@@ -88,6 +85,19 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
         warnings,
         Evidence { terms: search.derivation.terms, witness, answered: None, valuations: None },
     ))
+}
+
+fn failing_instance<'c>(
+    search: &mut Search<'_>,
+    claim: &'c Claim,
+    model: &Model,
+) -> SearchResult<Option<&'c Instance>> {
+    if claim.instances.is_empty() {
+        return Ok(None);
+    }
+    let failing: Vec<usize> =
+        search.true_at_root(claim.instances.iter().map(|instance| !instance.formula), model)?;
+    Ok(failing.first().map(|&at| &claim.instances[at]))
 }
 
 fn check_reachable<'a>(

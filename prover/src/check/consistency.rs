@@ -37,6 +37,8 @@ mod tests {
             ("schema s(m: message): <m>true & FP(m)", false),
             ("schema s(P: program): <P>true & !done(P)", false),
             ("schema s(x: action): [i.x]done(i.x) axiom <i.a>!done(i.a)", false),
+            ("axiom halts(a) & <a>true", false),
+            ("axiom <a*>p & !p", false),
         ] {
             let text =
                 format!("agents i, j atoms p actions a message x.tell(y, A: formula) requires B_x A {laws}");

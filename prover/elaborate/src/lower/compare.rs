@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anml_kernel::{Argument, Formula, Parameter, Program, Schema, Terms};
 use anml_syntax::{Sources, Span};
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assemble;
 use super::claims::Claims;
@@ -21,8 +21,9 @@ use crate::theory::{ActPair, Claim, Comparison, Goal, Implications, Instance};
 use crate::typed::cutoff::has_cutoff;
 use crate::typed::declarations::{Act, Stranger, TypedTheory};
 use crate::typed::expressions::Clause;
-use crate::typed::general::{Strangers, names_in_use, prepare_for_comparison};
-use crate::typed::symbols::{ActId, Sort, Symbols};
+use crate::typed::general::{Strangers, names_in_use};
+use crate::typed::symbols::{ActId, Agent, Sort, Symbols};
+use crate::typed::value::AgentId;
 
 /// An act that both versions have, as one of them has it.
 struct Shared {
@@ -113,6 +114,25 @@ pub(crate) fn compare(
     laws.variants = if pairs.is_empty() { vec![Variant::default()] } else { pairs.into_values().collect() };
     let theory = errors.keep(assemble::theory(grounder, Claims::default(), laws))?;
     Some(Comparison { theory, acts })
+}
+
+/// Lets the parameters of `theory` range over the agents of `other` too, and both spell each group alike.
+fn prepare_for_comparison(theory: &mut TypedTheory, other: &Symbols) {
+    let agents: &mut Vec<Agent> = &mut theory.symbols.agents;
+    let own: FxHashMap<Box<str>, usize> = agents.iter().map(|agent| agent.name.clone()).zip(0..).collect();
+    for Agent { name, .. } in other.agents.iter().filter(|agent| agent.is_in_use) {
+        let id: usize = own.get(name).copied().unwrap_or_else(|| {
+            agents.push(Agent {
+                name: name.clone(),
+                is_inferred: false,
+                is_in_use: false,
+                rank: agents.len(),
+            });
+            agents.len() - 1
+        });
+        theory.guests.extend((!agents[id].is_in_use).then_some(AgentId(id)));
+    }
+    theory.symbols.spells_groups_in_order = true;
 }
 
 /// Each `param` and each named group, with its value.

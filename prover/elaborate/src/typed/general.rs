@@ -39,25 +39,6 @@ pub(crate) fn with_strangers(mut theory: TypedTheory) -> TypedTheory {
     theory
 }
 
-/// Lets the parameters of `theory` range over the agents of `other` too, and both spell each group alike.
-pub(crate) fn prepare_for_comparison(theory: &mut TypedTheory, other: &Symbols) {
-    let agents: &mut Vec<Agent> = &mut theory.symbols.agents;
-    let own: FxHashMap<Box<str>, usize> = agents.iter().map(|agent| agent.name.clone()).zip(0..).collect();
-    for Agent { name, .. } in other.agents.iter().filter(|agent| agent.is_in_use) {
-        let id: usize = own.get(name).copied().unwrap_or_else(|| {
-            agents.push(Agent {
-                name: name.clone(),
-                is_inferred: false,
-                is_in_use: false,
-                rank: agents.len(),
-            });
-            agents.len() - 1
-        });
-        theory.guests.extend((!agents[id].is_in_use).then_some(AgentId(id)));
-    }
-    theory.symbols.spells_groups_in_order = true;
-}
-
 impl Strangers {
     pub(crate) fn avoiding(names: impl Iterator<Item = Box<str>>) -> Self {
         let declared: FxHashSet<Box<str>> = names.collect();
