@@ -3,7 +3,6 @@
 //! Search may be wrong: every verdict here wraps the kernel's word. This crate knows nothing of
 //! terminals. It is a part of `anml` and has no stable interface of its own.
 
-pub mod agent;
 mod budget;
 pub mod certificate;
 mod check;
@@ -16,12 +15,14 @@ mod tableau;
 pub mod tactic;
 mod verdict;
 
-pub use agent::SearchCache;
 pub use budget::{Budget, Gauges, Limits, SearchResult};
 pub use check::*;
-pub use protocol::protocol_warnings;
+pub use protocol::{
+    Explored, MetHazard, Narrator, SearchCache, explore, first_state_with, first_states, met_hazards,
+    protocol_warnings, require_safe_runs,
+};
 pub use rewrite::operands;
 pub use verdict::{
-    Account, Answered, Counterexample, Countermodel, Evidence, Line, RangeError, Report, Run, RunStep,
-    ScriptFailure, TraceStep, Unknown, Valuation, Valuations, Verdict, Witness,
+    Account, Answered, Counterexample, Countermodel, Evidence, Line, Report, Run, RunError, RunStep,
+    ScriptFailure, Tested, Unknown, Verdict, Witness,
 };

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use anml_elaborate::{BadInput, Theory};
-use anml_prover::{Report, Unknown, Verdict};
+use anml_prover::{Report, RunError, Unknown, Verdict};
 use anml_syntax::{Diagnostic, Sources, nearest};
 use anml_workbench::report::counterexample::account_lines;
 use anml_workbench::report::errors::{render, render_input, render_unplaced};
@@ -34,10 +34,14 @@ pub fn refuse_nothing_to_check() -> Status {
     refuse("there is no claim to check", "state one with `theorem` or `nontheorem`")
 }
 
-/// Reports the run in which a variable leaves its range, if that is why there is no verdict.
+/// Reports the run that meets an error, if that is why there is no verdict.
 pub fn refuse_range(report: &Report) -> Option<Status> {
-    let Verdict::Unknown(Unknown::OutOfRange(error)) = &report.verdict else { return None };
-    Some(refuse_with_details(&error.message, &account_lines(&error.lines), &error.help))
+    let Verdict::Unknown(Unknown::RunError(error)) = &report.verdict else { return None };
+    Some(refuse_run_error(error))
+}
+
+pub fn refuse_run_error(error: &RunError) -> Status {
+    refuse_with_details(&error.message, &account_lines(&error.lines), &error.help)
 }
 
 pub fn refuse_input(sources: &Sources, bad: &BadInput) -> Status {

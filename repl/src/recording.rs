@@ -8,7 +8,7 @@ use anml_elaborate::Theory;
 use anml_syntax::log::{BadRecord, Field, Fields, Log, Message};
 use anml_syntax::normalise;
 use anml_workbench::Resizer;
-use anml_workbench::monitor::Monitor;
+use anml_workbench::monitor::{Judged, Monitor};
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -140,6 +140,14 @@ impl<'a> Recording<'a> {
             };
             self.unread += 1;
         }
+    }
+
+    /// Gives a message to the monitor. An error of the theory's own is reported, and ends the reading.
+    pub fn hear<'m>(&mut self, message: &'m Message) -> Result<Vec<Judged<'m>>, Status> {
+        let judged: Vec<Judged<'m>> = self.monitor.hear(message);
+        self.monitor.error().map_or(Ok(judged), |error| {
+            Err(refuse(&format!("{}:{}: {}", self.name, message.line, error.message), error.help))
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anml_elaborate::{Claim, Theory};
 use anml_prover::{Counterexample, Limits, Verdict};
 use anml_workbench::report::text::judgement;
+use anml_workbench::simulation::Simulation;
 use anml_workbench::status::{Assessor, Status, status_without_verdict};
 
 use crate::errors::refuse;
@@ -19,7 +20,7 @@ pub fn walk(
     limits: Limits,
     prompt: &mut Prompt,
 ) -> io::Result<Status> {
-    let simulation = match anml_workbench::simulation::start(theory, limits) {
+    let simulation = match Simulation::start(theory, limits) {
         Ok(simulation) => simulation,
         Err(reason) => {
             refuse(

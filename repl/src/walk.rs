@@ -1,5 +1,6 @@
 //! The dialogue of `simulate`. It does no I/O, so a terminal, a pipe or the REPL can drive it.
 
+use anml_elaborate::hazard::Moment;
 use anml_prover::{Counterexample, RunStep};
 use anml_syntax::{nearest, normalise};
 use anml_workbench::report::columns::aligned;
@@ -47,8 +48,10 @@ fn misunderstood<T>(message: String, help: impl Into<String>) -> Result<T, Refus
 }
 
 pub struct Walk<'a> {
-    simulation: Box<dyn Simulation + 'a>,
+    simulation: Simulation<'a>,
     taken: Vec<RunStep>,
+    /// The numbers by which the simulation knows those moves.
+    behind: Vec<u32>,
     /// For `forward`, the next one last.
     ahead: Vec<u32>,
 }
@@ -56,15 +59,15 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// At the start, or where a counterexample shows its fault, with any loop still ahead. `None` if
     /// that is no run of this simulation.
-    pub fn new(mut simulation: Box<dyn Simulation + 'a>, from: Option<&Counterexample>) -> Option<Self> {
+    pub fn new(mut simulation: Simulation<'a>, from: Option<&Counterexample>) -> Option<Self> {
         let [run, repeats]: [Vec<u32>; 2] =
             from.map_or(Some(Default::default()), |from| simulation.route(from))?;
-        let taken: Vec<RunStep> = run.into_iter().map(|move_id| simulation.take(move_id)).collect();
-        Some(Self { simulation, taken, ahead: repeats.into_iter().rev().collect() })
+        let taken: Vec<RunStep> = simulation.take(&run);
+        Some(Self { simulation, taken, behind: run, ahead: repeats.into_iter().rev().collect() })
     }
 
     /// The moves so far, if any, and then the states and the possible moves.
-    pub fn view(&self) -> Vec<String> {
+    pub fn view(&mut self) -> Vec<String> {
         let mut lines: Vec<String> = if self.taken.is_empty() { Vec::new() } else { self.history() };
         lines.extend(self.position());
         lines
@@ -72,7 +75,7 @@ impl<'a> Walk<'a> {
 
     /// The commands and the possible moves.
     pub fn completions(&self) -> Vec<String> {
-        let moves = self.simulation.options().into_iter().map(|move_id| self.simulation.action(move_id));
+        let moves = self.simulation.options().iter().map(|&move_id| self.simulation.action(move_id));
         moves.chain(COMMANDS[2..].iter().map(|command| command[0].to_owned())).collect()
     }
 
@@ -101,6 +104,13 @@ impl<'a> Walk<'a> {
     }
 
     fn take(&mut self, wanted: &str) -> Result<Vec<String>, Refusal> {
+        if let Err(reason) = self.simulation.look_for_start(wanted) {
+            return Err(Refusal {
+                message: format!("cannot tell whether a run may `{wanted}`"),
+                help: reason.to_string(),
+                status: Status::Unknown,
+            });
+        }
         let move_id: u32 = self.find(wanted)?;
         if self.ahead.last() != Some(&move_id) {
             self.ahead = vec![move_id];
@@ -110,8 +120,9 @@ impl<'a> Walk<'a> {
 
     fn forward(&mut self, count: usize) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
-        for move_id in self.ahead.split_off(self.ahead.len() - count).into_iter().rev() {
-            let step: RunStep = self.simulation.take(move_id);
+        let moves: Vec<u32> = self.ahead.split_off(self.ahead.len() - count).into_iter().rev().collect();
+        self.behind.extend(&moves);
+        for step in self.simulation.take(&moves) {
             lines.push(format!("Move {}: {}", self.taken.len() + 1, step.action));
             self.taken.push(step);
         }
@@ -119,10 +130,9 @@ impl<'a> Walk<'a> {
     }
 
     fn back(&mut self, count: usize) -> Vec<String> {
-        for step in self.taken.split_off(self.taken.len() - count).into_iter().rev() {
-            self.simulation.undo();
-            self.ahead.push(step.move_id);
-        }
+        self.taken.truncate(self.taken.len() - count);
+        self.ahead.extend(self.behind.drain(self.taken.len()..).rev());
+        self.simulation.undo(count);
         let place: String = match self.taken.last() {
             Some(last) => format!("Back after move {}: {}", self.taken.len(), last.action),
             None => "Back at the start.".to_owned(),
@@ -130,8 +140,8 @@ impl<'a> Walk<'a> {
         [vec![place], self.position()].concat()
     }
 
-    fn find(&self, wanted: &str) -> Result<u32, Refusal> {
-        let options: Vec<u32> = self.simulation.options();
+    fn find(&mut self, wanted: &str) -> Result<u32, Refusal> {
+        let options: Vec<u32> = self.simulation.options().to_vec();
         if wanted.bytes().all(|byte| byte.is_ascii_digit()) {
             let chosen: Option<&u32> =
                 wanted.parse().ok().and_then(|number: usize| options.get(number.checked_sub(1)?));
@@ -194,7 +204,10 @@ impl<'a> Walk<'a> {
         misunderstood(format!("no move or command is named `{shown}`"), help)
     }
 
-    fn impossible(&self, wanted: &str, named: &[u32]) -> Refusal {
+    fn impossible(&mut self, wanted: &str, named: &[u32]) -> Refusal {
+        if let Some(error) = named.iter().find_map(|&move_id| self.simulation.error_of(move_id)) {
+            return Refusal { message: error.message, help: error.help.to_owned(), status: Status::BadInput };
+        }
         let obstacles = named.iter().map(|&move_id| self.simulation.obstacles(move_id));
         let help: String = match obstacles
             .min_by_key(|parts| parts.as_ref().map_or(usize::MAX, Vec::len))
@@ -213,13 +226,17 @@ impl<'a> Walk<'a> {
         format!("States: {}", if states.is_empty() { "none".to_owned() } else { list(&states) })
     }
 
-    fn position(&self) -> Vec<String> {
+    fn position(&mut self) -> Vec<String> {
         let broken = self.simulation.broken().into_iter().map(|rule| format!("This breaks: {rule}"));
-        [self.states(listed)].into_iter().chain(broken).chain(self.options(MAX_SHOWN)).collect()
+        let errors = self.simulation.errors().into_iter().map(|error| match error.moment {
+            Moment::Step(_) => format!("A move is left out, since it is an error: {}", error.message),
+            _ => format!("This is an error: {}", error.message),
+        });
+        [self.states(listed)].into_iter().chain(broken).chain(errors).chain(self.options(MAX_SHOWN)).collect()
     }
 
-    fn options(&self, most: usize) -> Vec<String> {
-        let options: Vec<u32> = self.simulation.options();
+    fn options(&mut self, most: usize) -> Vec<String> {
+        let options: Vec<u32> = self.simulation.options().to_vec();
         let heading: &str = match (options.is_empty(), self.simulation.is_closed()) {
             (true, true) => "The run is over, and has closed.",
             (true, false) => "No move is possible, and the run has not closed: a deadlock.",

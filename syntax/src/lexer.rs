@@ -59,6 +59,14 @@ pub enum Token {
     Plus,
     #[regex("[-−]")]
     Minus,
+    #[token("/")]
+    Slash,
+    #[token("%")]
+    Percent,
+    #[token("×")]
+    Times,
+    #[token(":=")]
+    Assign,
     #[token("∩")]
     Intersection,
     #[token("∅")]
@@ -147,6 +155,8 @@ pub enum InnerWord {
     Enforced,
     Knows,
     Var,
+    Initially,
+    Sees,
     For,
     On,
     If,
@@ -163,6 +173,8 @@ impl InnerWord {
             "enforced" => Self::Enforced,
             "knows" => Self::Knows,
             "var" => Self::Var,
+            "initially" => Self::Initially,
+            "sees" => Self::Sees,
             "for" => Self::For,
             "on" => Self::On,
             "if" => Self::If,
@@ -175,6 +187,9 @@ impl InnerWord {
         })
     }
 }
+
+/// These start a part of an `agent` block, or else a declaration.
+pub(crate) const DATA_WORDS: [&str; 3] = ["var", "initially", "sees"];
 
 pub(crate) const KEYWORDS: [(&str, Keyword); 21] = [
     ("import", Keyword::Import),
@@ -232,11 +247,39 @@ pub fn lex(text: &str) -> Vec<Lexeme> {
             Lexeme { token: Token::Stray, range: range.start..text.ceil_char_boundary(range.start + 1) }
         }
     };
-    Token::lexer(text).spanned().map(lexeme).collect()
+    with_numbered_labels(text, Token::lexer(text).spanned().map(lexeme).collect())
+}
+
+/// `n/2` is a quotient, but after `import … as old`, `old/2` is the label `2` of that theory.
+fn with_numbered_labels(text: &str, lexemes: Vec<Lexeme>) -> Vec<Lexeme> {
+    let spelling = |lexeme: &Lexeme| &text[lexeme.range.clone()];
+    let aliases = lexemes.array_windows().filter(|[word, _]| spelling(word) == "as");
+    let aliases: Vec<&str> = aliases.map(|[_, alias]| spelling(alias)).collect();
+    if aliases.is_empty() {
+        return lexemes;
+    }
+    let mut joined: Vec<Lexeme> = Vec::new();
+    for lexeme in lexemes {
+        match &mut joined[..] {
+            [.., alias, Lexeme { token: Token::Slash, .. }]
+                if lexeme.token == Token::Number
+                    && alias.range.end + 1 == lexeme.range.start
+                    && spelling(alias)
+                        .split(ALIAS_SEPARATOR)
+                        .next()
+                        .is_some_and(|it| aliases.contains(&it)) =>
+            {
+                alias.range.end = lexeme.range.end;
+                joined.pop();
+            }
+            _ => joined.push(lexeme),
+        }
+    }
+    joined
 }
 
 /// Extends a first character to a name. That is an identifier, which may go on after a hyphen or a slash
-/// unless `_` comes next.
+/// unless `_` comes next, or a digit after the slash.
 fn lex_name(lexer: &mut Lexer<'_, Token>) -> bool {
     if !starts_identifier(lexer.slice()) {
         return false;
@@ -244,6 +287,8 @@ fn lex_name(lexer: &mut Lexer<'_, Token>) -> bool {
     lexer.bump(identifier_characters(lexer.remainder()));
     while let Some(rest) = lexer.remainder().strip_prefix(['-', ALIAS_SEPARATOR])
         && !rest.starts_with('_')
+        && !(lexer.remainder().starts_with(ALIAS_SEPARATOR)
+            && rest.starts_with(|next: char| next.is_ascii_digit()))
         && let length @ 1.. = identifier_characters(rest)
     {
         lexer.bump(1 + length);

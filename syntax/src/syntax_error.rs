@@ -8,6 +8,7 @@ use crate::lexer::{KEYWORDS, Lexeme, Token, lex, opens_line_with_keyword, starts
 use crate::names::nearest;
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::tree::Name;
+use crate::typing::keywords;
 
 /// Each pair is an operator of another language, and ours for it.
 const FOREIGN_OPERATORS: [(&str, &str); 11] = [
@@ -141,7 +142,7 @@ impl SyntaxError<'_> {
                 "a file name stands between plain double quotes: `\"`"
             }
             (Token::Stray, "–" | "—" | "‐" | "‑") => "write a plain hyphen: `-`",
-            (Token::Stray, "/" | "%") => "a comment starts with `#`",
+            (Token::Slash | Token::Percent, _) => "a comment starts with `#`",
             (Token::Stray, "^") => "`P^+` repeats a program at least once, and `&` is \"and\"",
             (Token::Stray, "□" | "◇" | "◊") => "name the program: `[a]p`, `<a>p`",
             (Token::Stray, _) => "remove it, or put it in a comment after `#`",
@@ -236,7 +237,7 @@ impl SyntaxError<'_> {
             return None;
         }
         let word = self.spelling(self.at);
-        let keywords = KEYWORDS.into_iter().map(|entry| entry.0);
+        let keywords = keywords();
         let help = match nearest(word, keywords.clone()) {
             Some(keyword) => format!("did you mean `{keyword}`?"),
             None => {

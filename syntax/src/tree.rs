@@ -57,6 +57,10 @@ pub enum Operator {
     Minus,
     Sequence,
     Intersection,
+    Times,
+    Quotient,
+    Remainder,
+    Assign,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +90,7 @@ pub enum Quantifier {
     Exists,
     OneOf,
     Any,
+    Count,
 }
 
 /// `i, j in G`, or `Y subset G`.
@@ -167,6 +172,9 @@ pub enum DeclarationKind {
     },
     Act(Act),
     Agent(Block),
+    Variables(Vec<Variable>),
+    Initially(ExprId),
+    Sees(Sees),
     /// The state is an [`Expr::Name`], whose arguments may be variables.
     Means {
         state: ExprId,
@@ -226,8 +234,8 @@ impl Declaration {
                 families.iter().map(|family| &family.name).collect()
             }
             DeclarationKind::Actions(names) | DeclarationKind::Attitudes(names) => names.iter().collect(),
-            DeclarationKind::Agent(block) => {
-                block.variables.iter().map(|variable| &variable.family.name).collect()
+            DeclarationKind::Agent(Block { variables, .. }) | DeclarationKind::Variables(variables) => {
+                variables.iter().map(|variable| &variable.family.name).collect()
             }
             _ => Vec::new(),
         }
@@ -246,8 +254,8 @@ impl Declaration {
                 families.iter_mut().map(|family| &mut family.name).collect()
             }
             DeclarationKind::Actions(names) | DeclarationKind::Attitudes(names) => names.iter_mut().collect(),
-            DeclarationKind::Agent(block) => {
-                block.variables.iter_mut().map(|variable| &mut variable.family.name).collect()
+            DeclarationKind::Agent(Block { variables, .. }) | DeclarationKind::Variables(variables) => {
+                variables.iter_mut().map(|variable| &mut variable.family.name).collect()
             }
             _ => Vec::new(),
         };
@@ -308,13 +316,31 @@ pub struct Block {
     pub knows: Vec<ExprId>,
     pub variables: Vec<Variable>,
     pub commands: Vec<Command>,
+    /// Its `initially` and `sees` lines, with their places.
+    pub settings: Vec<(DeclarationKind, Span)>,
 }
 
-/// A variable of an agent. One that has no range is Boolean.
+/// A variable. One that has no range is Boolean.
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub family: Family,
     pub range: Option<ExprId>,
+    pub start: Option<ExprId>,
+}
+
+impl Variable {
+    /// Lists the expressions in its declaration.
+    pub fn parts(&self) -> impl Iterator<Item = ExprId> {
+        self.family.domains.iter().copied().chain(self.range).chain(self.start)
+    }
+}
+
+/// `sees M: p, x`, or `sees i in G: p(i)`.
+#[derive(Clone, Debug)]
+pub struct Sees {
+    pub member: Option<Name>,
+    pub agents: ExprId,
+    pub seen: Vec<ExprId>,
 }
 
 #[derive(Clone, Debug)]
@@ -333,7 +359,7 @@ pub type Assignment = [ExprId; 2];
 
 pub(crate) enum BlockEntry {
     Knows(Vec<ExprId>),
-    Variables(Vec<Variable>),
+    Data(DeclarationKind, Span),
     Command(Command),
 }
 
@@ -351,11 +377,15 @@ impl Block {
             knows: Vec::new(),
             variables: Vec::new(),
             commands: Vec::new(),
+            settings: Vec::new(),
         };
         for entry in entries {
             match entry {
                 BlockEntry::Knows(atoms) => block.knows.extend(atoms),
-                BlockEntry::Variables(variables) => block.variables.extend(variables),
+                BlockEntry::Data(DeclarationKind::Variables(variables), _) => {
+                    block.variables.extend(variables)
+                }
+                BlockEntry::Data(setting, span) => block.settings.push((setting, span)),
                 BlockEntry::Command(command) => block.commands.push(command),
             }
         }
@@ -368,7 +398,16 @@ impl Expr {
     pub fn is_chain(&self) -> bool {
         matches!(
             self,
-            Self::Binary(Operator::Plus | Operator::Minus | Operator::Sequence | Operator::Intersection, ..)
+            Self::Binary(
+                Operator::Plus
+                    | Operator::Minus
+                    | Operator::Sequence
+                    | Operator::Intersection
+                    | Operator::Times
+                    | Operator::Quotient
+                    | Operator::Remainder,
+                ..
+            )
         )
     }
 

@@ -1,13 +1,13 @@
 //! What a prompt needs to know of a text before it is parsed.
 
-use crate::lexer::{InnerWord, KEYWORDS, Lexeme, Token, ends_operand, lex, nesting};
+use crate::lexer::{DATA_WORDS, InnerWord, KEYWORDS, Lexeme, Token, ends_operand, lex, nesting};
 pub use crate::lines::on_one_line;
 use crate::names::normalise;
 use crate::parser::{ends_parameters, opens_parameters};
 
 /// Lists the words that start a declaration.
 pub fn keywords() -> impl Iterator<Item = &'static str> + Clone {
-    KEYWORDS.iter().map(|keyword| keyword.0)
+    KEYWORDS.iter().map(|keyword| keyword.0).chain(DATA_WORDS)
 }
 
 /// Tells whether a bracket is open, or the text ends in an operator.

@@ -8,6 +8,8 @@ pub(crate) enum Fault {
     Errors(Vec<Diagnostic>),
     /// An argument that is out of range.
     OutOfRange(Excuse, Box<Diagnostic>),
+    /// A variable stands where one value is needed. Whoever can takes each of its values in turn.
+    Varies(Box<Diagnostic>),
     /// The reading has passed a limit. Nothing excuses this.
     Limit(Box<Diagnostic>),
     /// This follows from an error that has been reported already.
@@ -51,7 +53,7 @@ impl Fault {
     pub(crate) fn into_diagnostics(self) -> Vec<Diagnostic> {
         match self {
             Self::Errors(errors) => errors,
-            Self::OutOfRange(_, error) | Self::Limit(error) => vec![*error],
+            Self::OutOfRange(_, error) | Self::Varies(error) | Self::Limit(error) => vec![*error],
             Self::Reported => Vec::new(),
         }
     }

@@ -2,7 +2,8 @@
 //! explain it.
 //!
 //! The passes are `load` (text to trees), `resolve` (trees to a `typed` theory, by way of `names` and
-//! `sorts`), and `lower` (that to the kernel's problem, by way of `ground`).
+//! `sorts`), `lower` (that to the kernel's problem, by way of `ground`), and `systems` (a protocol with its agents
+//! to one system, when a claim needs it).
 //!
 //! This crate is trusted for what a claim says, though not for whether it is true. It does no I/O and
 //! no search. It is a part of `anml` and has no stable interface of its own.
@@ -10,21 +11,27 @@
 pub mod benchmark;
 pub mod cast;
 mod fault;
+mod fold;
 mod ground;
+pub mod hazard;
 mod input;
 mod load;
 mod lower;
 mod meter;
 mod names;
 pub mod notation;
+pub mod number;
 pub mod print;
+pub mod properties;
 mod read;
 mod resolve;
 pub mod script;
 mod sorts;
 pub mod statechart;
+pub mod systems;
 mod theory;
 mod typed;
+pub mod variables;
 mod warning;
 
 pub use input::{BadInput, FileSource, Library, NoFiles, Options, Origin};

@@ -1,7 +1,11 @@
 //! How the user wrote each term, where the kernel's form has lost that. No verdict depends on it.
 
+use std::sync::Arc;
+
 use anml_kernel::{Formula, Node, Symbol, Term, Terms};
 use rustc_hash::FxHashMap;
+
+use crate::variables::Variables;
 
 /// A longer text is no abbreviation.
 pub(crate) const MAX_ABBREVIATION_BYTES: usize = 160;
@@ -41,6 +45,7 @@ pub struct Notation {
     connectives: FxHashMap<Formula, Connective>,
     /// Each stands for the one before it.
     abbreviations: FxHashMap<Term, Vec<Abbreviation>>,
+    pub(crate) variables: Arc<Variables>,
 }
 
 /// A notation that is still being gathered.

@@ -1,9 +1,9 @@
 //! A protocol as its author wrote it. The kernel has the moves; this has their names and places.
 
-use anml_kernel::{Formula, Program, Protocol};
-use rustc_hash::{FxHashMap, FxHashSet};
+use anml_kernel::{Formula, Program};
+use rustc_hash::FxHashMap;
 
-/// Formulas "as written" have an atom for each declared state, derived or not, and one for `start`.
+/// Formulas "as written" have an atom for each declared state, derived or not, for each comparison, and for `start`.
 #[derive(Clone, Debug, Default)]
 pub struct Statechart {
     pub states: Vec<State>,
@@ -18,6 +18,12 @@ pub struct Statechart {
     pub silent: Vec<Program>,
     /// Over the basic states.
     pub closed: Option<Formula>,
+    /// Likewise `start`.
+    pub start: Option<Formula>,
+    /// Likewise each atom of the guards and the conditions as written.
+    pub lowered: FxHashMap<Formula, Formula>,
+    /// The basic states that nobody declared, which mark the places inside sequences.
+    pub midway: Vec<Formula>,
     /// By meaning: its state.
     pub meant_states: Vec<String>,
     /// What to call each thing that a claim says follows.
@@ -42,7 +48,7 @@ pub struct State {
 pub enum StateArgument {
     Agent(String),
     Number(i64),
-    /// Any other argument of the message that a state of `reply` rules records, as it is printed.
+    /// A word, or any other argument of the message that a state of `reply` rules records, as it is printed.
     Other(String),
 }
 
@@ -66,8 +72,8 @@ pub enum NestingKind {
     Implied,
 }
 
-/// A `rule` or an `invariant`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A `rule`, an `invariant` or a command.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rule {
     pub label: Option<String>,
     pub file: String,
@@ -88,7 +94,7 @@ pub struct Binder {
 }
 
 /// The text of one box of a rule, with its bound variables. All the members of a role share it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Form {
     pub rule: usize,
     pub guard: String,
@@ -100,6 +106,8 @@ pub struct Form {
 #[derive(Clone, Debug)]
 pub struct Instance {
     pub form: usize,
+    /// Its whole program.
+    pub action: Program,
     pub guard: Formula,
     /// States and negated states.
     pub effect: Vec<Formula>,
@@ -124,15 +132,14 @@ impl Rule {
     pub fn place(&self) -> String {
         format!("{}:{}", short_place(&self.file), self.line)
     }
+
+    /// Its text, in quotes, and its place.
+    pub fn quote(&self) -> String {
+        format!("`{}` at {}", self.text, self.place())
+    }
 }
 
 impl Statechart {
-    /// Returns the basic states that nobody declared, which mark the places inside sequences.
-    pub fn midway_states(&self, protocol: &Protocol) -> Vec<Formula> {
-        let declared: FxHashSet<Formula> = self.states.iter().map(|state| state.atom).collect();
-        protocol.states().filter(|state| !declared.contains(state)).collect()
-    }
-
     pub fn instance_of(&self, made: u32) -> &Instance {
         &self.instances[self.origins[made as usize]]
     }

@@ -1,25 +1,37 @@
 //! A theory as the elaborator leaves it: frozen, and ready for its claims to be checked in parallel.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
 use anml_kernel::{Formula, Law, Parameter, Proved, Symbol};
 use anml_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
 
 use crate::cast::Cast;
+use crate::hazard::Hazard;
 use crate::notation::Notation;
 use crate::script::Script;
 use crate::statechart::Statechart;
+use crate::systems::{self, Lowered, Parts, Scenario, Staging};
+use crate::variables::Variables;
 use crate::warning::Warning;
 
 #[derive(Debug)]
 pub struct Theory {
+    /// Its system is the protocol alone, unless it has a `staging`.
     pub kernel: anml_kernel::Theory,
     pub labels: Labels,
     /// The agents that schemas speak of, whose beliefs every countermodel lists.
     pub believers: Vec<Symbol>,
     pub statechart: Option<Statechart>,
-    pub cast: Cast,
+    pub cast: Arc<Cast>,
+    pub variables: Arc<Variables>,
+    /// The errors that a run of its system may meet.
+    pub hazards: Vec<Hazard>,
+    /// Only one of the `systems` has this.
+    pub staging: Option<Staging>,
+    /// The theory with each system that some claim needs. With blocks, the first is that of them all.
+    pub(crate) systems: Vec<(Scenario, OnceLock<Theory>)>,
     pub agents: Vec<String>,
     pub groups: Vec<Group>,
     /// For each name in an action that stands for an agent or a group, the positions of its members in `agents`.
@@ -47,11 +59,42 @@ pub struct Theory {
 }
 
 impl Theory {
-    /// The theory that `claim` is judged in. Its schemas also cover the groups and strangers that the claim names,
-    /// and it lacks the laws that the claim leaves out.
+    /// The theory that `claim` is judged in, with its laws and its system.
     pub fn of(&self, claim: &Claim) -> &Self {
+        let laws: &Self = self.laws_of(claim);
+        claim.system.map_or(laws, |position| laws.system(position))
+    }
+
+    /// The theory with the laws that `claim` is judged with. Its schemas also cover the groups and strangers that
+    /// the claim names, and it lacks the laws that the claim leaves out.
+    pub fn laws_of(&self, claim: &Claim) -> &Self {
         // A variant has no variants, and so stands for itself.
         claim.variant.checked_sub(1).and_then(|position| self.variants.get(position)).unwrap_or(self)
+    }
+
+    /// The theory with the system in which all the blocks take part.
+    pub fn whole(&self) -> &Self {
+        if self.has_agent_blocks() { self.system(0) } else { self }
+    }
+
+    /// The theory with one of its systems. That has none of its own, and so stands for itself.
+    pub fn system(&self, position: usize) -> &Self {
+        self.systems
+            .get(position)
+            .map_or(self, |(scenario, lowered)| lowered.get_or_init(|| self.lower(scenario)))
+    }
+
+    fn lower(&self, scenario: &Scenario) -> Self {
+        let parts = Parts {
+            cast: &self.cast,
+            variables: &self.variables,
+            protocol: self.kernel.system().map(Arc::as_ref),
+            chart: self.statechart.as_ref(),
+            hazards: &self.hazards,
+        };
+        let Lowered { kernel, chart, hazards, staging } = systems::lower(&self.kernel, parts, scenario);
+        let laws: Self = self.with_laws(kernel, self.labels.clone());
+        Self { statechart: Some(chart), hazards, staging: Some(staging), systems: Vec::new(), ..laws }
     }
 
     /// A copy with other laws, and with no claims.
@@ -61,7 +104,11 @@ impl Theory {
             labels,
             believers: self.believers.clone(),
             statechart: self.statechart.clone(),
-            cast: self.cast.clone(),
+            cast: Arc::clone(&self.cast),
+            variables: Arc::clone(&self.variables),
+            hazards: self.hazards.clone(),
+            staging: None,
+            systems: self.systems.iter().map(|(scenario, _)| (scenario.clone(), OnceLock::new())).collect(),
             agents: self.agents.clone(),
             members: self.members.clone(),
             groups: self.groups.clone(),
@@ -80,7 +127,14 @@ impl Theory {
     }
 
     pub fn has_agent_blocks(&self) -> bool {
-        self.kernel.system().is_some_and(|system| !system.agents().blocks.is_empty())
+        !self.cast.blocks.is_empty()
+    }
+
+    /// The atoms in `formula` that are true or false of the whole theory.
+    pub fn properties_in(&self, formula: Formula) -> Vec<Formula> {
+        let properties = &self.cast.properties;
+        let atoms = self.kernel.terms().atoms((!properties.is_empty()).then_some(formula));
+        atoms.into_iter().filter(|atom| properties.contains_key(atom)).collect()
     }
 }
 
@@ -191,6 +245,10 @@ pub struct Claim {
     /// A goal that must hold before this claim about meanings may pass.
     pub coherence: Option<Goal>,
     pub cautions: Vec<Caution>,
+    /// Where it has no value.
+    pub hazards: Vec<Hazard>,
+    /// This is `start`, if the claim may have been meant of the start alone.
+    pub start: Option<Formula>,
     /// What reading it has found.
     pub warnings: Vec<Warning>,
     /// With parameters, this is the script of the first instance.
@@ -201,6 +259,8 @@ pub struct Claim {
     pub lacks_cutoff: bool,
     /// Which list of laws it is judged with; see [`Theory::of`]. The theory's own is 0.
     pub variant: usize,
+    /// Likewise its system, unless that is the protocol alone.
+    pub system: Option<usize>,
 }
 
 /// A claim at some values of its parameters.
@@ -224,15 +284,13 @@ pub struct Lemma {
 pub enum Goal {
     /// It holds in every world of every model of the theory.
     Valid(Formula),
-    /// It holds in every reachable state of the protocol.
+    /// It holds in every reachable state of its system.
     Reachable(Formula),
-    /// It holds in every reachable state of the agents' system.
-    System(Formula),
 }
 
 impl Goal {
     pub fn formula(&self) -> Formula {
-        let (Self::Valid(formula) | Self::Reachable(formula) | Self::System(formula)) = *self;
+        let (Self::Valid(formula) | Self::Reachable(formula)) = *self;
         formula
     }
 }
@@ -266,17 +324,15 @@ impl Claim {
             instances: Vec::new(),
             lacks_cutoff: false,
             variant: 0,
+            system: None,
+            hazards: Vec::new(),
+            start: None,
         }
     }
 
     /// Its name with its heading.
     pub fn title(&self) -> String {
         format!("{}{}", self.name, self.heading)
-    }
-
-    /// The kernel evaluates such a claim, and takes no proof of it.
-    pub fn is_about_system(&self) -> bool {
-        matches!(self.goal, Goal::System(_))
     }
 
     pub fn has_script(&self) -> bool {

@@ -15,16 +15,31 @@ pub type World = u32;
 
 /// A frame gives the worlds in which a formula is evaluated.
 pub(crate) trait Frame {
-    fn atom(&self, atom: Formula, world: World) -> Evaluated<bool>;
-    /// Returns whether `push_successors` takes this compound program too.
-    fn follows_directly(&self, _: Program) -> bool {
+    /// Whether `atom` takes any formula without modalities.
+    const READS_FACTS: bool = false;
+
+    fn atom(&mut self, terms: &Terms, atom: Formula, world: World) -> Evaluated<bool>;
+    /// Returns whether `push_successors` takes a choice of these programs too.
+    fn follows_directly(&self, _: &Terms, _: &[Program]) -> bool {
         false
     }
-    fn push_successors(&mut self, primitive: Program, world: World, into: &mut Vec<World>);
+    fn push_successors(
+        &mut self,
+        terms: &Terms,
+        primitive: Program,
+        world: World,
+        into: &mut Vec<World>,
+    ) -> Evaluated<()>;
     fn believed_worlds(&self, agent: Symbol, world: World) -> Evaluated<Vec<World>>;
     /// Returns whether the sorted `set` is on the agent's list in `world`.
     fn intends(&self, agent: Symbol, world: World, set: &[World]) -> bool;
-    fn follows(&mut self, conclusion: Formula, from_meanings: bool, world: World) -> Evaluated<bool>;
+    fn follows(
+        &mut self,
+        terms: &Terms,
+        conclusion: Formula,
+        from_meanings: bool,
+        world: World,
+    ) -> Evaluated<bool>;
     /// Returns the number of worlds, in a frame that has intentions.
     fn size(&self) -> Evaluated<World>;
 }
@@ -58,7 +73,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
         }
     }
 
-    pub(crate) fn tick(&mut self) -> Evaluated<()> {
+    fn tick(&mut self) -> Evaluated<()> {
         self.ticks = self.ticks.wrapping_add(1);
         if self.ticks.is_multiple_of(256) && self.interrupt.is_due() {
             Err(Rejection::Interrupted)
@@ -72,7 +87,10 @@ impl<'a, F: Frame> Evaluator<'a, F> {
         let value = match self.terms.node(unsigned) {
             Node::True => true,
             Node::Atom(_) | Node::Variable(_) | Node::Done(_) | Node::Opaque(_) => {
-                self.frame.atom(unsigned, world)?
+                self.frame.atom(self.terms, unsigned, world)?
+            }
+            _ if F::READS_FACTS && !self.terms.is_modal(unsigned) => {
+                self.frame.atom(self.terms, unsigned, world)?
             }
             _ => match self.recall(unsigned, world) {
                 Some(value) => value,
@@ -118,7 +136,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
                 Ok(self.frame.intends(agent, world, &set))
             }
             Node::Follows { conclusion, from_meanings } => {
-                self.frame.follows(conclusion, from_meanings, world)
+                self.frame.follows(self.terms, conclusion, from_meanings, world)
             }
             Node::Halts(program) => self.search_loop(formula, program, world),
             Node::Included(part, whole) => {
@@ -193,10 +211,14 @@ impl<'a, F: Frame> Evaluator<'a, F> {
         match *self.terms.program_node(program) {
             _ if from.is_empty() => {}
             ProgramNode::Action(_) | ProgramNode::Step => {
-                from.iter().for_each(|&world| self.frame.push_successors(program, world, &mut image));
+                from.iter().try_for_each(|&world| {
+                    self.frame.push_successors(self.terms, program, world, &mut image)
+                })?;
             }
-            ProgramNode::Choice(_) if self.frame.follows_directly(program) => {
-                from.iter().for_each(|&world| self.frame.push_successors(program, world, &mut image));
+            ProgramNode::Choice(ref options) if self.frame.follows_directly(self.terms, options) => {
+                from.iter().try_for_each(|&world| {
+                    self.frame.push_successors(self.terms, program, world, &mut image)
+                })?;
             }
             ProgramNode::Test(test) => {
                 for &world in from {

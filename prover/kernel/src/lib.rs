@@ -1,57 +1,59 @@
 //! The trusted kernel of anml.
 //!
 //! Search may be wrong; this crate may not. It alone can make a [`Proved`] or a [`Refuted`], and
-//! it does so only from evidence: a list of [`Step`]s, a [`Model`], or the states of a [`TransitionSystem`].
+//! it does so only from evidence: a list of [`Step`]s, which may be about a [`System`], or a [`Model`].
 //! It knows nothing of syntax, search or I/O.
 //!
 //! This crate is a part of `anml` and has no stable interface of its own.
 
 mod answers;
 mod evaluate;
+mod graph;
 mod interner;
 mod marks;
 mod model;
 mod move_rules;
-mod protocol;
 mod ranges;
 mod regress;
 mod rejection;
 mod resolve;
 mod rules;
 mod schema;
+mod starts;
 mod state_space;
 mod step;
+mod stepper;
 mod structure;
 mod symbolic;
 mod system;
 mod terms;
 mod theory;
+mod truths;
 mod universal;
 mod unlisted;
 mod verdict;
+mod walk;
 
 pub use answers::Answers;
 pub use evaluate::World;
+pub use graph::Transition;
 pub use model::{Model, ModelEvaluator, ModelWorld};
-pub use protocol::{Meaning, Move, Protocol};
 pub use ranges::tuples;
 pub use regress::Regression;
 pub use rejection::{Interrupt, Question, Rejection};
 pub use schema::{Instantiator, Parameter, Schema};
 pub use state_space::StateSpace;
 pub use step::{Clause, Lemma, Step};
+pub use stepper::{Stepper, Taken};
 pub use structure::Term;
 pub use symbolic::{Interpretation, Successors, Symbolic, is_exactly};
-pub use system::{
-    AgentAction, AgentSystem, AllowedValuation, Assignment, Block, Command, DefinedAtom, Event, Fault, Graph,
-    Legality, ModelChecker, Overflow, Property, ReplyRule, Scenario, Signal, Stepper, Sum, Summand,
-    SystemError, Transition, TransitionSystem, Trigger, Value, Variable,
-};
+pub use system::{Branch, Definition, Meaning, Move, System, Write, Writer};
 pub use terms::{
     Action, Argument, ClauseKey, ClauseRow, Clauses, Condition, Formula, Mark, Node, Opaque, Program,
     ProgramNode, Symbol, Terms,
 };
 pub use theory::Theory;
+pub use truths::Truths;
 pub use universal::{Choice, Obligation};
 pub use unlisted::Unlisted;
 pub use verdict::{Law, Proved, Refuted};

@@ -79,14 +79,21 @@ impl Model {
 }
 
 impl Frame for &Model {
-    fn atom(&self, atom: Formula, world: World) -> Evaluated<bool> {
+    fn atom(&mut self, _: &Terms, atom: Formula, world: World) -> Evaluated<bool> {
         Ok(self.worlds[world as usize].atoms.binary_search(&atom).is_ok())
     }
 
-    fn push_successors(&mut self, primitive: Program, world: World, into: &mut Vec<World>) {
+    fn push_successors(
+        &mut self,
+        _: &Terms,
+        primitive: Program,
+        world: World,
+        into: &mut Vec<World>,
+    ) -> Evaluated<()> {
         into.extend(
             self.worlds[world as usize].edges.iter().filter(|edge| edge.0 == primitive).map(|edge| edge.1),
         );
+        Ok(())
     }
 
     fn believed_worlds(&self, agent: Symbol, world: World) -> Evaluated<Vec<World>> {
@@ -100,7 +107,7 @@ impl Frame for &Model {
             .any(|&(owner, listed)| owner == agent && self.sets[listed] == set)
     }
 
-    fn follows(&mut self, _: Formula, _: bool, _: World) -> Evaluated<bool> {
+    fn follows(&mut self, _: &Terms, _: Formula, _: bool, _: World) -> Evaluated<bool> {
         Err(Rejection::Malformed("only a protocol's states have meanings"))
     }
 

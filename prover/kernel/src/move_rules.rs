@@ -1,19 +1,24 @@
-//! The proof rules for a protocol.
+//! The proof rules for a system.
 //!
 //! Its reachable states are closed under its moves, so every other rule is sound in them too.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::answers::Answers;
-use crate::protocol::Protocol;
 use crate::regress::Regression;
 use crate::rejection::{Evaluated, Interrupt};
 use crate::state_space::StateSpace;
 use crate::step::Clause;
+use crate::stepper::Stepper;
+use crate::system::System;
 use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
+use crate::walk::walk;
 
 pub(crate) struct MoveRules<'a> {
-    protocol: &'a Protocol,
+    system: &'a Arc<System>,
+    /// The walks share one, since its tables grow with the terms.
+    stepper: Option<Stepper>,
     answers: &'a Answers,
     regression: Regression<'a>,
     interrupt: &'a dyn Interrupt,
@@ -46,8 +51,8 @@ impl Terms {
 }
 
 impl<'a> MoveRules<'a> {
-    pub(crate) fn new(protocol: &'a Protocol, answers: &'a Answers, interrupt: &'a dyn Interrupt) -> Self {
-        Self { protocol, answers, regression: Regression::new(protocol, interrupt), interrupt }
+    pub(crate) fn new(system: &'a Arc<System>, answers: &'a Answers, interrupt: &'a dyn Interrupt) -> Self {
+        Self { system, stepper: None, answers, regression: Regression::new(system, interrupt), interrupt }
     }
 
     pub(crate) fn flatten(&mut self, terms: &mut Terms, formula: Formula) -> Evaluated<Clause> {
@@ -60,7 +65,7 @@ impl<'a> MoveRules<'a> {
     }
 
     pub(crate) fn reach(&self, terms: &mut Terms, formula: Formula) -> Inference {
-        Inference { from: self.protocol.initial(), to: terms.always(formula), conclusion: formula }
+        Inference { from: self.system.initial(), to: terms.always(formula), conclusion: formula }
     }
 
     pub(crate) fn ranking(
@@ -109,9 +114,47 @@ impl<'a> MoveRules<'a> {
         Ok([!within, !terms.always(!is_lowest)].into())
     }
 
-    pub(crate) fn walk(&self, terms: &mut Terms, formula: Formula, path: &[u32]) -> Evaluated<Clause> {
-        StateSpace::new(terms, self.protocol, Cow::Borrowed(self.answers), self.interrupt)
-            .walk(formula, path)?;
-        Ok([!self.protocol.initial(), !formula].into())
+    pub(crate) fn walk(&mut self, terms: &mut Terms, formula: Formula, path: &[u32]) -> Evaluated<Clause> {
+        self.in_states(terms, |space| {
+            let mut position: usize = 0;
+            while let Some(world) = space.start(position)? {
+                walk(space, world, formula, path)?;
+                position += 1;
+            }
+            Ok(())
+        })?;
+        Ok([!self.system.initial(), !formula].into())
     }
+
+    pub(crate) fn walk_from(
+        &mut self,
+        terms: &mut Terms,
+        holding: &[Formula],
+        formula: Formula,
+        path: &[u32],
+    ) -> Evaluated<Clause> {
+        self.in_states(terms, |space| {
+            space.start_with(holding).and_then(|(world, _)| walk(space, world, formula, path))
+        })?;
+        Ok([!first_state(terms, self.system, holding), !formula].into())
+    }
+
+    fn in_states(
+        &mut self,
+        terms: &mut Terms,
+        check: impl FnOnce(&mut StateSpace<'_>) -> Evaluated<()>,
+    ) -> Evaluated<()> {
+        let stepper: Stepper = self.stepper.take().unwrap_or_else(|| Stepper::new(self.system));
+        let mut space =
+            StateSpace::new(terms, self.system, stepper, Cow::Borrowed(self.answers), self.interrupt);
+        check(&mut space)?;
+        self.stepper = Some(space.into_stepper());
+        Ok(())
+    }
+}
+
+/// Says that the state is the first one in which just those open bits hold that are in the sorted `holding`.
+pub(crate) fn first_state(terms: &mut Terms, system: &System, holding: &[Formula]) -> Formula {
+    let literals = system.open_bits().iter().map(|bit| bit.negated_if(holding.binary_search(bit).is_err()));
+    terms.all(literals.chain([system.initial()]))
 }

@@ -29,8 +29,7 @@ pub enum Rejection {
     AxiomFails { axiom: usize, world: u32 },
     #[error("no verdict says what the meanings of some states imply")]
     Unanswered(Question),
-    #[error("no verdict says which values the axioms and schemas allow the atoms")]
-    UnsettledAtoms,
+
     #[error("{0}")]
     Malformed(&'static str),
 }

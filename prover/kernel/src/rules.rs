@@ -22,7 +22,7 @@ pub(crate) struct Checker<'a> {
     axioms: &'a [Formula],
     schemas: &'a [Schema],
     pub(crate) terms: &'a mut Terms,
-    /// Only a proof about the protocol has these, and it may cite no axiom or schema.
+    /// Only a proof about the system has these, and it may cite no axiom or schema.
     moves: Option<MoveRules<'a>>,
     pub(crate) lemmas: Vec<Clause>,
     pub(crate) laws: BTreeSet<Law>,
@@ -68,25 +68,28 @@ impl<'a> Checker<'a> {
             Step::ProveInclusion { part, whole, variable, premise } => {
                 self.prove_inclusion(part, whole, variable, premise)
             }
-            Step::Flatten(formula) => self.in_protocol(|rules, terms| rules.flatten(terms, formula)),
-            Step::Keep(formula) => self.in_protocol(|rules, terms| rules.keep(terms, formula)),
+            Step::Flatten(formula) => self.in_system(|rules, terms| rules.flatten(terms, formula)),
+            Step::Keep(formula) => self.in_system(|rules, terms| rules.keep(terms, formula)),
             Step::Reach { formula, premise } => {
-                self.in_protocol_from(premise, |rules, terms| Ok(rules.reach(terms, formula)))
+                self.in_system_from(premise, |rules, terms| Ok(rules.reach(terms, formula)))
             }
             Step::Ranking { within, ref conditions, ref ranks, premise } => {
-                self.in_protocol_from(premise, |rules, terms| rules.ranking(terms, within, conditions, ranks))
+                self.in_system_from(premise, |rules, terms| rules.ranking(terms, within, conditions, ranks))
             }
             Step::Settling { ref conditions, ref ranks, premise } => {
-                self.in_protocol_from(premise, |rules, terms| rules.settling(terms, conditions, ranks))
+                self.in_system_from(premise, |rules, terms| rules.settling(terms, conditions, ranks))
             }
             Step::Falling { within, ref conditions, premise } => {
-                self.in_protocol_from(premise, |rules, terms| rules.falling(terms, within, conditions))
+                self.in_system_from(premise, |rules, terms| rules.falling(terms, within, conditions))
             }
             Step::Lowest { within, ref conditions } => {
-                self.in_protocol(|rules, terms| rules.lowest(terms, within, conditions))
+                self.in_system(|rules, terms| rules.lowest(terms, within, conditions))
+            }
+            Step::WalkFrom { ref holding, formula, ref path } => {
+                self.in_system(|rules, terms| rules.walk_from(terms, holding, formula, path))
             }
             Step::Walk { formula, ref path } => {
-                self.in_protocol(|rules, terms| rules.walk(terms, formula, path))
+                self.in_system(|rules, terms| rules.walk(terms, formula, path))
             }
         }?;
         self.lemmas.push(clause);
@@ -108,8 +111,8 @@ impl<'a> Checker<'a> {
         if fits { Ok(()) } else { Err("a premise does not have the form that the rule needs") }
     }
 
-    /// Applies a rule that only a proof about the protocol may use.
-    fn in_protocol<T>(
+    /// Applies a rule that only a proof about the system may use.
+    fn in_system<T>(
         &mut self,
         rule: impl FnOnce(&mut MoveRules<'a>, &mut Terms) -> Evaluated<T>,
     ) -> Checked<T> {
@@ -122,12 +125,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Applies such a rule that has a premise.
-    fn in_protocol_from(
+    fn in_system_from(
         &mut self,
         premise: Lemma,
         rule: impl FnOnce(&mut MoveRules<'a>, &mut Terms) -> Evaluated<Inference>,
     ) -> Checked<Clause> {
-        let Inference { from, to, conclusion } = self.in_protocol(rule)?;
+        let Inference { from, to, conclusion } = self.in_system(rule)?;
         self.require(premise, from, to)?;
         Ok([conclusion].into())
     }

@@ -1,58 +1,152 @@
-//! The reachable states of a protocol, and walks through them.
-//!
-//! A protocol has no axioms. Its worlds are sets of basic states, numbered as they are first met,
-//! and world 0 is the empty set.
+//! The reachable states of a system, built as far as questions about them need.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::answers::Answers;
 use crate::evaluate::{Evaluator, Frame, World};
-use crate::protocol::{NOT_A_STATE, Protocol};
+use crate::graph::{Graph, Transition};
 use crate::rejection::{Evaluated, Interrupt, Question, Rejection};
-use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
+use crate::starts::Starts;
+use crate::stepper::{Stepper, Taken};
+use crate::system::{NOT_A_STATE, System};
+use crate::terms::{Formula, Program, ProgramNode, Symbol, Terms};
 
-/// A transition is a move, by its position in the protocol, and the world that it leads to.
-type Transition = (u32, World);
-
-/// This is the part of the state graph that has been asked for. Every world in it is reachable.
-struct Graph<'a> {
-    protocol: &'a Protocol,
-    step: Program,
-    worlds: IndexSet<Box<[u64]>, FxBuildHasher>,
-    transitions: Vec<Option<Box<[Transition]>>>,
+/// Every world of the graph is reachable.
+struct Explorer<'a> {
+    system: &'a System,
+    stepper: Stepper,
+    /// It is shared only once it is complete, and then nothing is added to it.
+    graph: Arc<Graph>,
+    starts: Starts<'a>,
+    first_worlds: Vec<World>,
+    /// For each view, the next world that looks the same.
+    rings: FxHashMap<Program, Vec<World>>,
+    /// For `step`, an action or a choice of actions, whether it has each move.
+    selections: FxHashMap<Program, Box<[bool]>>,
     answers: Cow<'a, Answers>,
+    /// The theory that `answers` must belong to.
+    theory: u64,
+    interrupt: &'a dyn Interrupt,
+    ticks: u32,
 }
 
-impl Graph<'_> {
-    fn meanings_in_force(&self, world: World) -> Vec<usize> {
-        self.protocol.meanings_in_force(&self.worlds[world as usize])
+fn tick(ticks: &mut u32, interrupt: &dyn Interrupt) -> Evaluated<()> {
+    *ticks = ticks.wrapping_add(1);
+    if ticks.is_multiple_of(256) && interrupt.is_due() { Err(Rejection::Interrupted) } else { Ok(()) }
+}
+
+impl Explorer<'_> {
+    fn world_of(&mut self, state: &[u64]) -> World {
+        self.graph.states.find(state).unwrap_or_else(|| Arc::make_mut(&mut self.graph).states.insert(state))
     }
 
-    fn transitions(&mut self, world: World) -> &[Transition] {
-        self.transitions.resize(self.worlds.len(), None);
-        self.transitions[world as usize].get_or_insert_with(|| {
-            let state = self.worlds[world as usize].clone();
-            let take = |move_id: usize| {
-                let next = self.protocol.after(&state, &self.protocol.moves()[move_id]);
-                (move_id as u32, self.worlds.insert_full(next).0 as World)
+    fn enter(&mut self, world: World) -> &mut Stepper {
+        self.stepper.enter(self.graph.states.get(world));
+        &mut self.stepper
+    }
+
+    fn own_answers(&self) -> Evaluated<()> {
+        let is_own: bool = self.answers.theory == self.theory;
+        if is_own { Ok(()) } else { Err(Rejection::Malformed("the answers belong to another theory")) }
+    }
+
+    fn start(&mut self, terms: &Terms, position: usize) -> Evaluated<Option<World>> {
+        self.own_answers()?;
+        while self.first_worlds.len() <= position {
+            tick(&mut self.ticks, self.interrupt)?;
+            let Some(state) = self.starts.next(terms, &self.answers, self.interrupt)? else {
+                return Ok(None);
             };
-            self.protocol.possible_moves(&state).into_iter().map(take).collect()
-        })
+            let world: World = self.world_of(&state);
+            self.first_worlds.push(world);
+        }
+        Ok(Some(self.first_worlds[position]))
+    }
+
+    fn transitions(&mut self, terms: &Terms, world: World) -> Evaluated<&[Transition]> {
+        tick(&mut self.ticks, self.interrupt)?;
+        if self.graph.transitions(world).is_none() {
+            self.enter(world);
+            let graph: &mut Graph = Arc::make_mut(&mut self.graph);
+            let mut found: Vec<Transition> = Vec::new();
+            self.stepper.successors(terms, 0..self.system.moves().len() as u32, |taken, next| {
+                found.push(Transition { move_id: taken.move_id, to: graph.states.insert(next) });
+                // One move with many choices may have more outcomes than there is time for.
+                let is_due =
+                    !taken.picks.is_empty() && found.len().is_multiple_of(256) && self.interrupt.is_due();
+                if is_due { Err(Rejection::Interrupted) } else { Ok(()) }
+            })?;
+            graph.set_transitions(world, &found);
+        }
+        Ok(self.graph.transitions(world).unwrap_or_default())
+    }
+
+    fn complete(&mut self, terms: &Terms) -> Evaluated<()> {
+        self.start(terms, usize::MAX)?;
+        let mut world: World = 0;
+        while world < self.graph.states.size() {
+            self.transitions(terms, world)?;
+            world += 1;
+        }
+        self.system.graph.get_or_init(|| Arc::clone(&self.graph));
+        Ok(())
+    }
+
+    fn meanings_in_force(&mut self, terms: &Terms, world: World) -> Vec<usize> {
+        let (system, stepper) = (self.system, self.enter(world));
+        (0..system.meaning_count())
+            .filter(|&at| stepper.is_true(terms, system.meanings()[at].state))
+            .collect()
     }
 }
 
-impl Frame for Graph<'_> {
-    fn atom(&self, atom: Formula, world: World) -> Evaluated<bool> {
-        self.protocol.holds(atom, &self.worlds[world as usize])
+impl Frame for Explorer<'_> {
+    const READS_FACTS: bool = true;
+
+    fn atom(&mut self, terms: &Terms, fact: Formula, world: World) -> Evaluated<bool> {
+        self.enter(world).holds(terms, fact)
     }
 
-    fn push_successors(&mut self, primitive: Program, world: World, into: &mut Vec<World>) {
-        let (moves, any) = (self.protocol.moves(), primitive == self.step);
-        let labelled = |&&(move_id, _): &&Transition| any || moves[move_id as usize].action == primitive;
-        into.extend(self.transitions(world).iter().filter(labelled).map(|transition| transition.1));
+    fn follows_directly(&self, terms: &Terms, options: &[Program]) -> bool {
+        options.iter().all(|&option| terms.is_primitive(option) && !self.system.is_view(option))
+    }
+
+    fn push_successors(
+        &mut self,
+        terms: &Terms,
+        program: Program,
+        world: World,
+        into: &mut Vec<World>,
+    ) -> Evaluated<()> {
+        let system: &System = self.system;
+        if let Some(seen) = system.definition().views.get(&program) {
+            if !self.rings.contains_key(&program) {
+                self.complete(terms)?;
+                let mut mask: Vec<u64> = vec![0; system.bits().len().div_ceil(64)];
+                seen.iter().for_each(|&bit| system.set(&mut mask, bit, true));
+                self.rings.insert(program, self.graph.states.ring(&mask));
+            }
+            into.push(self.rings[&program][world as usize]);
+            return Ok(());
+        }
+        self.transitions(terms, world)?;
+        let all = self.graph.transitions(world).into_iter().flatten();
+        let ProgramNode::Choice(options) = terms.program_node(program) else {
+            let is_any: bool = terms.as_action(program).is_none();
+            let labelled = all.filter(|it| is_any || system.moves()[it.move_id as usize].action == program);
+            into.extend(labelled.map(|transition| transition.to));
+            return Ok(());
+        };
+        let has_move: &[bool] = self.selections.entry(program).or_insert_with(|| {
+            let mut has_move: Box<[bool]> = vec![false; system.moves().len()].into();
+            options.iter().flat_map(|&it| system.labelled(it)).for_each(|&it| has_move[it as usize] = true);
+            has_move
+        });
+        into.extend(all.filter(|it| has_move[it.move_id as usize]).map(|transition| transition.to));
+        Ok(())
     }
 
     fn believed_worlds(&self, _: Symbol, _: World) -> Evaluated<Vec<World>> {
@@ -63,8 +157,15 @@ impl Frame for Graph<'_> {
         false
     }
 
-    fn follows(&mut self, conclusion: Formula, from_meanings: bool, world: World) -> Evaluated<bool> {
-        let meanings = if from_meanings { self.meanings_in_force(world) } else { Vec::new() };
+    fn follows(
+        &mut self,
+        terms: &Terms,
+        conclusion: Formula,
+        from_meanings: bool,
+        world: World,
+    ) -> Evaluated<bool> {
+        let meanings: Vec<usize> =
+            if from_meanings { self.meanings_in_force(terms, world) } else { Vec::new() };
         self.answers.answer(Question { meanings, conclusion })
     }
 
@@ -73,101 +174,101 @@ impl Frame for Graph<'_> {
     }
 }
 
-/// A state space builds the reachable states of a protocol as far as questions about them need. Its
-/// answers are no verdicts.
-pub struct StateSpace<'a>(Evaluator<'a, Graph<'a>>);
+/// A state space numbers the reachable states as it meets them. Its answers are no verdicts.
+pub struct StateSpace<'a>(Evaluator<'a, Explorer<'a>>);
 
 impl<'a> StateSpace<'a> {
-    pub fn new(
+    /// `terms` and `answers` must be those of the system's theory.
+    pub(crate) fn new(
         terms: &'a mut Terms,
-        protocol: &'a Protocol,
+        system: &'a System,
+        stepper: Stepper,
         answers: Cow<'a, Answers>,
         interrupt: &'a dyn Interrupt,
     ) -> Self {
-        let step = terms.program(ProgramNode::Step);
-        let graph = Graph {
-            protocol,
-            step,
-            worlds: IndexSet::from_iter([protocol.start()]),
-            transitions: Vec::new(),
+        let explorer = Explorer {
+            system,
+            stepper,
+            graph: system.graph.get().cloned().unwrap_or_default(),
+            starts: Starts::new(system, terms, Vec::new()),
+            first_worlds: Vec::new(),
+            rings: FxHashMap::default(),
+            selections: FxHashMap::default(),
+            theory: answers.theory,
             answers,
+            interrupt,
+            ticks: 0,
         };
-        Self(Evaluator::new(terms, graph, interrupt))
+        Self(Evaluator::new(terms, explorer, interrupt))
+    }
+
+    pub(crate) fn into_stepper(self) -> Stepper {
+        self.0.frame.stepper
+    }
+
+    pub fn system(&self) -> &'a System {
+        self.0.frame.system
     }
 
     pub fn terms(&mut self) -> &mut Terms {
         self.0.terms
     }
 
-    /// Returns the possible moves, each with the world that it leads to.
-    pub fn transitions(&mut self, world: World) -> Result<&[(u32, World)], Rejection> {
-        self.0.tick()?;
-        Ok(self.0.frame.transitions(world))
+    /// The caller records here the questions that are left [`Rejection::Unanswered`].
+    pub fn answers(&mut self) -> &mut Answers {
+        self.0.frame.answers.to_mut()
+    }
+
+    pub fn state(&self, world: World) -> &[u64] {
+        self.0.frame.graph.states.get(world)
+    }
+
+    /// Returns the first state that has this position among them, if there are so many.
+    pub fn start(&mut self, position: usize) -> Result<Option<World>, Rejection> {
+        self.0.frame.start(self.0.terms, position)
+    }
+
+    /// Returns the first state in which just those open bits hold that are in the sorted `holding`. With it come
+    /// some atoms, bits or not, that make `initial` true there.
+    pub fn start_with(&mut self, holding: &[Formula]) -> Result<(World, Vec<Formula>), Rejection> {
+        let Evaluator { terms, frame, .. } = &mut self.0;
+        frame.own_answers()?;
+        let given = frame.system.open_bits().iter().map(|bit| holding.binary_search(bit).is_ok());
+        let mut starts = Starts::new(frame.system, terms, given.collect());
+        let state: Option<Box<[u64]>> = starts.next(terms, &frame.answers, frame.interrupt)?;
+        Ok((
+            frame.world_of(&state.ok_or(Rejection::Malformed("no run starts in that state"))?),
+            starts.holding,
+        ))
+    }
+
+    pub fn transitions(&mut self, world: World) -> Result<&[Transition], Rejection> {
+        self.0.frame.transitions(self.0.terms, world)
+    }
+
+    /// Returns the world that one move leads to. It builds none of the others.
+    pub fn after(&mut self, world: World, taken: &Taken) -> Result<World, Rejection> {
+        let Evaluator { terms, frame, .. } = &mut self.0;
+        tick(&mut frame.ticks, frame.interrupt)?;
+        let next: Option<Box<[u64]>> = frame.enter(world).after(terms, taken).map(Box::from);
+        Ok(frame.world_of(&next.ok_or(Rejection::Malformed("the run has a move that is not possible"))?))
+    }
+
+    /// Builds all the states, and lets every later state space of the system begin with them.
+    pub fn complete(&mut self) -> Result<(), Rejection> {
+        self.0.frame.complete(self.0.terms)
     }
 
     pub fn holds(&mut self, formula: Formula, world: World) -> Result<bool, Rejection> {
         self.0.holds(formula, world)
     }
 
-    pub fn meanings_in_force(&self, world: World) -> Vec<usize> {
-        self.0.frame.meanings_in_force(world)
+    /// Returns the worlds that a program leads to, in order.
+    pub fn successors(&mut self, program: Program, world: World) -> Result<Vec<World>, Rejection> {
+        self.0.successors(program, world)
     }
 
-    /// The caller records here the questions that evaluation leaves [`Rejection::Unanswered`].
-    pub fn answers(&mut self) -> &mut Answers {
-        self.0.frame.answers.to_mut()
-    }
-
-    /// Returns the world that one move leads to. It builds none of the others.
-    pub fn after(&mut self, world: World, move_id: u32) -> Result<World, Rejection> {
-        let protocol = self.0.frame.protocol;
-        match protocol.moves().get(move_id as usize) {
-            Some(taken) if self.holds(taken.guard, world)? => {
-                let next = protocol.after(&self.0.frame.worlds[world as usize], taken);
-                Ok(self.0.frame.worlds.insert_full(next).0 as World)
-            }
-            _ => Err(Rejection::Malformed("the run has a move that is not possible")),
-        }
-    }
-
-    /// Checks that `formula` fails at the start. Each turn of `path` names a smaller reason: a
-    /// move for a box, a conjunct, or the one disjunct that is not to be evaluated. The last reason
-    /// is evaluated, unless it is a `halts` that the walk has met in that world before.
-    pub(crate) fn walk(&mut self, mut formula: Formula, path: &[u32]) -> Result<(), Rejection> {
-        const LOST: Rejection = Rejection::Malformed("the walk takes a turn that its formula does not have");
-        let mut world: World = 0;
-        let mut unhalted: FxHashSet<(Formula, World)> = FxHashSet::default();
-        for &turn in path {
-            self.0.tick()?;
-            let terms = &mut *self.0.terms;
-            if matches!(terms.node(formula), Node::Halts(_)) && !formula.is_negated() {
-                unhalted.insert((formula, world));
-            }
-            if let Some(conjuncts) = terms.conjuncts(formula) {
-                formula = *conjuncts.get(turn as usize).ok_or(LOST)?;
-            } else if let Node::Box(action, body) = *terms.node(formula)
-                && !formula.is_negated()
-                && terms.is_primitive(action)
-            {
-                self.0.frame.protocol.labelled(action).binary_search(&turn).map_err(|_| LOST)?;
-                (formula, world) = (body, self.after(world, turn)?);
-            } else {
-                let denied = terms
-                    .conjuncts(!formula)
-                    .filter(|_| !matches!(terms.node(formula), Node::Halts(_)))
-                    .ok_or(LOST)?;
-                formula = !*denied.get(turn as usize).ok_or(LOST)?;
-                for other in denied.into_iter().filter(|&other| other != !formula) {
-                    if !self.holds(other, world)? {
-                        return Err(Rejection::ClaimHolds);
-                    }
-                }
-            }
-        }
-        if unhalted.contains(&(formula, world)) || !self.holds(formula, world)? {
-            Ok(())
-        } else {
-            Err(Rejection::ClaimHolds)
-        }
+    pub fn meanings_in_force(&mut self, world: World) -> Vec<usize> {
+        self.0.frame.meanings_in_force(self.0.terms, world)
     }
 }

@@ -1,7 +1,7 @@
 //! The steps that a proof is made of.
 //!
 //! Each step gives a lemma, which is a clause: a disjunction that is true in every world of every model
-//! of the theory. In a proof about a protocol, it is true in every reachable state.
+//! of the theory. In a proof about a system, it is true in every reachable state.
 //! Comments write the clause `¬A ∨ ¬B ∨ C` as the sequent `A, B ⊢ C`.
 
 use crate::structure::Term;
@@ -39,25 +39,27 @@ pub enum Step {
     UseInclusion { part: Program, whole: Program, body: Formula },
     /// From `Γ, [Q]x ⊢ [P]x`, `Γ ⊢ P :: Q`, for a set variable `x` that is in none of `Γ`, `P`, `Q`.
     ProveInclusion { part: Program, whole: Program, variable: u32, premise: Lemma },
-    /// In a protocol, `A ⊢ A'`, where `A` has no star and `A'` says the same of the present state.
+    /// In a system, `A ⊢ A'`, where `A` has no star and `A'` says the same of the present state.
     Flatten(Formula),
-    /// In a protocol, `A, U ⊢ [step]A`, where `U` says that the moves which write `A` lead to it.
+    /// In a system, `A, U ⊢ [step]A`, where `U` says that the moves which write `A` lead to it.
     Keep(Formula),
-    /// In a protocol, from `initial ⊢ [step*]A`, `⊢ A`.
+    /// In a system, from `initial ⊢ [step*]A`, `⊢ A`.
     Reach { formula: Formula, premise: Lemma },
-    /// In a protocol, from the descent of some conditions with every move from where `W` holds,
+    /// In a system, from the descent of some conditions with every move from where `W` holds,
     /// `⊢ halts(W?; step)`. The test is left out if it is `true`.
     Ranking { within: Formula, conditions: Box<[Formula]>, ranks: Box<[u32]>, premise: Lemma },
-    /// In a protocol, from their descent with the moves that have a rank, `⊢ <step*>R`, where `R` says
+    /// In a system, from their descent with the moves that have a rank, `⊢ <step*>R`, where `R` says
     /// that none of those is possible.
     Settling { conditions: Box<[Formula]>, ranks: Box<[Option<u32>]>, premise: Lemma },
     /// As `Ranking`, but the state may decide which of the conditions a move lowers.
     Falling { within: Formula, conditions: Box<[Formula]>, premise: Lemma },
-    /// In a protocol, `W ⊢ <step*>(W ∧ R)`, where `R` says that no possible move both leads to `W` and lowers
+    /// In a system, `W ⊢ <step*>(W ∧ R)`, where `R` says that no possible move both leads to `W` and lowers
     /// the number whose bits are the conditions.
     Lowest { within: Formula, conditions: Box<[Formula]> },
-    /// In a protocol, `initial ⊢ ¬A`, by a walk that evaluates `A` or leads to its failure.
+    /// In a system, `initial ⊢ ¬A`, by a walk that evaluates `A` or leads to its failure.
     Walk { formula: Formula, path: Box<[u32]> },
+    /// Likewise `S ⊢ ¬A`, for one first state `S`. Of the open bits, just those that are `holding` are set there.
+    WalkFrom { holding: Box<[Formula]>, formula: Formula, path: Box<[u32]> },
 }
 
 impl Step {
@@ -71,7 +73,8 @@ impl Step {
             | Self::Flatten(_)
             | Self::Keep(_)
             | Self::Lowest { .. }
-            | Self::Walk { .. } => &mut [],
+            | Self::Walk { .. }
+            | Self::WalkFrom { .. } => &mut [],
             Self::Resolve { premises, .. } => premises,
             Self::Induction { premises, .. } | Self::Congruence { premises, .. } => premises,
             Self::Box { premise, .. }

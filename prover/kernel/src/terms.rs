@@ -365,12 +365,6 @@ impl Terms {
         !self.all(operands.into_iter().map(Not::not))
     }
 
-    /// Says that all the literals of one of the `valuations` hold.
-    pub fn one_valuation_of<'a>(&mut self, valuations: impl IntoIterator<Item = &'a [Formula]>) -> Formula {
-        let each: Vec<Formula> = valuations.into_iter().map(|literals| self.and(literals)).collect();
-        self.any(each)
-    }
-
     pub fn boxed(&mut self, program: Program, body: Formula) -> Formula {
         self.formula(Node::Box(program, body))
     }

@@ -1,35 +1,33 @@
 //! Theories, and the verdicts that evidence earns in them.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::answers::Answers;
 use crate::evaluate::World;
 use crate::model::{Model, ModelEvaluator};
-use crate::move_rules::MoveRules;
-use crate::protocol::Protocol;
+use crate::move_rules::{MoveRules, first_state};
+use crate::stepper::Stepper;
+
 use crate::rejection::{Interrupt, Question, Rejection};
 use crate::rules::Checker;
 use crate::schema::Schema;
+use crate::state_space::StateSpace;
 use crate::step::{Clause, Step};
-use crate::system::{
-    AgentSystem, AllowedValuation, ModelChecker, Scenario, Stepper, SystemError, TransitionSystem,
-};
+use crate::system::System;
 use crate::terms::{Formula, Terms};
 use crate::universal::{Obligation, obligations};
 use crate::verdict::{Origin, Proved, Refuted};
 
-const NO_PROTOCOL: Rejection = Rejection::Malformed("the theory has no such protocol");
-const NO_SYSTEM: Rejection = Rejection::Malformed("the theory has no system of agents");
+const NO_SYSTEM: Rejection = Rejection::Malformed("the theory has no such system");
 
-/// A theory has frozen terms, and axioms and schemas that hold in every world. It may also have a
-/// protocol and a system of agents.
+/// A theory has frozen terms, and axioms and schemas that hold in every world. It may also have a system.
 #[derive(Clone, Debug)]
 pub struct Theory {
     terms: Terms,
     axioms: Vec<Formula>,
     schemas: Vec<Schema>,
-    protocol: Option<Protocol>,
-    system: Option<Arc<TransitionSystem>>,
+    system: Option<Arc<System>>,
 }
 
 impl Theory {
@@ -41,35 +39,20 @@ impl Theory {
             return Err(Rejection::Malformed("an axiom or a schema has a stray variable"));
         }
         terms.freeze();
-        Ok(Self { terms, axioms, schemas, protocol: None, system: None })
+        Ok(Self { terms, axioms, schemas, system: None })
     }
 
-    /// `protocol` must have been built in the terms that the theory was.
-    pub fn with_protocol(mut self, protocol: Option<Protocol>) -> Self {
-        // What was answered for another protocol is no answer for this one.
-        self.terms.freeze();
-        Self { protocol, system: None, ..self }
+    /// Returns the theory with the same laws and this system. That must have been built in `terms`, which extend
+    /// the theory's own.
+    pub fn with_system(&self, mut terms: Terms, system: Arc<System>) -> Result<Self, Rejection> {
+        self.require_own(&terms)?;
+        // What was answered for another system is no answer for this one.
+        terms.freeze();
+        Ok(Self { terms, axioms: self.axioms.clone(), schemas: self.schemas.clone(), system: Some(system) })
     }
 
-    /// `agents` must have been built in the terms that the theory was.
-    pub fn with_agents(mut self, agents: AgentSystem) -> Result<Self, Rejection> {
-        let system = TransitionSystem::new(
-            &mut self.terms,
-            agents,
-            self.protocol.as_ref(),
-            &self.axioms,
-            &self.schemas,
-        )?;
-        self.terms.freeze();
-        Ok(Self { system: Some(Arc::new(system)), ..self })
-    }
-
-    pub fn system(&self) -> Option<&TransitionSystem> {
-        self.system.as_deref()
-    }
-
-    pub fn protocol(&self) -> Option<&Protocol> {
-        self.protocol.as_ref()
+    pub fn system(&self) -> Option<&Arc<System>> {
+        self.system.as_ref()
     }
 
     /// The theory's terms. Cloning them is cheap, and evidence must be built in such a clone.
@@ -100,7 +83,7 @@ impl Theory {
         Ok(Proved { goal, origin: Some(self.origin(checker.terms)), laws: checker.laws })
     }
 
-    /// Accepts a `proof` about the protocol that ends in `⊢ goal`, or in `initial ⊢ ¬[step*]goal`.
+    /// Accepts a `proof` about the system that ends in `⊢ goal`, or in `S ⊢ ¬[step*]goal` for a first state `S`.
     pub fn judge(
         &self,
         terms: &mut Terms,
@@ -110,15 +93,41 @@ impl Theory {
         interrupt: &dyn Interrupt,
     ) -> Result<Result<Proved, Refuted>, Rejection> {
         let checker = self.replay(terms, proof, Some(answers), interrupt)?;
-        let denial = [!self.protocol.as_ref().ok_or(NO_PROTOCOL)?.initial(), !checker.terms.always(goal)];
-        match (checker.concludes(&[goal]), checker.concludes(&denial)) {
-            (true, _) => Ok(Ok(Proved { goal, origin: None, laws: answers.laws.clone() })),
-            (_, true) => Ok(Err(Refuted { goal, origin: None })),
-            _ => Err(Rejection::WrongConclusion),
+        let system: &System = self.system_for(answers)?;
+        if checker.concludes(&[goal]) {
+            return Ok(Ok(Proved { goal, origin: None, laws: &answers.laws | &system.definition().laws }));
+        }
+        // Anything follows from `initial` if no state is a first one, so it serves only if one plainly is.
+        let first: Formula = match proof.last() {
+            Some(Step::WalkFrom { holding, .. }) => first_state(checker.terms, system, holding),
+            _ if system.has_one_start() => system.initial(),
+            _ => return Err(Rejection::WrongConclusion),
+        };
+        let denial: [Formula; 2] = [!first, !checker.terms.always(goal)];
+        if checker.concludes(&denial) {
+            Ok(Err(Refuted { goal, origin: None }))
+        } else {
+            Err(Rejection::WrongConclusion)
         }
     }
 
-    /// Returns the clause that each step gives. With `answers`, the proof is about the protocol.
+    fn system_for(&self, answers: &Answers) -> Result<&Arc<System>, Rejection> {
+        self.system().filter(|_| answers.theory == self.terms.table()).ok_or(NO_SYSTEM)
+    }
+
+    /// Returns the reachable states of the system, to be built on demand.
+    pub fn state_space<'a>(
+        &'a self,
+        terms: &'a mut Terms,
+        answers: Cow<'a, Answers>,
+        interrupt: &'a dyn Interrupt,
+    ) -> Result<StateSpace<'a>, Rejection> {
+        self.require_own(terms)?;
+        let system: &Arc<System> = self.system_for(&answers)?;
+        Ok(StateSpace::new(terms, system, Stepper::new(system), answers, interrupt))
+    }
+
+    /// Returns the clause that each step gives. With `answers`, the proof is about the system.
     pub fn lemmas(
         &self,
         terms: &mut Terms,
@@ -137,11 +146,7 @@ impl Theory {
         interrupt: &'a dyn Interrupt,
     ) -> Result<Checker<'a>, Rejection> {
         self.require_own(terms)?;
-        let moves = |answers: &'a Answers| {
-            let protocol =
-                self.protocol.as_ref().filter(|_| answers.theory == self.terms.table()).ok_or(NO_PROTOCOL)?;
-            Ok(MoveRules::new(protocol, answers, interrupt))
-        };
+        let moves = |answers: &'a Answers| Ok(MoveRules::new(self.system_for(answers)?, answers, interrupt));
         let mut checker = Checker::new(&self.axioms, &self.schemas, terms, answers.map(moves).transpose()?);
         for (index, step) in proof.iter().enumerate() {
             let checked = checker.apply(step);
@@ -209,7 +214,7 @@ impl Theory {
         terms: &mut Terms,
         verdict: Result<&Proved, &Refuted>,
     ) -> Result<(), Rejection> {
-        let meanings = self.protocol().map_or(&[][..], Protocol::meanings);
+        let meanings = self.system().map_or(&[][..], |system| system.meanings());
         if answers.theory != self.terms.table()
             || !terms.extends(&self.terms)
             || question.meanings.iter().any(|&at| at >= meanings.len())
@@ -219,41 +224,6 @@ impl Theory {
         self.require_verdict_on(terms, &question.denial(meanings), verdict)?;
         answers.insert(question, verdict.ok());
         Ok(())
-    }
-
-    /// Settles which valuations the system's [constrained atoms](TransitionSystem::constrained_atoms)
-    /// take. Each valuation needs a model, and `cover` must prove that there are no others: its goal is
-    /// [`Terms::one_valuation_of`] them. All verdicts must have been reached with `terms`.
-    pub fn settle_valuations(
-        &self,
-        terms: &mut Terms,
-        valuations: &[AllowedValuation],
-        cover: &Proved,
-    ) -> Result<(), Rejection> {
-        self.require_own(terms)?;
-        for valuation in valuations {
-            self.require_verdict_on(terms, &valuation.literals, Err(&valuation.possible))?;
-        }
-        let literals = || valuations.iter().map(|valuation| &valuation.literals[..]);
-        if cover.origin != Some(self.origin(terms)) || cover.goal != terms.one_valuation_of(literals()) {
-            return Err(Rejection::WrongConclusion);
-        }
-        self.system().ok_or(NO_SYSTEM)?.allow(literals(), &cover.laws)
-    }
-
-    pub fn stepper(&self, scenario: Scenario) -> Option<Stepper<'_>> {
-        self.system().map(|system| Stepper::new(system, &self.terms, scenario))
-    }
-
-    /// Builds the states that `goal` needs, unless another claim has built them.
-    pub fn model_checker<'a>(
-        &'a self,
-        terms: &'a mut Terms,
-        goal: Formula,
-        interrupt: &'a dyn Interrupt,
-    ) -> Result<ModelChecker<'a>, SystemError> {
-        self.require_own(terms)?;
-        ModelChecker::new(self.system().ok_or(NO_SYSTEM)?, &self.terms, terms, goal, interrupt)
     }
 
     fn origin(&self, terms: &Terms) -> Origin {

@@ -1,8 +1,8 @@
 //! The rules for protocols: steps that they accept, beside near misses that they must reject.
 
 use anml_kernel::{
-    Answers, Formula, Law, Meaning, Model, ModelWorld, Move, Node, Program, ProgramNode, Protocol, Question,
-    Rejection, Step, Terms, Theory,
+    Answers, Formula, Law, Meaning, Model, ModelWorld, Move, Node, Program, ProgramNode, Question, Rejection,
+    Step, System, Terms, Theory,
 };
 
 /// `ask` (move 0), then `serve` (1). Move 2 is a `serve` that never fires, and `again` (3) loops.
@@ -35,14 +35,14 @@ impl Service {
             enters: vec![],
             leaves: vec![served],
         }));
-        let protocol = Protocol::new(&mut terms, vec![asked, served, lost], moves, Vec::new()).unwrap();
+        let system = System::new(&mut terms, vec![asked, served, lost], moves, Vec::new()).unwrap();
         let step = terms.program(ProgramNode::Step);
-        let theory = Theory::new(terms, vec![served], Vec::new()).unwrap().with_protocol(Some(protocol));
+        let theory = Theory::new(terms, vec![served], Vec::new()).unwrap().with_system(Some(system));
         Self { terms: theory.terms().clone(), theory, asked, served, lost, stranger, ask, serve, step }
     }
 
     fn initial(&self) -> Formula {
-        self.theory.protocol().unwrap().initial()
+        self.theory.system().unwrap().initial()
     }
 
     /// The clause of the last step.
@@ -81,8 +81,8 @@ impl Service {
         ranks: &[Option<u32>],
         last: Step,
     ) -> Vec<Step> {
-        let protocol = self.theory.protocol().unwrap();
-        let descent = anml_kernel::Regression::new(protocol, &|| false).descent(
+        let system = self.theory.system().unwrap();
+        let descent = anml_kernel::Regression::new(system, &|| false).descent(
             &mut self.terms,
             within,
             conditions,
@@ -110,7 +110,7 @@ impl Service {
 
     /// A proof that every move from `within` lowers the number, which holds good if that is true.
     fn falling(&mut self, within: Formula, conditions: &[Formula]) -> Vec<Step> {
-        let mut regression = anml_kernel::Regression::new(self.theory.protocol().unwrap(), &|| false);
+        let mut regression = anml_kernel::Regression::new(self.theory.system().unwrap(), &|| false);
         let falls = regression.every_move_lowers(&mut self.terms, conditions).unwrap_or(Formula::TRUE);
         let denial = self.terms.and([within, !falls]);
         let rest = vec![
@@ -131,9 +131,9 @@ fn a_move_is_an_action_over_basic_states() {
     let mut terms = Terms::default();
     let ([on, stranger], go) = (["on", "stranger"].map(|name| terms.atom(name)), terms.action("go"));
     let good = Move { action: go, guard: !on, enters: vec![on], leaves: vec![] };
-    assert!(Protocol::new(&mut terms, vec![on], vec![good.clone()], Vec::new()).is_ok());
+    assert!(System::new(&mut terms, vec![on], vec![good.clone()], Vec::new()).is_ok());
     for states in [vec![on, !stranger], vec![on, terms.and([on, stranger])]] {
-        assert!(Protocol::new(&mut terms, states, vec![good.clone()], Vec::new()).is_err());
+        assert!(System::new(&mut terms, states, vec![good.clone()], Vec::new()).is_err());
     }
     for spoilt in [
         Move { guard: stranger, ..good.clone() },
@@ -142,7 +142,7 @@ fn a_move_is_an_action_over_basic_states() {
         Move { leaves: vec![!on], ..good.clone() },
         Move { action: terms.program(ProgramNode::Step), ..good.clone() },
     ] {
-        assert!(Protocol::new(&mut terms, vec![on], vec![spoilt], Vec::new()).is_err());
+        assert!(System::new(&mut terms, vec![on], vec![spoilt], Vec::new()).is_err());
     }
 }
 
@@ -425,10 +425,10 @@ fn what_meanings_imply_takes_a_verdict_of_the_theory() {
     let [on, off, p, q] = ["on", "off", "p", "q"].map(|name| terms.atom(name));
     let moves = vec![Move { action: terms.action("go"), guard: !on, enters: vec![on], leaves: vec![] }];
     let meanings = vec![Meaning { state: on, formula: p }, Meaning { state: off, formula: q }];
-    let protocol = Protocol::new(&mut terms, vec![on, off], moves, meanings.clone()).unwrap();
+    let system = System::new(&mut terms, vec![on, off], moves, meanings.clone()).unwrap();
     let follows = terms.formula(Node::Follows { conclusion: q, from_meanings: true });
     let (claim, p_gives_q) = (terms.any([!on, follows]), !terms.and([p, !q]));
-    let theory = Theory::new(terms, vec![p_gives_q], Vec::new()).unwrap().with_protocol(Some(protocol));
+    let theory = Theory::new(terms, vec![p_gives_q], Vec::new()).unwrap().with_system(Some(system));
     let judge = |answers: &Answers, goal: Formula, is_proof: bool| {
         let mut terms = theory.terms().clone();
         let always = terms.always(goal);

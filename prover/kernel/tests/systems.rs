@@ -4,7 +4,7 @@ use anml_kernel::Property::*;
 use anml_kernel::{
     Action, AgentAction, AgentSystem, AllowedValuation, Argument, Assignment, Block, Command, DefinedAtom,
     Event, Formula, Law, Legality, Model, ModelWorld, Move, Node, Parameter, Program, ProgramNode, Property,
-    Protocol, Proved, Rejection, ReplyRule, Scenario, Schema, Signal, Step, Sum, Summand, SystemError, Terms,
+    Proved, Rejection, ReplyRule, Scenario, Schema, Signal, Step, Sum, Summand, System, SystemError, Terms,
     Theory, Trigger, Value, Variable,
 };
 
@@ -146,10 +146,10 @@ impl Talk {
     fn theory(&self, goal: Formula) -> Option<Theory> {
         let Self { mut terms, mut agents, moves, states, axioms, schemas, has_protocol, .. } = self.clone();
         agents.claims.push(goal);
-        let protocol = Protocol::new(&mut terms, states, moves, Vec::new()).unwrap();
+        let system = System::new(&mut terms, states, moves, Vec::new()).unwrap();
         Theory::new(terms, axioms, schemas)
             .unwrap()
-            .with_protocol(has_protocol.then_some(protocol))
+            .with_system(has_protocol.then_some(system))
             .with_agents(agents)
             .ok()
     }
@@ -535,7 +535,7 @@ fn an_input_is_a_message_to_the_agent_or_a_step_that_opens_a_move() {
 
 #[test]
 fn a_system_does_not_outlive_its_protocol() {
-    assert!(decided().theory(TRUE).unwrap().with_protocol(None).system().is_none());
+    assert!(decided().theory(TRUE).unwrap().with_system(None).system().is_none());
 }
 
 #[test]

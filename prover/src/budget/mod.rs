@@ -1,4 +1,4 @@
-//! The time and memory that a claim may use.
+//! The time and memory that a claim may use, and the work that each of its searches may do in one turn.
 
 mod limits;
 mod tuning;
@@ -18,6 +18,12 @@ pub(crate) use tuning::Tuning;
 /// Asking the system for the memory in use costs a few microseconds.
 const MEMORY_POLL: Duration = Duration::from_millis(10);
 
+/// What searches count as they go. A unit takes about a microsecond, but the count is the same on every machine.
+pub(crate) type Work = u64;
+
+/// What the kernel does, as a rule, before it asks again whether to go on.
+const WORK_PER_POLL: Work = 50;
+
 pub type SearchResult<T> = Result<T, Unknown>;
 
 #[derive(Clone)]
@@ -29,6 +35,9 @@ pub struct Budget {
     started: Duration,
     /// When the present piece of work must end; at the latest, the limit.
     deadline: Cell<Duration>,
+    work: Cell<Work>,
+    /// The work at which the present turn ends.
+    end_of_turn: Cell<Work>,
     next_poll: Cell<Duration>,
     out_of_memory: Cell<bool>,
 }
@@ -41,6 +50,8 @@ impl Budget {
             limits,
             started: (limits.gauges.now)(),
             deadline: Cell::new(limits.time),
+            work: Cell::new(0),
+            end_of_turn: Cell::new(Work::MAX),
             next_poll: Cell::new(MEMORY_POLL),
             out_of_memory: Cell::new(false),
         }
@@ -56,6 +67,7 @@ impl Budget {
     pub(crate) fn with_at_least(&self, time: Duration) -> Self {
         Self {
             deadline: Cell::new(self.deadline.get().max(self.elapsed() + time)),
+            end_of_turn: Cell::new(Work::MAX),
             out_of_memory: Cell::new(false),
             ..self.clone()
         }
@@ -69,7 +81,51 @@ impl Budget {
         (self.limits.gauges.now)().saturating_sub(self.started)
     }
 
-    /// Gives `work` at most `time`. Returns `None` if that ran out, though there is more.
+    /// The work that has been done so far.
+    pub(crate) fn work(&self) -> Work {
+        self.work.get()
+    }
+
+    pub(crate) fn charge(&self, work: Work) {
+        self.work.set(self.work.get() + work);
+    }
+
+    pub(crate) fn spend(&self, work: Work) -> SearchResult<()> {
+        self.charge(work);
+        self.check()
+    }
+
+    /// Gives one of several searches its turn. Returns `None` if that ended, though the budget has not.
+    pub(crate) fn turn<T>(
+        &self,
+        work: Work,
+        search: impl FnOnce() -> SearchResult<T>,
+    ) -> SearchResult<Option<T>> {
+        let outer: Work =
+            self.end_of_turn.replace(self.end_of_turn.get().min(self.work().saturating_add(work)));
+        let (w0, t0) = (self.work(), self.elapsed()); //DBG
+        let result: SearchResult<T> = search();
+        if std::env::var_os("DBG").is_some() && (self.elapsed() - t0).as_millis() > 20 {
+            eprintln!(
+                "TURN {} given {work} did {} us {}",
+                std::any::type_name::<T>(),
+                self.work() - w0,
+                (self.elapsed() - t0).as_micros()
+            );
+        } //DBG
+        self.end_of_turn.set(outer);
+        self.unless_cut_short(result)
+    }
+
+    fn unless_cut_short<T>(&self, result: SearchResult<T>) -> SearchResult<Option<T>> {
+        match result {
+            Err(Unknown::Time(_)) => self.check().map(|()| None),
+            other => other.map(Some),
+        }
+    }
+
+    /// Gives `work` at most `time`, so that a user is not kept waiting. Returns `None` if that ran out, though
+    /// there is more.
     pub(crate) fn within<T>(
         &self,
         time: Duration,
@@ -79,10 +135,7 @@ impl Budget {
         self.deadline.set(outer.min(self.elapsed().saturating_add(time)));
         let result: SearchResult<T> = work();
         self.deadline.set(outer);
-        match result {
-            Err(Unknown::Time(_)) => self.check().map(|()| None),
-            other => other.map(Some),
-        }
+        self.unless_cut_short(result)
     }
 
     /// Runs work that a verdict can do without. It gets as long as all so far, or `least` if that is
@@ -92,6 +145,7 @@ impl Budget {
     }
 
     pub(crate) fn check(&self) -> SearchResult<()> {
+        self.charge(1);
         let elapsed = self.elapsed();
         if elapsed >= self.next_poll.get() && !self.out_of_memory.get() {
             self.next_poll.set(elapsed + MEMORY_POLL);
@@ -105,7 +159,7 @@ impl Budget {
             Err(Unknown::Stopped)
         } else if self.out_of_memory.get() {
             Err(Unknown::Memory(self.limits.memory_mb))
-        } else if elapsed >= self.deadline.get() {
+        } else if elapsed >= self.deadline.get() || self.work() > self.end_of_turn.get() {
             Err(Unknown::Time(self.limits.time))
         } else {
             Ok(())
@@ -128,7 +182,7 @@ impl Budget {
 
 impl Interrupt for Budget {
     fn is_due(&self) -> bool {
-        self.check().is_err()
+        self.spend(WORK_PER_POLL).is_err()
     }
 }
 

@@ -4,10 +4,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 pub(super) const FORMAT: &str = "anml-certificate";
-pub(super) const VERSION: u64 = 2;
+pub(super) const VERSION: u64 = 3;
 
 /// A term is cited by its position in the table, from 1. A negative number cites its negation.
 pub(super) type Ref = i32;
@@ -34,8 +35,12 @@ pub(super) struct Certificate {
     pub(super) evidence: Witness,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) answers: Vec<Answer>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) valuations: Option<Valuations>,
+    /// There is one for each test of a property that the claim speaks of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) tests: Vec<Certificate>,
+    /// Version 2 had these for claims about agents, which it gave no proof.
+    #[serde(default, skip_serializing, rename = "valuations")]
+    pub(super) _valuations: Option<IgnoredAny>,
     /// These two serve only to say what has changed. Each act has a fingerprint of its text.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) acts: BTreeMap<String, String>,
@@ -112,6 +117,7 @@ pub(super) enum Step {
     Falling(Ref, Vec<Ref>, Premise),
     Lowest(Ref, Vec<Ref>),
     Walk(Ref, Vec<Turn>),
+    WalkFrom(Vec<Ref>, Ref, Vec<Turn>),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -149,21 +155,5 @@ pub(super) struct World {
 pub(super) struct Answer {
     pub(super) meanings: Vec<(Ref, Ref)>,
     pub(super) conclusion: Ref,
-    pub(super) evidence: Witness,
-}
-
-/// These are the values that the axioms and schemas allow some atoms of a system.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Valuations {
-    pub(super) allowed: Vec<Valuation>,
-    /// This proves that the atoms take one of the allowed valuations.
-    pub(super) evidence: Witness,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Valuation {
-    pub(super) literals: Vec<Ref>,
     pub(super) evidence: Witness,
 }

@@ -4,35 +4,44 @@
 //! it does not say which was written. The theory and the claim do, and their marks are put back. A wrong
 //! guess can only make the kernel reject the certificate.
 //!
-//! Version 1 had no valuations either. That needs no translation: they are searched for when they are missing.
+//! Versions 1 and 2 gave a claim about agents no proof, since the kernel listed its states each time. Such a
+//! claim is decided again.
 //!
-//! A few claims ask more than they did in version 1. No translation supplies that, so they are decided afresh.
+//! A few claims ask something else than they did. No translation supplies that, so they are decided afresh.
 
-use anml_elaborate::Claim;
+use anml_elaborate::{Claim, Goal};
 use anml_kernel::{
     Action, Argument, Formula, Node, Parameter, Program, ProgramNode, Schema, Term, Terms, Theory, deep,
 };
 use rustc_hash::FxHashMap;
 
-use super::format::Certificate;
+use super::format::{Certificate, Witness};
 use crate::tactic::Matcher;
 
-/// Returns whether a certificate may fail to fit only because version 1 read its claim or its schemas otherwise.
+pub(super) fn has_no_proof(claim: &Claim, certificate: &Certificate) -> bool {
+    let Witness { proof, model } = &certificate.evidence;
+    certificate.version < 3 && matches!(claim.goal, Goal::Reachable(_)) && proof.is_empty() && model.is_none()
+}
+
+/// Returns whether a certificate may fail to fit only because its version read its claim or its schemas otherwise.
 pub(super) fn is_read_anew(
     theory: &anml_elaborate::Theory,
     claim: &Claim,
     certificate: &Certificate,
 ) -> bool {
-    if certificate.version > 1 || certificate.statement != claim.statement {
+    if certificate.version > 2 || certificate.statement != claim.statement {
         return false;
+    }
+    // Without blocks, `done` was a free atom.
+    if claim.system.is_some() || certificate.version > 1 {
+        return claim.system.is_some();
     }
     let terms = theory.kernel.terms();
     // `feasible` looked at only the first part of a sequence, and `justified` at no derived state.
     let is_follows = |part: Formula| matches!(terms.node(part), Node::Follows { .. });
     let asks_more =
-        theory.statechart.as_ref().zip(theory.kernel.protocol()).is_some_and(|(chart, protocol)| {
-            !chart.midway_states(protocol).is_empty()
-                || chart.states.iter().any(|state| state.atom != state.formula)
+        theory.statechart.as_ref().is_some_and(|chart| {
+            !chart.midway.is_empty() || chart.states.iter().any(|state| state.atom != state.formula)
         }) && terms.subterms([claim.goal.formula()]).into_iter().filter_map(Term::formula).any(is_follows);
     // Schemas had fewer instances: they missed some groups, and lost conjuncts beside a message to oneself.
     let has_model = [&certificate.evidence]
@@ -73,9 +82,9 @@ impl<'a> Migration<'a> {
         }
         let mut laws: Vec<Term> = theory.axioms().iter().map(|&axiom| axiom.into()).collect();
         laws.extend(theory.schemas().iter().map(|schema| Term::from(schema.body)));
-        if let Some(protocol) = theory.protocol() {
-            laws.extend(protocol.moves().iter().map(|taken| Term::from(taken.action)));
-            laws.extend(protocol.meanings().iter().map(|meaning| Term::from(meaning.formula)));
+        if let Some(system) = theory.system() {
+            laws.extend(system.moves().iter().map(|taken| Term::from(taken.action)));
+            laws.extend(system.meanings().iter().map(|meaning| Term::from(meaning.formula)));
         }
         // Where two names had one spelling, the claim's own comes first.
         let names = [names_in(terms, [goal.into()]), names_in(terms, laws)].concat();

@@ -10,24 +10,25 @@ mod read;
 mod recheck;
 mod write;
 
-use anml_elaborate::{Claim, Theory, Warning};
-use anml_kernel::{Law, Rejection};
+use anml_elaborate::properties::{Question, Values};
+use anml_elaborate::{Claim, Goal, Theory, Warning};
+use anml_kernel::{Formula, Law, Rejection, Terms};
 
-use crate::agent::SearchCache;
 use crate::budget::{Budget, Limits};
-use crate::check::check;
-use crate::verdict::{Report, Unknown, Verdict};
+use crate::check::check_with_cache;
+use crate::protocol::{SearchCache, require_safety};
+use crate::verdict::{Report, Unknown, Verdict, proved_verdict, verdict_on};
 use changes::changed_acts;
 use format::{Certificate, FORMAT, Header, VERSION};
-use migrations::is_read_anew;
-use recheck::recheck;
+use migrations::{has_no_proof, is_read_anew};
+use recheck::{Judged, recheck};
 
 pub use changes::fingerprint;
 pub use recheck::replay_answers;
 
 /// Returns the JSON text for the evidence of a `report` on `claim`, unless it has none.
 pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8>> {
-    let certificate = write::certificate(theory.of(claim), claim, &report.verdict, report.evidence.as_ref()?);
+    let certificate = write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?);
     let mut text =
         serde_json::to_vec(&certificate).expect("a certificate has only lists, numbers and strings");
     text.push(b'\n');
@@ -36,12 +37,22 @@ pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8
 
 /// Returns the kernel's verdict on `claim` from the text of a certificate, with no search.
 pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache: &SearchCache) -> Report {
-    let (theory, cache) = (theory.of(claim), &*cache.of(claim));
     let budget = Budget::start(limits);
     let verdict = match parse(text) {
+        Ok(certificate) if has_no_proof(claim, &certificate) => {
+            match check_with_cache(theory, claim, limits, cache).verdict {
+                verdict if [&*certificate.verdict, "unknown"].contains(&verdict.word()) => verdict,
+                _ => Verdict::Unknown(misfit(
+                    theory,
+                    claim,
+                    &certificate,
+                    "the claim now has the opposite verdict",
+                )),
+            }
+        }
         Ok(certificate) => match judge_certificate(theory, claim, &certificate, &budget, cache) {
-            Err(Unknown::Misfit(_)) if is_read_anew(theory, claim, &certificate) => {
-                return decide_afresh(theory, claim, limits);
+            Err(Unknown::Misfit(_)) if is_read_anew(theory.of(claim), claim, &certificate) => {
+                return decide_afresh(check_with_cache(theory, claim, limits, cache), certificate.version);
             }
             Err(Unknown::Misfit(reason)) => Verdict::Unknown(misfit(theory, claim, &certificate, &reason)),
             Ok(verdict) => verdict,
@@ -70,29 +81,62 @@ fn judge_certificate(
     budget: &Budget,
     cache: &SearchCache,
 ) -> Result<Verdict, Unknown> {
-    let evidence =
-        read::evidence(theory, claim.goal.formula(), certificate).map_err(|fault| match fault {
-            read::Fault::Damaged(reason) => damaged(reason),
-            read::Fault::Outdated(reason) => Unknown::Misfit(reason),
-        })?;
-    match recheck(theory, claim, evidence, budget, cache) {
-        Ok(verdict) if verdict.word() == certificate.verdict => Ok(verdict),
-        Ok(_) => Err(damaged("its evidence is for the opposite verdict")),
+    require_safety(theory, claim, budget, cache)?;
+    let mut terms: Terms = theory.of(claim).kernel.terms().clone();
+    let mut tests = certificate.tests.iter();
+    let mut test = |Question { trial, theory: tested, terms, goal, .. }: Question<'_>| {
+        trial.map_or(Ok(()), |_| cache.require_safe(theory.laws_of(claim), claim, trial, budget))?;
+        let test =
+            tests.next().ok_or_else(|| Unknown::Misfit("it lacks the test of a property".to_owned()))?;
+        judge_evidence(tested, terms, &Goal::Reachable(goal), test, budget)
+    };
+    let goal: Goal = match claim.goal {
+        Goal::Reachable(goal) => {
+            Goal::Reachable(Values::new(theory, claim).settle(&mut terms, goal, &mut test)?)
+        }
+        Goal::Valid(goal) => Goal::Valid(goal),
+    };
+    let verdict: Verdict = match judge_evidence(theory.of(claim), terms, &goal, certificate, budget)? {
+        Ok(proved) => proved_verdict(theory.of(claim), proved),
+        Err(refuted) => Verdict::Refuted(refuted, Box::default()),
+    };
+    let verdict: Verdict = verdict_on(claim, verdict)?;
+    if verdict.word() == certificate.verdict {
+        Ok(verdict)
+    } else {
+        Err(damaged("its evidence is for the opposite verdict"))
+    }
+}
+
+fn judge_evidence(
+    theory: &Theory,
+    terms: Terms,
+    goal: &Goal,
+    certificate: &Certificate,
+    budget: &Budget,
+) -> Result<Judged, Unknown> {
+    let formula: Formula = goal.formula();
+    let evidence = read::evidence(theory, terms, formula, certificate).map_err(|fault| match fault {
+        read::Fault::Damaged(reason) => damaged(reason),
+        read::Fault::Outdated(reason) => Unknown::Misfit(reason),
+    })?;
+    match recheck(theory, goal, evidence, budget) {
         Err(Unknown::Rejected(Rejection::AxiomFails { axiom, world })) => {
             let label = &theory.labels.names[theory.labels.of_law[&Law::Axiom(axiom)]];
             Err(Unknown::Misfit(format!("axiom {label} fails in world {world} of its model")))
         }
         Err(Unknown::Rejected(rejection)) => Err(Unknown::Misfit(rejection.to_string())),
-        Err(limit) => Err(limit),
+        other => other,
     }
 }
 
-/// Searches again for a claim that asks more than it did when its certificate was written.
-fn decide_afresh(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
-    let mut report = check(theory, claim, limits);
-    let message = "its certificate has version 1, whose release read this claim otherwise, so it was decided \
-                   afresh; write a new one with `anml check --certificates`";
-    report.warnings.push(Warning { code: "outdated-certificate", message: message.to_owned() });
+/// Marks the report on a claim that asks something else than it did when its certificate was written.
+fn decide_afresh(mut report: Report, version: u64) -> Report {
+    let message = format!(
+        "its certificate has version {version}, whose release read this claim otherwise, so it was decided \
+         afresh; write a new one with `anml check --certificates`"
+    );
+    report.warnings.push(Warning { code: "outdated-certificate", message });
     report
 }
 

@@ -1,7 +1,6 @@
 //! From a certificate to evidence in the terms of a theory.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use anml_elaborate::print::{print_formula, print_program};
 use anml_elaborate::{Labels, Theory};
@@ -13,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::format::{self, Certificate, Entry, Ref, Turn};
 use super::migrations::Migration;
-use crate::verdict::{Answered, Evidence, Valuation, Valuations, Witness};
+use crate::verdict::{Answered, Evidence, Witness};
 
 pub(super) enum Fault {
     Damaged(&'static str),
@@ -25,10 +24,16 @@ type Read<T> = Result<T, Fault>;
 
 const WRONG_SORT: Fault = Fault::Damaged("it takes a formula for a program, or a program for a formula");
 
-pub(super) fn evidence(theory: &Theory, goal: Formula, certificate: &Certificate) -> Read<Evidence> {
+/// `terms` extend the theory's, and have the goal. The certificates of tests are not read here.
+pub(super) fn evidence(
+    theory: &Theory,
+    mut terms: Terms,
+    goal: Formula,
+    certificate: &Certificate,
+) -> Read<Evidence> {
     let kernel = &theory.kernel;
-    let meanings = kernel.protocol().into_iter().flat_map(|protocol| protocol.meanings());
-    let mut terms = kernel.terms().clone();
+    let meanings = kernel.system().into_iter().flat_map(|system| system.meanings());
+
     let mut reader = Reader {
         kernel,
         labels: &theory.labels,
@@ -47,9 +52,9 @@ pub(super) fn evidence(theory: &Theory, goal: Formula, certificate: &Certificate
     let questions: Vec<(Question, Witness)> =
         certificate.answers.iter().map(|answer| reader.answer(answer)).collect::<Read<_>>()?;
     let witness = reader.witness(&certificate.evidence)?;
-    let valuations = certificate.valuations.as_ref().map(|all| reader.valuations(all)).transpose()?;
+
     let answered = (!questions.is_empty()).then(|| Answered { terms: reader.terms.clone(), questions });
-    Ok(Evidence { terms: reader.terms, witness, answered, valuations: valuations.map(Arc::new) })
+    Ok(Evidence { terms: reader.terms, witness, answered, tests: Vec::new() })
 }
 
 fn positions<T: Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> FxHashMap<T, Vec<usize>> {
@@ -213,20 +218,6 @@ impl Reader<'_> {
         ))
     }
 
-    fn valuations(
-        &mut self,
-        format::Valuations { allowed, evidence }: &format::Valuations,
-    ) -> Read<Valuations> {
-        let read = |format::Valuation { literals, evidence }: &format::Valuation| {
-            Ok(Valuation {
-                literals: self.all(literals, Self::formula)?.into(),
-                witness: self.witness(evidence)?,
-            })
-        };
-        let allowed = allowed.iter().map(read).collect::<Read<_>>()?;
-        Ok(Valuations { allowed, cover: self.witness(evidence)?, terms: self.terms.clone() })
-    }
-
     fn witness(&mut self, format::Witness { proof, model }: &format::Witness) -> Read<Witness> {
         let read_model = |format::Model { worlds, sets, listed }: &format::Model| {
             Ok(Model {
@@ -333,13 +324,22 @@ impl Reader<'_> {
                 conditions: self.all(conditions, Self::formula)?,
             },
             Written::Walk(formula, ref turns) => {
-                let path = turns.iter().map(|&turn| match turn {
-                    Turn::Part(position) => Ok(position),
-                    Turn::Move(move_id) => self.cited_move(move_id),
-                });
-                Step::Walk { formula: self.formula(formula)?, path: path.collect::<Read<_>>()? }
+                Step::Walk { formula: self.formula(formula)?, path: self.path(turns)? }
+            }
+            Written::WalkFrom(ref holding, formula, ref turns) => {
+                let mut holding: Box<[Formula]> = self.all(holding, Self::formula)?;
+                holding.sort_unstable();
+                Step::WalkFrom { holding, formula: self.formula(formula)?, path: self.path(turns)? }
             }
         })
+    }
+
+    fn path(&self, turns: &[Turn]) -> Read<Box<[u32]>> {
+        let read = |&turn: &Turn| match turn {
+            Turn::Part(position) => Ok(position),
+            Turn::Move(move_id) => self.cited_move(move_id),
+        };
+        turns.iter().map(read).collect()
     }
 
     /// Says which law the theory no longer has, by its label if the certificate gives that.
@@ -388,7 +388,7 @@ impl Reader<'_> {
 
     /// Returns the rank of each move, if it has one.
     fn ranks(&self, listed: &[(format::Move, u32)]) -> Read<Vec<Option<u32>>> {
-        let mut ranks = vec![None; self.kernel.protocol().map_or(0, |protocol| protocol.moves().len())];
+        let mut ranks = vec![None; self.kernel.system().map_or(0, |system| system.moves().len())];
         for &(move_id, rank) in listed {
             ranks[self.cited_move(move_id)? as usize] = Some(rank);
         }
@@ -397,7 +397,7 @@ impl Reader<'_> {
 
     fn cited_move(&self, (action, position): format::Move) -> Read<u32> {
         let action = self.program(action)?;
-        let move_id = self.kernel.protocol().and_then(|protocol| protocol.labelled(action).get(position));
+        let move_id = self.kernel.system().and_then(|system| system.labelled(action).get(position));
         move_id.copied().ok_or_else(|| outdated("move", print_program(&self.terms, action)))
     }
 }

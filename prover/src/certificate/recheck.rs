@@ -1,104 +1,38 @@
 //! Takes evidence to the kernel again.
 
-use anml_elaborate::{Claim, Goal, Theory};
-use anml_kernel::{
-    AllowedValuation, Answers, Formula, Lemma, Meaning, Node, Proved, Refuted, Rejection, Step, Terms,
-};
+use anml_elaborate::{Goal, Theory};
+use anml_kernel::{Answers, Formula, Lemma, Meaning, Node, Proved, Refuted, Rejection, Step, Terms};
 
-use crate::agent::{SearchCache, model_checker, needs_valuations, require_ranges, settle_atoms};
 use crate::budget::{Budget, SearchResult};
-use crate::verdict::{Answered, Evidence, Unknown, Valuations, Verdict, Witness, proved_verdict, verdict_on};
+use crate::verdict::{Answered, Evidence, Witness};
 
-type Judged = Result<Proved, Refuted>;
+pub(super) type Judged = Result<Proved, Refuted>;
 
 const NO_MODEL_OF_SCHEMAS: Rejection =
     Rejection::Malformed("it does not show that its model satisfies the schemas");
 
 pub(super) fn recheck(
     theory: &Theory,
-    claim: &Claim,
+    goal: &Goal,
     evidence: Evidence,
     budget: &Budget,
-    cache: &SearchCache,
-) -> SearchResult<Verdict> {
-    let Evidence { mut terms, witness, answered, valuations } = evidence;
-    require_ranges(theory, claim, budget, cache)?;
-    let judged = match claim.goal {
+) -> SearchResult<Judged> {
+    let Evidence { mut terms, witness, answered, .. } = evidence;
+    budget.explained(match *goal {
         Goal::Valid(goal) => judge_witness(theory, &mut terms, goal, &witness, budget),
-        Goal::System(goal) => {
-            if needs_valuations(theory, goal) {
-                resettle_atoms(theory, valuations.as_deref(), budget, cache)?;
-            }
-            Ok(rejudge_system(theory, &mut terms, goal, answered.as_ref(), budget, cache)?)
-        }
         Goal::Reachable(goal) => {
-            let answers = match &answered {
+            let answers: Answers = match &answered {
                 Some(answered) => replay_answers(theory, answered, budget)?,
                 None => theory.kernel.empty_answers(),
             };
             theory.kernel.judge(&mut terms, goal, &witness.proof, &answers, budget)
         }
-    };
-    let verdict: Verdict = match budget.explained(judged)? {
-        Ok(proved) => proved_verdict(theory, proved),
-        Err(refuted) => Verdict::Refuted(refuted, Box::default()),
-    };
-    verdict_on(claim, verdict)
-}
-
-/// Which atoms the system reads depends on the whole file, so the saved valuations may leave one out.
-/// Then they are searched for afresh, like consistency.
-fn resettle_atoms(
-    theory: &Theory,
-    saved: Option<&Valuations>,
-    budget: &Budget,
-    cache: &SearchCache,
-) -> SearchResult<()> {
-    match saved.map(|saved| budget.explained(replay_valuations(theory, saved, budget))) {
-        None | Some(Err(Unknown::Rejected(Rejection::UnsettledAtoms))) => {
-            settle_atoms(theory, budget, cache).map(drop)
-        }
-        Some(replayed) => replayed,
-    }
-}
-
-fn replay_valuations(theory: &Theory, saved: &Valuations, budget: &Budget) -> Result<(), Rejection> {
-    const OPPOSITE: Rejection =
-        Rejection::Malformed("its evidence for the values of the atoms shows the opposite");
-    let mut terms = saved.terms.clone();
-    let mut allowed = Vec::new();
-    for valuation in &saved.allowed {
-        let impossible = !terms.and(&valuation.literals[..]);
-        let possible = judge_witness(theory, &mut terms, impossible, &valuation.witness, budget)?
-            .err()
-            .ok_or(OPPOSITE)?;
-        allowed.push(AllowedValuation { literals: valuation.literals.clone(), possible });
-    }
-    let goal = terms.one_valuation_of(allowed.iter().map(|valuation| &valuation.literals[..]));
-    let cover = judge_witness(theory, &mut terms, goal, &saved.cover, budget)?.map_err(|_| OPPOSITE)?;
-    theory.kernel.settle_valuations(&mut terms, &allowed, &cover)
-}
-
-/// The kernel builds the system's states again, so the only other evidence is what meanings imply.
-fn rejudge_system(
-    theory: &Theory,
-    terms: &mut Terms,
-    goal: Formula,
-    answered: Option<&Answered>,
-    budget: &Budget,
-    cache: &SearchCache,
-) -> SearchResult<Judged> {
-    let mut checker = model_checker(theory, terms, goal, budget, cache)?;
-    *checker.answers() = answered.map_or_else(
-        || Ok(theory.kernel.empty_answers()),
-        |answered| replay_answers(theory, answered, budget),
-    )?;
-    Ok(budget.explained(checker.judge())?.map_err(|(refuted, _)| refuted))
+    })
 }
 
 /// Returns the kernel's verdicts on what meanings imply.
 pub fn replay_answers(theory: &Theory, answered: &Answered, budget: &Budget) -> SearchResult<Answers> {
-    let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
+    let meanings: &[Meaning] = theory.kernel.system().map_or(&[], |system| system.meanings());
     let (mut terms, mut answers) = (answered.terms.clone(), theory.kernel.empty_answers());
     for (question, witness) in &answered.questions {
         budget.check()?;

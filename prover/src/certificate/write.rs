@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anml_elaborate::{Claim, Labels, Theory};
 use anml_kernel::{
     Argument, Condition, Formula, Law, Mark, Meaning, Model, ModelWorld, Node, Opaque, Program, ProgramNode,
-    Protocol, Question, Step, Symbol, Term, Terms, deep,
+    Question, Step, Symbol, System, Term, Terms, deep,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -14,7 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::changes::fingerprints;
 use super::format::{self, Certificate, Entry, FORMAT, Ref, Turn, VERSION};
 use crate::tableau::as_box;
-use crate::verdict::{Evidence, Valuation, Valuations, Verdict, Witness};
+use crate::verdict::{Evidence, Tested, Verdict, Witness};
 
 #[derive(Default)]
 struct Table {
@@ -28,6 +28,22 @@ pub(super) fn certificate(
     verdict: &Verdict,
     evidence: &Evidence,
 ) -> Certificate {
+    let test = |Tested { trial, evidence }: &Tested| {
+        of_evidence(
+            trial.map_or(theory.of(claim), |position| theory.laws_of(claim).system(position)),
+            evidence,
+        )
+    };
+    Certificate {
+        statement: claim.statement.clone(),
+        verdict: verdict.word().to_owned(),
+        tests: evidence.tests.iter().map(test).collect(),
+        acts: fingerprints(&theory.acts),
+        ..of_evidence(theory.of(claim), evidence)
+    }
+}
+
+fn of_evidence(theory: &Theory, evidence: &Evidence) -> Certificate {
     let mut table = Table::default();
     let mut answers: Vec<format::Answer> = Vec::new();
     if let Some(answered) = &evidence.answered {
@@ -37,20 +53,17 @@ pub(super) fn certificate(
     }
     let witness = Writer::new(theory, &evidence.terms, &mut table, [&evidence.witness].into_iter())
         .witness(&evidence.witness);
-    let valuations = evidence.valuations.as_deref().map(|valuations| {
-        let witnesses = valuations.allowed.iter().map(|valuation| &valuation.witness);
-        Writer::new(theory, &valuations.terms, &mut table, witnesses).valuations(valuations)
-    });
     Certificate {
         format: FORMAT.to_owned(),
         version: VERSION,
-        statement: claim.statement.clone(),
-        verdict: verdict.word().to_owned(),
+        statement: String::new(),
+        verdict: String::new(),
         terms: table.entries.into_iter().collect(),
         evidence: witness,
         answers,
-        valuations,
-        acts: fingerprints(&theory.acts),
+        tests: Vec::new(),
+        _valuations: None,
+        acts: BTreeMap::new(),
         laws: table.laws,
     }
 }
@@ -84,8 +97,8 @@ impl<'a> Writer<'a> {
         writer
     }
 
-    fn protocol(&self) -> &'a Protocol {
-        self.kernel.protocol().expect("the kernel has accepted this evidence")
+    fn system(&self) -> &'a System {
+        self.kernel.system().expect("the kernel has accepted this evidence")
     }
 
     fn name(&self, symbol: Symbol) -> String {
@@ -167,7 +180,7 @@ impl<'a> Writer<'a> {
     }
 
     fn answer(&mut self, question: &Question, witness: &Witness) -> format::Answer {
-        let meanings = question.meanings.iter().map(|&at| self.protocol().meanings()[at]);
+        let meanings = question.meanings.iter().map(|&at| self.system().meanings()[at]);
         let meanings: Vec<Meaning> = meanings.collect();
         format::Answer {
             meanings: meanings
@@ -177,14 +190,6 @@ impl<'a> Writer<'a> {
             conclusion: self.term(question.conclusion),
             evidence: self.witness(witness),
         }
-    }
-
-    fn valuations(&mut self, Valuations { allowed, cover, .. }: &Valuations) -> format::Valuations {
-        let write = |Valuation { literals, witness }: &Valuation| format::Valuation {
-            literals: self.all(literals),
-            evidence: self.witness(witness),
-        };
-        format::Valuations { allowed: allowed.iter().map(write).collect(), evidence: self.witness(cover) }
     }
 
     fn witness(&mut self, Witness { proof, model }: &Witness) -> format::Witness {
@@ -267,6 +272,9 @@ impl<'a> Writer<'a> {
                 Written::Lowest(self.term(within), self.all(conditions))
             }
             Step::Walk { formula, ref path } => Written::Walk(self.term(formula), self.turns(formula, path)),
+            Step::WalkFrom { ref holding, formula, ref path } => {
+                Written::WalkFrom(self.all(holding), self.term(formula), self.turns(formula, path))
+            }
         }
     }
 
@@ -279,18 +287,22 @@ impl<'a> Writer<'a> {
     }
 
     fn cite_move(&mut self, move_id: u32) -> format::Move {
-        let action = self.protocol().moves()[move_id as usize].action;
-        (self.term(action), self.protocol().labelled(action).partition_point(|&other| other < move_id))
+        let action = self.system().moves()[move_id as usize].action;
+        (self.term(action), self.system().labelled(action).partition_point(|&other| other < move_id))
     }
 
     /// Follows the path as the kernel does, to tell its moves from its choices of a part.
     fn turns(&mut self, mut formula: Formula, path: &[u32]) -> Vec<Turn> {
         let mut turns: Vec<Turn> = Vec::new();
-        for &turn in path {
+        let mut path = path.iter().copied();
+        while let Some(turn) = path.next() {
             if let Some((_, body)) =
                 as_box(&self.terms, formula).filter(|&(program, _)| self.terms.is_primitive(program))
             {
                 turns.push(Turn::Move(self.cite_move(turn)));
+                turns.extend(
+                    path.by_ref().take(self.system().moves()[turn as usize].choices.len()).map(Turn::Part),
+                );
                 formula = body;
             } else {
                 turns.push(Turn::Part(turn));

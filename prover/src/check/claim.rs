@@ -3,15 +3,17 @@
 use anml_elaborate::{Claim, Goal, Instance, Theory, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
-use crate::agent::{SearchCache, check_system, require_ranges};
-use crate::budget::{Budget, Limits, SearchResult};
-use crate::protocol::{Engine, Fault};
+use crate::budget::{Budget, Limits, SearchResult, Work};
+use crate::protocol::{Engine, Fault, Properties, SearchCache, require_safety};
 use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::derivation::Derivation;
 use crate::verdict::{
-    Checked, Counterexample, Countermodel, Evidence, Report, Verdict, proved_verdict, verdict_on,
+    Checked, Counterexample, Countermodel, Evidence, Report, Tested, Verdict, proved_verdict, verdict_on,
 };
+
+/// The question whether a refuted claim holds at the start gets this much work.
+const OFFER_WORK: Work = 500_000;
 
 pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
     check_with_cache(theory, claim, limits, &SearchCache::default())
@@ -19,15 +21,12 @@ pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
 
 /// Checks one of several claims of a theory, which share the `cache`.
 pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
-    let (theory, cache) = (theory.of(claim), &*cache.of(claim));
     let budget = Budget::start(limits);
-    let checked = require_ranges(theory, claim, &budget, cache).and_then(|()| {
+    let checked = require_safety(theory, claim, &budget, cache).and_then(|()| {
+        let (properties, theory) = (Properties::new(theory, claim, &budget, cache), theory.of(claim));
         match (&claim.goal, Engine::new(theory, &budget)) {
-            (&Goal::Reachable(goal), Some(engine)) => check_reachable(theory, goal, claim, engine, &budget),
-            (&Goal::System(goal), _) => check_system(theory, goal, &claim.cautions, &budget, cache),
-            (&Goal::Valid(goal) | &Goal::Reachable(goal), _) => {
-                first_answer(&budget, |budget| check_valid(theory, goal, claim, budget))
-            }
+            (Goal::Reachable(_), Some(engine)) => check_reachable(theory, claim, properties, engine, &budget),
+            (goal, _) => first_answer(&budget, |budget| check_valid(theory, goal.formula(), claim, budget)),
         }
     });
     let checked = checked
@@ -83,7 +82,7 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
     Ok((
         verdict,
         warnings,
-        Evidence { terms: search.derivation.terms, witness, answered: None, valuations: None },
+        Evidence { terms: search.derivation.terms, witness, answered: None, tests: Vec::new() },
     ))
 }
 
@@ -102,12 +101,14 @@ fn failing_instance<'c>(
 
 fn check_reachable<'a>(
     theory: &'a Theory,
-    goal: Formula,
     claim: &Claim,
+    mut properties: Properties<'_>,
     mut engine: Engine<'a>,
     budget: &'a Budget,
 ) -> SearchResult<Checked> {
     let mut derivation = Derivation::new(theory.kernel.terms().clone());
+    let goal: Formula = properties.settle(&mut derivation.terms, claim.goal.formula())?;
+    let tests: Vec<Tested> = std::mem::take(&mut properties.tests);
     let decided: Result<Lemma, Fault> = match &claim.script {
         Some(script) => {
             Ok(tactic::prove_reachable(theory, claim, script, &mut engine, &mut derivation, budget)?)
@@ -120,9 +121,40 @@ fn check_reachable<'a>(
     };
     let verdict: Verdict = match engine.judge(&mut derivation, goal, lemma)? {
         Ok(proved) => proved_verdict(theory, proved),
-        Err(refuted) => Verdict::Refuted(refuted, counterexample),
+        Err(refuted) => {
+            let mut counterexample: Counterexample = properties.explain(goal, *counterexample);
+            counterexample.notes.extend(offer_start(
+                claim,
+                goal,
+                &counterexample,
+                &mut engine,
+                &mut derivation,
+                budget,
+            ));
+            Verdict::Refuted(refuted, Box::new(counterexample))
+        }
     };
-    let warnings: Vec<Warning> =
-        warnings(&claim.cautions, &verdict, budget, |formula| engine.is_reachable(&mut derivation, formula));
-    Ok((verdict, warnings, engine.into_evidence(derivation.terms)))
+    let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
+        let formula: Formula = properties.settle(&mut derivation.terms, formula)?;
+        engine.is_reachable(&mut derivation, formula)
+    });
+    Ok((verdict, warnings, Evidence { tests, ..engine.into_evidence(derivation.terms) }))
+}
+
+/// Says so if a theorem holds at the start, since that may be all that was meant.
+fn offer_start(
+    claim: &Claim,
+    goal: Formula,
+    counterexample: &Counterexample,
+    engine: &mut Engine<'_>,
+    derivation: &mut Derivation,
+    budget: &Budget,
+) -> Option<String> {
+    let is_later: bool = counterexample.run.as_ref().is_some_and(|run| !run.steps.is_empty());
+    let start: Formula = claim.start.filter(|_| claim.is_theorem && is_later)?;
+    let fails_at_first: Formula = derivation.terms.all([start, !goal]);
+    let can_fail: bool =
+        budget.turn(OFFER_WORK, || engine.is_reachable(derivation, fails_at_first)).ok()??;
+    let offer = "It fails only from a later state. A claim is about every reachable state; for the start alone, write `start -> …`.";
+    (!can_fail).then(|| offer.to_owned())
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Answers, Formula, Lemma, Protocol, StateSpace, Step};
+use anml_kernel::{Answers, Formula, Lemma, StateSpace, Step, System};
 
 use super::decompose::{Decomposer, Outcome};
 use super::heights;
@@ -15,7 +15,8 @@ use crate::verdict::derivation::Derivation;
 
 pub(crate) struct Adviser<'a> {
     derivation: &'a mut Derivation,
-    protocol: &'a Protocol,
+    theory: &'a Theory,
+    system: &'a System,
     statechart: &'a Statechart,
     answers: Answers,
     budget: &'a Budget,
@@ -28,21 +29,27 @@ impl<'a> Adviser<'a> {
         theory: &'a Theory,
         budget: &'a Budget,
     ) -> Option<Self> {
-        let (protocol, statechart) = (theory.kernel.protocol()?, theory.statechart.as_ref()?);
-        Some(Self { derivation, protocol, statechart, answers: theory.kernel.empty_answers(), budget })
+        let (system, statechart) = (theory.kernel.system()?, theory.statechart.as_ref()?);
+        Some(Self { derivation, theory, system, statechart, answers: theory.kernel.empty_answers(), budget })
     }
 
     /// Proves `⊢ formula` without listing the states, if it can.
     pub(crate) fn prove(self, formula: Formula) -> SearchResult<Option<Lemma>> {
-        let Self { derivation, protocol, statechart, answers, budget } = self;
-        let prover = SymbolicProver::new(derivation, protocol, statechart, budget);
-        let mut parts = Decomposer { prover, protocol, answers, budget, proved: Default::default() };
+        let Self { derivation, theory, system, statechart, answers, budget } = self;
+        let prover = SymbolicProver::new(derivation, system, statechart, &theory.variables, budget);
+        let mut parts = Decomposer { prover, theory, system, answers, budget, proved: Default::default() };
         Ok(if let Some(Outcome::Holds(lemma)) = parts.decide(formula)? { Some(lemma) } else { None })
     }
 
     /// Returns the invariants on which a proof of `formula` rests. They are inductive together.
     pub(crate) fn invariants_for(self, formula: Formula) -> SearchResult<Option<Vec<Formula>>> {
-        let mut prover = SymbolicProver::new(self.derivation, self.protocol, self.statechart, self.budget);
+        let mut prover = SymbolicProver::new(
+            self.derivation,
+            self.system,
+            self.statechart,
+            &self.theory.variables,
+            self.budget,
+        );
         let lemma: Lemma = match prover.prove(formula) {
             Ok(lemma) => lemma,
             Err(NoProof::Limit(limit)) => return Err(limit),
@@ -56,12 +63,13 @@ impl<'a> Adviser<'a> {
 
     /// Ranks as many moves as it can. A sequence is one move.
     pub(crate) fn peel(self, peeling: &Peeling) -> SearchResult<Peeled> {
-        let sequences = Sequences::new(self.protocol, self.statechart);
-        let (firsts, protocol) = self.budget.explained(sequences.made_at_once(&mut self.derivation.terms))?;
+        let sequences = Sequences::new(self.system, self.statechart);
+        let (firsts, system) = self.budget.explained(sequences.made_at_once(&mut self.derivation.terms))?;
         let origins: Vec<usize> =
             firsts.into_iter().map(|first| self.statechart.origins[first as usize]).collect();
         let statechart = Statechart { origins, ..self.statechart.clone() };
-        SymbolicProver::new(self.derivation, &protocol, &statechart, self.budget).peel_until(peeling)
+        SymbolicProver::new(self.derivation, &system, &statechart, &self.theory.variables, self.budget)
+            .peel_until(peeling)
     }
 
     /// Ranks the states where `within` holds one by one, if they are few.
@@ -71,9 +79,25 @@ impl<'a> Adviser<'a> {
         one_move_is_enough: bool,
     ) -> SearchResult<Option<Vec<Formula>>> {
         let basic = self.statechart.states.iter().filter(|state| state.formula == state.atom);
-        let basic: Vec<Formula> = basic.map(|state| state.atom).collect();
-        let mut space =
-            StateSpace::new(&mut self.derivation.terms, self.protocol, Cow::Owned(self.answers), self.budget);
-        self.budget.explained(heights::conditions(&mut space, &basic, within, one_move_is_enough))
+        let mut basic: Vec<Formula> = basic.map(|state| state.atom).collect();
+        let terms = &mut self.derivation.terms;
+        for variable in self.theory.variables.all.iter().filter(|it| it.values.len() <= heights::MAX_WORLDS) {
+            let values = variable.values.iter().skip(usize::from(variable.values.len() <= 2));
+            basic.extend(
+                values.map(|&code| terms.all(variable.literals(code))).filter(|&it| it != Formula::TRUE),
+            );
+        }
+        basic.extend(
+            self.theory.cast.blocks.iter().flat_map(|block| &block.replies).map(|reply| reply.is_due),
+        );
+        let mut space: StateSpace<'_> = self.budget.explained(self.theory.kernel.state_space(
+            terms,
+            Cow::Owned(self.answers),
+            self.budget,
+        ))?;
+        match heights::conditions(&mut space, &basic, within, one_move_is_enough) {
+            Err(anml_kernel::Rejection::Unanswered(_)) => Ok(None),
+            found => self.budget.explained(found),
+        }
     }
 }

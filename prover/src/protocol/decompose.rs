@@ -2,22 +2,23 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::time::Duration;
 
+use anml_elaborate::Theory;
 use anml_kernel::{
-    Answers, Formula, Lemma, Node, Program, ProgramNode, Protocol, Rejection, StateSpace, Step, Terms, deep,
+    Answers, Formula, Lemma, Node, Program, ProgramNode, Rejection, StateSpace, System, Terms, deep,
 };
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
-use super::symbolic::{NoProof, SymbolicProver};
-use super::{Failure, trace};
-use crate::budget::{Budget, SearchResult};
+use super::explicit::work_per_poll;
+use super::failure::{Failure, Trace};
+use super::symbolic::{CandidateTrace, NoProof, SymbolicProver};
+use super::trace;
+use crate::budget::{Budget, SearchResult, Work};
 use crate::tableau::as_box;
 
-/// The look along one run gets this long at first. The time grows by a quarter with each run that needs
-/// more.
-const SAMPLE_TIME: Duration = Duration::from_millis(10);
+/// The look along one run gets this much work at first. That grows by a quarter with each run that needs more.
+const SAMPLE_WORK: Work = 10_000;
 
 pub(super) enum Outcome {
     /// The lemma proves `⊢ formula`.
@@ -27,9 +28,20 @@ pub(super) enum Outcome {
     Unreached(Lemma),
 }
 
+impl Outcome {
+    pub(super) fn into_failure(self, formula: Formula) -> Option<Failure> {
+        match self {
+            Self::Holds(_) => None,
+            Self::Fails(failure) => Some(failure),
+            Self::Unreached(_) => Some(Failure::at_start(formula)),
+        }
+    }
+}
+
 pub(super) struct Decomposer<'a> {
     pub(super) prover: SymbolicProver<'a>,
-    pub(super) protocol: &'a Protocol,
+    pub(super) theory: &'a Theory,
+    pub(super) system: &'a System,
     pub(super) answers: Answers,
     pub(super) budget: &'a Budget,
     /// The modal parts that earlier turns have proved.
@@ -60,8 +72,10 @@ impl Decomposer<'_> {
             Ok(lemma) => return Ok(Some(Outcome::Holds(lemma))),
             Err(NoProof::Limit(limit)) => return Err(limit),
             Err(NoProof::Inconclusive) => None,
-            Err(NoProof::Candidate(candidate)) => {
-                self.look(|space, protocol| trace::confirm(space, protocol, formula, &candidate))?
+            Err(NoProof::Candidate(CandidateTrace { run, then })) => {
+                let whole: Trace =
+                    self.prover.sweeper.trace(&self.prover.derivation.terms, &[&run[..], &then].concat());
+                self.look(|space| trace::fails_along(space, formula, &whole, [run.len()]))?
             }
         };
         if let Some(failure) = suspected {
@@ -76,20 +90,19 @@ impl Decomposer<'_> {
     /// Looks along finished runs from their ends, where few states lie ahead. A run that has too
     /// many is tried again later.
     fn sample(&mut self, formula: Formula) -> SearchResult<Option<Failure>> {
-        let mut runs: VecDeque<Vec<u32>> =
+        let mut runs: VecDeque<Trace> =
             self.prover.sweeper.finished_runs(&self.prover.derivation.terms)?.into();
         let budget = self.budget;
-        let mut time: Duration = SAMPLE_TIME;
+        let mut work: Work = SAMPLE_WORK;
         let mut random = Rng::with_seed(1);
         while let Some(run) = runs.pop_front() {
-            let lengths = (0..=run.len()).rev();
-            let look =
-                || self.look(|space, protocol| trace::fails_along(space, protocol, formula, &run, lengths));
-            match budget.within(time, look)? {
+            let lengths = (0..=run.moves.len()).rev();
+            let look = || self.look(|space| trace::fails_along(space, formula, &run, lengths));
+            match budget.turn(work, look)? {
                 Some(Some(failure)) => return Ok(Some(failure)),
                 Some(None) => {}
                 None => {
-                    time += time / 4;
+                    work += work / 4;
                     runs.push_back(run);
                     // Runs of one length tend to be alike.
                     random.shuffle(runs.make_contiguous());
@@ -101,11 +114,12 @@ impl Decomposer<'_> {
 
     fn look(
         &mut self,
-        trace: impl FnOnce(&mut StateSpace<'_>, &Protocol) -> Result<Option<Failure>, Rejection>,
+        trace: impl FnOnce(&mut StateSpace<'_>) -> Result<Option<Failure>, Rejection>,
     ) -> SearchResult<Option<Failure>> {
         let terms: &mut Terms = &mut self.prover.derivation.terms;
-        let mut space = StateSpace::new(terms, self.protocol, Cow::Borrowed(&self.answers), self.budget);
-        trace(&mut space, self.protocol).or_else(|_| self.budget.check().map(|()| None))
+        let is_due = || self.budget.spend(work_per_poll(self.system)).is_err();
+        let space = self.theory.kernel.state_space(terms, Cow::Borrowed(&self.answers), &is_due);
+        space.and_then(|mut space| trace(&mut space)).or_else(|_| self.budget.check().map(|()| None))
     }
 
     fn decide_each(&mut self, formula: Formula, parts: &[Formula]) -> SearchResult<Option<Outcome>> {
@@ -132,7 +146,7 @@ impl Decomposer<'_> {
     }
 
     fn unreached(&mut self, formula: Formula, lemmas: Vec<Lemma>) -> Outcome {
-        Outcome::Unreached(self.prover.derivation.resolve([!self.protocol.initial(), !formula], lemmas))
+        Outcome::Unreached(self.prover.derivation.resolve([!self.system.initial(), !formula], lemmas))
     }
 
     /// Returns `¬A` if these are the negated disjuncts of `reachable(A)`.
@@ -141,7 +155,9 @@ impl Decomposer<'_> {
         let &[initial, always] = denied else { return None };
         let (program, avoided): (Program, Formula) = as_box(terms, always)?;
         let ProgramNode::Star(repeated) = *terms.program_node(program) else { return None };
-        (initial == self.protocol.initial() && *terms.program_node(repeated) == ProgramNode::Step)
+        (self.system.has_one_start()
+            && initial == self.system.initial()
+            && *terms.program_node(repeated) == ProgramNode::Step)
             .then_some(avoided)
     }
 
@@ -160,7 +176,7 @@ impl Decomposer<'_> {
             }
             Some(Outcome::Fails(failure)) => {
                 let mut lemmas: Vec<Lemma> = self.prover.derivation.splits(!formula);
-                lemmas.push(self.prover.derivation.add(Step::Walk { formula: always, path: failure.path() }));
+                lemmas.push(self.prover.derivation.add(failure.walk(self.system, always)));
                 Some(Outcome::Holds(self.prover.derivation.resolve([formula], lemmas)))
             }
             _ => None,

@@ -1,11 +1,16 @@
-//! Follows a formula that fails in a state to the moves that make it fail.
+//! Follows a formula that fails in a state to the moves, or the other state, that make it fail.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use anml_kernel::{Formula, Node, ProgramNode, Protocol, Rejection, StateSpace, Terms, World};
+use anml_elaborate::cast::{Remark, RemarkKind};
+use anml_kernel::{
+    Formula, Node, Program, ProgramNode, Rejection, StateSpace, System, Terms, Transition, World, deep,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{FalseAt, Transition, end_of};
+use super::explicit::{Breadth, moves_along};
+use super::failure::{Continuation, Failure, FalseAt, Lookalike};
 use crate::tableau::as_box;
 
 /// One step in the unfolding of a false formula, with the move that it takes, if any.
@@ -29,54 +34,32 @@ struct Lasso {
 
 struct Explainer<'s, 'a> {
     space: &'s mut StateSpace<'a>,
-    protocol: &'s Protocol,
-}
-
-pub(super) struct Continuation {
-    /// The moves that falsify boxes, or lead to a loop.
-    pub(super) then: Vec<Transition>,
-    /// The loop, if the fault is that something never halts.
-    pub(super) repeats: Vec<Transition>,
-    pub(super) culprit: FalseAt,
+    system: &'s Arc<System>,
+    remarks: &'s FxHashMap<Formula, Remark>,
+    /// This remembers which conjunctions and atoms have a part with a remark.
+    has_remarks: FxHashMap<Formula, bool>,
 }
 
 pub(super) fn continuation(
     space: &mut StateSpace<'_>,
-    protocol: &Protocol,
-    mut formula: Formula,
-    world: World,
+    system: &Arc<System>,
+    remarks: &FxHashMap<Formula, Remark>,
+    start: FalseAt,
 ) -> Result<Continuation, Rejection> {
-    let mut explainer = Explainer { space, protocol };
-    let mut then: Vec<Transition> = Vec::new();
-    let mut repeats: Vec<Transition> = Vec::new();
-    loop {
-        let here = FalseAt { formula, world: end_of(&then, world) };
-        let part: Option<Formula> = match explainer.space.terms().node(formula).clone() {
-            Node::And(_) if !formula.is_negated() => explainer.first_false_conjunct(here)?,
-            // Every disjunct fails, and an implication's conclusion is the last.
-            Node::And(denied) => denied
-                .iter()
-                .rev()
-                .map(|&denied| !denied)
-                .find(|&disjunct| has_path(explainer.space.terms(), disjunct)),
-            Node::Box(..) if !formula.is_negated() => {
-                let path = explainer.path(here, &|terms, end| as_box(terms, end.formula).is_none())?;
-                then.extend(path.transitions);
-                Some(path.end.formula)
-            }
-            Node::Halts(_) if !formula.is_negated() => {
-                let lasso = explainer.lasso(here)?;
-                then.extend(lasso.approach);
-                repeats = lasso.cycle;
-                None
-            }
-            _ => None,
-        };
-        match part {
-            Some(part) => formula = part,
-            None => return Ok(Continuation { then, repeats, culprit: here }),
-        }
-    }
+    Explainer { space, system, remarks, has_remarks: FxHashMap::default() }.follow(start)
+}
+
+/// `[alike]body`, where `alike` is the star of a view.
+struct Knowledge {
+    view: Program,
+    alike: Program,
+    body: Formula,
+}
+
+fn as_knowledge(terms: &Terms, system: &System, formula: Formula) -> Option<Knowledge> {
+    let (alike, body) = as_box(terms, formula)?;
+    let ProgramNode::Star(view) = *terms.program_node(alike) else { return None };
+    system.is_view(view).then_some(Knowledge { view, alike, body })
 }
 
 /// Tells whether one path can show why `formula` fails. A diamond fails on every path, so none can.
@@ -91,6 +74,100 @@ pub(super) fn followed_disjunct(terms: &Terms, denied: &[Formula]) -> Option<usi
 }
 
 impl Explainer<'_, '_> {
+    fn follow(&mut self, start: FalseAt) -> Result<Continuation, Rejection> {
+        let system: &System = self.system;
+        let mut found = Continuation::at(start);
+        let (mut then, mut repeats): (Vec<Transition>, Vec<Transition>) = Default::default();
+        loop {
+            let here @ FalseAt { formula, world } = found.culprit;
+            let is_halting: bool = matches!(self.space.terms().node(formula), Node::Halts(_));
+            // An obligation has said already what never happens.
+            let is_said =
+                is_halting && found.remarks.last().is_some_and(|last| last.kind == RemarkKind::Obligation);
+            found.remarks.extend(self.remarks.get(&formula).cloned().filter(|_| !is_said));
+            let part: Option<Formula> = match self.space.terms().node(formula).clone() {
+                Node::And(_) if !formula.is_negated() => self.first_false_conjunct(here)?,
+                // Every disjunct fails, and an implication's conclusion is the last.
+                Node::And(denied) => {
+                    denied.iter().rev().map(|&denied| !denied).find(|&it| self.has_reason(it))
+                }
+                _ if formula.is_negated() => None,
+                _ if let Some(known) = as_knowledge(self.space.terms(), system, formula) => {
+                    if self.space.holds(known.body, world)? {
+                        found.lookalike = Some(Box::new(self.lookalike(&known, world)?));
+                    } else if !self.has_reason(known.body) {
+                        found
+                            .remarks
+                            .push(Remark { kind: RemarkKind::Other, text: "It is false there.".to_owned() });
+                    }
+                    found.lookalike.is_none().then_some(known.body)
+                }
+                Node::Box(..) => {
+                    let is_end = |terms: &Terms, end: FalseAt| {
+                        as_box(terms, end.formula).is_none()
+                            || as_knowledge(terms, system, end.formula).is_some()
+                    };
+                    let path: Path = self.path(here, &is_end)?;
+                    then.extend(path.transitions);
+                    found.culprit = path.end;
+                    continue;
+                }
+                Node::Halts(_) => {
+                    let lasso: Lasso = self.lasso(here)?;
+                    then.extend(lasso.approach);
+                    repeats = lasso.cycle;
+                    None
+                }
+                _ => None,
+            };
+            let Some(part) = part else { break };
+            found.culprit.formula = part;
+        }
+        found.then = moves_along(self.system, self.space, start.world, &[&then[..], &repeats].concat());
+        found.repeats = found.then.split_off(then.len());
+        Ok(found)
+    }
+
+    /// Tells whether more can be said of a failure of `formula`.
+    fn has_reason(&mut self, formula: Formula) -> bool {
+        has_path(self.space.terms(), formula)
+            || match self.space.terms().node(formula) {
+                Node::And(_) => !self.remarks.is_empty() && self.has_remarked_part(formula.unsigned()),
+                _ => self.remarks.contains_key(&formula),
+            }
+    }
+
+    /// The part may have either sign, and may be the whole.
+    fn has_remarked_part(&mut self, formula: Formula) -> bool {
+        if let Some(&known) = self.has_remarks.get(&formula) {
+            return known;
+        }
+        let found: bool = match self.space.terms().node(formula).clone() {
+            _ if [formula, !formula].iter().any(|signed| self.remarks.contains_key(signed)) => true,
+            Node::And(parts) => parts.iter().any(|part| deep(|| self.has_remarked_part(part.unsigned()))),
+            _ => false,
+        };
+        self.has_remarks.insert(formula, found);
+        found
+    }
+
+    /// Finds the nearest state that looks like `world`, and in which what was to be known fails.
+    fn lookalike(
+        &mut self,
+        &Knowledge { view, alike, body }: &Knowledge,
+        world: World,
+    ) -> Result<Lookalike, Rejection> {
+        let others: FxHashSet<World> = self.space.successors(alike, world)?.into_iter().collect();
+        let mut breadth = Breadth::default();
+        let other = breadth
+            .find(self.space, |space, other| Ok(others.contains(&other) && !space.holds(body, other)?))?;
+        let other: World =
+            other.ok_or(Rejection::Malformed("what is not known holds in all that looks alike"))?;
+        let run = breadth.run(self.system, self.space)?;
+        let continuation: Continuation = deep(|| self.follow(FalseAt { formula: body, world: other }))?;
+        Ok(Lookalike { view, failure: Failure { run, turns: Vec::new(), continuation } })
+    }
+
     fn first_false_conjunct(
         &mut self,
         FalseAt { formula, world }: FalseAt,
@@ -114,8 +191,8 @@ impl Explainer<'_, '_> {
             (Some(conjuncts), _) => candidates.extend(conjuncts.into_iter().map(in_place)),
             (None, Some((action, body))) if terms.is_primitive(action) => {
                 let is_any = *terms.program_node(action) == ProgramNode::Step;
-                for &(move_id, to) in self.space.transitions(world)? {
-                    if is_any || self.protocol.moves()[move_id as usize].action == action {
+                for &Transition { move_id, to } in self.space.transitions(world)? {
+                    if is_any || self.system.moves()[move_id as usize].action == action {
                         let transition = Some(Transition { move_id, to });
                         candidates.push(Unfolding {
                             from,

@@ -2,8 +2,10 @@
 
 use anml_kernel::{Formula, Rejection, StateSpace, World};
 
+use super::explicit::explore;
+
 /// A ranking of more states than this would help no reader.
-const MAX_WORLDS: usize = 200;
+pub(super) const MAX_WORLDS: usize = 200;
 
 /// Returns conditions from the highest, each of which holds in one reachable state where `within`
 /// does, and in none that is lower. Every move from there leads lower or out of `within`, or only some
@@ -14,7 +16,9 @@ pub(super) fn conditions(
     within: Formula,
     one_is_enough: bool,
 ) -> Result<Option<Vec<Formula>>, Rejection> {
-    let Some(successors) = successors(space)? else { return Ok(None) };
+    let Some(explored) = explore(space, MAX_WORLDS)? else { return Ok(None) };
+    let successors: Vec<Vec<World>> =
+        explored.transitions.iter().map(|all| all.iter().map(|it| it.to).collect()).collect();
     let mut is_waiting: Vec<bool> =
         (0..successors.len() as World).map(|world| space.holds(within, world)).collect::<Result<_, _>>()?;
     // What holds in each state that has its place, the lowest first.
@@ -31,7 +35,7 @@ pub(super) fn conditions(
         let literals: Vec<Formula> = states.iter().map(literal).collect::<Result<_, Rejection>>()?;
         // Inside a sequence, the declared states are still those of its start.
         lower.retain(|other| *other != literals);
-        let is_start: bool = literals.iter().all(|literal| literal.is_negated());
+        let is_start: bool = literals.iter().zip(states).all(|(literal, state)| literal != state);
         conditions.push(space.terms().all(if is_start {
             literals.clone()
         } else {
@@ -41,18 +45,6 @@ pub(super) fn conditions(
     }
     conditions.reverse();
     Ok((!is_waiting.contains(&true)).then_some(conditions))
-}
-
-fn successors(space: &mut StateSpace<'_>) -> Result<Option<Vec<Vec<World>>>, Rejection> {
-    let mut successors: Vec<Vec<World>> = Vec::new();
-    let mut count: usize = 1;
-    while successors.len() < count && count <= MAX_WORLDS {
-        let next: Vec<World> =
-            space.transitions(successors.len() as World)?.iter().map(|edge| edge.1).collect();
-        count = next.iter().map(|&world| world as usize + 1).fold(count, usize::max);
-        successors.push(next);
-    }
-    Ok((count <= MAX_WORLDS).then_some(successors))
 }
 
 /// Returns a few of `literals` such that each of `others` lacks one. It prefers states that hold.

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use anml_elaborate::statechart::{Form, NestingKind, State, Statechart};
 use anml_elaborate::{Theory, Warning};
-use anml_kernel::{Formula, Move, Protocol, Terms};
+use anml_kernel::{Formula, Move, System, Terms, Write, Writer};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Engine;
-use super::diagnosis::listed;
+use super::engine::Engine;
 use super::simulator::{Simulator, Wire};
 use super::sweep::{End, Sweeper};
+use super::telling::listed;
 use crate::budget::{Budget, Limits, SearchResult};
 use crate::verdict::derivation::Derivation;
 
@@ -24,7 +24,7 @@ pub fn protocol_warnings(theory: &Theory, limits: Limits) -> Vec<Warning> {
     let Some(engine) = Engine::new(theory, &budget) else { return theory.cast.warnings.clone() };
     let derivation = Derivation::new(theory.kernel.terms().clone());
     let mut linter = Linter {
-        protocol: engine.protocol,
+        system: engine.system,
         statechart: engine.statechart,
         engine,
         derivation,
@@ -37,7 +37,7 @@ pub fn protocol_warnings(theory: &Theory, limits: Limits) -> Vec<Warning> {
 }
 
 struct Linter<'a> {
-    protocol: &'a Protocol,
+    system: &'a System,
     statechart: &'a Statechart,
     engine: Engine<'a>,
     derivation: Derivation,
@@ -56,12 +56,13 @@ impl Linter<'_> {
     /// Notes what holds during a few random sweeps. They meet nearly all that can happen, which leaves
     /// little to search for.
     fn sweep(&mut self) -> SearchResult<()> {
+        let mut sweeper =
+            Sweeper::new(&mut self.derivation.terms, self.system, self.statechart, self.engine.budget);
         let terms: &Terms = &self.derivation.terms;
-        let mut sweeper = Sweeper::new(self.protocol, self.statechart, self.engine.budget);
         let states = self.statechart.states.iter().map(|state| state.formula);
         let mut unmet: FxHashMap<Wire, Formula> = FxHashMap::default();
         let simulator = sweeper.simulator(terms);
-        for formula in states.chain(self.protocol.moves().iter().map(|rule_move| rule_move.guard)) {
+        for formula in states.chain(self.system.moves().iter().map(|rule_move| rule_move.guard)) {
             let wire = simulator.wire(terms, formula);
             if simulator.holds(wire) {
                 self.met.insert(formula);
@@ -107,7 +108,7 @@ impl Linter<'_> {
 
     fn dead_moves(&mut self, warnings: &mut Vec<Warning>) -> SearchResult<()> {
         let mut guards: Vec<Vec<Formula>> = vec![Vec::new(); self.statechart.forms.len()];
-        for (position, rule_move) in (0..).zip(self.protocol.moves()) {
+        for (position, rule_move) in (0..).zip(self.system.moves()) {
             guards[self.statechart.instance_of(position).form].push(rule_move.guard);
         }
         for (Form { rule, guard, program, .. }, guards) in self.statechart.forms.iter().zip(guards) {
@@ -137,14 +138,16 @@ impl Linter<'_> {
             }
             let below: Vec<Formula> = nesting.members.concat();
             let mut programs: IndexSet<String> = IndexSet::new();
-            for &(move_id, enters) in self.protocol.writers(nesting.parent).unwrap_or_default() {
+            for &Writer { move_id, value } in self.system.writers(nesting.parent).unwrap_or_default() {
                 let instance = chart.instance_of(move_id);
-                let Move { guard, enters: entered, .. } = &self.protocol.moves()[move_id as usize];
+                let Move { guard, writes, .. } = &self.system.moves()[move_id as usize];
                 let program = format!("`{}`", chart.forms[instance.form].program);
-                if enters
+                if value == Some(Formula::TRUE)
                     && !programs.contains(&program)
                     && !instance.effect.contains(&nesting.parent)
-                    && below.iter().any(|state| instance.effect.contains(state) || entered.contains(state))
+                    && below
+                        .iter()
+                        .any(|state| instance.effect.contains(state) || writes.contains(&Write::of(*state)))
                 {
                     let switching = self.derivation.terms.and([*guard, !nesting.parent]);
                     programs.extend((self.is_reachable(switching)? == Some(true)).then_some(program));

@@ -5,7 +5,7 @@ use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Answers, Formula, Meaning, Model, Node, Proved, Question, Refuted, Rejection, StateSpace};
 use indexmap::IndexSet;
 
-use super::FalseAt;
+use super::failure::FalseAt;
 use crate::budget::{Budget, SearchResult};
 use crate::search::{Search, list_countermodel};
 use crate::tableau::Clash;
@@ -104,7 +104,7 @@ impl Oracle<'_> {
                 question.meanings.iter().map(|&index| &*statechart.meant_states[index]).collect();
             Vec::from_iter(names).join(", ")
         };
-        let subject: &str = &statechart.subjects[&culprit.unsigned()];
+        let Some(subject) = statechart.subjects.get(&culprit.unsigned()) else { return Ok(()) };
         counterexample.remark = Some(match self.ask(&question)? {
             Err((narrowed, _)) if narrowed.meanings.is_empty() => {
                 format!("The axioms alone imply {subject}.")

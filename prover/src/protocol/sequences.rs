@@ -4,7 +4,7 @@
 //! name those states, so the tactics see to them.
 
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Formula, Move, Node, Protocol, Regression, Rejection, Terms};
+use anml_kernel::{Definition, Formula, Move, Node, Regression, Rejection, System, Terms, Write, Writer};
 use indexmap::IndexMap;
 
 /// The parts of a sequence on each side of a hidden state. Of a choice, any one option will do.
@@ -15,23 +15,24 @@ struct Neighbours {
 }
 
 pub(crate) struct Sequences<'a> {
-    protocol: &'a Protocol,
+    system: &'a System,
     /// The hidden states, in the order in which a sequence passes them.
     midway: IndexMap<Formula, Neighbours>,
 }
 
 impl<'a> Sequences<'a> {
-    pub(crate) fn new(protocol: &'a Protocol, statechart: &Statechart) -> Self {
+    pub(crate) fn new(system: &'a System, statechart: &Statechart) -> Self {
         let neighbours = |state: Formula| {
-            let writers: &[(u32, bool)] = protocol.writers(state).unwrap_or_default();
-            let writing =
-                |value: bool| writers.iter().find(|writer| writer.1 == value).map(|writer| writer.0);
-            (state, Neighbours { before: writing(true), after: writing(false) })
+            let writers: &[Writer] = system.writers(state).unwrap_or_default();
+            let writing = |value: Formula| {
+                writers.iter().find(|writer| writer.value == Some(value)).map(|writer| writer.move_id)
+            };
+            (state, Neighbours { before: writing(Formula::TRUE), after: writing(Formula::FALSE) })
         };
         let mut midway: IndexMap<Formula, Neighbours> =
-            statechart.midway_states(protocol).into_iter().map(neighbours).collect();
+            statechart.midway.iter().copied().map(neighbours).collect();
         midway.sort_by_key(|_, neighbours| neighbours.after.unwrap_or(u32::MAX));
-        Self { protocol, midway }
+        Self { system, midway }
     }
 
     pub(crate) fn hidden_states(&self) -> impl Iterator<Item = Formula> {
@@ -45,14 +46,17 @@ impl<'a> Sequences<'a> {
     /// Returns this part of a move, and those that follow it.
     pub(crate) fn parts_from(&self, part: u32) -> Vec<u32> {
         let next = |&part: &u32| {
-            self.protocol.moves()[part as usize].enters.iter().find_map(|state| self.midway.get(state)?.after)
+            self.system.moves()[part as usize]
+                .writes
+                .iter()
+                .find_map(|write| self.midway.get(&write.literal()?)?.after)
         };
         std::iter::successors(Some(part), next).collect()
     }
 
     /// Returns all the parts of the move that has this one.
     pub(crate) fn parts_around(&self, part: u32) -> Vec<u32> {
-        let previous = |&part: &u32| self.midway.get(&self.protocol.moves()[part as usize].guard)?.before;
+        let previous = |&part: &u32| self.midway.get(&self.system.moves()[part as usize].guard)?.before;
         let mut parts: Vec<u32> = std::iter::successors(previous(&part), previous).collect();
         parts.reverse();
         [parts, self.parts_from(part)].concat()
@@ -108,7 +112,7 @@ impl<'a> Sequences<'a> {
         let mut states: Vec<Formula> = self.hidden_states().collect();
         states.sort_unstable();
         let between_moves: Formula = !terms.any(states);
-        match self.protocol.moves()[first as usize].guard {
+        match self.system.moves()[first as usize].guard {
             guard if guard == between_moves => Formula::TRUE,
             guard => match terms.node(guard) {
                 Node::And(both) if both.last() == Some(&between_moves) => both[0],
@@ -118,22 +122,17 @@ impl<'a> Sequences<'a> {
     }
 
     /// Returns the first part of each move, and a protocol that makes each move at once.
-    pub(super) fn made_at_once(&self, terms: &mut Terms) -> Result<(Vec<u32>, Protocol), Rejection> {
-        let moves: &[Move] = self.protocol.moves();
+    pub(super) fn made_at_once(&self, terms: &mut Terms) -> Result<(Vec<u32>, System), Rejection> {
+        let moves: &[Move] = self.system.moves();
         let firsts: Vec<u32> = (0..moves.len() as u32).filter(|&at| self.parts_around(at)[0] == at).collect();
         let whole = |&first: &u32| {
             let last: &Move = &moves[self.parts_from(first).pop().unwrap_or(first) as usize];
-            let leaves: Vec<Formula> =
-                last.leaves.iter().copied().filter(|&it| !self.is_hidden(it)).collect();
-            Move {
-                action: last.action,
-                guard: self.written_guard(terms, first),
-                enters: last.enters.clone(),
-                leaves,
-            }
+            let writes: Vec<Write> =
+                last.writes.iter().copied().filter(|it| !self.is_hidden(it.bit)).collect();
+            Move { guard: self.written_guard(terms, first), writes, ..last.clone() }
         };
         let wholes: Vec<Move> = firsts.iter().map(whole).collect();
-        Ok((firsts, Protocol::new(terms, self.protocol.states().collect(), wholes, Vec::new())?))
+        Ok((firsts, System::new(terms, Definition { moves: wholes, ..self.system.definition().clone() })?))
     }
 }
 

@@ -1,10 +1,10 @@
-//! Runs a protocol one move at a time, at a cost that follows what the move changes.
+//! Runs a system one move at a time, at a cost that follows what the move changes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
 
-use anml_kernel::{Formula, Node, Protocol, Terms, deep};
+use anml_kernel::{Formula, Node, System, Taken, Terms, deep};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A gate, and whether it is read negated.
@@ -14,14 +14,20 @@ pub(super) struct Wire {
     pub(super) is_negated: bool,
 }
 
-/// A basic state that a move sets or clears.
+/// A bit, by its position, and the value that a move gives it.
 #[derive(Clone, Copy)]
 struct Write {
-    state: usize,
-    value: bool,
+    bit: usize,
+    value: Wire,
 }
 
-/// A basic state, or a conjunction of earlier gates.
+/// A move or one of its branches.
+struct Guarded {
+    guard: Wire,
+    writes: Box<[Write]>,
+}
+
+/// A bit, or a conjunction of earlier gates.
 #[derive(Clone, Default)]
 struct Gate {
     value: bool,
@@ -34,44 +40,59 @@ struct Gate {
 pub(super) struct Simulator {
     gates: Vec<Gate>,
     gate_of: FxHashMap<Formula, usize>,
-    /// The number of basic states, which are the first gates.
-    states: usize,
-    guards: Vec<Wire>,
-    writes: Vec<Box<[Write]>>,
+    /// The number of bits, which are the first gates.
+    bits: usize,
+    moves: Vec<Guarded>,
+    /// For each move, the branches of each of its choices.
+    choices: Vec<Vec<Vec<Guarded>>>,
+    /// The values that the present move is writing.
+    written: Vec<(usize, bool)>,
     /// The gates that the last move flipped.
     flipped: Vec<usize>,
     stale: BinaryHeap<Reverse<usize>>,
-    /// A hash of the state, which is 0 at the start.
+    /// A hash of the state.
     pub(super) fingerprint: u64,
     /// A measure of the time spent, which is the same on every machine.
     pub(super) work: usize,
 }
 
 impl Simulator {
-    pub(super) fn new(terms: &Terms, protocol: &Protocol) -> Self {
-        let states = protocol.states().len();
+    /// It stands where no open bit is set, and the others are as at first.
+    pub(super) fn new(terms: &Terms, system: &System) -> Self {
+        let bits: usize = system.bits().len();
         let mut simulator = Self {
-            gates: vec![Gate::default(); states],
-            gate_of: protocol.states().zip(0..).collect(),
-            states,
-            guards: Vec::new(),
-            writes: Vec::new(),
+            gates: vec![Gate::default(); bits],
+            gate_of: system.bits().iter().copied().zip(0..).collect(),
+            bits,
+            moves: Vec::new(),
+            choices: Vec::new(),
+            written: Vec::new(),
             flipped: Vec::new(),
             stale: BinaryHeap::new(),
             fingerprint: 0,
             work: 0,
         };
-        for (position, rule_move) in (0..).zip(protocol.moves()) {
-            let guard = simulator.wire(terms, rule_move.guard);
-            simulator.gates[guard.gate].moves.push(position);
-            simulator.guards.push(guard);
-            let left =
-                rule_move.leaves.iter().map(|state| Write { state: simulator.gate_of[state], value: false });
-            let entered =
-                rule_move.enters.iter().map(|state| Write { state: simulator.gate_of[state], value: true });
-            simulator.writes.push(left.chain(entered).collect());
+        for (move_id, taken) in (0..).zip(system.moves()) {
+            let whole: Guarded = simulator.guarded(terms, taken.guard, &taken.writes);
+            simulator.gates[whole.guard.gate].moves.push(move_id);
+            simulator.moves.push(whole);
+            let branches = |choice: &Vec<anml_kernel::Branch>| {
+                choice.iter().map(|it| simulator.guarded(terms, it.guard, &it.writes)).collect()
+            };
+            let choices: Vec<Vec<Guarded>> = taken.choices.iter().map(branches).collect();
+            simulator.choices.push(choices);
         }
+        simulator.enter(&system.start(|_| false));
         simulator
+    }
+
+    fn guarded(&mut self, terms: &Terms, guard: Formula, writes: &[anml_kernel::Write]) -> Guarded {
+        let guard: Wire = self.wire(terms, guard);
+        let write = |write: &anml_kernel::Write| Write {
+            bit: self.gate_of[&write.bit],
+            value: self.wire(terms, write.value),
+        };
+        Guarded { guard, writes: writes.iter().map(write).collect() }
     }
 
     /// Keeps the value of `formula`, which has no modality, from now on.
@@ -96,11 +117,11 @@ impl Simulator {
     }
 
     pub(super) fn is_possible(&self, move_id: u32) -> bool {
-        self.holds(self.guards[move_id as usize])
+        self.holds(self.moves[move_id as usize].guard)
     }
 
     pub(super) fn possible_moves(&self) -> impl Iterator<Item = u32> {
-        (0..self.guards.len() as u32).filter(|&move_id| self.is_possible(move_id))
+        (0..self.moves.len() as u32).filter(|&move_id| self.is_possible(move_id))
     }
 
     /// Lists the wires that the last move made true.
@@ -118,19 +139,61 @@ impl Simulator {
         guarded.copied().filter(|&move_id| self.is_possible(move_id))
     }
 
-    pub(super) fn apply(&mut self, move_id: u32) {
-        self.flipped.clear();
-        for index in 0..self.writes[move_id as usize].len() {
-            let Write { state, value } = self.writes[move_id as usize][index];
-            self.set(state, value);
+    /// Picks an enabled branch for each choice of a move. Style 0 takes the first and style 1 the last; the
+    /// others mix them.
+    pub(super) fn pick(&self, move_id: u32, style: u64) -> Taken {
+        let pick = |(at, choice): (usize, &Vec<Guarded>)| {
+            let enabled: Vec<usize> =
+                (0..choice.len()).filter(|&branch| self.holds(choice[branch].guard)).collect();
+            let position: usize = match (enabled.len(), style) {
+                (0, _) => return choice.len() as u32,
+                (_, 0) => 0,
+                (count, 1) => count - 1,
+                (count, _) => {
+                    fastrand::Rng::with_seed(FxBuildHasher.hash_one((style, move_id, at))).usize(..count)
+                }
+            };
+            enabled[position] as u32
+        };
+        Taken { move_id, picks: self.choices[move_id as usize].iter().enumerate().map(pick).collect() }
+    }
+
+    pub(super) fn take(&mut self, Taken { move_id, picks }: &Taken) {
+        let mut written: Vec<(usize, bool)> = std::mem::take(&mut self.written);
+        let picked = self.choices[*move_id as usize]
+            .iter()
+            .zip(picks)
+            .filter_map(|(choice, &pick)| choice.get(pick as usize));
+        let writes = [&self.moves[*move_id as usize]].into_iter().chain(picked).flat_map(|it| &it.writes);
+        written.extend(writes.map(|write| (write.bit, self.holds(write.value))));
+        if !picks.is_empty() {
+            // A later write wins.
+            written.reverse();
+            written.sort_by_key(|&(bit, _)| bit);
+            written.dedup_by_key(|&mut (bit, _)| bit);
         }
+        self.flipped.clear();
+        written.drain(..).for_each(|(bit, value)| self.set(bit, value));
+        self.written = written;
         self.settle();
     }
 
-    pub(super) fn restart(&mut self) {
-        (0..self.states).for_each(|state| self.set(state, false));
-        self.settle();
+    pub(super) fn enter(&mut self, state: &[u64]) {
         self.flipped.clear();
+        (0..self.bits).for_each(|bit| self.set(bit, state[bit / 64] >> (bit % 64) & 1 == 1));
+        self.settle();
+    }
+
+    /// Enters a state as if nothing had come before.
+    pub(super) fn restart(&mut self, state: &[u64]) {
+        self.enter(state);
+        self.flipped.clear();
+    }
+
+    pub(super) fn state(&self) -> Box<[u64]> {
+        let word =
+            |gates: &[Gate]| gates.iter().rev().fold(0, |word, gate| word << 1 | u64::from(gate.value));
+        self.gates[..self.bits].chunks(64).map(word).collect()
     }
 
     fn set(&mut self, gate: usize, value: bool) {
@@ -139,7 +202,7 @@ impl Simulator {
             return;
         }
         self.flipped.push(gate);
-        if gate < self.states {
+        if gate < self.bits {
             self.fingerprint ^= fastrand::Rng::with_seed(FxBuildHasher.hash_one(gate + 1)).u64(..);
         }
         for index in 0..self.gates[gate].readers.len() {

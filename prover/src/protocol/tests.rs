@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anml_elaborate::{Goal, Options, Origin, Theory, read_theory};
-use anml_kernel::{Formula, Node, Program, ProgramNode, Protocol, Terms};
+use anml_kernel::{Formula, Node, Program, ProgramNode, System, Terms};
 use anml_syntax::Sources;
 use fastrand::Rng;
 use indexmap::IndexSet;
@@ -110,12 +110,11 @@ struct Naive<'a> {
 }
 
 impl<'a> Naive<'a> {
-    fn new(terms: &'a Terms, protocol: &Protocol) -> Self {
+    fn new(terms: &'a Terms, system: &System) -> Self {
         let mut naive = Self { terms, states: IndexSet::from([BTreeSet::new()]), edges: Vec::new() };
         let mut from = 0;
         while let Some(state) = naive.states.get_index(from).cloned() {
-            for rule_move in protocol.moves().iter().filter(|rule_move| holds(terms, rule_move.guard, &state))
-            {
+            for rule_move in system.moves().iter().filter(|rule_move| holds(terms, rule_move.guard, &state)) {
                 let kept = state.iter().filter(|atom| !rule_move.leaves.contains(atom));
                 let to = naive.states.insert_full(kept.chain(&rule_move.enters).copied().collect()).0;
                 naive.edges.push((from, rule_move.action, to));
@@ -200,7 +199,7 @@ fn the_symbolic_methods_agree_with_a_naive_explorer() {
             Writer { random: Rng::with_seed(seed), members: if seed % 2 == 0 { 2 } else { 12 } }.theory();
         let origin = Origin::Text { name: "random".to_owned(), text: text.clone() };
         let theory = read_theory(&mut Sources::default(), &origin, &Options::default()).expect(&text);
-        let naive = Naive::new(theory.kernel.terms(), theory.kernel.protocol().unwrap());
+        let naive = Naive::new(theory.kernel.terms(), theory.kernel.system().unwrap());
         for claim in &theory.claims {
             let Goal::Reachable(goal) = claim.goal else { continue };
             let text = format!("seed {seed}, {}, in\n{text}", claim.statement);

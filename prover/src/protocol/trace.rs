@@ -1,54 +1,41 @@
 //! Looks for the failure of a formula along given moves alone, and never at the states beside them.
 
-use anml_kernel::{Formula, Node, Program, ProgramNode, Protocol, Rejection, StateSpace, World, deep};
+use anml_kernel::{Formula, Node, Program, ProgramNode, Rejection, StateSpace, Taken, World, deep};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::explain::{Continuation, followed_disjunct, has_path};
-use super::symbolic::CandidateTrace;
-use super::{Failure, FalseAt, Transition, end_of};
+use super::explain::{followed_disjunct, has_path};
+use super::failure::{Continuation, Failure, FalseAt, Trace, turns_of};
 use crate::tableau::as_box;
 
-/// Replays a candidate trace, and returns `None` if `formula` does not fail along it.
-pub(super) fn confirm(
-    space: &mut StateSpace<'_>,
-    protocol: &Protocol,
-    formula: Formula,
-    candidate: &CandidateTrace,
-) -> Result<Option<Failure>, Rejection> {
-    let moves: Vec<u32> = [&candidate.run[..], &candidate.then].concat();
-    fails_along(space, protocol, formula, &moves, [candidate.run.len()])
+/// A move of the run, and the world that it leads to.
+#[derive(Clone, Copy)]
+struct Edge<'s> {
+    taken: &'s Taken,
+    to: World,
 }
 
-/// Looks for a failure of `formula` after a prefix of `moves`, trying each of the `lengths` in turn.
+/// Looks for a failure of `formula` after a prefix of `run`, trying each of the `lengths` in turn.
 pub(super) fn fails_along(
     space: &mut StateSpace<'_>,
-    protocol: &Protocol,
     formula: Formula,
-    moves: &[u32],
+    run: &Trace,
     lengths: impl IntoIterator<Item = usize>,
 ) -> Result<Option<Failure>, Rejection> {
-    let mut edges: FxHashMap<World, Vec<Transition>> = FxHashMap::default();
-    let mut run: Vec<Transition> = Vec::new();
-    for &move_id in moves {
-        let from: World = end_of(&run, 0);
-        run.push(Transition { move_id, to: space.after(from, move_id)? });
-        edges.entry(from).or_default().push(run[run.len() - 1]);
+    let mut edges: FxHashMap<World, Vec<Edge<'_>>> = FxHashMap::default();
+    let mut worlds: Vec<World> = vec![space.start_with(&run.holding)?.0];
+    for (at, taken) in run.moves.iter().enumerate() {
+        let to: World = space.after(worlds[at], taken)?;
+        edges.entry(worlds[at]).or_default().push(Edge { taken, to });
+        worlds.push(to);
     }
-    let mut tracer = Tracer {
-        space,
-        protocol,
-        edges,
-        seen: FxHashSet::default(),
-        unhalted: FxHashMap::default(),
-        turns: Vec::new(),
-        then: Vec::new(),
-    };
+    let (seen, unhalted, turns, then) = Default::default();
+    let mut tracer = Tracer { space, edges, seen, unhalted, turns, then };
     for length in lengths {
-        let Some(culprit) = tracer.fails(formula, end_of(&run[..length], 0))? else { continue };
-        let repeats: Vec<Transition> =
+        let Some(culprit) = tracer.fails(formula, worlds[length])? else { continue };
+        let repeats: Vec<Taken> =
             tracer.unhalted.get(&culprit).map_or(Vec::new(), |&start| tracer.then.split_off(start));
-        run.truncate(length);
-        let continuation = Continuation { then: tracer.then, repeats, culprit };
+        let run = Trace { holding: run.holding.clone(), moves: run.moves[..length].to_vec() };
+        let continuation = Continuation { then: tracer.then, repeats, ..Continuation::at(culprit) };
         return Ok(Some(Failure { run, turns: tracer.turns, continuation }));
     }
     Ok(None)
@@ -56,24 +43,22 @@ pub(super) fn fails_along(
 
 struct Tracer<'s, 'a> {
     space: &'s mut StateSpace<'a>,
-    protocol: &'s Protocol,
-    edges: FxHashMap<World, Vec<Transition>>,
+    edges: FxHashMap<World, Vec<Edge<'s>>>,
     seen: FxHashSet<FalseAt>,
     /// Each `halts` on the way here, with how many moves came before it.
     unhalted: FxHashMap<FalseAt, usize>,
     /// The way here, as the kernel's walk takes it.
     turns: Vec<u32>,
-    then: Vec<Transition>,
+    then: Vec<Taken>,
 }
 
-/// A turn of the kernel's walk, the formula that it leads to, and the move that it makes.
-struct Turn {
-    choice: u32,
-    next: Formula,
-    transition: Option<Transition>,
+/// A turn of the kernel's walk, with the formula that it leads to.
+enum Turn<'s> {
+    Part(u32, Formula),
+    Move(Edge<'s>, Formula),
 }
 
-impl Tracer<'_, '_> {
+impl<'s> Tracer<'s, '_> {
     /// Returns the last reason why `formula` fails. The way to it is left in place.
     fn fails(&mut self, formula: Formula, world: World) -> Result<Option<FalseAt>, Rejection> {
         let here = FalseAt { formula, world };
@@ -86,14 +71,23 @@ impl Tracer<'_, '_> {
         if matches!(self.space.terms().node(formula), Node::Halts(_)) {
             self.unhalted.insert(here, self.then.len());
         }
-        let length = self.then.len();
-        for Turn { choice, next, transition } in turns {
-            self.turns.push(choice);
-            self.then.extend(transition);
-            if let Some(culprit) = deep(|| self.fails(next, transition.map_or(world, |taken| taken.to)))? {
+        let (length, depth) = (self.then.len(), self.turns.len());
+        for turn in turns {
+            let next: FalseAt = match turn {
+                Turn::Part(position, formula) => {
+                    self.turns.push(position);
+                    FalseAt { formula, world }
+                }
+                Turn::Move(Edge { taken, to }, formula) => {
+                    self.turns.extend(turns_of(taken));
+                    self.then.push(taken.clone());
+                    FalseAt { formula, world: to }
+                }
+            };
+            if let Some(culprit) = deep(|| self.fails(next.formula, next.world))? {
                 return Ok(Some(culprit));
             }
-            self.turns.pop();
+            self.turns.truncate(depth);
             self.then.truncate(length);
         }
         self.unhalted.remove(&here);
@@ -101,15 +95,16 @@ impl Tracer<'_, '_> {
     }
 
     /// Returns the turns that the walk can take from here, or `None` if the formula is to be evaluated.
-    fn turns_from(&mut self, formula: Formula, world: World) -> Result<Option<Vec<Turn>>, Rejection> {
+    fn turns_from(&mut self, formula: Formula, world: World) -> Result<Option<Vec<Turn<'s>>>, Rejection> {
+        let system = self.space.system();
         let terms = self.space.terms();
         if !has_path(terms, formula) {
             return Ok(None);
         }
         let boxed: Option<(Program, Formula)> = as_box(terms, formula);
         if let Some(conjuncts) = terms.conjuncts(formula) {
-            let mut turns: Vec<Turn> =
-                (0..).zip(conjuncts).map(|(choice, next)| Turn { choice, next, transition: None }).collect();
+            let mut turns: Vec<Turn<'s>> =
+                (0..).zip(conjuncts).map(|(at, next)| Turn::Part(at, next)).collect();
             // The fault is expected at the end, and each state before it may be dear to look at.
             if boxed.is_some_and(|(program, _)| matches!(terms.program_node(program), ProgramNode::Star(_))) {
                 turns.reverse();
@@ -117,14 +112,9 @@ impl Tracer<'_, '_> {
             return Ok(Some(turns));
         }
         if let Some((action, body)) = boxed.filter(|&(program, _)| terms.is_primitive(program)) {
-            let fits =
-                |edge: &&Transition| self.protocol.labelled(action).binary_search(&edge.move_id).is_ok();
+            let fits = |edge: &&Edge<'s>| system.labelled(action).binary_search(&edge.taken.move_id).is_ok();
             let edges = self.edges.get(&world).into_iter().flatten().filter(fits);
-            return Ok(Some(
-                edges
-                    .map(|&edge| Turn { choice: edge.move_id, next: body, transition: Some(edge) })
-                    .collect(),
-            ));
+            return Ok(Some(edges.map(|&edge| Turn::Move(edge, body)).collect()));
         }
         let denied: Vec<Formula> = terms.conjuncts(!formula).unwrap_or_default();
         let Some(index) = followed_disjunct(terms, &denied) else { return Ok(None) };
@@ -137,6 +127,6 @@ impl Tracer<'_, '_> {
                 return Ok(Some(Vec::new()));
             }
         }
-        Ok(Some(vec![Turn { choice: index as u32, next: !denied[index], transition: None }]))
+        Ok(Some(vec![Turn::Part(index as u32, !denied[index])]))
     }
 }

@@ -15,7 +15,7 @@ mod trail;
 
 use anml_kernel::Lemma;
 
-use crate::budget::{Budget, SearchResult, Tuning};
+use crate::budget::{Budget, SearchResult, Tuning, Work};
 use analyze::Analysis;
 use clauses::Clauses;
 use order::Order;
@@ -24,6 +24,9 @@ use trail::ClauseRef;
 pub(crate) use literal::Lit;
 pub(crate) use trail::Trail;
 
+/// What the budget is charged for propagating literals, and for learning a clause.
+const LITERALS_PER_UNIT: usize = 16;
+const WORK_PER_CONFLICT: Work = 10;
 const HARD_AFTER: u64 = 30;
 /// The budget is checked after this many levels, since a long descent may meet no conflict.
 const LEVELS_PER_POLL: u32 = 1024;
@@ -180,7 +183,12 @@ impl Solver {
             if let Some(lemma) = self.contradiction {
                 return Ok(Some(Core { assumptions: Vec::new(), lemma }));
             }
+            let before: usize = self.trail.propagated;
             let conflict: Option<ClauseRef> = self.clauses.propagate(&mut self.trail);
+            budget.charge(
+                (self.trail.propagated / LITERALS_PER_UNIT - before / LITERALS_PER_UNIT) as Work
+                    + Work::from(conflict.is_some()) * WORK_PER_CONFLICT,
+            );
             let level = self.trail.level() as usize;
             if level == 0 {
                 self.clauses.justify_units(&mut self.trail, log);

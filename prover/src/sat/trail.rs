@@ -26,7 +26,7 @@ pub(crate) struct Trail {
     phases: Vec<i8>,
     literals: Vec<Lit>,
     level_starts: Vec<usize>,
-    propagated: usize,
+    pub(super) propagated: usize,
     /// Units of level 0 that still have a clause, and no lemma, as their reason.
     unjustified: Vec<Lit>,
 }

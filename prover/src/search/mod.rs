@@ -22,7 +22,7 @@ use std::time::Duration;
 use anml_kernel::{Formula, Law, Lemma, Model, Node, Proved, Refuted, Step, Term, Terms, Theory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget::{Budget, SearchResult};
+use crate::budget::{Budget, SearchResult, Work};
 use crate::tableau::{Clash, Tableau};
 use crate::verdict::derivation::{Derivation, Fact};
 use crate::verdict::{Unknown, Witness};
@@ -42,13 +42,13 @@ const MAX_NEW_FACTS: usize = 2000;
 const QUICK_ROUNDS: usize = 4;
 
 /// The first turn is this long, and each later one is twice as long as the last.
-const FIRST_TURN: Duration = Duration::from_millis(40);
+const FIRST_TURN: Work = 40_000;
 
 /// After a turn of this length, a search that has only large shapes left gives up.
-const LAST_TURN: Duration = Duration::from_secs(2);
+const LAST_TURN: Work = 2_000_000;
 
 /// Rounds get this part of a turn. Those that end mostly do so early.
-const ROUNDS_SHARE: u32 = 4;
+const ROUNDS_SHARE: Work = 4;
 
 const NOTHING_FOUND: &str = "no proof was found, and no countermodel has six worlds or fewer; with schemas, or with `::` or `halts` assumed, the search is not complete";
 
@@ -192,20 +192,19 @@ impl<'a> Search<'a> {
         }
         let budget = self.budget;
         let mut shapes: Option<Vec<Shape>> = None;
-        let mut turn: Duration = FIRST_TURN;
+        let mut turn: Work = FIRST_TURN;
         // One round always ends, and for most goals it is all that is needed.
         let mut last: Round =
             if self.last_shape.is_some() { Round::Refined } else { self.round(formulas, 0)? };
         if let Some(shape) = self.last_shape
-            && let Some(Some(model)) = budget.within(turn, || self.small_model(formulas, shape))?
+            && let Some(Some(model)) = budget.turn(turn, || self.small_model(formulas, shape))?
         {
             return Ok(Ok(model));
         }
         loop {
             if matches!(last, Round::Refined) {
-                last = budget
-                    .within(turn / ROUNDS_SHARE, || self.refine(formulas, 0))?
-                    .unwrap_or(Round::Refined);
+                last =
+                    budget.turn(turn / ROUNDS_SHARE, || self.refine(formulas, 0))?.unwrap_or(Round::Refined);
             }
             match last {
                 Round::Clash(clash) => return Ok(Err(clash)),
@@ -237,16 +236,16 @@ impl<'a> Search<'a> {
         Ok(Shape::ALL.into_iter().flat_map(|shape| [shape.with_unlisted_actions(), shape]).collect())
     }
 
-    /// Drops the shapes that have no model. Each that runs out of time leaves the next a third as much.
+    /// Drops the shapes that have no model. Each that uses up its turn leaves the next a third as much.
     fn try_shapes(
         &mut self,
         formulas: &[Formula],
         shapes: &mut Vec<Shape>,
-        mut time: Duration,
+        mut work: Work,
     ) -> SearchResult<Option<Model>> {
         let mut undecided: usize = 0;
-        while let Some(&shape) = shapes.get(undecided).filter(|_| 4 * time >= FIRST_TURN) {
-            match self.budget.within(time, || self.small_model(formulas, shape))? {
+        while let Some(&shape) = shapes.get(undecided).filter(|_| 4 * work >= FIRST_TURN) {
+            match self.budget.turn(work, || self.small_model(formulas, shape))? {
                 Some(Some(model)) => {
                     self.last_shape = Some(shape);
                     return Ok(Some(model));
@@ -254,7 +253,7 @@ impl<'a> Search<'a> {
                 Some(None) => drop(shapes.remove(undecided)),
                 None => {
                     undecided += 1;
-                    time /= 3;
+                    work /= 3;
                 }
             }
         }

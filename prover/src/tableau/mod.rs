@@ -83,7 +83,7 @@ impl<'a> Tableau<'a> {
             is_reversed: budget.tuning.is_reversed,
             expansions: 0,
             last_failure: None,
-            probing: Probing::starting_at(budget.elapsed()),
+            probing: Probing::starting_at(budget.work()),
         }
     }
 

@@ -3,8 +3,6 @@
 //! A probe finds at once a lemma that the search would meet one case at a time. The search probes only
 //! after it has failed often in the way that the lemma would cure.
 
-use std::time::Duration;
-
 use anml_kernel::{Formula, Node, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,12 +10,12 @@ use super::context::Context;
 use super::ids::{ContextId, WorldId};
 use super::world::World;
 use super::{Clash, Tableau};
-use crate::budget::SearchResult;
+use crate::budget::{SearchResult, Work};
 use crate::sat::Lit;
 
 /// How many failures of one kind come before its first probe.
 const PROBE_AFTER: usize = 16;
-const PROBE_TIME: Duration = Duration::from_millis(5);
+const PROBE_WORK: Work = 5_000;
 /// A series of probes ends after this many in a row that find nothing.
 const MAX_IDLE_PROBES: usize = 100;
 /// A clash that rests on this many of a cluster's beliefs rules out few other clusters.
@@ -30,12 +28,12 @@ pub(super) struct Probing {
     /// The links on which a demand has failed.
     failed_links: FxHashMap<ContextId, FxHashSet<u32>>,
     entangled_clashes: usize,
-    /// When the search began, but later by the time that `disentangle` has taken since.
-    origin: Duration,
+    /// The work done before the search began, and by `disentangle` since.
+    origin: Work,
 }
 
 impl Probing {
-    pub(super) fn starting_at(origin: Duration) -> Self {
+    pub(super) fn starting_at(origin: Work) -> Self {
         Self { origin, ..Self::default() }
     }
 }
@@ -53,19 +51,19 @@ impl Tableau<'_> {
     fn clash_alone(
         &mut self,
         formulas: &[Formula],
-        time: Duration,
+        work: Work,
         may_probe: bool,
     ) -> SearchResult<Option<Clash>> {
         let mut alone = Tableau::new(self.derivation, self.facts, self.budget);
         alone.probing.is_off = !may_probe;
-        Ok(self.budget.within(time, || alone.satisfy(formulas))?.and_then(Result::err))
+        Ok(self.budget.turn(work, || alone.satisfy(formulas))?.and_then(Result::err))
     }
 
     fn probe_each(&mut self, questions: impl IntoIterator<Item = Vec<Formula>>) -> SearchResult<Vec<Clash>> {
         let mut clashes: Vec<Clash> = Vec::new();
         let mut idle: usize = 0;
         for question in questions {
-            match self.clash_alone(&question, PROBE_TIME, false)? {
+            match self.clash_alone(&question, PROBE_WORK, false)? {
                 Some(clash) => {
                     clashes.push(clash);
                     idle = 0;
@@ -148,9 +146,9 @@ impl Tableau<'_> {
             .copied()
             .filter(|formula| beliefs.binary_search(formula).is_err())
             .collect();
-        let started = self.budget.elapsed();
+        let started = self.budget.work();
         let general: Option<Clash> = self.clash_alone(&rest, 2 * (started - self.probing.origin), true)?;
-        self.probing.origin += self.budget.elapsed() - started;
+        self.probing.origin += self.budget.work() - started;
         Ok(general.unwrap_or(clash))
     }
 }

@@ -131,12 +131,8 @@ impl TacticRunner<'_, '_> {
         from_meanings: bool,
     ) -> TacticResult<Goal> {
         let known: Vec<Formula> = self.about_states(goal.hypotheses.iter().map(|known| known.formula));
-        let meanings: &[Meaning] = self
-            .theory
-            .kernel
-            .protocol()
-            .filter(|_| from_meanings)
-            .map_or(&[], |protocol| protocol.meanings());
+        let meanings: &[Meaning] =
+            self.theory.kernel.system().filter(|_| from_meanings).map_or(&[], |system| system.meanings());
         let mut subgoal = Goal { unfolded: goal.unfolded.clone(), ..Goal::new(Scope::Theory, conclusion) };
         let mut denial: Vec<Formula> = Vec::new();
         let mut lemmas: Vec<Lemma> = self.hypothesis_lemmas(goal);

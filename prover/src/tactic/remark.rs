@@ -37,6 +37,10 @@ impl Remarks {
         self.0.insert(sorted(clause), remark);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn on(&self, clause: &[Formula]) -> Option<&Remark> {
         if self.0.is_empty() { None } else { self.0.get(&sorted(clause)) }
     }

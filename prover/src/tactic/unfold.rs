@@ -171,7 +171,7 @@ impl TacticRunner<'_, '_> {
 
     /// Returns what a formula about moves says of the present state, unless it has a star.
     pub(super) fn flattening(&mut self, from: Formula) -> Option<Equivalence> {
-        let to: Formula = Regression::new(self.theory.kernel.protocol()?, self.budget)
+        let to: Formula = Regression::new(self.theory.kernel.system()?, self.budget)
             .flatten(self.search.terms(), from)
             .ok()?;
         let [forward, backward]: [Lemma; 2] =

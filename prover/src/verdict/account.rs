@@ -1,15 +1,6 @@
 //! What a user is told of a system's runs.
 
-use anml_kernel::Event;
-
 use super::run::RunStep;
-
-/// A run is a list of these, from its start. Each is an event and the state that it leads to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TraceStep {
-    pub event: Event,
-    pub state: Box<[u64]>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Line {
@@ -28,18 +19,14 @@ pub struct Account {
     pub start: RunStep,
     /// This is what holds where the claim fails.
     pub end: Vec<String>,
-    /// This is the run from its start up to any loop. It is empty unless all the agents take part.
-    pub run: Vec<TraceStep>,
-    /// This loop may follow that run.
-    pub repeats: Vec<TraceStep>,
-    /// Each step of the run and of its loop has its action, as a position among the system's.
-    pub actions: Vec<usize>,
+    /// The run is none of the whole system, but one that tests a property.
+    pub is_of_trial: bool,
 }
 
-/// A variable leaves its range.
+/// A run takes a variable out of its range, gives it two values, or reads a term that has none.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RangeError {
-    /// The message is one line, with the place of the command.
+pub struct RunError {
+    /// The message is one line, with the place of the rule or the command.
     pub message: String,
     pub help: String,
     /// These lines tell the run that gets there.

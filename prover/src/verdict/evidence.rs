@@ -1,8 +1,6 @@
 //! What the kernel accepted for a verdict, kept so that it can be printed or saved.
 
-use std::sync::Arc;
-
-use anml_kernel::{Formula, Model, Question, Step, Terms};
+use anml_kernel::{Model, Question, Step, Terms};
 
 /// The evidence on one formula: a proof, or a model with the proof that it satisfies the schemas.
 #[derive(Clone, Debug, Default)]
@@ -18,21 +16,12 @@ pub struct Answered {
     pub questions: Vec<(Question, Witness)>,
 }
 
-/// This shows which values the axioms and schemas allow the constrained atoms of a system.
+/// The evidence on one test of a property of the whole theory.
 #[derive(Clone, Debug)]
-pub struct Valuations {
-    /// These extend the theory's terms.
-    pub terms: Terms,
-    pub allowed: Vec<Valuation>,
-    /// This proves that the atoms take one of the allowed valuations.
-    pub cover: Witness,
-}
-
-/// The literals hold together at the root of the witness's model.
-#[derive(Clone, Debug)]
-pub struct Valuation {
-    pub literals: Vec<Formula>,
-    pub witness: Witness,
+pub struct Tested {
+    /// The position of its system, unless that is the claim's own.
+    pub trial: Option<usize>,
+    pub evidence: Evidence,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +32,6 @@ pub struct Evidence {
     pub witness: Witness,
     /// What meanings imply, if the claim is about a protocol.
     pub answered: Option<Answered>,
-    /// A claim about a system of agents has these if its atoms needed search.
-    pub valuations: Option<Arc<Valuations>>,
+    /// For the properties that the claim speaks of, in the order in which they are tested.
+    pub tests: Vec<Tested>,
 }

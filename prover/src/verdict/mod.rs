@@ -12,9 +12,9 @@ use std::time::Duration;
 use anml_elaborate::{Claim, Theory, Warning};
 use anml_kernel::{Proved, Refuted};
 
-pub use account::{Account, Line, RangeError, TraceStep};
+pub use account::{Account, Line, RunError};
 pub use countermodel::Countermodel;
-pub use evidence::{Answered, Evidence, Valuation, Valuations, Witness};
+pub use evidence::{Answered, Evidence, Tested, Witness};
 pub use run::{Run, RunStep};
 pub use unknown::{ScriptFailure, Unknown};
 
@@ -55,6 +55,8 @@ pub struct Counterexample {
     pub model: Option<Countermodel>,
     /// The explanation for a system of agents, which tells the run too.
     pub account: Option<Account>,
+    /// Sentences to end with.
+    pub notes: Vec<String>,
 }
 
 pub(crate) type Checked = (Verdict, Vec<Warning>, Evidence);

@@ -1,9 +1,12 @@
 //! A run as a user reads it: each move with its rule and the states that it changes.
 
+use anml_kernel::{Formula, Program, Taken};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RunStep {
-    /// The position of the move among the protocol's moves.
-    pub move_id: u32,
+    pub taken: Taken,
+    /// Only the start has none.
+    pub program: Option<Program>,
     pub action: String,
     /// Where the move is written.
     pub source: String,
@@ -18,6 +21,8 @@ pub struct RunStep {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Run {
+    /// The atoms that hold at first, sorted, of those that need not.
+    pub holding: Vec<Formula>,
     /// The moves from the start to a state where the claim fails.
     pub steps: Vec<RunStep>,
     /// The further moves that falsify a box or lead to a loop.
@@ -26,6 +31,8 @@ pub struct Run {
     pub repeats: Vec<RunStep>,
     /// The states that hold after all of these.
     pub last_states: Vec<String>,
+    /// The values of the variables there.
+    pub last_values: Vec<String>,
     /// No move is possible there.
     pub is_stuck: bool,
     /// Who waits for what there, and which rules are broken.

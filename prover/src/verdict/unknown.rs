@@ -6,16 +6,14 @@ use std::time::Duration;
 use anml_kernel::Rejection;
 use anml_syntax::Span;
 
-use super::account::RangeError;
+use super::account::RunError;
 
 /// Why there is no verdict.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unknown {
     Time(Duration),
     Memory(usize),
-    /// A system has at least so many states, at which this limit was met.
-    TooManyStates(usize, Box<Unknown>),
-    OutOfRange(Box<RangeError>),
+    RunError(Box<RunError>),
     /// Someone asked for the work to end.
     Stopped,
     /// The claim has a script, which does not prove it.
@@ -49,8 +47,8 @@ impl fmt::Display for Unknown {
             Self::Memory(limit) => {
                 write!(out, "the memory limit of {limit} MB was met; raise it with --memory")
             }
-            Self::TooManyStates(count, limit) => write!(out, "with {count} states reached, {limit}"),
-            Self::OutOfRange(error) => out.write_str(&error.message),
+
+            Self::RunError(error) => out.write_str(&error.message),
             Self::Stopped => out.write_str("the search was stopped"),
             Self::Script(failure) => out.write_str(&failure.message),
             Self::Certificate(reason) | Self::Misfit(reason) => out.write_str(reason),

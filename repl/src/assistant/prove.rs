@@ -48,9 +48,9 @@ impl Assistant {
         let draft = typed.draft(&(self.session.text() + &before), offset..typed.text.len(), "");
         let theory = self.session.read_draft(&draft, &name)?;
         let claim = claim_of(&theory, &name)?;
-        if claim.is_about_system() {
+        if !theory.properties_in(claim.goal.formula()).is_empty() {
             return misuse(
-                "a claim about a system of agents takes no tactics",
+                "a property of the whole theory, such as `conforms`, takes no tactics",
                 "write `theorem` in place of `prove`",
             );
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Claim, Options, Theory};
-use anml_prover::{Counterexample, Unknown, Verdict};
+use anml_prover::{Budget, Counterexample, Unknown, Verdict, require_safe_runs};
 use anml_syntax::normalise;
 use anml_workbench::Resizer;
 use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph};
@@ -16,7 +16,7 @@ use clap::ValueEnum;
 use super::draw_log;
 use super::selection::read_claim;
 use crate::args::{LimitArgs, Reading};
-use crate::errors::refuse;
+use crate::errors::{refuse, refuse_run_error};
 use crate::files::is_standard_input;
 use crate::reading::{locate, read_with};
 use crate::recording::{LogArgs, Recording};
@@ -179,6 +179,9 @@ fn format(args: &Args) -> Result<Format, Status> {
 }
 
 fn refuse_unknown(message: &str, reason: &Unknown) -> Status {
+    if let Unknown::RunError(error) = reason {
+        return refuse_run_error(error);
+    }
     refuse(message, &reason.to_string());
     status_without_verdict(reason)
 }
@@ -207,11 +210,16 @@ fn protocol(
     format: Format,
     options: Options<'static>,
 ) -> Result<Picture, Status> {
-    if theory.has_agent_blocks()
-        && (args.kind == Some(Kind::States) || args.kind.is_none() && Subject::new(theory, false).is_none())
-    {
-        let unknown = |reason: Unknown| refuse_unknown("the system's states cannot be listed", &reason);
-        return anml_workbench::diagram::system_graph(theory, args.limits.get())
+    let is_of_agents: bool = theory.has_agent_blocks()
+        && (args.kind == Some(Kind::States) || args.kind.is_none() && Subject::new(theory, false).is_none());
+    let listed: &Theory = if is_of_agents { theory.whole() } else { theory };
+    let unknown = |reason: Unknown| refuse_unknown("the system's states cannot be listed", &reason);
+    // A move that would err would be missing from the picture.
+    if is_of_agents || args.kind == Some(Kind::States) || format == Format::Pnml {
+        require_safe_runs(listed, &Budget::start(args.limits.get())).map_err(unknown)?;
+    }
+    if is_of_agents {
+        return anml_workbench::diagram::system_graph(listed, args.limits.get())
             .map_err(unknown)?
             .map(Picture::Graph)
             .map_err(refuse_size);

@@ -23,7 +23,7 @@ pub fn sequence(recording: &mut Recording<'_>, wanted: Option<String>) -> Result
             others.insert(message.conversation);
             continue;
         }
-        for judged in recording.monitor.hear(&message) {
+        for judged in recording.hear(&message)? {
             drawing.add(&message, judged);
         }
         if drawing.events.len() > MAX_NODES || drawing.lanes.len() > MAX_LANES {

@@ -80,7 +80,11 @@ pub fn run(args: &Args) -> io::Result<Status> {
         noted: Vec::new(),
     };
     while let Some(message) = watch.recording.next_message() {
-        for Judged { conversation, receivers, violation } in watch.recording.monitor.hear(&message) {
+        let judged: Vec<Judged<'_>> = match watch.recording.hear(&message) {
+            Ok(judged) => judged,
+            Err(refusal) => return Ok(refusal),
+        };
+        for Judged { conversation, receivers, violation } in judged {
             watch.faults.resize_with(watch.faults.len().max(conversation + 1), Faults::default);
             if let Some(allowed) = violation {
                 watch.violated(

@@ -40,7 +40,7 @@ pub fn verdict_lines(assessment: &Assessment<'_>, is_unwritten: bool) -> Vec<Str
     let name: String = if is_unwritten { format!("{}: ", claim.name) } else { String::new() };
     let mut lines: Vec<String> =
         [name + &judgement(assessment)].into_iter().chain(details(assessment)).collect();
-    if let Verdict::Unknown(Unknown::OutOfRange(error)) = &report.verdict {
+    if let Verdict::Unknown(Unknown::RunError(error)) = &report.verdict {
         lines.extend(account_lines(&error.lines));
     }
     lines

@@ -103,7 +103,7 @@ pub(super) fn steps(
     let mut patterns = Patterns::default();
     let mut alike: IndexMap<_, (usize, Vec<usize>)> = IndexMap::new();
     for (move_id, &origin) in subject.statechart.origins.iter().enumerate() {
-        let Instance { form, guard, effect } = &subject.statechart.instances[origin];
+        let Instance { form, guard, effect, .. } = &subject.statechart.instances[origin];
         let effect: IndexSet<usize> = effect.iter().map(|&literal| patterns.of(&reader, literal)).collect();
         let key: (usize, usize, Vec<usize>) =
             (*form, patterns.of(&reader, *guard), effect.into_iter().collect());
@@ -114,7 +114,7 @@ pub(super) fn steps(
         return Err(TooLarge::Graph);
     }
     let step = |(origin, moves): (usize, Vec<usize>)| {
-        let actions: Vec<_> = moves.iter().map(|&move_id| subject.protocol.moves()[move_id].action).collect();
+        let actions: Vec<_> = moves.iter().map(|&move_id| subject.system.moves()[move_id].action).collect();
         let mut step = reader.step(&subject.statechart.instances[origin]);
         step.is_silent = actions.iter().all(|action| silent.contains(action));
         if let (&[action], true) = (&*actions, subject.parties.roles.is_empty()) {
@@ -129,7 +129,8 @@ impl Reader<'_> {
     /// Returns the text of a guard or an effect. It is as written, unless the picture names the members
     /// that it is about.
     fn spelt(&self, written: &str, parts: &[Formula]) -> String {
-        if !self.subject.is_unfolded || parts.is_empty() {
+        // The parts of an effect are only its states.
+        if !self.subject.is_unfolded || parts.is_empty() || written.contains(":=") {
             return written.to_owned();
         }
         let terms = self.subject.terms;
@@ -222,13 +223,19 @@ impl Reader<'_> {
         truth(self.subject.terms, guard.formula, &|atom| (atom == state).then_some(false)) == Some(false)
     }
 
-    /// Tells whether an atom is `start`, which is the only atom that is no state.
     fn is_start(&self, atom: Formula) -> bool {
-        !self.forest.class_of.contains_key(&atom)
+        let chart = self.subject.statechart;
+        !self.is_state(atom) && chart.lowered.get(&atom) == chart.start.as_ref()
+    }
+
+    fn is_state(&self, atom: Formula) -> bool {
+        self.forest.class_of.contains_key(&atom)
     }
 
     fn among_loose(&self, guard: &Guard, source: Option<Formula>, targets: Vec<usize>) -> Arrow {
-        let at_start = truth(self.subject.terms, guard.formula, &|atom| Some(self.is_start(atom)));
+        let at_start = truth(self.subject.terms, guard.formula, &|atom| {
+            (self.is_start(atom) || self.is_state(atom)).then(|| self.is_start(atom))
+        });
         let source = match source.map(|state| self.forest.class_of[&state]) {
             Some(class) => Tail {
                 source: Source::Class(class),

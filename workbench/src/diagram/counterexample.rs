@@ -49,7 +49,7 @@ impl Subject<'_> {
     /// Draws a run. `remark` says what is wrong at its end.
     pub fn run(&self, run: &Run, remark: Option<&str>) -> Sequence {
         let steps = run.steps.iter().chain(&run.then).chain(&run.repeats);
-        let actions = steps.map(|step| self.protocol.moves()[step.move_id as usize].action);
+        let actions = steps.filter_map(|step| step.program);
         let lanes = Lanes::new(self, actions, MAX_MEMBERS);
         let fault = |lines: Vec<String>| Event::Note { lane: None, lines, is_fault: true };
         let mut events: Vec<Event> = self.events(&lanes, &run.steps);
@@ -60,7 +60,8 @@ impl Subject<'_> {
         if run.repeats.is_empty() {
             let basic = self.statechart.states.iter().filter(|state| state.formula == state.atom);
             let basic: FxHashSet<&String> = basic.map(|state| &state.name).collect();
-            let states: Vec<&String> = run.last_states.iter().filter(|name| basic.contains(name)).collect();
+            let states: Vec<&String> =
+                run.last_states.iter().filter(|name| basic.contains(name)).chain(&run.last_values).collect();
             let states: String = if states.is_empty() { "start".to_owned() } else { abridged(&states) };
             let verb: &str = if run.then.is_empty() { "The claim fails in" } else { "It ends in" };
             let mut lines: Vec<String> = vec![format!("{verb}: {states}")];
@@ -78,7 +79,7 @@ impl Subject<'_> {
     /// Turns steps into events. Moves in a row that look alike, by members who share a lane, are one
     /// event.
     fn events(&self, lanes: &Lanes<'_>, steps: &[RunStep]) -> Vec<Event> {
-        let action = |step: &RunStep| self.protocol.moves()[step.move_id as usize].action;
+        let action = |step: &RunStep| step.program.expect("a move has an action");
         let look = |step: &RunStep| {
             let envelope = self.parties.envelope(action(step));
             lanes.hides_parties(&envelope).then(|| lanes.event(&envelope, vec![self.caption(action(step))]))
@@ -91,7 +92,8 @@ impl Subject<'_> {
                 1 => self.caption(first),
                 count => format!("{} × {count}", self.caption(first)),
             };
-            lanes.event(&envelope, vec![text])
+            let notes = alike[0].notes.iter().filter(|_| alike.len() == 1).cloned();
+            lanes.event(&envelope, [text].into_iter().chain(notes).collect())
         };
         steps.chunk_by(|one, next| look(one).is_some() && look(one) == look(next)).map(event).collect()
     }

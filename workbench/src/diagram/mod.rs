@@ -3,7 +3,7 @@
 mod arrows;
 mod chart;
 mod counterexample;
-mod explore;
+
 mod folded;
 mod lanes;
 mod net;
@@ -13,9 +13,12 @@ mod states;
 mod system;
 mod written;
 
+use std::time::Duration;
+
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Protocol, Terms};
+use anml_kernel::{System, Terms};
+use anml_prover::{Budget, Explored, Gauges, Limits, explore};
 
 use crate::parties::Parties;
 
@@ -25,6 +28,8 @@ pub use system::{system_graph, system_run};
 
 /// Nobody can read a graph with more nodes than this, or with three times as many edges.
 pub const MAX_NODES: usize = 1000;
+/// The most states that are listed for a picture in which many share a node.
+const MAX_STATES: usize = 20_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
@@ -114,7 +119,7 @@ pub enum TooLarge {
 pub struct Subject<'a> {
     theory: &'a Theory,
     terms: &'a Terms,
-    protocol: &'a Protocol,
+    system: &'a System,
     statechart: &'a Statechart,
     parties: Parties<'a>,
     is_unfolded: bool,
@@ -127,11 +132,23 @@ impl<'a> Subject<'a> {
         Some(Self {
             theory,
             terms: theory.kernel.terms(),
-            protocol: theory.kernel.protocol()?,
+            system: theory.kernel.system()?,
             statechart,
             parties: Parties::new(theory, statechart, if is_unfolded { usize::MAX } else { 2 }),
             is_unfolded,
         })
+    }
+
+    fn explore(&self) -> Result<Explored, TooLarge> {
+        // A protocol alone asks nothing that needs a search, and the number of states bounds the work.
+        let unlimited = Limits {
+            time: Duration::MAX,
+            ..Limits::new(Gauges { now: || Duration::ZERO, memory_used: || 0 })
+        };
+        explore(self.theory, MAX_STATES, &Budget::start(unlimited))
+            .ok()
+            .flatten()
+            .ok_or(TooLarge::States(MAX_STATES))
     }
 }
 

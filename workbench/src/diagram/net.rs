@@ -4,11 +4,12 @@
 //! holds; a net can do neither. So a move becomes a transition for each change that it really makes,
 //! which tests just enough places, or their complements, to fire nowhere else.
 
+use std::collections::BTreeSet;
+
 use anml_elaborate::print::{print_formula, print_program};
-use anml_kernel::Formula;
+use anml_kernel::{Formula, Stepper, Terms};
 use indexmap::{IndexMap, IndexSet};
 
-use super::explore::Successor;
 use super::{Subject, TooLarge};
 
 /// A safe net, in which no place ever holds more than one token.
@@ -31,7 +32,7 @@ pub struct Transition {
     pub outputs: Vec<usize>,
 }
 
-/// A basic state, or after those `start`, and whether it holds.
+/// A basic state or a value of a variable, or after those `start`, and whether it holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Literal {
     column: usize,
@@ -109,12 +110,28 @@ impl Table {
 impl Subject<'_> {
     pub fn net(&self) -> Result<Net, TooLarge> {
         let explored = self.explore()?;
-        let basic: Vec<Formula> = self.protocol.states().collect();
-        let row = |state: &[u64]| {
-            let mut row: Vec<bool> =
-                basic.iter().map(|&atom| self.protocol.holds(atom, state) == Ok(true)).collect();
-            row.push(!row.contains(&true));
-            row
+        let mut terms: Terms = self.terms.clone();
+        let is_state = |bit: &&Formula| self.theory.variables.holding(**bit).is_none();
+        let states =
+            self.system.bits().iter().filter(is_state).map(|&atom| (print_formula(self.terms, atom), atom));
+        let mut basic: Vec<(String, Formula)> = states.collect();
+        let mut stepper = Stepper::new(self.theory.kernel.system().expect("a subject has a protocol"));
+        // A variable has a place for each value that it takes.
+        for variable in &self.theory.variables.all {
+            let code = |state: &[u64]| variable.number.value(|bit| self.system.get(state, bit) == Some(true));
+            for code in explored.states.iter().map(|state| code(state)).collect::<BTreeSet<i128>>() {
+                let name =
+                    format!("{} = {}", variable.name, self.theory.variables.spell(variable.kind, code));
+                basic.extend(
+                    variable.block.is_none().then(|| (name, terms.all(variable.literals(code as i64)))),
+                );
+            }
+        }
+        let start: Formula = self.statechart.start.unwrap_or(self.system.initial());
+        let mut row = |state: &[u64]| {
+            stepper.enter(state);
+            let columns = basic.iter().map(|&(_, formula)| formula).chain([start]);
+            columns.map(|formula| stepper.is_true(&terms, formula)).collect()
         };
         let mut table =
             Table { rows: explored.states.iter().map(|state| row(state)).collect(), columns: Vec::new() };
@@ -122,9 +139,10 @@ impl Subject<'_> {
             .map(|column| table.set_of((0..table.rows.len()).filter(|&row| table.rows[row][column])))
             .collect();
         let mut uses: IndexMap<(usize, Vec<Literal>), Vec<usize>> = IndexMap::new();
-        for (from, moves) in explored.moves.iter().enumerate() {
-            for &Successor { move_id, to } in moves {
-                let after = literals(&table.rows[to]);
+        for (from, moves) in explored.transitions.iter().enumerate() {
+            for transition in moves {
+                let (move_id, after) =
+                    (transition.move_id as usize, literals(&table.rows[transition.to as usize]));
                 let change: Vec<Literal> =
                     after.filter(|literal| table.rows[from][literal.column] != literal.value).collect();
                 uses.entry((move_id, change)).or_default().push(from);
@@ -138,8 +156,7 @@ impl Subject<'_> {
         places.extend(covers.iter().flatten().flatten());
         let mut net = Net::default();
         for &Literal { column, value } in &places {
-            let name: String =
-                basic.get(column).map_or("start".to_owned(), |&atom| print_formula(self.terms, atom));
+            let name: String = basic.get(column).map_or("start".to_owned(), |(name, _)| name.clone());
             let name: String = if value { name } else { format!("!{name}") };
             net.places.push(Place { name, is_marked: table.rows[0][column] == value });
         }
@@ -153,7 +170,7 @@ impl Subject<'_> {
                         .filter_map(|literal| places.get_index_of(&literal))
                         .collect()
                 };
-                let name = print_program(self.terms, self.protocol.moves()[*move_id].action);
+                let name = print_program(self.terms, self.system.moves()[*move_id].action);
                 net.transitions.push(Transition { name, inputs: arcs(false), outputs: arcs(true) });
             }
         }

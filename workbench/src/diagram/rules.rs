@@ -19,12 +19,11 @@ struct FormMoves {
 
 impl Subject<'_> {
     pub fn sequence(&self) -> Result<Sequence, TooLarge> {
-        let actions = self.protocol.moves().iter().map(|rule_move| rule_move.action);
+        let actions = self.system.moves().iter().map(|rule_move| rule_move.action);
         let lanes = Lanes::new(self, actions, 0);
-        let midway_states: FxHashSet<Formula> =
-            self.statechart.midway_states(self.protocol).into_iter().collect();
+        let midway_states: FxHashSet<Formula> = self.statechart.midway.iter().copied().collect();
         let mut forms: Vec<FormMoves> = vec![FormMoves::default(); self.statechart.forms.len()];
-        for (move_id, rule_move) in (0..).zip(self.protocol.moves()) {
+        for (move_id, rule_move) in (0..).zip(self.system.moves()) {
             let envelope = self.parties.envelope(rule_move.action);
             let instance = self.statechart.instance_of(move_id);
             let form = &mut forms[instance.form];
@@ -32,7 +31,7 @@ impl Subject<'_> {
                 .entry(lanes.event(&envelope, vec![envelope.name.to_owned()]))
                 .or_insert(rule_move.action);
             form.is_sequence |= midway_states.contains(&rule_move.guard);
-            form.has_effect |= !instance.effect.is_empty();
+            form.has_effect |= !instance.effect.is_empty() || !rule_move.writes.is_empty();
         }
         let mut frames: IndexMap<(usize, &str), Vec<Vec<Event>>> = IndexMap::new();
         for (Form { rule, guard, program, effect }, FormMoves { by_look: moves, is_sequence, has_effect }) in

@@ -1,13 +1,12 @@
 //! The graph of the reachable states, as one member of each role sees it.
 
 use anml_elaborate::statechart::{State, StateArgument};
-use anml_kernel::Formula;
+use anml_elaborate::variables::{Kind, Variable};
+use anml_kernel::{Formula, Stepper, Transition};
 use indexmap::IndexMap;
 
-use super::explore::Successor;
 use super::{Graph, Shape, Subject, TooLarge};
 use crate::parties::Envelope;
-use crate::truth::holds;
 
 impl Subject<'_> {
     /// Tells whether the picture shows an agent. It shows all but the second and later members of a
@@ -20,40 +19,51 @@ impl Subject<'_> {
         let explored = self.explore()?;
         let is_hidden = |argument: &StateArgument| matches!(argument, StateArgument::Agent(agent) if !self.is_followed(agent));
         let is_shown = |state: &&State| state.formula == state.atom && !state.arguments.iter().any(is_hidden);
-        let midway_states: Vec<Formula> = self.statechart.midway_states(self.protocol);
+        let mut stepper = Stepper::new(self.theory.kernel.system().expect("a subject has a protocol"));
+        let is_of_hidden_member = |variable: &Variable| {
+            variable.name.split(['(', ',', ')']).skip(1).any(|argument| !self.is_followed(argument.trim()))
+        };
+        let variables =
+            self.theory.variables.all.iter().filter(|it| it.block.is_none() && !is_of_hidden_member(it));
+        let variables: Vec<&Variable> = variables.collect();
         let shown: Vec<&State> = self.statechart.states.iter().filter(is_shown).collect();
         let closed: Formula = self.statechart.closed.unwrap_or(Formula::FALSE);
         let mut graph = Graph::default();
         graph.add(Vec::new(), Shape::Initial, None);
-        let mut views: IndexMap<(Vec<&str>, Option<usize>), usize> = IndexMap::new();
+        let mut views: IndexMap<(Vec<String>, Option<usize>), usize> = IndexMap::new();
         let mut nodes: Vec<usize> = Vec::new();
-        for (state, moves) in explored.states.iter().zip(&explored.moves) {
-            let is_held = |declared: &&&State| self.protocol.holds(declared.atom, state) == Ok(true);
-            let held: Vec<&State> = shown.iter().filter(is_held).copied().collect();
+        for (state, moves) in explored.states.iter().zip(&explored.transitions) {
+            let holds = |bit: Formula| self.system.get(state, bit) == Some(true);
+            let mut held: Vec<String> =
+                shown.iter().filter(|it| holds(it.atom)).map(|it| it.name.clone()).collect();
+            held.extend(variables.iter().filter_map(|variable| match variable.kind {
+                Kind::Boolean => (variable.number.value(holds) == 1).then(|| variable.name.clone()),
+                _ => Some(self.theory.variables.setting(variable, holds)),
+            }));
             // At most one of the states that mark a place in a sequence holds.
-            let midway: Option<usize> =
-                midway_states.iter().position(|&atom| self.protocol.holds(atom, state) == Ok(true));
-            let key = (held.iter().map(|declared| &*declared.name).collect(), midway);
-            let node: usize = *views.entry(key).or_insert_with(|| {
-                let mut lines: Vec<String> = held.iter().map(|declared| declared.name.clone()).collect();
+            let midway: Option<usize> = self.statechart.midway.iter().position(|&atom| holds(atom));
+            let node: usize = *views.entry((held, midway)).or_insert_with_key(|(held, _)| {
+                let mut lines: Vec<String> = held.clone();
                 lines.extend(midway.map(|_| "(midway)".to_owned()));
                 lines.extend(lines.is_empty().then(|| "start".to_owned()));
                 graph.add(lines, Shape::Closed, None)
             });
             let shape: &mut Shape = &mut graph.nodes[node].shape;
-            if !holds(self.terms, self.protocol, closed, state) && *shape != Shape::Fault {
+            stepper.enter(state);
+            if !stepper.is_true(self.terms, closed) && *shape != Shape::Fault {
                 *shape = if moves.is_empty() { Shape::Fault } else { Shape::State };
             }
             nodes.push(node);
         }
         graph.link(0, nodes[0], Vec::new(), false);
         let mut drawn: rustc_hash::FxHashSet<(usize, usize, usize)> = rustc_hash::FxHashSet::default();
-        for (&from, moves) in nodes.iter().zip(&explored.moves) {
-            for &Successor { move_id, to } in moves {
+        for (&from, moves) in nodes.iter().zip(&explored.transitions) {
+            for &Transition { move_id, to } in moves {
+                let (move_id, to) = (move_id as usize, to as usize);
                 if !drawn.insert((from, nodes[to], move_id)) {
                     continue;
                 }
-                let action = self.protocol.moves()[move_id].action;
+                let action = self.system.moves()[move_id].action;
                 let Envelope { sender, receivers, .. } = self.parties.envelope(action);
                 let is_seen = sender.is_none_or(|sender| self.is_followed(sender))
                     && (receivers.is_empty() || receivers.iter().any(|receiver| self.is_followed(receiver)));

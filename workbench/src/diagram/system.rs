@@ -1,52 +1,43 @@
 //! A system's states as a graph, and a counterexample's run as a sequence diagram.
 
-use std::sync::Arc;
-
 use anml_elaborate::Theory;
-use anml_kernel::{AgentAction, Legality, Scenario, Symbol};
-use anml_prover::agent::{Narrator, explain_system_error, settle_atoms};
-use anml_prover::{Account, Budget, Limits, Line, Run, RunStep, SearchCache, Unknown};
+use anml_kernel::{Symbol, Transition};
+use anml_prover::{Account, Budget, Explored, Limits, Line, Narrator, Run, RunStep, Unknown, explore};
 use indexmap::IndexSet;
 
 use super::{Event, Frame, Graph, MAX_NODES, Sequence, Shape, TooLarge};
 
+/// `theory` must have a system.
 pub fn system_graph(theory: &Theory, limits: Limits) -> Result<Result<Graph, TooLarge>, Unknown> {
-    let budget = Budget::start(limits);
-    settle_atoms(theory, &budget, &SearchCache::default())?;
-    let narrator = budget.explained(Narrator::new(theory, &budget))?;
-    let mut stepper = budget.explained(narrator.stepper(Scenario::Whole))?;
-    let states: Arc<anml_kernel::Graph> =
-        stepper.graph(&budget).map_err(|error| explain_system_error(theory, error, &budget))?;
-    if states.size() as usize > MAX_NODES {
+    let (Some(explored), Some(mut narrator)) =
+        (explore(theory, MAX_NODES, &Budget::start(limits))?, Narrator::new(theory))
+    else {
         return Ok(Err(TooLarge::States(MAX_NODES)));
-    }
+    };
+    let Explored { starts, states, transitions } = explored;
     let mut graph = Graph::default();
-    let mut nodes: IndexSet<&[u64]> = IndexSet::new();
-    for state in (0..states.size()).map(|world| states.state(world)) {
-        let shape: Shape = if narrator.is_closed(state) { Shape::Closed } else { Shape::State };
-        let mut lines: Vec<String> =
-            [narrator.atoms(state), narrator.holdings(Scenario::Whole, state)].concat();
+    for state in &states {
+        narrator.enter(state);
+        let mut lines: Vec<String> = [narrator.atoms(), narrator.holdings()].concat();
         lines.extend(lines.is_empty().then(|| "nothing holds".to_owned()));
-        graph.add(lines, shape, None);
-        nodes.insert(state);
+        graph.add(lines, if narrator.is_closed() { Shape::Closed } else { Shape::State }, None);
     }
     let initial: usize = graph.add(Vec::new(), Shape::Initial, None);
-    for from in 0..=initial {
-        budget.explained(stepper.events(nodes.get_index(from).copied(), &budget, &mut |event, next| {
-            let mut lines: Vec<String> =
-                event.action.map(|action| narrator.action(action)).into_iter().collect();
-            lines.extend((event.legality == Legality::Illegal).then(|| "(illegal)".to_owned()));
-            nodes.get_index_of(next).into_iter().for_each(|to| graph.link(from, to, lines.clone(), false));
-            Ok(false)
-        }))?;
+    for (from, transitions) in transitions.iter().enumerate() {
+        for &Transition { move_id, to } in transitions {
+            let mut lines: Vec<String> = vec![narrator.spell(narrator.action_of(move_id))];
+            lines.extend(narrator.is_illegal(move_id).then(|| "(illegal)".to_owned()));
+            graph.link(from, to as usize, lines, false);
+        }
     }
+    starts.into_iter().for_each(|start| graph.link(initial, start as usize, Vec::new(), false));
     Ok(graph.finished())
 }
 
 /// Draws a counterexample, to which both `run` and `account` must belong.
 pub fn system_run(theory: &Theory, run: &Run, account: &Account) -> Sequence {
     let terms = theory.kernel.terms();
-    let all: &[AgentAction] = theory.kernel.system().map_or(&[], |system| &system.agents().actions);
+
     let mut lanes: IndexSet<Symbol> = IndexSet::new();
     let note = |line: String, is_fault: bool| Event::Note { lane: None, lines: vec![line], is_fault };
     let mut events: Vec<Event> = Vec::new();
@@ -55,18 +46,19 @@ pub fn system_run(theory: &Theory, run: &Run, account: &Account) -> Sequence {
             .then(|| note(format!("True throughout: {}", account.atoms.join(", ")), false)),
     );
     let steps = run.steps.iter().chain(&run.then).chain(&run.repeats);
-    for (at, (RunStep { action, notes, is_illegal, .. }, &position)) in
-        steps.zip(&account.actions).enumerate()
-    {
+    for (at, RunStep { program, action, notes, is_illegal, .. }) in steps.enumerate() {
         events.extend(
             (at == run.steps.len() + run.then.len())
                 .then(|| Event::Begin(Frame::Loop, "for ever".to_owned())),
         );
-        let performer: Option<Symbol> =
-            terms.as_action(all[position].program).and_then(|action| action.performer);
+        let parties = program.and_then(|program| theory.cast.actions.get(&program));
+        let performer: Option<Symbol> = parties.and_then(|parties| parties.performer);
         let lane: Option<usize> = performer.map(|performer| lanes.insert_full(performer).0);
-        let to: Vec<usize> =
-            all[position].receivers.iter().map(|&receiver| lanes.insert_full(receiver).0).collect();
+        let to: Vec<usize> = parties
+            .iter()
+            .flat_map(|parties| &parties.receivers)
+            .map(|&receiver| lanes.insert_full(receiver).0)
+            .collect();
         let lines: Vec<String> = [action].into_iter().chain(notes).cloned().collect();
         let is_fault = *is_illegal;
         events.push(match lane.filter(|_| !to.is_empty()) {

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use super::readings::{Delivery, MAX_READINGS, Names, Party, Reading, Readings};
 use super::sizes::{Size, Sizes};
-use super::table::{Action, Agent, Performative, Table};
+use super::table::{Action, Agent, Performative, State, Table};
 use super::{Allowed, Standing};
 
 /// A newcomer is admitted for this many messages, and this many more for each party.
@@ -132,14 +132,9 @@ impl Conversation {
     fn is_all_one_call(&self) -> bool {
         let Some(opening @ [first, _, ..]) = self.opening.as_deref() else { return false };
         let is_call = |action: &&Action| action.word == first.word && action.receivers.len() == opening.len();
-        let start: Box<[u64]> = self.table.protocol().start();
+        let start: State = self.table.start();
         opening.iter().all(|delivery| (delivery.word, delivery.from) == (first.word, first.from))
-            && self
-                .table
-                .actions
-                .iter()
-                .filter(is_call)
-                .any(|action| self.table.after(&start, action).next().is_some())
+            && self.table.actions.iter().filter(is_call).any(|action| self.table.is_possible(&start, action))
     }
 
     /// Reads the opening and then `deliveries` with `more` members in a group, and keeps that if it is legal.
@@ -215,7 +210,7 @@ impl Conversation {
             let is_possible = |action: &&Action| {
                 !action.is_silent
                     && reading.pending_send_of(table, action.sender).is_none()
-                    && table.after(&reading.state, action).next().is_some()
+                    && table.is_possible(&reading.state, action)
             };
             found.extend(
                 table.actions.iter().filter(is_possible).map(|action| allowed(action, &action.receivers)),

@@ -9,6 +9,7 @@ mod sizes;
 mod table;
 
 use anml_elaborate::Theory;
+use anml_prover::MetHazard;
 use anml_syntax::log::Message;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -126,6 +127,11 @@ impl Monitor {
             Judged { conversation: number, receivers: receivers.to_vec(), violation }
         };
         receivers.chunks(if is_between_two { 1 } else { usize::MAX }).map(judge).collect()
+    }
+
+    /// Returns the error that the theory has met on the messages so far. Nothing that follows it can be judged.
+    pub fn error(&self) -> Option<&MetHazard> {
+        self.sizes.error.get()
     }
 
     /// Returns a conversation's id and, for a protocol between two parties, their names.

@@ -64,11 +64,7 @@ type Found = IndexSet<Reading, FxBuildHasher>;
 
 impl Readings {
     pub(super) fn start(table: &Table) -> Self {
-        let start = Reading {
-            bindings: Rc::default(),
-            state: State::from_slice(&table.protocol().start()),
-            pending: Vec::new(),
-        };
+        let start = Reading { bindings: Rc::default(), state: table.start(), pending: Vec::new() };
         Self::with_silent_moves(table, Found::from_iter([start]))
     }
 
@@ -77,15 +73,16 @@ impl Readings {
         let mut next: usize = 0;
         while next < found.len() && found.len() <= MAX_READINGS {
             let reading: &Reading = &found[next];
-            let states =
-                table.silent.iter().flat_map(|&action| table.after(&reading.state, &table.actions[action]));
-            let more: Vec<Reading> = states
-                .map(|state| Reading {
-                    state,
-                    bindings: Rc::clone(&reading.bindings),
-                    pending: reading.pending.clone(),
-                })
-                .collect();
+            let mut more: Vec<Reading> = Vec::new();
+            for &action in &table.silent {
+                table.after(&reading.state, &table.actions[action], |state| {
+                    more.push(Reading {
+                        state,
+                        bindings: Rc::clone(&reading.bindings),
+                        pending: reading.pending.clone(),
+                    });
+                });
+            }
             found.extend(more);
             next += 1;
         }
@@ -201,8 +198,10 @@ impl Reading {
                 (!rest.is_empty()).then_some(PendingSend { action: index, receivers: rest });
             let pending: Vec<PendingSend> = first.pending.iter().cloned().chain(pending_send).collect();
             let bindings: Rc<Vec<Option<Agent>>> = bindings();
-            for state in alike.iter().flat_map(|old| table.after(&old.state, action)) {
-                found.insert(Self { bindings: Rc::clone(&bindings), state, pending: pending.clone() });
+            for old in alike {
+                table.after(&old.state, action, |state| {
+                    found.insert(Self { bindings: Rc::clone(&bindings), state, pending: pending.clone() });
+                });
             }
         }
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use anml_elaborate::Theory;
 use rustc_hash::FxHashMap;
 
-use super::table::{Table, Vocabulary};
+use super::table::{FirstError, Table, Vocabulary};
 use crate::resize::Resizer;
 
 /// The number of members in each group that can be resized.
@@ -21,19 +21,22 @@ pub(super) struct Sizes {
     /// The size at which each conversation starts.
     pub(super) first_size: Size,
     pub(super) first_table: Rc<Table>,
+    pub(super) error: FirstError,
 }
 
 impl Sizes {
     /// Returns `None` if the theory has no protocol.
     pub(super) fn new(theory: Theory, resizer: Resizer) -> Option<Self> {
         let mut vocabulary = Vocabulary::default();
-        let given: Rc<Table> = Rc::new(Table::new(theory, &mut vocabulary)?);
+        let error = FirstError::default();
+        let given: Rc<Table> = Rc::new(Table::new(theory, &mut vocabulary, &error)?);
         let mut sizes = Self {
             resizer,
             tables: FxHashMap::default(),
             vocabulary,
             first_size: Size::new(),
             first_table: given,
+            error,
         };
         let groups: usize = sizes.resizer.group_count();
         let mut candidates = (1..=SAFE_MEMBERS).filter(|_| groups > 0).map(|members| vec![members; groups]);
@@ -49,7 +52,8 @@ impl Sizes {
     pub(super) fn table(&mut self, size: &Size) -> Option<Rc<Table>> {
         if !self.tables.contains_key(size) {
             let theory: Option<Theory> = self.resizer.read(|group| size[group]).ok();
-            let table: Option<Table> = theory.and_then(|theory| Table::new(theory, &mut self.vocabulary));
+            let table: Option<Table> =
+                theory.and_then(|theory| Table::new(theory, &mut self.vocabulary, &self.error));
             self.tables.insert(size.clone(), table.map(Rc::new));
         }
         self.tables[size].clone()

@@ -308,9 +308,12 @@ impl<'a> ProofFolder<'a> {
             Step::Settling { ref conditions, .. } => {
                 return ranking(terms, "every move with such a guard", conditions);
             }
-            // Only a tactic takes these steps, and it remarks on what they give.
+            Step::Falling { ref conditions, .. } if self.remarks.is_empty() => {
+                return ranking(terms, "every move", conditions);
+            }
+            // A tactic remarks on what these steps give.
             Step::Falling { .. } | Step::Lowest { .. } => return Role::Hidden,
-            Step::Walk { .. } => self.evaluation("from the start", support),
+            Step::Walk { .. } | Step::WalkFrom { .. } => self.evaluation("from the start", support),
         })
     }
 

@@ -59,10 +59,13 @@ pub fn explain(
         return explain_general(theory, claim, general, limits);
     }
     let mut proof = Proof::default();
-    if claim.is_about_system() {
-        let reason: Reason<String> =
-            Reason { words: "by evaluation in the system of agents".to_owned(), terms: Vec::new() };
-        proof.lines.push(Line { formula: claim.statement.clone(), from: Vec::new(), reason });
+    if !theory.properties_in(claim.goal.formula()).is_empty() {
+        let words: String = "by evaluation, with a system of its own for each test of a property".to_owned();
+        proof.lines.push(Line {
+            formula: claim.statement.clone(),
+            from: Vec::new(),
+            reason: Reason { words, terms: Vec::new() },
+        });
         return Ok(proof);
     }
     let argument: Option<Argument> = match argue(theory, claim, limits) {
@@ -136,7 +139,7 @@ fn explain_meanings(
     proof: &mut Proof,
     budget: &Budget,
 ) -> SearchResult<Vec<usize>> {
-    let meanings: &[Meaning] = theory.kernel.protocol().map_or(&[], |protocol| protocol.meanings());
+    let meanings: &[Meaning] = theory.kernel.system().map_or(&[], |system| system.meanings());
     let mut terms = answered.terms.clone();
     let mut drafts: Vec<Draft> = Vec::new();
     let mut implied: Vec<usize> = Vec::new();

@@ -10,16 +10,17 @@ const MAX_STATES: usize = 12;
 const MAX_MOVES: usize = 40;
 
 pub fn lines(counterexample: &Counterexample) -> Vec<String> {
-    if let Some(account) = &counterexample.account {
-        return account_lines(&account.lines);
-    }
-    let run = counterexample.run.iter().flat_map(run_lines);
-    let mut lines: Vec<String> = run.chain(counterexample.remark.clone()).collect();
+    let mut lines: Vec<String> = match &counterexample.account {
+        Some(account) => account_lines(&account.lines),
+        None => counterexample.run.iter().flat_map(run_lines).collect(),
+    };
+    lines.extend(counterexample.remark.clone());
     if let Some(model) = &counterexample.model {
         let instance = counterexample.instance.as_ref().map(|instance| format!("Its instance `{instance}`"));
         lines.push(format!("{} fails in world 0 of this model:", instance.as_deref().unwrap_or("It")));
         lines.extend(model_table(model));
     }
+    lines.extend_from_slice(&counterexample.notes);
     lines
 }
 
@@ -69,7 +70,8 @@ pub fn run_to_target(Counterexample { run, account, .. }: &Counterexample) -> Ve
     let start = account.iter().map(|account| (0, &account.start)).filter(|start| !start.1.notes.is_empty());
     lines.extend(step_lines(start.chain((1..).zip(&run.steps))));
     lines.extend(run.steps.is_empty().then(|| "It holds at the start.".to_owned()));
-    let end: &[String] = account.as_ref().map_or(&run.last_states, |account| &account.end);
+    let last: Vec<String> = [&run.last_states[..], &run.last_values].concat();
+    let end: &[String] = account.as_ref().map_or(&last, |account| &account.end);
     let is_there = account.is_some() || run.then.len() + run.repeats.len() == 0;
     lines.extend((is_there && !end.is_empty()).then(|| format!("At the end: {}", listed(end))));
     lines
@@ -99,6 +101,13 @@ fn run_lines(run: &Run) -> Vec<String> {
         lines.push(format!(
             "States at the end: {}",
             if run.last_states.is_empty() { "none".to_owned() } else { listed(&run.last_states) }
+        ));
+    }
+    if !run.last_values.is_empty() && run.repeats.is_empty() {
+        lines.push(format!(
+            "Values {}: {}",
+            if rows.is_empty() { "there" } else { "at the end" },
+            listed(&run.last_values)
         ));
     }
     lines.extend(run.is_stuck.then(|| "No move is possible there.".to_owned()));

@@ -72,7 +72,7 @@ impl<'a> Assessor<'a> {
 
     /// Makes the tests that a report on a claim needs before the claim may pass.
     pub fn assess(&self, claim: &'a Claim, report: Report) -> Assessment<'a> {
-        let seen = self.theory.of(claim);
+        let seen = self.theory.laws_of(claim);
         let consistency = match (&report.verdict, &claim.goal) {
             // A countermodel is a model of the axioms.
             (Verdict::Refuted(..), Goal::Valid(_)) => Consistency::Passed,

@@ -29,14 +29,15 @@ impl Grounder<'_> {
                 self.receiver(performer, receiver).map(Argument::Name)
             }
             (Some(signature), _) => self.argument(signature.sorts[at], argument),
-            // An action that is no act takes any agents, groups and numbers.
-            (None, _) => self.argument(Sort::Group, argument),
+            // An action that is no act takes any data.
+            (None, typed::Argument::Data(data)) => self.name(data).map(Argument::Name),
+            (None, _) => unreachable!("only an act has parameters of other sorts"),
         };
         given.iter().enumerate().map(ground).collect()
     }
 
     fn receiver(&mut self, sender: Option<Symbol>, data: DataId) -> Elaborated<Symbol> {
-        let receiver: Symbol = self.name(data)?;
+        let receiver: Symbol = self.party_name(data)?;
         if sender.is_some_and(|sender| self.overlap(sender, receiver)) {
             let help = "its first argument is the receiver; under a quantifier, guard it with `s != r`";
             return out_of_range(
@@ -58,7 +59,7 @@ impl Grounder<'_> {
     pub(crate) fn argument(&mut self, sort: Sort, argument: typed::Argument) -> Elaborated<Argument> {
         match argument {
             typed::Argument::Data(data) => {
-                let name: Symbol = self.name(data)?;
+                let name: Symbol = self.party_name(data)?;
                 if sort == Sort::Agent && self.vocabulary.members(name).len() != 1 {
                     let span: Span = self.theory.expressions[data].span;
                     return fail(

@@ -1,48 +1,59 @@
-//! The system of agents, as far as it has been read.
+//! The agents and the variables, as far as they have been read.
 
 use std::rc::Rc;
 
-use anml_kernel::{AgentSystem, Formula, Program, Sum, Symbol};
+use anml_kernel::{Formula, Program, Symbol};
 use anml_syntax::Span;
-use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cast::{Cast, Kind, Remark};
+use crate::cast::{Cast, Remark};
+use crate::systems::Scenario;
 use crate::typed::symbols::{Family, VariableName};
+use crate::variables::Variables;
 
 #[derive(Default)]
 pub(crate) struct Agents {
-    pub(crate) system: AgentSystem,
     pub(crate) cast: Cast,
     /// The position of each agent's block.
     pub(crate) blocks: FxHashMap<Symbol, usize>,
     /// Every action of a move or a command, with where it is first met.
     pub(crate) actions: IndexMap<Program, Span>,
-    /// By block and name.
-    pub(crate) families: IndexMap<(usize, VariableName), VariableFamily>,
-    /// The position of each variable, by the atom that names it.
-    pub(crate) variables: FxHashMap<Formula, usize>,
+    pub(crate) variables: Variables,
+    /// The variables of the blocks, by block and name.
+    pub(crate) families: IndexMap<(usize, VariableName), Rc<Family>>,
+    /// The position of each variable, by the atom that names it. That is also the bit of a Boolean.
+    pub(crate) named: FxHashMap<Formula, usize>,
+    /// The variables that the protocol's rules read or write.
+    pub(crate) ruled: FxHashSet<usize>,
+    /// The blocks that mean nothing without the others, each with the reason.
+    pub(crate) dependents: FxHashMap<usize, String>,
+    /// The instances of the `reply` rules.
+    pub(crate) replies: Vec<ReplyRule>,
+    /// The systems that the claims are about.
+    pub(crate) scenarios: IndexSet<Scenario>,
     /// What to tell a user where each formula fails. The formulas are not lowered yet.
     pub(crate) remarks: Vec<(Formula, Remark)>,
 }
 
-/// The variables that one name stands for in one block.
-#[derive(Clone)]
-pub(crate) struct VariableFamily {
-    pub(crate) atoms: Rc<Family>,
-    pub(crate) kind: Kind,
+#[derive(Clone, Debug)]
+pub(crate) struct ReplyRule {
+    /// Its position in the statechart.
+    pub(crate) rule: usize,
+    pub(crate) trigger: Signal,
+    pub(crate) replies: Vec<Signal>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Signal {
+    Start,
+    Stop,
+    Action(Program),
 }
 
 impl Agents {
-    /// The position of an action among those of the system, which gains it if need be.
-    pub(crate) fn add_action(&mut self, action: Program, span: Span) -> usize {
-        let entry = self.actions.entry(action);
-        let position: usize = entry.index();
-        entry.or_insert(span);
-        position
-    }
-
-    pub(crate) fn is_own_sum(&self, block: usize, sum: &Sum) -> bool {
-        sum.summands.iter().all(|summand| self.system.variables[summand.variable].block == block)
+    pub(crate) fn add_action(&mut self, action: Program, span: Span) -> Program {
+        self.actions.entry(action).or_insert(span);
+        action
     }
 }

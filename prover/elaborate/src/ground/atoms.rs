@@ -1,6 +1,6 @@
 //! The instances of atoms and states, and the mentions of what is already a term.
 
-use anml_kernel::{Formula, Node, ProgramNode, Term};
+use anml_kernel::{Formula, Node, Program, ProgramNode, Term};
 use anml_syntax::Span;
 use rustc_hash::FxHashSet;
 
@@ -30,6 +30,35 @@ impl Grounder<'_> {
 
     /// `p(i)`; or `p`, which holds of someone; or `p(G)`, which holds of exactly those.
     pub(super) fn atom(&mut self, family: &Family, arguments: &[DataId], site: Span) -> Elaborated<Formula> {
+        self.mention_family(family, site)?;
+        self.instances_as_formula(family, arguments, site)
+    }
+
+    /// Tells whether `done(program)` is about the moves of a protocol that has no blocks beside it. With blocks,
+    /// every atom and `done` is the system's.
+    pub(super) fn is_history(&self, program: Program) -> bool {
+        let Some(protocol) = self.protocol.as_ref().filter(|_| !self.theory.has_blocks) else { return false };
+        let terms = &self.vocabulary.terms;
+        let mut pending: Vec<Program> = vec![program];
+        while let Some(part) = pending.pop() {
+            match *terms.program_node(part) {
+                ProgramNode::Choice(ref options) => pending.extend(options),
+                ProgramNode::Sequence(first, second) => pending.extend([first, second]),
+                ProgramNode::Star(repeated) => pending.push(repeated),
+                _ if protocol.actions.contains(&part) => return true,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    pub(super) fn is_case_of_a_move(&self, program: Program) -> bool {
+        let name = |program: Program| self.vocabulary.terms.as_action(program).map(|action| action.name);
+        let mut moves = self.agents.actions.keys().filter(|_| !self.theory.has_blocks);
+        !self.assumptions.is_empty() && moves.any(|&action| name(action) == name(program))
+    }
+
+    pub(super) fn mention_family(&mut self, family: &Family, site: Span) -> Elaborated<()> {
         if family.is_state && self.theory.protocol.is_none() {
             let message = format!("`{}` is a state, and this theory has no protocol", family.name);
             return fail(site, message, "the protocol is `local` to an import; remove that word there");
@@ -39,6 +68,15 @@ impl Grounder<'_> {
         } else {
             self.mention_atom(site);
         }
+        Ok(())
+    }
+
+    pub(super) fn instances_as_formula(
+        &mut self,
+        family: &Family,
+        arguments: &[DataId],
+        site: Span,
+    ) -> Elaborated<Formula> {
         if arguments.is_empty() {
             let instances: Vec<Formula> = self.all_instances(family, site)?;
             return Ok(self.join(Junction::Any, instances));
@@ -184,9 +222,17 @@ impl Grounder<'_> {
 
     fn mention_leaf(&mut self, leaf: Formula, is_under_attitude: bool, site: Span) {
         match self.vocabulary.origin(leaf) {
-            Some(Generated::Start) => self.mentions.add_protocol(site),
+            Some(Generated::Start | Generated::Comparison(..) | Generated::Bit(..)) => {
+                self.mentions.add_protocol(site)
+            }
             Some(_) => self.mentions.add_system(site),
-            None if self.agents.variables.contains_key(&leaf) => self.mentions.add_system(site),
+            None if self.agents.named.contains_key(&leaf) => self.mentions.add_protocol(site),
+            None if let Node::Done(program) = *self.vocabulary.terms.node(leaf)
+                && !is_under_attitude
+                && self.is_history(program) =>
+            {
+                self.mentions.history.get_or_insert(site);
+            }
             None if self.vocabulary.is_state(leaf) => self.mentions.add_protocol(site),
             None => {
                 self.mentions.atom.get_or_insert(site);

@@ -10,7 +10,7 @@ use super::grounder::{Binding, Context, Grounder, Polarity};
 use super::mentions::{ActionUse, Mentions};
 use crate::fault::{Elaborated, Excuse, Fault, fail};
 use crate::notation::holder;
-use crate::typed::evaluate::{MEMBERS_PER_NODE, compare};
+
 use crate::typed::expressions::{self as typed, Binder, DataId, FormulaId, Junction, Level, ProgramId};
 use crate::typed::symbols::AttitudeId;
 
@@ -70,7 +70,15 @@ impl Grounder<'_> {
     pub(crate) fn formula(&mut self, id: FormulaId) -> Elaborated<Formula> {
         let located = &self.theory.expressions[id];
         self.meter.spend(1, located.site)?;
-        let formula: Formula = deep(|| self.formula_at(&located.node, located.site))?;
+        let mut ground = |this: &mut Self| {
+            let context = Context { is_run: false, ..this.context };
+            this.in_context(context, |this| deep(|| this.formula_at(&located.node, located.site)))
+        };
+        // The cases of an effect are those of its whole move.
+        let formula: Formula = match self.context.is_effect {
+            true => ground(self)?,
+            false => self.without_assumptions(|this| this.formula_by_cases(&mut ground))?,
+        };
         self.note_formula(id, formula);
         Ok(formula)
     }
@@ -128,21 +136,19 @@ impl Grounder<'_> {
                 })
             }
             typed::Formula::Compare(comparison, left, right) => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
-                self.meter.spend(left.members().len() / MEMBERS_PER_NODE, site)?;
-                Formula::FALSE.negated_if(compare(comparison, &left, &right, site)?)
+                self.comparison(comparison, [left, right], site)?
             }
             typed::Formula::Included(part, whole) => {
-                let node = Node::Included(self.program(part)?, self.program(whole)?);
+                let node = Node::Included(self.run(part)?, self.run(whole)?);
                 self.terms().formula(node)
             }
             typed::Formula::Box(program, body) => {
-                let (program, body) = (self.program(program)?, self.formula(body)?);
+                let (program, body) = (self.run(program)?, self.formula(body)?);
                 self.note_demand(program, Polarity::Positive);
                 self.terms().boxed(program, body)
             }
             typed::Formula::Diamond(program, body) => {
-                let (program, body) = (self.program(program)?, self.formula(body)?);
+                let (program, body) = (self.run(program)?, self.formula(body)?);
                 self.note_demand(program, Polarity::Negative);
                 self.terms().diamond(program, body)
             }
@@ -164,7 +170,8 @@ impl Grounder<'_> {
                 }
                 formula
             }
-            typed::Formula::Variables(ref about) => self.about_variables(about)?,
+            typed::Formula::Variable(ref variable) => self.boolean(variable)?,
+            typed::Formula::Assignment(ref assignment) => self.assignment_in_effect(assignment, site)?,
             typed::Formula::Runs(about) => {
                 self.with_polarity(Polarity::Neither, |this| this.about_runs(about, site))?
             }
@@ -288,7 +295,12 @@ impl Grounder<'_> {
 
     pub(super) fn done(&mut self, program: ProgramId, site: Span) -> Elaborated<Formula> {
         let (program, inside) = self.in_name(|this| this.program(program))?;
-        self.mention_atom(site);
+        // One case of a variable may be no move, and then has not happened.
+        if !self.context.is_under_attitude && (self.is_history(program) || self.is_case_of_a_move(program)) {
+            self.mentions.history.get_or_insert(site);
+        } else {
+            self.mention_atom(site);
+        }
         self.mentions
             .actions
             .extend(inside.actions.into_iter().map(|used| ActionUse { is_recalled: true, ..used }));
@@ -296,7 +308,7 @@ impl Grounder<'_> {
     }
 
     fn halts(&mut self, id: ProgramId) -> Elaborated<Formula> {
-        let program: Program = self.program(id)?;
+        let program: Program = self.run(id)?;
         if self.terms().has_star(program) {
             let help = "`halts(P)` repeats `P` itself: remove the star";
             return fail(self.theory.expressions[id].span, "the program of `halts` has a star", help);
@@ -309,8 +321,13 @@ impl Grounder<'_> {
         &mut self,
         work: impl FnOnce(&mut Self) -> Elaborated<T>,
     ) -> Elaborated<(T, Mentions)> {
-        let context =
-            Context { is_name: true, is_in_rule: false, polarity: Polarity::Neither, ..self.context };
+        let context = Context {
+            is_name: true,
+            is_in_rule: false,
+            is_effect: false,
+            polarity: Polarity::Neither,
+            ..self.context
+        };
         let (result, mentions) = self.in_context(context, |this| this.with_mentions(work))?;
         match mentions.protocol {
             // Agents may speak of the system that they are in.

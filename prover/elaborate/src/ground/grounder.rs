@@ -5,11 +5,14 @@ use anml_syntax::{Sources, Span};
 use rustc_hash::FxHashMap;
 
 use super::agents::Agents;
+use super::cases::Assumptions;
+use super::effects::WrittenAssignment;
 use super::mentions::Mentions;
 use super::parties::Parties;
 use super::protocol::CompiledProtocol;
 use super::vocabulary::{Temporal, Vocabulary};
-use crate::fault::Elaborated;
+use crate::fault::{Elaborated, fail};
+use crate::hazard::Hazard;
 use crate::meter::Meter;
 use crate::notation::Notes;
 use crate::theory::Caution;
@@ -17,7 +20,7 @@ use crate::typed::declarations::TypedTheory;
 use crate::typed::evaluate::{self, Environment, count_subsets};
 use crate::typed::expressions::{Binder, DataId, Expressions, Level, ProgramId, Role};
 use crate::typed::symbols::{Sort, Symbols};
-use crate::typed::value::{Members, Value, subset};
+use crate::typed::value::{Member, Members, Value, subset};
 
 /// The value of a bound variable. A formula or a program is in the form that it has inside a name.
 #[derive(Clone, Debug)]
@@ -32,6 +35,8 @@ pub(crate) enum Binding {
 pub(crate) enum Stage {
     Rules,
     Blocks,
+    /// The FPs that acts need.
+    Preconditions,
     Claims,
 }
 
@@ -52,6 +57,10 @@ pub(crate) struct Context {
     pub(crate) is_name: bool,
     /// It is a part of a rule, and of no message in that rule.
     pub(crate) is_in_rule: bool,
+    /// It is an effect, or a conjunct of one.
+    pub(crate) is_effect: bool,
+    /// It is a program that runs, so each of its actions reads its arguments where it is taken.
+    pub(crate) is_run: bool,
     pub(crate) is_in_schema: bool,
     pub(crate) is_in_closed: bool,
     pub(crate) is_under_attitude: bool,
@@ -64,6 +73,8 @@ pub(crate) struct Context {
 #[derive(Default)]
 pub(crate) struct Findings {
     pub(crate) cautions: Vec<Caution>,
+    /// Where a claim has no value.
+    pub(crate) hazards: Vec<Hazard>,
     /// The conditions under which a claim draws on the meanings in force.
     pub(crate) reliances: Vec<Formula>,
     pub(crate) parties: Parties,
@@ -73,9 +84,9 @@ pub(crate) struct Findings {
     pub(crate) demands_message: bool,
 }
 
-/// The temporal operators that stand as atoms, and what they are spelt out as.
+/// What stands as an atom for a while, and what it is spelt out as.
 #[derive(Default)]
-pub(super) struct Deferred {
+pub(crate) struct Deferred {
     /// Those that are not spelt out yet, operands first.
     pub(super) pending: Vec<(Temporal, Formula)>,
     /// How often such an atom, or one of `does`, has been asked for.
@@ -83,8 +94,11 @@ pub(super) struct Deferred {
     pub(super) spellings: FxHashMap<Formula, Formula>,
     /// Where each atom of `does` was last written.
     pub(super) does_sites: FxHashMap<Formula, Span>,
-    /// Replaces `done` of a choice by `done` of its actions.
-    pub(super) histories: FxHashMap<Formula, Formula>,
+    /// Replaces what is known only once all the commands are: `due`, the first states, and `done` of a choice.
+    pub(crate) of_agents: FxHashMap<Formula, Formula>,
+    pub(super) comparisons: FxHashMap<Formula, Formula>,
+    pub(super) assignments: Vec<Vec<WrittenAssignment>>,
+    pub(super) undefined: FxHashMap<Formula, Hazard>,
 }
 
 pub(crate) struct Grounder<'a> {
@@ -99,7 +113,8 @@ pub(crate) struct Grounder<'a> {
     pub(crate) opaque_clause: Option<Span>,
     pub(crate) protocol: Option<CompiledProtocol>,
     pub(crate) agents: Agents,
-    pub(super) deferred: Deferred,
+    pub(crate) deferred: Deferred,
+    pub(super) assumptions: Assumptions,
     /// Each formula that is an argument, in the form that it has outside a name.
     pub(super) plain_forms: FxHashMap<Formula, Formula>,
     pub(crate) notes: Option<Notes>,
@@ -137,6 +152,10 @@ impl<'a> Environment<'a> for Grounder<'a> {
     fn party(&mut self, role: Role, message: ProgramId) -> Elaborated<Value> {
         self.party_of(role, message)
     }
+
+    fn varying(&mut self, data: DataId) -> Elaborated<Value> {
+        self.assumed_value(data)
+    }
 }
 
 impl<'a> Grounder<'a> {
@@ -158,6 +177,7 @@ impl<'a> Grounder<'a> {
             protocol: None,
             agents: Agents::default(),
             deferred: Deferred::default(),
+            assumptions: Assumptions::default(),
             plain_forms: FxHashMap::default(),
             notes: keeps_notation.then(Notes::default),
             tracks_parties: theory.schemas.iter().any(|schema| schema.sorts.iter().any(ranges_over_acts))
@@ -258,6 +278,11 @@ impl<'a> Grounder<'a> {
         Ok(())
     }
 
+    /// Tells whether binders range over the same members in every state.
+    pub(crate) fn are_fixed(&self, binders: &[Binder]) -> bool {
+        binders.iter().all(|binder| !self.theory.expressions[binder.domain].node.varies)
+    }
+
     /// What `ground` makes of each instance of `binders`.
     pub(crate) fn instances<T>(
         &mut self,
@@ -296,6 +321,23 @@ impl<'a> Grounder<'a> {
         let members: Members = self.value(data)?.members();
         self.meter.spend(members.len(), self.theory.expressions[data].span)?;
         Ok(self.vocabulary.name(&members))
+    }
+
+    /// The name of an agent or a group. The sort of a variable shows only here.
+    pub(crate) fn party_name(&mut self, data: DataId) -> Elaborated<Symbol> {
+        let name: Symbol = self.name(data)?;
+        match self.vocabulary.members(name).first() {
+            None | Some(Member::Agent(_)) => Ok(name),
+            Some(other) => {
+                let message =
+                    format!("expected an agent or a group, but this is {}", other.kind().describe());
+                fail(
+                    self.theory.expressions[data].span,
+                    message,
+                    "an action that is declared with `actions` takes any arguments",
+                )
+            }
+        }
     }
 
     /// The name of each member.

@@ -2,13 +2,12 @@
 
 use anml_kernel::{Formula, Move, Node, Program, ProgramNode, deep};
 use anml_syntax::Span;
-use rustc_hash::FxHashMap;
 
 use super::grounder::Grounder;
 use super::mentions::{Mentions, refuse_mixed_clause};
 use super::protocol::{DerivedMeaning, LabelledRules};
-use super::temporal::settle;
 use crate::fault::{Elaborated, Fault, fail};
+use crate::fold::{Values, settle, values_after};
 use crate::print::print_program;
 use crate::theory::Caution;
 use crate::typed::expressions::{Clause, LabelId};
@@ -121,12 +120,15 @@ impl Grounder<'_> {
         Ok(self.terms().all(conjuncts))
     }
 
-    /// Beside agents, the state settles an FP that has no beliefs or intentions.
+    /// Beside agents, the state settles an FP that has no beliefs or intentions; without them, one about which
+    /// moves have happened.
     fn is_settled_by_state(&mut self, precondition: Formula, site: Span) -> Elaborated<bool> {
-        if !self.theory.has_blocks {
-            return Ok(false);
-        }
         let mentions: Mentions = self.mentions_of(precondition, site);
+        if !self.theory.has_blocks {
+            return Ok(mentions.history.is_some()
+                && mentions.outside_protocol().is_none()
+                && mentions.actions.is_empty());
+        }
         refuse_mixed_clause(&mentions, site).map(|()| mentions.attitude.is_none())
     }
 
@@ -142,14 +144,10 @@ impl Grounder<'_> {
 
     fn justification(&mut self, written: &Move, span: Span) -> Elaborated<Formula> {
         let protocol = self.protocol.as_ref().ok_or(Fault::Reported)?;
-        let meant = written.enters.iter().filter_map(|state| protocol.meanings_of.get(state));
+        let meant = written.writes.iter().filter_map(|write| protocol.meanings_of.get(&write.literal()?));
         let meant: Vec<Formula> = meant.flatten().copied().collect();
         let is_touched = |derived: &&DerivedMeaning| {
-            written
-                .enters
-                .iter()
-                .chain(&written.leaves)
-                .any(|state| derived.support.binary_search(state).is_ok())
+            written.writes.iter().any(|write| derived.support.binary_search(&write.bit).is_ok())
         };
         let touched: Vec<(Formula, Formula)> = protocol
             .derived_meanings
@@ -164,9 +162,7 @@ impl Grounder<'_> {
         // What an act's RE implies does not depend on the state, and so is asked everywhere.
         let condition: Formula = if grounds.clash.is_some() { written.guard } else { Formula::TRUE };
         let mut conjuncts: Vec<Formula> = vec![self.justify(&grounds, condition, meant)];
-        let entered = written.enters.iter().map(|&state| (state, Formula::TRUE));
-        let mut after: FxHashMap<Formula, Formula> =
-            written.leaves.iter().map(|&state| (state, Formula::FALSE)).chain(entered).collect();
+        let mut after: Values = values_after(written.writes.iter().copied());
         for (state, meaning) in touched {
             // A derived state is entered where it comes to hold.
             let holds_after: Formula = settle(self.terms(), state, &mut after);

@@ -14,7 +14,9 @@ pub(crate) struct Mentions {
     pub(crate) protocol: Option<Span>,
     /// One of those that only the system of agents settles.
     pub(crate) system: Option<Span>,
-    /// An atom or a `done`.
+    /// Without blocks, a `done` of the protocol's moves that stands under no belief or intention.
+    pub(crate) history: Option<Span>,
+    /// An atom, or any other `done`.
     pub(crate) atom: Option<Span>,
     /// One of those that stands under no belief or intention.
     pub(crate) bare_atom: Option<Span>,
@@ -39,6 +41,7 @@ impl Mentions {
     pub(crate) fn add(&mut self, later: Self) {
         self.protocol = self.protocol.or(later.protocol);
         self.system = self.system.or(later.system);
+        self.history = self.history.or(later.history);
         self.atom = self.atom.or(later.atom);
         self.bare_atom = self.bare_atom.or(later.bare_atom);
         self.attitude = self.attitude.or(later.attitude);

@@ -53,7 +53,7 @@ impl Grounder<'_> {
 
     /// The actions of the system that some of `agents` perform.
     fn actions_of(&mut self, agents: DataId, asker: Builtin, site: Span) -> Elaborated<Vec<Program>> {
-        if self.stage < Stage::Claims {
+        if self.stage < Stage::Preconditions {
             let message = format!("`{}` cannot stand in a command or a message", asker.name());
             return fail(site, message, "state it as a `theorem`");
         }
@@ -98,7 +98,7 @@ impl Grounder<'_> {
         let span: Span = self.theory.expressions[action].span;
         let (premise, program) = (self.formula(premise)?, self.program(action)?);
         let done: Formula = self.done(action, span)?;
-        if self.theory.has_blocks {
+        if self.theory.has_blocks || self.is_history(program) {
             self.mentions.add_protocol(span);
         }
         Ok(Norm { premise, program, done, text: print_program(self.terms(), program), span })

@@ -92,7 +92,20 @@ impl Grounder<'_> {
 
     /// The notes, carried over to the basic states in which claims about the protocol are kept.
     pub(crate) fn take_notation(&mut self) -> Notation {
-        let Some(Notes { notation: written, .. }) = self.notes.take() else { return Notation::default() };
+        let Some(Notes { notation: mut written, .. }) = self.notes.take() else { return Notation::default() };
+        let mut comparisons: Vec<(Formula, Formula)> =
+            self.deferred.comparisons.iter().map(|(&from, &to)| (from, to)).collect();
+        comparisons.sort_unstable();
+        let before: Notation = written.clone();
+        for (from, to) in comparisons.into_iter().filter(|(from, to)| from != to) {
+            written.copy(&before, from.into(), to.into());
+            if let Some(Generated::Comparison(text, _)) = self.vocabulary.origin(from) {
+                written.abbreviate(
+                    to.into(),
+                    Abbreviation { head: "".into(), text: text.as_str().into(), row: Row::Prefix },
+                );
+            }
+        }
         let mut notation: Notation = written.clone();
         let lowerings = self.protocol.iter().flat_map(|protocol| &protocol.lowering);
         let mut lowerings: Vec<(&Formula, &Formula)> = lowerings.collect();

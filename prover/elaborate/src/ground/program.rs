@@ -3,7 +3,7 @@
 use anml_kernel::{Action, Formula, Program, ProgramNode, Symbol, deep};
 use anml_syntax::Span;
 
-use super::grounder::{Binding, Grounder};
+use super::grounder::{Binding, Context, Grounder};
 use super::mentions::ActionUse;
 use crate::fault::{Elaborated, fail};
 use crate::names::builtin::Builtin;
@@ -13,9 +13,18 @@ impl<'a> Grounder<'a> {
     pub(crate) fn program(&mut self, id: ProgramId) -> Elaborated<Program> {
         let located = &self.theory.expressions[id];
         self.meter.spend(1, located.site)?;
-        let program: Program = deep(|| self.program_at(&located.node, located.site))?;
+        let mut ground = |this: &mut Self| deep(|| this.program_at(&located.node, located.site));
+        let program: Program = match self.context.is_run && !self.context.is_name {
+            true => self.without_assumptions(|this| this.program_by_cases(&mut ground))?,
+            false => ground(self)?,
+        };
         self.note_program(id, program);
         Ok(program)
+    }
+
+    /// Grounds the program of a box or the like.
+    pub(crate) fn run(&mut self, id: ProgramId) -> Elaborated<Program> {
+        self.in_context(Context { is_run: true, ..self.context }, |this| this.program(id))
     }
 
     fn program_at(&mut self, program: &typed::Program, site: Span) -> Elaborated<Program> {
@@ -59,7 +68,7 @@ impl<'a> Grounder<'a> {
     }
 
     fn performer(&mut self, performer: Option<DataId>) -> Elaborated<Option<Symbol>> {
-        let performer: Option<Symbol> = performer.map(|performer| self.name(performer)).transpose()?;
+        let performer: Option<Symbol> = performer.map(|performer| self.party_name(performer)).transpose()?;
         performer.into_iter().for_each(|performer| self.note_party(Role::Sender, performer));
         Ok(performer)
     }
@@ -84,8 +93,8 @@ impl<'a> Grounder<'a> {
         Ok(self.mention_action(performed, site))
     }
 
-    /// The actions of a program that is a choice of them.
-    pub(crate) fn options_of(&self, program: Program, span: Span) -> Elaborated<Vec<Program>> {
+    /// The actions of a program, if it is a choice of them.
+    pub(super) fn single_actions(&self, program: Program) -> Option<Vec<Program>> {
         let (mut pending, mut actions): (Vec<Program>, Vec<Program>) = (vec![program], Vec::new());
         while let Some(part) = pending.pop() {
             match self.vocabulary.terms.program_node(part) {
@@ -93,16 +102,16 @@ impl<'a> Grounder<'a> {
                 ProgramNode::Choice(options) => pending.extend(options.iter().rev()),
                 // This is what `any` makes of an empty group.
                 ProgramNode::Test(Formula::FALSE) => {}
-                _ => {
-                    return fail(
-                        span,
-                        "expected an action, or a choice of actions",
-                        "write `i.a`, or `i.a + i.b`",
-                    );
-                }
+                _ => return None,
             }
         }
-        Ok(actions)
+        Some(actions)
+    }
+
+    pub(crate) fn options_of(&self, program: Program, span: Span) -> Elaborated<Vec<Program>> {
+        let refusal =
+            || fail(span, "expected an action, or a choice of actions", "write `i.a`, or `i.a + i.b`");
+        self.single_actions(program).map_or_else(refusal, Ok)
     }
 
     pub(crate) fn actions(&mut self, id: ProgramId) -> Elaborated<Vec<Program>> {

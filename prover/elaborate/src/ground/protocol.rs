@@ -1,13 +1,17 @@
 //! A compiled protocol, as formulas about it need it.
 
-use anml_kernel::{Formula, Program, Protocol};
+use std::sync::Arc;
+
+use anml_kernel::{Formula, Program, System};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::hazard::Hazard;
 use crate::statechart::Statechart;
 use crate::typed::expressions::LabelId;
 
 pub(crate) struct CompiledProtocol {
-    pub(crate) kernel: Protocol,
+    pub(crate) kernel: Arc<System>,
+    pub(crate) hazards: Vec<Hazard>,
     pub(crate) statechart: Statechart,
     /// Replaces derived states and `start` by formulas over the basic states.
     pub(crate) lowering: FxHashMap<Formula, Formula>,

@@ -1,6 +1,6 @@
 //! Grounds the built-in formulas about the runs of a protocol or of agents.
 
-use anml_kernel::{DefinedAtom, Formula, Node, Program, ProgramNode, Property, Symbol};
+use anml_kernel::{Formula, Node, Program, ProgramNode};
 use anml_syntax::Span;
 
 use super::grounder::{Context, Grounder, Stage};
@@ -9,9 +9,7 @@ use crate::fault::{Elaborated, Fault, fail};
 use crate::names::builtin::Builtin;
 use crate::print::print_program;
 use crate::typed::declarations::Closed;
-use crate::typed::expressions::{
-    AboutRuns, AgentProperty, DataId, Event, EventId, FormulaId, ProgramId, RuleProperty, Standard,
-};
+use crate::typed::expressions::{AboutRuns, DataId, Event, EventId, FormulaId, ProgramId, Standard};
 
 impl Grounder<'_> {
     pub(super) fn about_runs(&mut self, about: AboutRuns, site: Span) -> Elaborated<Formula> {
@@ -136,10 +134,10 @@ impl Grounder<'_> {
         Ok(if is_plain { self.spelling(operator) } else { self.deferred(operator) })
     }
 
-    fn defined_atom(&mut self, origin: Generated, text: String, definition: DefinedAtom) -> Formula {
-        let atom: Formula = self.vocabulary.generated(origin, |_| text);
-        self.agents.system.defined_atoms.insert(atom, definition);
-        atom
+    /// The atom that says that an action is due.
+    pub(crate) fn due_atom(&mut self, action: Program) -> Formula {
+        self.vocabulary
+            .generated(Generated::Due(action), |terms| format!("due({})", print_program(terms, action)))
     }
 
     fn due(&mut self, actions: ProgramId, site: Span) -> Elaborated<Formula> {
@@ -149,8 +147,10 @@ impl Grounder<'_> {
         self.mentions.add_system(site);
         let mut each: Vec<Formula> = Vec::new();
         for action in self.actions(actions)? {
-            let text = format!("due({})", print_program(self.terms(), action));
-            each.push(self.defined_atom(Generated::Due(action), text, DefinedAtom::Due(action)));
+            let atom: Formula = self.due_atom(action);
+            // Unless a command makes it due, it never is.
+            self.deferred.of_agents.entry(atom).or_insert(Formula::FALSE);
+            each.push(atom);
         }
         Ok(self.terms().any(each))
     }
@@ -248,97 +248,10 @@ impl Grounder<'_> {
             }
         }
     }
-
-    fn property_of_rules(&mut self, property: RuleProperty, site: Span) -> Elaborated<Formula> {
-        let name: &str = Builtin::OfRules(property).name();
-        self.mentions.add_system(site);
-        match &self.theory.protocol {
-            Some(protocol) if protocol.closed_by_replies.is_some() || property == RuleProperty::Shallow => {}
-            None if property == RuleProperty::Shallow => return needs_protocol(name, site),
-            _ => {
-                let message = format!("`{name}` is about `reply` rules, and this theory has none");
-                return fail(site, message, "for other rules, ask for `well-defined`");
-            }
-        }
-        let defined: Property = match property {
-            RuleProperty::Initiated => Property::Initiated,
-            RuleProperty::Matching => Property::Matching,
-            RuleProperty::Alternating => Property::Alternating,
-            RuleProperty::DistinctTriggers => Property::DistinctTriggers,
-            RuleProperty::Shallow => Property::Shallow,
-            RuleProperty::WellFormed => {
-                let parts = [
-                    RuleProperty::Initiated,
-                    RuleProperty::Matching,
-                    RuleProperty::Alternating,
-                    RuleProperty::DistinctTriggers,
-                ];
-                let each: Vec<Formula> = parts
-                    .into_iter()
-                    .map(|part| self.property_of_rules(part, site))
-                    .collect::<Elaborated<_>>()?;
-                return Ok(self.terms().all(each));
-            }
-        };
-        Ok(self.defined_atom(Generated::Property(defined), name.to_owned(), DefinedAtom::Property(defined)))
-    }
-
-    fn property_of_agents(
-        &mut self,
-        property: AgentProperty,
-        agents: DataId,
-        site: Span,
-    ) -> Elaborated<Formula> {
-        self.mentions.add_system(site);
-        if self.theory.protocol.is_none() && property != AgentProperty::Deterministic {
-            return needs_protocol(Builtin::OfAgent(property).name(), site);
-        }
-        let span: Span = self.theory.expressions[agents].span;
-        let agents: Vec<Symbol> = self.names(agents)?;
-        let each = agents.into_iter().map(|agent| self.property_of_agent(property, agent, span));
-        let each: Vec<Formula> = each.collect::<Elaborated<_>>()?;
-        Ok(self.terms().all(each))
-    }
-
-    pub(crate) fn property_of_agent(
-        &mut self,
-        property: AgentProperty,
-        agent: Symbol,
-        span: Span,
-    ) -> Elaborated<Formula> {
-        let name: &str = self.vocabulary.terms.name(agent);
-        let block: usize = match self.agents.blocks.get(&agent) {
-            Some(&block) => block,
-            None if self.has_errors => return Err(Fault::Reported),
-            None => {
-                return fail(
-                    span,
-                    format!("`{name}` has no block"),
-                    format!("say what it does under `agent {name}`"),
-                );
-            }
-        };
-        let defined: Property = match property {
-            AgentProperty::Fits => Property::Fits(block),
-            AgentProperty::Covers => Property::Covers(block),
-            AgentProperty::Conforms => Property::Conforms(block),
-            AgentProperty::Exhaustive => Property::Exhaustive(block),
-            AgentProperty::Robust => Property::Robust(block),
-            AgentProperty::Deterministic => Property::Deterministic(block),
-            AgentProperty::Competent => Property::Competent(block),
-        };
-        let text = format!("{}({name})", Builtin::OfAgent(property).name());
-        Ok(self.defined_atom(Generated::Property(defined), text, DefinedAtom::Property(defined)))
-    }
 }
 
 fn not_in_rule<T>(name: &str, span: Span) -> Elaborated<T> {
     fail(span, format!("`{name}` cannot stand in a rule"), "state it as a `theorem`")
-}
-
-fn needs_protocol<T>(name: &str, span: Span) -> Elaborated<T> {
-    let message = format!("`{name}` is about a protocol, and this theory has none");
-    fail(span, message, "add `reply` rules, or import a protocol")
 }
 
 fn ask_for_diamond<T>(span: Span, message: &str) -> Elaborated<T> {

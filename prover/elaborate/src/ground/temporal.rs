@@ -1,15 +1,16 @@
 //! Spells out knowledge, the temporal operators and `legal` as formulas of dynamic logic, and
 //! rewrites a formula about runs over what the kernel keeps in a state.
 
-use anml_kernel::{DefinedAtom, Formula, Node, Program, ProgramNode, Symbol, Terms, deep};
+use anml_kernel::{Formula, Node, Program, ProgramNode, Symbol, Terms};
 use anml_syntax::Span;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::grounder::Grounder;
 use super::vocabulary::{Coming, Generated, MAX_SPELLING_BYTES, Temporal};
-use crate::cast::RemarkKind;
+use crate::cast::{Checked, RemarkKind};
 use crate::fault::{Elaborated, fail};
+use crate::fold::settle;
 use crate::print::{print_formula, print_program};
 
 impl Grounder<'_> {
@@ -35,30 +36,45 @@ impl Grounder<'_> {
     /// Beside agents, a run starts in one of the system's first states.
     pub(crate) fn start_with_agents(&mut self) {
         let first: Formula = self.vocabulary.first();
-        self.agents.system.defined_atoms.insert(first, DefinedAtom::Initial);
+
         let (initial, start) = (self.vocabulary.initial(), self.vocabulary.start());
         self.deferred.spellings.insert(initial, first);
         self.deferred.spellings.extend(self.theory.protocol.is_none().then_some((start, first)));
     }
 
-    /// Rewrites a formula over the basic states, with its temporal operators spelt out.
-    pub(crate) fn lower(&mut self, formula: Formula) -> Formula {
+    /// Rewrites a formula over the bits, with its temporal operators spelt out. It may still have undefined parts.
+    pub(crate) fn spell_out(&mut self, formula: Formula) -> Formula {
         for (operator, atom) in std::mem::take(&mut self.deferred.pending) {
             let operator: Temporal = self.with_operands_spelt(operator);
             let spelt: Formula = self.spelling(operator);
             self.deferred.spellings.insert(atom, spelt);
         }
         let formula: Formula = self.spelt_out(formula);
-        match &mut self.protocol {
-            Some(protocol) => self.vocabulary.terms.substitute(formula, &mut protocol.lowering),
-            None => formula,
+        let mut formula: Formula = self.with_comparisons_spelt(formula);
+        let of_protocol = self.protocol.iter_mut().map(|protocol| &mut protocol.lowering);
+        for replaced in
+            of_protocol.chain([&mut self.deferred.of_agents]).filter(|replaced| !replaced.is_empty())
+        {
+            formula = self.vocabulary.terms.substitute(formula, replaced);
         }
+        formula
     }
 
-    /// Lowers a formula, and refuses a `does` that no temporal operator has taken.
-    pub(crate) fn lower_claim(&mut self, formula: Formula) -> Elaborated<Formula> {
-        let lowered: Formula = self.lower(formula);
-        match self.does_atoms(lowered).first() {
+    /// Lowers a formula on which no verdict rests but its own. It is false where it has no value.
+    pub(crate) fn lower(&mut self, formula: Formula) -> Formula {
+        self.lower_histories(formula);
+        self.checked(formula, &mut Self::spell_out).formula
+    }
+
+    /// Lowers a formula about runs. It refuses a `does` that no temporal operator has taken, and a `done` that no
+    /// history has.
+    pub(crate) fn lower_checked(&mut self, formula: Formula, span: Span) -> Elaborated<Checked> {
+        if !self.lower_histories(formula) {
+            let help = "a run's history is which actions have happened: write `done(a) & done(b)`, or keep the order in a variable";
+            return fail(span, "here `done` takes an action, or a choice of actions", help);
+        }
+        let lowered: Checked = self.checked(formula, &mut Self::spell_out);
+        match self.does_atoms(lowered.formula).first() {
             Some((atom, _)) => fail(
                 self.deferred.does_sites[atom],
                 "`does` is about the coming step, so it stands only right under `always`, `eventually`, `unless` or `until`",
@@ -68,28 +84,36 @@ impl Grounder<'_> {
         }
     }
 
-    /// Lowers a formula for the system of agents, whose history is which single actions have happened.
-    pub(crate) fn lower_for_system(&mut self, formula: Formula, span: Span) -> Elaborated<Formula> {
-        let lowered: Formula = self.lower_claim(formula)?;
-        for atom in self.terms().atoms([lowered]) {
-            if let Node::Done(program) = *self.terms().node(atom) {
-                let Ok(actions) = self.options_of(program, span) else {
-                    let help = "an agent's history is which actions have happened: write `done(a) & done(b)`, or keep the order in a variable";
-                    return fail(span, "here `done` takes an action, or a choice of actions", help);
-                };
-                let each: Vec<Formula> =
-                    actions.into_iter().map(|action| self.terms().formula(Node::Done(action))).collect();
-                let any: Formula = self.terms().any(each);
-                self.deferred.histories.insert(atom, any);
-            }
-        }
-        Ok(self.vocabulary.terms.substitute(lowered, &mut self.deferred.histories))
+    /// Lowers a claim or a part of one, and notes where it has no value.
+    pub(crate) fn lower_claim(&mut self, formula: Formula, span: Span) -> Elaborated<Formula> {
+        let Checked { formula, hazards } = self.lower_checked(formula, span)?;
+        self.findings.hazards.extend(hazards);
+        Ok(formula)
     }
 
-    /// Lowers a part of a claim that has been lowered for the system.
-    pub(crate) fn lower_part(&mut self, formula: Formula) -> Formula {
-        let lowered: Formula = self.lower(formula);
-        self.vocabulary.terms.substitute(lowered, &mut self.deferred.histories)
+    /// Has each `done` of a choice lowered to those of its actions. Returns `false` if a `done` is of neither.
+    fn lower_histories(&mut self, formula: Formula) -> bool {
+        let spelt: Formula = self.spell_out(formula);
+        let mut choices: Vec<(Formula, Formula)> = Vec::new();
+        for atom in self.terms().atoms([spelt]) {
+            if let Node::Done(program) = *self.terms().node(atom)
+                && self.terms().as_action(program).is_none()
+            {
+                let Some(actions) = self.single_actions(program) else { return false };
+                let each: Vec<Formula> =
+                    actions.into_iter().map(|it| self.terms().formula(Node::Done(it))).collect();
+                choices.push((atom, self.terms().any(each)));
+            }
+        }
+        if !choices.is_empty() {
+            // What was remembered of the formulas over those atoms no longer holds.
+            let terms: &Terms = &self.vocabulary.terms;
+            self.deferred
+                .of_agents
+                .retain(|&known, _| matches!(terms.node(known), Node::Atom(_) | Node::Done(_)));
+            self.deferred.of_agents.extend(choices);
+        }
+        true
     }
 
     fn spelt_out(&mut self, formula: Formula) -> Formula {
@@ -145,9 +169,9 @@ impl Grounder<'_> {
     }
 
     /// The program that leads to every reachable state that looks the same to `agent`.
-    pub(crate) fn looks_alike(&mut self, agent: Symbol) -> Program {
+    fn looks_alike(&mut self, agent: Symbol) -> Program {
         let view: Program = self.vocabulary.generated_action(agent, "(view)");
-        self.agents.system.views.insert(view, agent);
+        self.agents.cast.views.insert(view, agent);
         self.terms().program(ProgramNode::Star(view))
     }
 
@@ -231,23 +255,6 @@ fn choice(terms: &mut Terms, options: Vec<Program>) -> Program {
         [only] => only,
         _ => terms.program(ProgramNode::Choice(options.into())),
     }
-}
-
-/// Puts in the `values` of atoms outside modal operators, and folds constants away. The map also
-/// remembers the results.
-pub(super) fn settle(
-    terms: &mut Terms,
-    formula: Formula,
-    values: &mut FxHashMap<Formula, Formula>,
-) -> Formula {
-    let unsigned: Formula = formula.unsigned();
-    if !values.contains_key(&unsigned) {
-        let Node::And(operands) = terms.node(unsigned).clone() else { return formula };
-        let operands: Vec<Formula> =
-            operands.iter().map(|&operand| deep(|| settle(terms, operand, values))).collect();
-        values.insert(unsigned, terms.all(operands));
-    }
-    values[&unsigned].negated_if(formula.is_negated())
 }
 
 fn text_of(terms: &Terms, operator: Temporal) -> String {

@@ -3,10 +3,11 @@
 //! The kernel knows an atom by its spelling. Here each spelling belongs to one symbol or one built-in,
 //! and nothing is ever read off a spelling.
 
-use anml_kernel::{Action, Argument, Formula, Program, ProgramNode, Property, Symbol, Terms};
+use anml_kernel::{Action, Argument, Formula, Program, ProgramNode, Symbol, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::names::builtin::Builtin;
+use crate::typed::expressions::{AgentProperty, RuleProperty};
 use crate::typed::symbols::{ActId, ActionId, Family, Symbols};
 use crate::typed::value::{Member, Members};
 
@@ -27,11 +28,27 @@ pub(crate) enum Generated {
     /// With `reply` rules: this was the last message.
     After(Program),
     Due(Program),
+    /// An action is due, exempt from the protocol or not, where it can be due in both ways.
+    DueAs(Program, bool),
     Does(Coming),
     Deferred(Temporal),
-    Property(Property),
-    /// A comparison of variables, by its canonical text.
-    Comparison(String),
+    Property(Question),
+    /// A comparison, by its text and by what it says of the bits.
+    Comparison(String, Formula),
+    /// A bit of the variable at some position.
+    Bit(usize, usize),
+    /// `x := E`, while its effect is read.
+    Assignment(usize),
+    /// What a term is where it has no value.
+    Undefined(usize),
+}
+
+/// What may be asked of a whole theory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Question {
+    OfRules(RuleProperty),
+    OfAgent(AgentProperty, usize),
+    Reachable(Formula),
 }
 
 /// An operator whose form depends on all the moves and actions. It may stand in a message, which is
@@ -170,6 +187,20 @@ impl<'a> Vocabulary<'a> {
 
     pub(crate) fn is_message(&self, program: Program) -> bool {
         self.act(program).is_some_and(|act| self.symbols[act].is_message)
+    }
+
+    /// The agents in the first argument of an action.
+    pub(crate) fn receivers(&mut self, action: Program) -> Vec<Symbol> {
+        let Some(&Argument::Name(first)) = self.terms.as_action(action).and_then(|it| it.arguments.first())
+        else {
+            return Vec::new();
+        };
+        let members: Members = self.members(first).clone();
+        members
+            .iter()
+            .filter(|member| matches!(member, Member::Agent(_)))
+            .map(|&it| self.name_of_one(it))
+            .collect()
     }
 
     pub(crate) fn is_not_understood(&self, program: Program) -> bool {

@@ -1,41 +1,50 @@
 //! Gathers what the passes have made into a frozen theory.
 
-use anml_kernel::{AgentSystem, Protocol, Rejection, Symbol, Terms};
+use std::sync::{Arc, OnceLock};
+
+use anml_kernel::{Formula, Rejection, Symbol, System, Terms};
 use anml_syntax::Span;
 use rustc_hash::FxHashMap;
 
-use super::agents::finish_system;
 use super::claims::Claims;
 use super::laws::{Laws, Variant};
 use crate::fault::{Elaborated, fail};
 use crate::ground::grounder::Grounder;
+use crate::notation::Notation;
 use crate::theory::{Act, Claim, Group, SessionNames, Theory};
 use crate::typed::declarations::TypedTheory;
 use crate::typed::expressions::Clause;
 use crate::typed::symbols::{Constant, Symbols};
 use crate::typed::value::{Member, Value};
+use crate::variables::Variables;
 
 /// The parts that the kernel's theory has whichever groups its schemas cover.
 #[derive(Clone)]
 struct Common {
     terms: Terms,
-    protocol: Option<Protocol>,
-    system: Option<AgentSystem>,
+    protocol: Option<Arc<System>>,
 }
 
 pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> Elaborated<Theory> {
     let typed: &TypedTheory = grounder.theory;
     let symbols: &Symbols = &typed.symbols;
-    let notation = grounder.take_notation();
-    let system: Option<AgentSystem> = finish_system(&mut grounder);
+    for (formula, remark) in std::mem::take(&mut grounder.agents.remarks) {
+        let lowered: Formula = grounder.lower(formula);
+        grounder.agents.cast.remarks.entry(lowered).or_insert(remark);
+    }
+    let mut notation: Notation = grounder.take_notation();
+    let variables: Arc<Variables> = Arc::new(std::mem::take(&mut grounder.agents.variables));
+    notation.variables = Arc::clone(&variables);
     let has_schemas = laws.variants.iter().any(|variant| !variant.schemas.is_empty());
     let believers = symbols.agents_in_use().filter(|_| has_schemas).map(Member::Agent);
     let believers: Vec<Symbol> = believers.map(|agent| grounder.vocabulary.name_of_one(agent)).collect();
     let members: FxHashMap<Symbol, Vec<usize>> = members(&grounder);
     let acts: Vec<Act> = acts(&grounder);
+    let hazards =
+        grounder.protocol.as_mut().map_or(Vec::new(), |compiled| std::mem::take(&mut compiled.hazards));
     let (protocol, statechart) =
         grounder.protocol.map(|compiled| (compiled.kernel, compiled.statechart)).unzip();
-    let common = Common { terms: grounder.vocabulary.terms, protocol, system };
+    let common = Common { terms: grounder.vocabulary.terms, protocol };
 
     let (own, others): (&Variant, &[Variant]) = (&laws.variants[0], &laws.variants[1..]);
     let variant_kernels: Vec<Result<anml_kernel::Theory, Rejection>> =
@@ -54,7 +63,11 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
         labels: laws.labels(own),
         believers,
         statechart,
-        cast: grounder.agents.cast,
+        cast: Arc::new(grounder.agents.cast),
+        variables,
+        hazards,
+        staging: None,
+        systems: grounder.agents.scenarios.into_iter().map(|scenario| (scenario, OnceLock::new())).collect(),
         agents: symbols.agents_in_use().map(|agent| symbols[agent].name.to_string()).collect(),
         members,
         groups: constants(symbols).filter_map(|constant| group(symbols, constant)).collect(),
@@ -87,28 +100,19 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
 fn kernel(common: Common, laws: &Variant) -> Result<anml_kernel::Theory, Rejection> {
     let axioms = laws.axioms.iter().map(|axiom| axiom.law).collect();
     let schemas = laws.schemas.iter().map(|schema| schema.law.clone()).collect();
-    let theory = anml_kernel::Theory::new(common.terms.with_clauses(laws.clauses.clone()), axioms, schemas)?
-        .with_protocol(common.protocol);
-    match common.system {
-        Some(system) => theory.with_agents(system),
-        None => Ok(theory),
-    }
+    let theory = anml_kernel::Theory::new(common.terms.with_clauses(laws.clauses.clone()), axioms, schemas)?;
+    let Some(protocol) = common.protocol else { return Ok(theory) };
+    theory.with_system(theory.terms().clone(), protocol)
 }
 
-/// The kernel has refused the theory. Its only parts that a user can get so wrong are the blocks.
+/// The kernel has refused the laws.
 fn refusal<T>(typed: &TypedTheory, rejection: &Rejection) -> Elaborated<T> {
-    let blocks = typed.blocks.iter().map(|block| typed.expressions[block.agents].span);
-    let others = typed
-        .protocol
-        .iter()
-        .map(|protocol| protocol.span)
-        .chain(typed.schemas.iter().map(|schema| schema.span));
     let axioms = typed.axioms.iter().map(|axiom| typed.expressions[axiom.body].span);
-    let place: Option<Span> = blocks.chain(others).chain(axioms).next();
+    let place: Option<Span> = typed.schemas.iter().map(|schema| schema.span).chain(axioms).next();
     fail(
-        place.expect("the kernel refuses no empty theory"),
+        place.expect("the kernel refuses no theory without laws"),
         rejection.to_string(),
-        "check the `agent` blocks",
+        "check the axioms and schemas",
     )
 }
 
@@ -127,7 +131,7 @@ fn members(grounder: &Grounder<'_>) -> FxHashMap<Symbol, Vec<usize>> {
         Member::Agent(agent) => {
             Some(&grounder.theory.symbols[agent]).filter(|agent| agent.is_in_use).map(|agent| agent.rank)
         }
-        Member::Number(_) => None,
+        Member::Number(_) | Member::Word(_) => None,
     };
     grounder
         .vocabulary

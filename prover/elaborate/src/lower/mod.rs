@@ -8,6 +8,7 @@ mod compare;
 mod laws;
 mod protocol;
 mod runs;
+mod settings;
 
 use anml_syntax::{FileId, Sources};
 
@@ -45,12 +46,13 @@ pub(crate) fn lower(
     let meter = Meter::new(options.max_expansion, options.stop);
     let mut grounder = Grounder::new(theory, sources, meter, options.keeps_notation);
     lower_runs(&mut grounder, errors);
-    let claims: Claims = match purpose {
+    let mut claims: Claims = match purpose {
         Purpose::Check { main } => claims::of_file(&mut grounder, main, &options.only, errors),
         Purpose::Prove => claims::written(&mut grounder, errors),
         Purpose::Reach => claims::unreachable(&mut grounder, errors),
     };
 
+    claims.choose_systems(&mut grounder);
     let laws: Laws = laws::lower_laws(&mut grounder, &claims.settings(), errors);
     if !errors.is_empty() {
         return None;

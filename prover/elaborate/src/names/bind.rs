@@ -89,6 +89,29 @@ impl<'a, 't> Binder<'a, 't> {
         Ok(Bound { parameters, mentioned: self.mentioned })
     }
 
+    /// Makes variables of the arguments of a trigger that are new names. Its first argument is no such one, since
+    /// that is the receiver, and a slip there would go unseen.
+    pub(crate) fn received_names(&mut self, trigger: ExprId) {
+        let (Expr::Performed { arguments, .. } | Expr::Name(_, arguments)) = self.scope.tree.expr(trigger)
+        else {
+            return;
+        };
+        let mut positions: Vec<usize> = Vec::new();
+        for (position, &argument) in arguments.iter().enumerate().skip(1) {
+            if let Expr::Name(name, inner) = self.scope.tree.expr(argument)
+                && inner.is_empty()
+                && !self.is_variable(&name.text)
+                && !self.setting.own_variables.contains(&&*self.scope.full_name(name.span.file, &name.text))
+                && let Meaning { thing: None, action: None, builtin } = self.meaning(name)
+                && builtin != Some(Builtin::Start)
+            {
+                self.push_variable(name);
+                positions.push(position);
+            }
+        }
+        self.scope.received.insert(trigger, positions);
+    }
+
     fn is_variable(&self, name: &str) -> bool {
         self.by_name.get(name).is_some_and(|positions| !positions.is_empty())
     }
@@ -252,7 +275,7 @@ impl<'a, 't> Binder<'a, 't> {
             (_, Some(act)) if position != Position::Formula => {
                 symbols[act].sorts.iter().copied().map(Position::of).collect()
             }
-            (Meaning { thing: None, action, builtin: Some(builtin) }, _)
+            (Meaning { thing: None | Some(Thing::Word(_)), action, builtin: Some(builtin) }, _)
                 if action.is_none() || position != Position::Program =>
             {
                 argument_positions(builtin)
@@ -266,6 +289,7 @@ fn argument_positions(builtin: Builtin) -> Vec<Position> {
     match builtin {
         Builtin::Feasible | Builtin::Justified => vec![Position::Label],
         Builtin::NoneOf
+        | Builtin::Count
         | Builtin::Reachable
         | Builtin::Always
         | Builtin::Eventually
@@ -274,7 +298,12 @@ fn argument_positions(builtin: Builtin) -> Vec<Position> {
         | Builtin::Until => vec![Position::Formula],
         Builtin::Does => vec![Position::Event],
         Builtin::Committed | Builtin::Obliged => vec![Position::Formula, Position::Program],
-        Builtin::Illegal | Builtin::Sincere | Builtin::Effective | Builtin::OfAgent(_) => {
+        Builtin::Illegal
+        | Builtin::Size
+        | Builtin::Times
+        | Builtin::Sincere
+        | Builtin::Effective
+        | Builtin::OfAgent(_) => {
             vec![Position::Data]
         }
         _ => vec![Position::Program],
@@ -295,6 +324,7 @@ fn operand_positions(expr: &Expr, outer: Position) -> Vec<Position> {
         | Expr::Binary(Operator::Iff | Operator::Implies, ..) => vec![Position::Formula],
         Expr::Box(..) | Expr::Diamond(..) => vec![Position::Program, Position::Formula],
         Expr::Attitude(..) => vec![Position::Data, Position::Formula],
+        Expr::Binary(Operator::Assign, ..) => vec![Position::Unknown],
         _ => vec![Position::Data],
     }
 }

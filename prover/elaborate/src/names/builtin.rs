@@ -11,6 +11,9 @@ pub(crate) enum Builtin {
     Halts,
     Clause(Clause),
     Party(Role),
+    Count,
+    Size,
+    Times,
     Start,
     Step,
     Reachable,
@@ -58,6 +61,9 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("RE", Builtin::Clause(Clause::Effect)),
     ("sender", Builtin::Party(Role::Sender)),
     ("receiver", Builtin::Party(Role::Receiver)),
+    ("count", Builtin::Count),
+    ("size", Builtin::Size),
+    ("times", Builtin::Times),
     ("stop", Builtin::Stop),
     ("skip", Builtin::Skip),
     ("illegal", Builtin::Illegal),
@@ -93,6 +99,10 @@ pub fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
 impl Builtin {
     pub(crate) fn named(wanted: &str) -> Option<Self> {
         BUILTINS.iter().find(|&&(name, _)| name == wanted).map(|&(_, builtin)| builtin)
+    }
+
+    pub(crate) fn is_data(self) -> bool {
+        matches!(self, Self::Party(_) | Self::Count | Self::Size | Self::Times)
     }
 
     pub(crate) fn name(self) -> &'static str {

@@ -24,7 +24,12 @@ pub(super) fn undeclared(
         let candidates = scope.visible_names(name.span.file).chain(variables.iter().copied());
         nearest(&name.text, candidates).map(|other| format!("did you mean `{other}`?"))
     };
+    let of_block = || {
+        let help = format!("it is a variable of a block: write `i.{}`, where `i` is the agent", name.text);
+        scope.symbols.variable_names.contains(&name.text).then_some(help)
+    };
     let help: String = missing_space(scope, name, variables)
+        .or_else(of_block)
         .or_else(|| declared_elsewhere(scope, name))
         .or_else(|| suggests.then(|| under_alias(scope, name)).flatten())
         .or_else(|| suggests.then(similar).flatten())
@@ -37,11 +42,20 @@ fn missing_space(scope: &Scope<'_>, name: &Name, variables: &[&str]) -> Option<S
     let is_data = |part: &str| {
         part.parse::<i64>().is_ok()
             || variables.contains(&part)
-            || matches!(scope.meaning(name.span.file, part).thing, Some(Thing::Agent(_) | Thing::Constant(_)))
+            || scope.symbols.variable_names.contains(part)
+            || match scope.meaning(name.span.file, part).thing {
+                Some(Thing::Family(family)) => scope.symbols[family].range.is_some(),
+                other => matches!(other, Some(Thing::Agent(_) | Thing::Constant(_))),
+            }
     };
     let mut differences = text.match_indices('-').take(16).map(|(at, _)| (&text[..at], &text[at + 1..]));
     if let Some((left, right)) = differences.find(|&(left, right)| is_data(left) && is_data(right)) {
         return Some(format!("a hyphen is part of a name; for a difference, write `{left} - {right}`"));
+    }
+    if let Some((left, right)) =
+        text.split_once(ALIAS_SEPARATOR).filter(|&(left, right)| is_data(left) && is_data(right))
+    {
+        return Some(format!("a slash is part of a name; for a quotient, write `{left} / {right}`"));
     }
     let operator: usize = ["B_", "I_", "E_"].iter().filter_map(|operator| text.find(operator)).min()?;
     (operator > 0).then(|| format!("put a space before `{}`", &text[operator..]))
@@ -73,7 +87,7 @@ fn how_to_declare(scope: &Scope<'_>, text: &str, position: Position) -> String {
     match position {
         Position::Program => format!("declare it first: `actions {text}`"),
         Position::Data => {
-            format!("declare it first, with `agents` or `param`, or bind it: `forall {text} in …`")
+            format!("declare it first, with `agents`, `param` or `var`, or bind it: `forall {text} in …`")
         }
         _ if scope.outline.protocol.is_some() => format!("declare it first: `states {text}`"),
         _ => format!("declare it first: `atoms {text}`"),

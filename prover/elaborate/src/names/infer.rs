@@ -57,6 +57,7 @@ impl Inference {
                     domains: vec![Members::default(); arity],
                     is_single: false,
                     is_in_use: false,
+                    range: None,
                 };
                 self.guesses.extend(scope.declare_family(name, false, family).ok().map(Guess::Family));
             }
@@ -136,7 +137,9 @@ fn is_meant(builtin: Builtin, scope: &Scope<'_>, position: Position, arity: usiz
     match builtin {
         Builtin::Null | Builtin::Abort => may_be_program,
         Builtin::NoneOf | Builtin::Done | Builtin::Halts | Builtin::Clause(_) => !is_program && arity > 0,
-        Builtin::Party(_) => matches!(position, Position::Data | Position::Unknown) && arity > 0,
+        Builtin::Party(_) | Builtin::Count | Builtin::Size | Builtin::Times => {
+            matches!(position, Position::Data | Position::Unknown) && arity > 0
+        }
         Builtin::Step => may_be_program && has_runs,
         Builtin::Stop | Builtin::Skip | Builtin::Illegal => has_runs,
         Builtin::Start if scope.outline.has_blocks => true,

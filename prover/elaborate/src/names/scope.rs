@@ -72,6 +72,8 @@ pub(crate) struct Scope<'t> {
     /// The text of each of the symbols' signatures.
     pub(crate) acts: Vec<&'t tree::Act>,
     pub(crate) references: FxHashMap<ExprId, Reference>,
+    /// For each trigger, the positions of the arguments that are new names.
+    pub(crate) received: FxHashMap<ExprId, Vec<usize>>,
     pub(crate) outline: Outline<'t>,
     /// How many undeclared names have been met.
     pub(crate) undeclared_count: usize,
@@ -102,6 +104,7 @@ impl<'t> Scope<'t> {
             macros: Vec::new(),
             acts: Vec::new(),
             references: FxHashMap::default(),
+            received: FxHashMap::default(),
             outline: Outline::default(),
             undeclared_count: 0,
         }
@@ -187,6 +190,16 @@ impl<'t> Scope<'t> {
             self.symbols.families.push(family);
         }
         Ok(id)
+    }
+
+    /// A word is the same in every file that has it.
+    pub(crate) fn declare_word(&mut self, name: &Name, is_local: bool) -> Elaborated<Thing> {
+        let words: &mut Vec<Box<str>> = &mut self.symbols.words;
+        let word: usize = words.iter().position(|known| *known == name.text).unwrap_or_else(|| {
+            words.push(name.text.clone());
+            words.len() - 1
+        });
+        self.declare(name, is_local, Thing::Word(word))
     }
 
     pub(crate) fn declare_attitude(&mut self, name: &Name, is_local: bool) -> Elaborated<Thing> {

@@ -18,7 +18,9 @@ pub(crate) enum Thing {
     Family(FamilyId),
     Attitude(AttitudeId),
     Macro(MacroId),
+    /// A variable of a block. One of the protocol is a family.
     Variable(VariableName),
+    Word(usize),
     /// Its declaration has an error, which has been reported.
     Broken,
 }

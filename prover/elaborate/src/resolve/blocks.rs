@@ -1,14 +1,13 @@
 //! Checks the sorts in an `agent` block.
 
-use anml_syntax::tree::{self, ExprId};
+use anml_syntax::tree::{self, DeclarationKind, ExprId};
 
 use crate::fault::{Elaborated, Errors, fail};
 use crate::names::scope::Scope;
 use crate::sorts::EventPlace;
 use crate::sorts::checker::{BoundSort, Checker, Closure, Env, Output};
-use crate::typed::declarations::{Block, Command, DeclaredVariable, KnownAtoms};
+use crate::typed::declarations::{Block, Command, DeclaredVariable, KnownAtoms, Setting};
 use crate::typed::expressions::{DataId, DataSort, Formula, FormulaId};
-use crate::typed::symbols::VariableName;
 
 /// A command with an error is reported and left out, so that the others are still checked.
 pub(super) fn check_block(
@@ -25,14 +24,19 @@ pub(super) fn check_block(
     let env: Env = bind_agent(&mut checker, block);
     let knows = block.knows.iter().map(|&id| known_atoms(&mut checker, Closure { id, env }));
     let knows: Vec<KnownAtoms> = knows.collect::<Elaborated<_>>()?;
-    let variables =
-        block.variables.iter().map(|variable| declared_variable(scope, &mut checker, variable, env));
+    let variables = block.variables.iter().map(|variable| checker.declared_variable(variable, env));
     let variables: Vec<DeclaredVariable> = variables.collect::<Elaborated<_>>()?;
     let mut commands: Vec<Command> = Vec::new();
     for written in &block.commands {
         let mut checker = Checker::new(scope, output);
         let env: Env = bind_agent(&mut checker, block);
-        commands.extend(errors.keep(command(&mut checker, written, env)));
+        commands.extend(errors.keep(command(scope, &mut checker, written, env)));
+    }
+    let mut settings: Vec<Setting> = Vec::new();
+    for (written, _) in &block.settings {
+        let mut checker = Checker::new(scope, output);
+        let env: Env = bind_agent(&mut checker, block);
+        settings.extend(errors.keep(check_setting(&mut checker, written, env)));
     }
     Ok(Block {
         agents,
@@ -42,6 +46,7 @@ pub(super) fn check_block(
         knows,
         variables,
         commands,
+        settings,
     })
 }
 
@@ -65,29 +70,41 @@ fn known_atoms(checker: &mut Checker<'_, '_>, closure: Closure) -> Elaborated<Kn
     }
 }
 
-fn declared_variable(
-    scope: &Scope<'_>,
+/// Checks an `initially` or a `sees`.
+pub(super) fn check_setting(
     checker: &mut Checker<'_, '_>,
-    written: &tree::Variable,
-    env: Env,
-) -> Elaborated<DeclaredVariable> {
-    let tree::Family { name, domains } = &written.family;
-    let position = scope.symbols.variable_names.get_index_of(&name.text);
-    let mut set = |&id: &ExprId| checker.set(Closure { id, env });
-    Ok(DeclaredVariable {
-        name: VariableName(position.expect("the outline has the variables of all blocks")),
-        span: name.span,
-        domains: domains.iter().map(&mut set).collect::<Elaborated<_>>()?,
-        range: written.range.as_ref().map(set).transpose()?,
-    })
+    written: &DeclarationKind,
+    mut env: Env,
+) -> Elaborated<Setting> {
+    match written {
+        &DeclarationKind::Initially(id) => checker.formula(Closure { id, env }).map(Setting::Initially),
+        DeclarationKind::Sees(tree::Sees { member, agents, seen }) => {
+            let agents: DataId = checker.agents(Closure { id: *agents, env })?;
+            if member.is_some() {
+                env = checker.bind(BoundSort::Data(DataSort::AGENT), env);
+            }
+            let seen =
+                seen.iter().map(|&id| checker.formula(Closure { id, env })).collect::<Elaborated<_>>()?;
+            Ok(Setting::Sees { agents, binds: member.is_some(), seen })
+        }
+        _ => unreachable!("only these are settings"),
+    }
 }
 
-fn command(checker: &mut Checker<'_, '_>, written: &tree::Command, mut env: Env) -> Elaborated<Command> {
+fn command(
+    scope: &Scope<'_>,
+    checker: &mut Checker<'_, '_>,
+    written: &tree::Command,
+    mut env: Env,
+) -> Elaborated<Command> {
     let binders = checker.binders(&written.binders, &mut env)?;
+    let received: Vec<usize> = written.trigger.and_then(|trigger| scope.received.get(&trigger)).cloned().unwrap_or_default();
+    received.iter().for_each(|_| env = checker.bind(BoundSort::Data(DataSort::UNKNOWN), env));
     let at = |id: ExprId| Closure { id, env };
     Ok(Command {
         span: written.span,
         binders,
+        received,
         trigger: written.trigger.map(|id| checker.event(at(id), EventPlace::Trigger)).transpose()?,
         guard: written.guard.map(|id| checker.formula(at(id))).transpose()?,
         action: written.action.map(|id| checker.program(at(id))).transpose()?,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use anml_syntax::tree::{self, Declaration, DeclarationKind, Expr, ExprId, Name, Statement};
 use anml_syntax::{FileId, Span};
+use indexmap::IndexMap;
 
 use super::in_use::Uses;
 use crate::fault::{Elaborated, Errors, Fault};
@@ -26,6 +27,8 @@ pub(super) struct Declared<'t> {
     pub(super) broken_acts: Vec<ActId>,
     pub(super) closed: Option<Thing>,
     pub(super) closed_by_replies: Option<FamilyId>,
+    /// Where each variable of the protocol is first declared.
+    pub(super) variables: IndexMap<FamilyId, Span>,
     /// The symbols that were inferred, each with the declaration that first needed it.
     pub(super) guesses: Vec<(Guess, Span)>,
 }
@@ -58,6 +61,7 @@ fn only_declares(kind: &DeclarationKind) -> bool {
             | DeclarationKind::States(_)
             | DeclarationKind::Actions(_)
             | DeclarationKind::Attitudes(_)
+            | DeclarationKind::Variables(_)
     )
 }
 
@@ -180,6 +184,8 @@ impl<'a, 't> Declarer<'a, 't> {
         self.inference.is_in_rule = matches!(
             declaration.kind,
             DeclarationKind::Statement(Statement::Rule | Statement::Invariant, ..)
+                | DeclarationKind::Initially(_)
+                | DeclarationKind::Sees(_)
         );
         let read: Elaborated<()> = match &declaration.kind {
             DeclarationKind::Act(act) => self.act(act, is_local),
@@ -193,6 +199,10 @@ impl<'a, 't> Declarer<'a, 't> {
                 let closed = self.closed_by_replies(self.scope.tree.span(*body), is_local, applies);
                 closed.and_then(|()| if applies { self.statement(declaration) } else { Ok(()) })
             }
+            // The definitions of an import may mention the words of a block that it keeps to itself.
+            DeclarationKind::Agent(block) => (block.variables.iter())
+                .try_for_each(|variable| self.words(variable, block.member.as_ref(), is_local))
+                .and_then(|()| if applies { self.block(block) } else { Ok(()) }),
             _ if applies => self.statement(declaration),
             _ => return,
         };
@@ -243,7 +253,9 @@ impl<'a, 't> Declarer<'a, 't> {
                 let variables: Vec<&'t Name> = self.variables_of_meaning(state);
                 self.bind(variables, &[(state, Position::Formula), (body, Position::Formula)])
             }
-            DeclarationKind::Agent(ref block) => return self.block(block),
+            DeclarationKind::Initially(_) | DeclarationKind::Sees(_) => {
+                return self.setting(&declaration.kind, None, &[]);
+            }
             _ => unreachable!("imports and declarations of names are no statements"),
         }
         .map(drop)
@@ -254,7 +266,7 @@ impl<'a, 't> Declarer<'a, 't> {
     fn variables_of_meaning(&self, state: ExprId) -> Vec<&'t Name> {
         let is_data = |name: &Name| match self.scope.meaning(name.span.file, &name.text).thing {
             Some(Thing::Macro(id)) => self.scope.macros[id.0].parameters.is_empty(),
-            other => matches!(other, Some(Thing::Agent(_) | Thing::Constant(_))),
+            other => matches!(other, Some(Thing::Agent(_) | Thing::Constant(_) | Thing::Word(_))),
         };
         let variable = |argument: ExprId| match self.scope.tree.expr(argument) {
             Expr::Name(name, arguments) if arguments.is_empty() && !is_data(name) => Some(name),
@@ -263,17 +275,41 @@ impl<'a, 't> Declarer<'a, 't> {
         self.scope.tree.expr(state).children().filter_map(variable).collect()
     }
 
+    /// Binds an `initially` or a `sees`, which may stand in the block of a `member`.
+    fn setting(
+        &mut self,
+        setting: &'t DeclarationKind,
+        member: Option<&'t Name>,
+        own_variables: &[&'t str],
+    ) -> Elaborated<()> {
+        let mut binder = self.binder(own_variables);
+        binder.parameters(member);
+        match setting {
+            DeclarationKind::Initially(effect) => binder.expression(*effect, Position::Formula),
+            DeclarationKind::Sees(tree::Sees { member, agents, seen }) => {
+                binder.expression(*agents, Position::Data);
+                binder.parameters(member);
+                seen.iter().for_each(|&seen| binder.expression(seen, Position::Formula));
+            }
+            _ => unreachable!("only these are settings"),
+        }
+        binder.finish().map(|bound| self.mentioned.extend(bound.mentioned))
+    }
+
     fn block(&mut self, block: &'t tree::Block) -> Elaborated<()> {
         self.bind([], &[(block.agents, Position::Data)])?;
         self.mentioned.extend(self.scope.skip_of(block).map(Mentioned::Action));
         let known = block.knows.iter().map(|&atoms| (atoms, Position::Formula));
-        let sets =
-            block.variables.iter().flat_map(|variable| variable.family.domains.iter().chain(&variable.range));
-        let heading: Vec<(ExprId, Position)> = known.chain(sets.map(|&set| (set, Position::Data))).collect();
+        let sets = block.variables.iter().flat_map(tree::Variable::parts);
+        let heading: Vec<(ExprId, Position)> = known.chain(sets.map(|set| (set, Position::Data))).collect();
         let bound = self.bind(&block.member, &heading);
         let mut is_bound = self.errors.keep(bound).is_some();
         let own_variables: Vec<&'t str> =
             block.variables.iter().map(|variable| &*variable.family.name.text).collect();
+        for (setting, _) in &block.settings {
+            let bound = self.setting(setting, block.member.as_ref(), &own_variables);
+            is_bound &= self.errors.keep(bound).is_some();
+        }
         for command in &block.commands {
             let mut binder = self.binder(&own_variables);
             binder.parameters(&block.member);
@@ -281,6 +317,7 @@ impl<'a, 't> Declarer<'a, 't> {
                 binder.expression(variables.domain, Position::Data);
                 binder.parameters(&variables.names);
             }
+            command.trigger.iter().for_each(|&trigger| binder.received_names(trigger));
             command
                 .trigger
                 .iter()

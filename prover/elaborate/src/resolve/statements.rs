@@ -6,7 +6,7 @@ use anml_syntax::tree::{self, Declaration, DeclarationKind, Expr, ExprId, Headin
 use anml_syntax::{Diagnostic, FileId, Span, nearest};
 use rustc_hash::FxHashSet;
 
-use super::blocks::check_block;
+use super::blocks::{check_block, check_setting};
 use super::declare::Declared;
 use super::expanded::{Definitions, expanded};
 use super::symbols::sort_of;
@@ -125,6 +125,7 @@ impl<'t> Statements<'_, 't> {
                 .acts
                 .push(checked.and_then(|act| if is_in_use { self.errors.keep(act) } else { act.ok() }));
         }
+        theory.variables = declared.variables.iter().map(|(&family, &span)| (family, span)).collect();
         theory.closed = self.closed(declared.closed);
         theory.warnings = self.output.warnings.drain(..).collect();
         match (self.scope.outline.protocol, parts.first()) {
@@ -197,6 +198,9 @@ impl<'t> Statements<'_, 't> {
                 for &silent in moves {
                     parts.push(ProtocolPart::Silent(self.checker().program(Closure::closed(silent))?));
                 }
+            }
+            DeclarationKind::Initially(_) | DeclarationKind::Sees(_) => {
+                theory.settings.push(check_setting(&mut self.checker(), &declaration.kind, None)?);
             }
             DeclarationKind::Agent(ref block) => {
                 theory.blocks.push(check_block(self.scope, self.output, self.errors, block)?);
@@ -296,6 +300,7 @@ impl<'t> Statements<'_, 't> {
             let element: Element = match domains[at].first() {
                 Some(Member::Agent(_)) => Element::Agent,
                 Some(Member::Number(_)) => Element::Number,
+                Some(Member::Word(_)) => Element::Word,
                 None => Element::Any,
             };
             BoundSort::Data(DataSort { element, shape: Shape::One })

@@ -57,6 +57,7 @@ impl<'t> Declarer<'_, 't> {
             domains: Vec::new(),
             is_single: true,
             is_in_use: false,
+            range: None,
         };
         let closed: FamilyId = self.scope.declare_family(&name, is_local, family)?;
         if applies {
@@ -117,6 +118,11 @@ impl<'t> Declarer<'_, 't> {
                 let is_state = matches!(kind, DeclarationKind::States(_));
                 for family in families {
                     self.introduce(&family.name, is_local, |this| this.family(family, is_local, is_state));
+                }
+            }
+            DeclarationKind::Variables(variables) => {
+                for variable in variables {
+                    self.introduce(&variable.family.name, is_local, |this| this.variable(variable, is_local));
                 }
             }
             DeclarationKind::Actions(names) => {
@@ -226,6 +232,50 @@ impl<'t> Declarer<'_, 't> {
         Ok(())
     }
 
+    /// Declares the new names in a range such as `{idle, busy}`. The name of a block's `member` is none of them.
+    pub(super) fn words(
+        &mut self,
+        variable: &tree::Variable,
+        member: Option<&Name>,
+        is_local: bool,
+    ) -> Elaborated<()> {
+        let tree = self.scope.tree;
+        let mut pending: Vec<ExprId> = variable.range.into_iter().collect();
+        while let Some(id) = pending.pop() {
+            match tree.expr(id) {
+                Expr::Binary(_, left, right) => pending.extend([right, left]),
+                Expr::Set(parts) => {
+                    for &part in parts {
+                        if let Expr::Name(name, arguments) = tree.expr(part)
+                            && arguments.is_empty()
+                            && member.is_none_or(|member| member.text != name.text)
+                            && matches!(
+                                self.scope.meaning(name.span.file, &name.text).thing,
+                                None | Some(Thing::Word(_))
+                            )
+                            && refuse_separator(name).is_none()
+                        {
+                            self.scope
+                                .declare_word(&self.scope.implied_name(&name.text, name.span), is_local)?;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn variable(&mut self, written: &tree::Variable, is_local: bool) -> Elaborated<Thing> {
+        self.words(written, None, is_local)?;
+        self.bind([], &Vec::from_iter(written.parts().map(|part| (part, Position::Data))))?;
+        let declared = Checker::new(self.scope, self.output).declared_variable(written, None)?;
+        let family: Family = constants::variable(&self.scope.symbols, self.output, &declared)?;
+        let family: FamilyId = self.scope.declare_family(&written.family.name, is_local, family)?;
+        self.declared.variables.entry(family).or_insert(declared.span);
+        Ok(Thing::Family(family))
+    }
+
     fn family(&mut self, written: &tree::Family, is_local: bool, is_state: bool) -> Elaborated<Thing> {
         let domains = written
             .domains
@@ -238,6 +288,7 @@ impl<'t> Declarer<'_, 't> {
             is_single: domains.iter().all(|domain| matches!(domain, Value::One(_))),
             domains: domains.iter().map(Value::members).collect(),
             is_in_use: false,
+            range: None,
         };
         self.scope.declare_family(&written.name, is_local, family).map(Thing::Family)
     }

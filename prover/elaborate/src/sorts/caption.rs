@@ -2,7 +2,7 @@
 
 use anml_kernel::deep;
 use anml_syntax::Span;
-use anml_syntax::tree::{Attitude, Expr, ExprId};
+use anml_syntax::tree::{Attitude, Expr, ExprId, Operator};
 
 use super::checker::{Callee, Checker, Closure};
 use crate::names::builtin::Builtin;
@@ -37,6 +37,7 @@ impl Checker<'_, '_> {
             Expr::Quantified(..) => Row::Iff,
             Expr::Attitude(Attitude::EveryoneBelieves, ..) => Row::Prefix,
             Expr::OneOf(_) | Expr::AtLeastOnce(_) => Row::Postfix,
+            Expr::Binary(Operator::Compare(_), ..) => Row::Prefix,
             _ => return None,
         };
         self.caption(closure, "", row)

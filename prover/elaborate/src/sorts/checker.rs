@@ -93,9 +93,9 @@ impl Call<'_> {
         if let Callee::Global(meaning) = self.callee { meaning } else { Meaning::default() }
     }
 
-    /// The built-in name that this is where a formula or an agent could stand.
+    /// The built-in name that this is where a formula or an agent could stand. A word is neither.
     pub(crate) fn builtin(&self) -> Option<Builtin> {
-        self.meaning().builtin.filter(|_| self.meaning().thing.is_none())
+        self.meaning().builtin.filter(|_| matches!(self.meaning().thing, None | Some(Thing::Word(_))))
     }
 
     pub(crate) fn argument(&self, position: usize) -> Closure {

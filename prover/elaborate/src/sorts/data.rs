@@ -1,15 +1,16 @@
 //! Checks agents, groups and numbers, and the comparisons between them.
 
-use anml_syntax::tree::{Comparison, Expr, ExprId, Name, Operator};
+use anml_syntax::tree::{Comparison, Expr, ExprId, Name, Operator, Quantifier};
 
-use super::checker::{BoundSort, Callee, Checker, Closure, Head, StemKey};
+use super::checker::{BoundSort, Call, Callee, Checker, Closure, Head, StemKey};
 use super::mismatch::Wanted;
 use crate::fault::{Elaborated, fail};
 use crate::names::builtin::Builtin;
 use crate::names::scope::Meaning;
 use crate::names::table::Thing;
 use crate::typed::expressions::{
-    Captions, Data, DataForm, DataId, DataSort, Element, Formula, Shape, Stem, StemId,
+    Arithmetic, Captions, Data, DataForm, DataId, DataSort, Element, Formula, FormulaId, Junction, Shape,
+    Stem, StemId,
 };
 use crate::typed::value::Value;
 
@@ -81,7 +82,7 @@ impl<'t> Checker<'_, 't> {
     pub(crate) fn agents(&mut self, closure: Closure) -> Elaborated<DataId> {
         let data: DataId = self.data(closure)?;
         match self.sort_of(data) {
-            sort @ DataSort { element: Element::Number, .. } => fail(
+            sort @ DataSort { element: Element::Number | Element::Word, .. } => fail(
                 self.span(closure),
                 format!("expected an agent or a group, but this is {}", sort.describe()),
                 "a numbered agent is written `c[k]`",
@@ -94,7 +95,7 @@ impl<'t> Checker<'_, 't> {
     pub(crate) fn index(&mut self, closure: Closure) -> Elaborated<DataId> {
         let index: DataId = self.data(closure)?;
         match self.sort_of(index) {
-            sort @ DataSort { element: Element::Agent, .. } => fail(
+            sort @ DataSort { element: Element::Agent | Element::Word, .. } => fail(
                 self.span(closure),
                 format!("expected a number, but this is {}", sort.describe()),
                 "write `c[2]` or `c[1..n]`",
@@ -109,16 +110,43 @@ impl<'t> Checker<'_, 't> {
 
     fn compound(&self, form: DataForm, sort: DataSort, operands: &[DataId]) -> Data {
         let is_constant = operands.iter().all(|&operand| self.expressions()[operand].node.is_constant);
-        Data { form, sort, is_constant }
+        let varies = operands.iter().any(|&operand| self.expressions()[operand].node.varies);
+        Data { form, sort, is_constant, varies }
+    }
+
+    fn arithmetic(&mut self, operator: Arithmetic, [left, right]: [Closure; 2]) -> Elaborated<Data> {
+        let sides: [DataId; 2] = [self.number(left)?, self.number(right)?];
+        Ok(self.compound(DataForm::Arithmetic(operator, sides[0], sides[1]), DataSort::NUMBER, &sides))
+    }
+
+    fn builtin_data(&mut self, builtin: Builtin, call: &Call<'t>) -> Elaborated<Data> {
+        self.require_arity(call, if builtin == Builtin::Times { 2 } else { 1 })?;
+        match builtin {
+            Builtin::Party(role) => {
+                let form = DataForm::Party(role, self.program(call.argument(0))?);
+                Ok(Data { form, sort: DataSort::PARTY, is_constant: false, varies: false })
+            }
+            Builtin::Count => {
+                Ok(Data::varying(DataForm::Count(self.counted_family(call.argument(0))?), DataSort::NUMBER))
+            }
+            Builtin::Size => {
+                let set: DataId = self.set(call.argument(0))?;
+                Ok(self.compound(DataForm::Size(set), DataSort::NUMBER, &[set]))
+            }
+            _ => self.arithmetic(Arithmetic::Product, [call.argument(0), call.argument(1)]),
+        }
     }
 
     fn data_at(&mut self, head: Head<'t>) -> Elaborated<Data> {
+        if let Some(variable) = self.variable(&head)? {
+            return Ok(Data::varying(DataForm::Variable(variable), DataSort::UNKNOWN));
+        }
         let (expr, site) = match head {
             Head::Form(expr, site) => (expr, site),
             Head::Call(call) => {
-                if let Some(Builtin::Party(role)) = call.builtin() {
-                    let form = DataForm::Party(role, self.program(self.only_argument(&call)?)?);
-                    return Ok(Data { form, sort: DataSort::PARTY, is_constant: false });
+                let is_word = call.arguments.is_empty() && call.meaning().thing.is_some();
+                if let Some(builtin) = call.builtin().filter(|builtin| builtin.is_data() && !is_word) {
+                    return self.builtin_data(builtin, &call);
                 }
                 let Some(data) = self.named_data(call.callee) else {
                     return self.wrong_sort(&head, Wanted::Data);
@@ -139,8 +167,8 @@ impl<'t> Checker<'_, 't> {
                 let Some(element) = self.common_element(&parts) else {
                     return fail(
                         self.span(site),
-                        "this mixes agents and numbers",
-                        "a set holds one or the other",
+                        "this mixes agents, numbers or words",
+                        "a set holds one kind; a name that is not declared counts as a word",
                     );
                 };
                 Ok(self.compound(
@@ -164,6 +192,22 @@ impl<'t> Checker<'_, 't> {
                 let sides = [self.set(site.at(left))?, self.set(site.at(right))?];
                 self.sum_or_difference(operator == Operator::Plus, sides, site)
             }
+            Expr::Binary(Operator::Times, left, right) => {
+                self.arithmetic(Arithmetic::Product, [site.at(left), site.at(right)])
+            }
+            Expr::Binary(Operator::Quotient, left, right) => {
+                self.arithmetic(Arithmetic::Quotient, [site.at(left), site.at(right)])
+            }
+            Expr::Binary(Operator::Remainder, left, right) => {
+                self.arithmetic(Arithmetic::Remainder, [site.at(left), site.at(right)])
+            }
+            Expr::Quantified(Quantifier::Count, ref binders, id) => {
+                let mut env = site.env;
+                let binders = self.binders(binders, &mut env)?;
+                let counted = Formula::Quantified(Junction::Any, binders, self.formula(Closure { id, env })?);
+                let counted: FormulaId = self.store(counted, site, &head, Captions::default());
+                Ok(Data::varying(DataForm::Count(counted), DataSort::NUMBER))
+            }
             _ => self.wrong_sort(&head, Wanted::Data),
         }
     }
@@ -171,7 +215,10 @@ impl<'t> Checker<'_, 't> {
     pub(super) fn named_data(&self, callee: Callee) -> Option<Data> {
         let (form, sort): (DataForm, DataSort) = match callee {
             Callee::Variable(level, BoundSort::Data(sort)) => {
-                return Some(Data { form: DataForm::Bound(level), sort, is_constant: false });
+                return Some(Data { form: DataForm::Bound(level), sort, is_constant: false, varies: false });
+            }
+            Callee::Global(Meaning { thing: Some(Thing::Word(word)), .. }) => {
+                (DataForm::Word(word), DataSort { element: Element::Word, shape: Shape::One })
             }
             Callee::Global(Meaning { thing: Some(Thing::Agent(agent)), .. }) => {
                 (DataForm::Agent(agent), DataSort::AGENT)
@@ -182,21 +229,32 @@ impl<'t> Checker<'_, 't> {
             }
             _ => return None,
         };
-        Some(Data { form, sort, is_constant: true })
+        Some(Data { form, sort, is_constant: true, varies: false })
     }
 
     /// Whether an expression with this head can only be data.
     pub(super) fn is_data(&self, head: &Head<'t>) -> bool {
         match head {
             Head::Call(call) => {
-                self.named_data(call.callee).is_some() || matches!(call.builtin(), Some(Builtin::Party(_)))
+                let is_applied = !call.arguments.is_empty() && call.builtin().is_some();
+                self.named_data(call.callee).is_some() && !is_applied
+                    || call.builtin().is_some_and(Builtin::is_data)
             }
             Head::Form(expr, _) => matches!(
                 expr,
                 Expr::Number(_)
                     | Expr::Numbered(..)
                     | Expr::Set(_)
-                    | Expr::Binary(Operator::Range | Operator::Minus | Operator::Intersection, ..)
+                    | Expr::Quantified(Quantifier::Count, ..)
+                    | Expr::Binary(
+                        Operator::Range
+                            | Operator::Minus
+                            | Operator::Intersection
+                            | Operator::Times
+                            | Operator::Quotient
+                            | Operator::Remainder,
+                        ..
+                    )
             ),
         }
     }
@@ -219,19 +277,21 @@ impl<'t> Checker<'_, 't> {
     }
 
     fn require_alike(&self, parts: &[DataId], site: Closure) -> Elaborated<Element> {
-        let help = "the agent with the number `k` is written `c[k]`";
-        self.common_element(parts)
-            .map_or_else(|| fail(self.span(site), "this mixes agents and numbers", help), Ok)
+        let (message, help) = match parts.iter().any(|&part| self.sort_of(part).element == Element::Word) {
+            true => ("this mixes words with agents or numbers", "a word stands only for itself"),
+            false => ("this mixes agents and numbers", "the agent with the number `k` is written `c[k]`"),
+        };
+        self.common_element(parts).map_or_else(|| fail(self.span(site), message, help), Ok)
     }
 
     fn sum_or_difference(&self, is_sum: bool, sides: [DataId; 2], site: Closure) -> Elaborated<Data> {
         let element: Element = self.require_alike(&sides, site)?;
-        let is_arithmetic =
-            element != Element::Agent && sides.iter().all(|&side| self.sort_of(side).shape == Shape::One);
+        let is_arithmetic = matches!(element, Element::Number | Element::Any)
+            && sides.iter().all(|&side| self.sort_of(side).shape == Shape::One);
         let [left, right] = sides;
         let form: DataForm = match (is_arithmetic, is_sum) {
-            (true, true) => DataForm::Add(left, right),
-            (true, false) => DataForm::Subtract(left, right),
+            (true, true) => DataForm::Arithmetic(Arithmetic::Sum, left, right),
+            (true, false) => DataForm::Arithmetic(Arithmetic::Difference, left, right),
             (false, true) => DataForm::Union(sides.into()),
             (false, false) => DataForm::Difference(left, right),
         };

@@ -10,8 +10,7 @@ use crate::fault::{Elaborated, fail};
 use crate::names::builtin::Builtin;
 use crate::names::table::Thing;
 use crate::typed::expressions::{
-    AboutRuns, AboutVariables, Captions, Clause, DataId, Formula, FormulaId, Junction, LabelId, Program,
-    ProgramId, Standard,
+    AboutRuns, Captions, Clause, DataId, Formula, FormulaId, Junction, LabelId, Program, ProgramId, Standard,
 };
 use crate::warning::Warning;
 
@@ -19,7 +18,7 @@ impl<'t> Checker<'_, 't> {
     pub(crate) fn formula(&mut self, closure: Closure) -> Elaborated<FormulaId> {
         self.with_head(closure, |this, head| {
             let formula: Formula = match (this.variable(&head)?, head) {
-                (Some(variable), _) => Formula::Variables(Box::new(AboutVariables::Switch(variable))),
+                (Some(variable), _) => Formula::Variable(Box::new(variable)),
                 (None, Head::Call(call)) => this.named_formula(call)?,
                 (None, Head::Form(expr, site)) => this.compound_formula(expr, site)?,
             };
@@ -72,10 +71,13 @@ impl<'t> Checker<'_, 't> {
             }
             Expr::Binary(Operator::Compare(comparison), left, right) => {
                 let sides = [site.at(left), site.at(right)];
-                match self.comparison_of_variables(comparison, sides)? {
-                    Some(varying) => Formula::Variables(Box::new(varying)),
+                match self.comparison_of_truths(comparison, sides)? {
+                    Some(formula) => formula,
                     None => self.comparison_of_data(comparison, sides, site)?,
                 }
+            }
+            Expr::Binary(Operator::Assign, target, value) => {
+                Formula::Assignment(Box::new(self.assignment(site.at(target), site.at(value))?))
             }
             Expr::Binary(Operator::Included, part, whole) => {
                 Formula::Included(self.program(site.at(part))?, self.program(site.at(whole))?)
@@ -98,7 +100,9 @@ impl<'t> Checker<'_, 't> {
                     Quantifier::Forall => Junction::All,
                     Quantifier::Exists => Junction::Any,
                     Quantifier::OneOf => Junction::One,
-                    Quantifier::Any => return self.wrong_sort(&Head::Form(expr, site), Wanted::Formula),
+                    Quantifier::Any | Quantifier::Count => {
+                        return self.wrong_sort(&Head::Form(expr, site), Wanted::Formula);
+                    }
                 };
                 let mut env = site.env;
                 let binders = self.binders(binders, &mut env)?;
@@ -110,7 +114,13 @@ impl<'t> Checker<'_, 't> {
 
     fn builtin_formula(&mut self, builtin: Builtin, call: &Call<'t>) -> Elaborated<Formula> {
         let arity: usize = match builtin {
-            Builtin::Null | Builtin::Abort | Builtin::Step | Builtin::Party(_) => {
+            Builtin::Null
+            | Builtin::Abort
+            | Builtin::Step
+            | Builtin::Party(_)
+            | Builtin::Count
+            | Builtin::Size
+            | Builtin::Times => {
                 return self.wrong_sort(&Head::Call(*call), Wanted::Formula);
             }
             Builtin::Stop | Builtin::Skip | Builtin::Illegal => {
@@ -159,6 +169,9 @@ impl<'t> Checker<'_, 't> {
             | Builtin::Abort
             | Builtin::Step
             | Builtin::Party(_)
+            | Builtin::Count
+            | Builtin::Size
+            | Builtin::Times
             | Builtin::Stop
             | Builtin::Skip
             | Builtin::Illegal => unreachable!("these are refused above"),

@@ -51,7 +51,11 @@ impl Checker<'_, '_> {
             Callee::Variable(_, BoundSort::Action) => Found::Action,
             Callee::Variable(_, BoundSort::Program) => Found::Program,
             Callee::Global(Meaning { thing: Some(Thing::Family(family)), .. }) => {
-                if self.scope.symbols[family].is_state { Found::State } else { Found::Atom }
+                match &self.scope.symbols[family] {
+                    family if family.range.is_some() => Found::Variable,
+                    family if family.is_state => Found::State,
+                    _ => Found::Atom,
+                }
             }
             Callee::Global(Meaning { thing: Some(Thing::Variable(_)), .. }) => Found::Variable,
             Callee::Global(Meaning { thing: Some(Thing::Attitude(_)), .. }) => Found::Formula,
@@ -59,6 +63,7 @@ impl Checker<'_, '_> {
             Callee::Global(Meaning { builtin, .. }) => match builtin {
                 Some(Builtin::Null | Builtin::Abort | Builtin::Step) => Found::Program,
                 Some(Builtin::Party(_)) => Found::Agent,
+                Some(builtin) if builtin.is_data() => Found::Data("a number"),
                 Some(_) => Found::Formula,
                 None => Found::Undeclared,
             },
@@ -69,7 +74,11 @@ impl Checker<'_, '_> {
 
 fn kind_of_form(expr: &Expr) -> Found {
     match expr {
-        Expr::Number(_) => Found::Data("a number"),
+        Expr::Number(_)
+        | Expr::Quantified(Quantifier::Count, ..)
+        | Expr::Binary(Operator::Times | Operator::Quotient | Operator::Remainder, ..) => {
+            Found::Data("a number")
+        }
         Expr::Numbered(..) => Found::Agent,
         Expr::Set(_) | Expr::Binary(Operator::Range | Operator::Minus | Operator::Intersection, ..) => {
             Found::Data("a group or a number")
@@ -125,9 +134,7 @@ fn help(wanted: Wanted, found: Found) -> &'static str {
         (Wanted::Formula, Found::Agent) => {
             "give it to an atom, as in `p(i)`; a parameter is an agent unless it has a sort, as in `A: formula`"
         }
-        (_, Found::Variable) => {
-            "a variable is compared or set; to pass its value on, write `for k in …: when x = k …`"
-        }
+        (_, Found::Variable) => "a variable is compared, set, or given as an argument",
         (Wanted::Formula, _) => "compare it, as in `i = j`, or give it to an atom, as in `p(i)`",
         (Wanted::Program | Wanted::ActionName, _) => "an action with its performer is written `i.a`",
         (Wanted::Data, _) => "declare agents and groups with `agents`, and numbers with `param`",

@@ -1,122 +1,154 @@
-//! Checks the uses of agents' variables: as formulas, in comparisons and in assignments.
+//! Checks the uses of variables and counts: as data, as formulas and in assignments.
 
-use anml_syntax::tree::{Comparison, Expr, Operator};
+use anml_syntax::tree::{self, Comparison, Expr, ExprId, Operator};
 
-use super::checker::{Call, Checker, Closure, Head};
+use super::checker::{Call, Callee, Checker, Closure, Env, Head};
 use crate::fault::{Elaborated, fail};
 use crate::names::table::Thing;
-use crate::typed::declarations::Assignment;
+use crate::typed::declarations::DeclaredVariable;
 use crate::typed::expressions::{
-    AboutVariables, Amount, Captions, Data, DataForm, DataId, DataSort, Level, Operand, Summand, Variable,
+    Assignment, Captions, Data, DataForm, DataId, DataSort, Formula, FormulaId, Level, Operand, Owner,
+    Variable,
 };
-use crate::typed::symbols::VariableName;
 
 impl<'t> Checker<'_, 't> {
-    /// The name and the arguments of `x` or `i.x`, if that is a variable.
-    fn variable_call(&mut self, head: &Head<'t>) -> Elaborated<Option<(VariableName, Call<'t>)>> {
-        let call: Call<'t> = match *head {
-            Head::Call(call) => call,
+    /// The name and the arguments of `x` or `i.x`.
+    fn name_of(&mut self, head: &Head<'t>) -> Elaborated<Option<Call<'t>>> {
+        match *head {
+            Head::Call(call) => Ok(Some(call)),
             Head::Form(Expr::Performed { action, arguments, .. }, site) => {
-                self.call(action, arguments, site)?
+                self.call(action, arguments, site).map(Some)
             }
-            Head::Form(..) => return Ok(None),
-        };
-        Ok(if let Some(Thing::Variable(name)) = call.meaning().thing { Some((name, call)) } else { None })
+            Head::Form(..) => Ok(None),
+        }
     }
 
-    pub(super) fn variable(&mut self, head: &Head<'t>) -> Elaborated<Option<Variable>> {
-        let Some((name, call)) = self.variable_call(head)? else { return Ok(None) };
-        let owner: DataId = match *head {
-            Head::Form(&Expr::Performed { performer, .. }, site) => self.agents(site.at(performer))?,
-            // A bare name is a variable only in a block, whose agent is bound first.
-            _ => {
-                let own = Data { form: DataForm::Bound(Level(0)), sort: DataSort::AGENT, is_constant: false };
-                self.store(own, call.site, head, Captions::default())
-            }
-        };
-        let arguments = self.each_data(call.arguments, call.site)?;
-        Ok(Some(Variable { owner, name, arguments, span: self.span(call.site) }))
-    }
-
-    /// Whether an expression is a variable, or a sum that has one.
-    fn varies(&mut self, closure: Closure) -> Elaborated<bool> {
-        self.with_head(closure, |this, head| match head {
-            Head::Form(&Expr::Binary(Operator::Plus | Operator::Minus, left, right), site) => {
-                Ok(this.varies(site.at(left))? || this.varies(site.at(right))?)
-            }
-            other => Ok(this.variable_call(&other)?.is_some()),
+    fn is_variable(&mut self, head: &Head<'t>) -> Elaborated<bool> {
+        Ok(match (self.name_of(head)?.and_then(|call| call.meaning().thing), head) {
+            (Some(Thing::Variable(_)), _) => true,
+            (Some(Thing::Family(family)), Head::Call(_)) => self.scope.symbols[family].range.is_some(),
+            _ => false,
         })
     }
 
-    fn add_summands(
-        &mut self,
-        closure: Closure,
-        is_subtracted: bool,
-        into: &mut Vec<Summand>,
-    ) -> Elaborated<()> {
-        self.with_head(closure, |this, head| {
-            if let Head::Form(
-                &Expr::Binary(operator @ (Operator::Plus | Operator::Minus), left, right),
-                site,
-            ) = head
-            {
-                this.add_summands(site.at(left), is_subtracted, into)?;
-                return this.add_summands(
-                    site.at(right),
-                    is_subtracted != (operator == Operator::Minus),
-                    into,
-                );
+    pub(super) fn variable(&mut self, head: &Head<'t>) -> Elaborated<Option<Variable>> {
+        let (true, Some(call)) = (self.is_variable(head)?, self.name_of(head)?) else { return Ok(None) };
+        let owner: Owner = match (call.meaning().thing, *head) {
+            (Some(Thing::Family(family)), _) => Owner::Protocol(family),
+            (Some(Thing::Variable(name)), Head::Form(&Expr::Performed { performer, .. }, site)) => {
+                Owner::Block(self.agents(site.at(performer))?, name)
             }
-            let amount: Amount = match this.variable(&head)? {
-                Some(variable) => Amount::Variable(variable),
-                None => Amount::Data(this.data(closure)?),
-            };
-            into.push(Summand { is_subtracted, amount });
-            Ok(())
+            // A bare name is a block's variable only in that block, whose agent is bound first.
+            (Some(Thing::Variable(name)), _) => {
+                let own = Data {
+                    form: DataForm::Bound(Level(0)),
+                    sort: DataSort::AGENT,
+                    is_constant: false,
+                    varies: false,
+                };
+                Owner::Block(self.store(own, call.site, head, Captions::default()), name)
+            }
+            _ => unreachable!("only these are variables"),
+        };
+        let arguments = self.each_data(call.arguments, call.site)?;
+        Ok(Some(Variable { owner, arguments, span: self.span(call.site) }))
+    }
+
+    /// Whether an expression is to be read as a formula, where a variable of any kind is compared with it.
+    fn is_formula(&mut self, closure: Closure) -> Elaborated<bool> {
+        self.with_head(closure, |this, head| {
+            let is_sum = matches!(head, Head::Form(Expr::Binary(Operator::Plus, ..), _));
+            Ok(!is_sum && !this.is_data(&head) && !this.is_variable(&head)?)
         })
     }
 
     fn operand(&mut self, closure: Closure) -> Elaborated<Operand> {
-        let is_sum: bool = self.with_head(closure, |this, head| {
-            Ok(matches!(head, Head::Form(Expr::Binary(Operator::Plus, ..), _))
-                || this.is_data(&head)
-                || this.variable_call(&head)?.is_some())
-        })?;
-        if !is_sum {
-            return Ok(Operand::Formula { formula: self.formula(closure)?, span: self.span(closure) });
+        if self.is_formula(closure)? {
+            self.formula(closure).map(Operand::Formula)
+        } else {
+            self.data(closure).map(Operand::Data)
         }
-        let mut summands: Vec<Summand> = Vec::new();
-        self.add_summands(closure, false, &mut summands)?;
-        Ok(Operand::Sum { summands: summands.into(), span: self.span(closure) })
     }
 
-    /// Returns `None` unless a side has a variable.
-    pub(super) fn comparison_of_variables(
+    /// Checks `flag = A` or `flag != A`. Returns `None` unless one side is a variable and the other a formula.
+    pub(super) fn comparison_of_truths(
         &mut self,
         comparison: Comparison,
         [left, right]: [Closure; 2],
-    ) -> Elaborated<Option<AboutVariables>> {
-        if !self.scope.outline.has_blocks || !(self.varies(left)? || self.varies(right)?) {
-            return Ok(None);
+    ) -> Elaborated<Option<Formula>> {
+        for (one, other) in [(left, right), (right, left)] {
+            if matches!(comparison, Comparison::Equal | Comparison::Unequal)
+                && self.with_head(one, |this, head| this.is_variable(&head))?
+                && self.is_formula(other)?
+            {
+                let sides: [FormulaId; 2] = [self.formula(left)?, self.formula(right)?];
+                return Ok(Some(match comparison {
+                    Comparison::Equal => Formula::Iff(sides[0], sides[1]),
+                    _ => Formula::Junction(crate::typed::expressions::Junction::One, sides.into()),
+                }));
+            }
         }
-        Ok(Some(match comparison {
-            Comparison::In | Comparison::NotIn => AboutVariables::Member {
-                operand: self.operand(left)?,
-                set: self.set(right)?,
-                is_negated: comparison == Comparison::NotIn,
-            },
-            _ => AboutVariables::Compare(comparison, self.operand(left)?, self.operand(right)?),
-        }))
+        Ok(None)
     }
 
     pub(crate) fn assignment(&mut self, target: Closure, value: Closure) -> Elaborated<Assignment> {
-        match self.with_head(target, |this, head| this.variable(&head))? {
-            Some(target) => Ok(Assignment { target, value: self.operand(value)? }),
-            None => fail(
-                self.span(target),
-                "only a variable can be set",
-                "declare one in this block with `var`; atoms are fixed, and moves change states",
-            ),
+        let target: Variable = self.with_head(target, |this, head| match this.variable(&head)? {
+            Some(variable) => Ok(variable),
+            None => this.refuse_target(&head),
+        })?;
+        Ok(Assignment { target, value: self.operand(value)? })
+    }
+
+    fn refuse_target<T>(&mut self, head: &Head<'t>) -> Elaborated<T> {
+        if let Some(Call { name, callee: Callee::Variable(..) | Callee::Argument(_), .. }) =
+            self.name_of(head)?
+        {
+            let is_of_block = self
+                .scope
+                .symbols
+                .variable_names
+                .contains(&*self.scope.full_name(name.span.file, &name.text));
+            let declared: Option<Thing> = self.scope.meaning(name.span.file, &name.text).thing;
+            if is_of_block
+                || matches!(declared, Some(Thing::Family(family)) if self.scope.symbols[family].range.is_some())
+            {
+                let message = format!(
+                    "a binder named `{0}` hides the variable `{0}`, which is assigned here",
+                    name.text
+                );
+                return fail(name.span, message, "rename the binder");
+            }
+        }
+        let help = "declare one with `var`; atoms are fixed, and an effect names the states that it enters";
+        fail(self.span(head.site()), "only a variable can be set", help)
+    }
+
+    pub(crate) fn declared_variable(
+        &mut self,
+        written: &tree::Variable,
+        env: Env,
+    ) -> Elaborated<DeclaredVariable> {
+        let mut set = |&id: &ExprId| self.set(Closure { id, env });
+        let domains: Vec<DataId> = written.family.domains.iter().map(&mut set).collect::<Elaborated<_>>()?;
+        Ok(DeclaredVariable {
+            name: written.family.name.text.clone(),
+            span: written.family.name.span,
+            domains,
+            range: written.range.as_ref().map(set).transpose()?,
+            start: written.start.map(|id| self.operand(Closure { id, env })).transpose()?,
+        })
+    }
+
+    /// Checks the `p` of `count(p)`.
+    pub(super) fn counted_family(&mut self, closure: Closure) -> Elaborated<FormulaId> {
+        let family: FormulaId = self.formula(closure)?;
+        match &self.expressions()[family].node {
+            Formula::Atom(_, arguments) if arguments.is_empty() => Ok(family),
+            Formula::Variable(variable) if variable.arguments.is_empty() => Ok(family),
+            _ => {
+                let help = "write `count(p)`, with no arguments, or `count(i in G: A)`";
+                fail(self.span(closure), "expected the name of a family to count", help)
+            }
         }
     }
 }

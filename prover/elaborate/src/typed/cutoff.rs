@@ -176,6 +176,24 @@ impl<'a> Counter<'a> {
         is_open
     }
 
+    /// Tells whether `data` may depend on how many members a group has, or on the state.
+    fn is_counted(&mut self, data: DataId) -> bool {
+        let Data { form, is_constant, varies, .. } = self.data(data);
+        *varies
+            || !is_constant
+                && deep(|| match *form {
+                    DataForm::Size(set) => self.is_open(set) || self.is_counted(set),
+                    DataForm::Union(ref sets) | DataForm::Intersection(ref sets) => {
+                        sets.iter().any(|&it| self.is_counted(it))
+                    }
+                    DataForm::Range(left, right)
+                    | DataForm::Difference(left, right)
+                    | DataForm::Arithmetic(_, left, right) => self.is_counted(left) || self.is_counted(right),
+                    DataForm::Numbered(_, index) => self.is_counted(index),
+                    _ => false,
+                })
+    }
+
     fn has_party(&self, data: DataId) -> bool {
         deep(|| match *self.form(data) {
             DataForm::Party(..) => true,
@@ -189,8 +207,9 @@ impl<'a> Counter<'a> {
 
     /// `data` acts as one more agent.
     fn name(&mut self, data: DataId) -> Needs {
-        let Data { form, sort, is_constant } = self.data(data);
+        let Data { form, sort, is_constant, .. } = self.data(data);
         match form {
+            _ if self.is_counted(data) => Needs::witnesses(UNBOUNDED),
             DataForm::Bound(_) | DataForm::Party(..) => {
                 Needs { is_name: self.is_open(data), ..Needs::default() }
             }
@@ -202,6 +221,9 @@ impl<'a> Counter<'a> {
 
     /// Something is said of all members of `domain`, and it takes so many of them to show that it fails.
     fn for_all(&mut self, domain: DataId, members: usize, place: Place) -> Needs {
+        if self.is_counted(domain) {
+            return Needs::witnesses(UNBOUNDED);
+        }
         if !self.is_open(domain) {
             return Needs::default();
         }
@@ -307,11 +329,14 @@ impl<'a> Counter<'a> {
                 | AboutRuns::Always(body)
                 | AboutRuns::Eventually(body),
             ) => self.anywhere(body),
-            Formula::Runs(_) | Formula::Variables(_) => Needs::witnesses(UNBOUNDED),
+            Formula::Runs(_) | Formula::Variable(_) | Formula::Assignment(_) => Needs::witnesses(UNBOUNDED),
         }
     }
 
     fn comparison(&mut self, comparison: Comparison, sides: [DataId; 2], place: Place) -> Needs {
+        if sides.iter().any(|&side| self.is_counted(side)) {
+            return Needs::witnesses(UNBOUNDED);
+        }
         let has_party: bool = sides.iter().any(|&side| self.has_party(side));
         let place: Place = match comparison {
             Comparison::Equal | Comparison::Unequal if has_party => {

@@ -7,9 +7,10 @@ use anml_syntax::script::{Rank, Verb};
 use indexmap::IndexSet;
 
 use super::expressions::{
-    Argument, Binder, Clause, DataId, EventId, Expressions, FormulaId, LabelId, Operand, ProgramId, Variable,
+    Argument, Assignment, Binder, Clause, DataId, EventId, Expressions, FormulaId, LabelId, Operand,
+    ProgramId,
 };
-use super::symbols::{ActId, ActionId, FamilyId, Sort, Symbols, VariableName};
+use super::symbols::{ActId, ActionId, FamilyId, Sort, Symbols};
 use super::value::AgentId;
 use crate::statechart;
 use crate::warning::Warning;
@@ -27,6 +28,10 @@ pub(crate) struct TypedTheory {
     /// The theory has `agent` blocks. Those with errors are missing from `blocks`.
     pub(crate) has_blocks: bool,
     pub(crate) blocks: Vec<Block>,
+    /// The `initially` and `sees` lines that stand in no block.
+    pub(crate) settings: Vec<Setting>,
+    /// Where each variable of the protocol is declared.
+    pub(crate) variables: Vec<(FamilyId, Span)>,
     pub(crate) claims: Vec<Claim>,
     /// The theorems that scripts cite. Each stands after those that it cites itself.
     pub(crate) lemmas: Vec<Claim>,
@@ -204,6 +209,18 @@ pub(crate) struct Block {
     pub(crate) knows: Vec<KnownAtoms>,
     pub(crate) variables: Vec<DeclaredVariable>,
     pub(crate) commands: Vec<Command>,
+    pub(crate) settings: Vec<Setting>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Setting {
+    Initially(FormulaId),
+    /// Each of the agents sees each state or variable. If it `binds`, the next level is bound to the agent.
+    Sees {
+        agents: DataId,
+        binds: bool,
+        seen: Vec<FormulaId>,
+    },
 }
 
 #[derive(Debug)]
@@ -215,28 +232,25 @@ pub(crate) struct KnownAtoms {
 
 #[derive(Debug)]
 pub(crate) struct DeclaredVariable {
-    pub(crate) name: VariableName,
+    pub(crate) name: Box<str>,
     pub(crate) span: Span,
     pub(crate) domains: Vec<DataId>,
     /// Without a range it is true or false.
     pub(crate) range: Option<DataId>,
+    pub(crate) start: Option<Operand>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Command {
     pub(crate) span: Span,
     pub(crate) binders: Box<[Binder]>,
+    /// The arguments of its trigger that are new names, by position. Each takes a level after the binders.
+    pub(crate) received: Vec<usize>,
     /// A `when` command has none.
     pub(crate) trigger: Option<EventId>,
     pub(crate) guard: Option<FormulaId>,
     pub(crate) action: Option<ProgramId>,
     pub(crate) assignments: Vec<Assignment>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Assignment {
-    pub(crate) target: Variable,
-    pub(crate) value: Operand,
 }
 
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use anml_kernel::deep;
 use anml_syntax::Span;
 use anml_syntax::tree::Comparison;
 
-use super::expressions::{DataForm, DataId, Expressions, Level, ProgramId, Role, Stem};
+use super::expressions::{Arithmetic, DataForm, DataId, Expressions, Level, ProgramId, Role, Stem};
 use super::symbols::Symbols;
 use super::value::{Member, Members, Value, contains};
 use crate::fault::{Elaborated, Excuse, fail, out_of_range};
@@ -16,6 +16,8 @@ const MAX_SUBSET_MEMBERS: usize = 20;
 /// So many members of a set count as one node of expansion.
 pub(crate) const MEMBERS_PER_NODE: usize = 8;
 
+pub(crate) const DIVISION_BY_ZERO: &str = "it divides by zero";
+
 /// What data is evaluated in.
 pub(crate) trait Environment<'a> {
     fn symbols(&self) -> &'a Symbols;
@@ -24,6 +26,8 @@ pub(crate) trait Environment<'a> {
     fn bound(&self, level: Level) -> Value;
     /// The sender or the receiver of a message.
     fn party(&mut self, role: Role, message: ProgramId) -> Elaborated<Value>;
+    /// The value of a variable or a count.
+    fn varying(&mut self, data: DataId) -> Elaborated<Value>;
 }
 
 pub(crate) fn value<'a>(environment: &mut impl Environment<'a>, id: DataId) -> Elaborated<Value> {
@@ -41,17 +45,22 @@ pub(crate) fn value<'a>(environment: &mut impl Environment<'a>, id: DataId) -> E
             environment.meter().spend(numbers.members().len(), site)?;
             return numbered(&environment.expressions().stems[stem.0], &numbers, site);
         }
-        DataForm::Add(left, right) => {
-            return checked(number(environment, left)?.checked_add(number(environment, right)?), site);
+        DataForm::Word(word) => return Ok(Value::One(Member::Word(word))),
+        DataForm::Variable(_) | DataForm::Count(_) => return environment.varying(id),
+        DataForm::Size(set) => {
+            return Ok(Value::One(Member::Number(operand(environment, set)?.members().len() as i64)));
         }
-        DataForm::Subtract(left, right) => {
-            return checked(number(environment, left)?.checked_sub(number(environment, right)?), site);
+        DataForm::Arithmetic(operator, left, right) => {
+            return arithmetic(operator, number(environment, left)?, number(environment, right)?, site);
         }
         DataForm::Range(first, last) => range(number(environment, first)?, number(environment, last)?, site)?,
         DataForm::Union(ref parts) => {
             let mut members: Vec<Member> = Vec::new();
             for &part in parts {
                 members.extend(operand(environment, part)?.members().iter());
+            }
+            if members.iter().any(|member| member.kind() != members[0].kind()) {
+                return fail(site, "this mixes agents, numbers or words", "a set holds one kind");
             }
             members
         }
@@ -69,7 +78,7 @@ fn operand<'a>(environment: &mut impl Environment<'a>, id: DataId) -> Elaborated
 pub(crate) fn number<'a>(environment: &mut impl Environment<'a>, id: DataId) -> Elaborated<i64> {
     match operand(environment, id)? {
         Value::One(Member::Number(number)) => Ok(number),
-        _ => unreachable!("the sort of this data is a number"),
+        _ => no_number(environment.expressions()[id].span),
     }
 }
 
@@ -90,11 +99,29 @@ fn filtered<'a>(
     Ok(Value::Set(kept.into()))
 }
 
-fn checked(number: Option<i64>, site: Span) -> Elaborated<Value> {
-    match number {
-        Some(number) => Ok(Value::One(Member::Number(number))),
-        None => fail(site, "this number is too large", format!("the largest is {}", i64::MAX)),
-    }
+/// Only a variable, or a name that a trigger binds, can turn out to be of the wrong sort.
+fn no_number<T>(span: Span) -> Elaborated<T> {
+    fail(span, "expected a number, but this is an agent or a word", "only numbers add up, and have an order")
+}
+
+pub(crate) fn too_large<T>(span: Span) -> Elaborated<T> {
+    fail(span, "this number is too large", format!("the largest is {}", i64::MAX))
+}
+
+fn arithmetic(operator: Arithmetic, left: i64, right: i64, site: Span) -> Elaborated<Value> {
+    let (left, right) = (i128::from(left), i128::from(right));
+    let quotient = || (left * right.signum()).div_euclid(right.abs());
+    let result: i128 = match operator {
+        Arithmetic::Sum => left + right,
+        Arithmetic::Difference => left - right,
+        Arithmetic::Product => left * right,
+        _ if right == 0 => {
+            return out_of_range(Excuse::Guard, site, DIVISION_BY_ZERO, "guard it with a comparison");
+        }
+        Arithmetic::Quotient => quotient(),
+        Arithmetic::Remainder => left - quotient() * right,
+    };
+    i64::try_from(result).map(|number| Value::One(Member::Number(number))).or_else(|_| too_large(site))
 }
 
 fn range(first: i64, last: i64, site: Span) -> Elaborated<Vec<Member>> {
@@ -107,7 +134,7 @@ fn range(first: i64, last: i64, site: Span) -> Elaborated<Vec<Member>> {
 
 fn numbered(stem: &Stem, numbers: &Value, site: Span) -> Elaborated<Value> {
     let agent = |member: &Member| {
-        let Member::Number(number) = member else { unreachable!("the sort of an index is a number") };
+        let Member::Number(number) = member else { return no_number(site) };
         match stem.agents.get(number) {
             Some(&agent) => Ok(Member::Agent(agent)),
             None => out_of_range(
@@ -126,8 +153,14 @@ fn numbered(stem: &Stem, numbers: &Value, site: Span) -> Elaborated<Value> {
 
 pub(crate) fn compare(comparison: Comparison, left: &Value, right: &Value, site: Span) -> Elaborated<bool> {
     let (left, right) = (left.members(), right.members());
+    let is_order = matches!(
+        comparison,
+        Comparison::Less | Comparison::AtMost | Comparison::Greater | Comparison::AtLeast
+    );
     Ok(match comparison {
-        // The sorts make these four compare single numbers.
+        _ if is_order && !matches!((&*left, &*right), ([Member::Number(_)], [Member::Number(_)])) => {
+            return no_number(site);
+        }
         Comparison::Less => left < right,
         Comparison::AtMost => left <= right,
         Comparison::Greater => left > right,

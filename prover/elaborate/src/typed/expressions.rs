@@ -41,7 +41,8 @@ pub(crate) struct DataSort {
 pub(crate) enum Element {
     Agent,
     Number,
-    /// The members of `{}`, which fit anywhere because there are none.
+    Word,
+    /// The members of `{}`, and what only grounding tells: the value of a variable, or of a name that a trigger binds.
     Any,
 }
 
@@ -59,14 +60,18 @@ impl DataSort {
     pub(crate) const PARTY: Self = Self { element: Element::Agent, shape: Shape::OneOrSet };
     pub(crate) const NUMBER: Self = Self { element: Element::Number, shape: Shape::One };
 
+    pub(crate) const UNKNOWN: Self = Self { element: Element::Any, shape: Shape::One };
+
     pub(crate) fn is_agent(self) -> bool {
-        self.element != Element::Number && self.shape != Shape::Set
+        matches!(self.element, Element::Agent | Element::Any) && self.shape != Shape::Set
     }
 
     pub(crate) fn describe(self) -> &'static str {
         match (self.element, self.shape) {
             (Element::Number, Shape::Set) => "a set of numbers",
             (Element::Number, _) => "a number",
+            (Element::Word, Shape::Set) => "a set of words",
+            (Element::Word, _) => "a word",
             (_, Shape::Set) => "a group",
             _ => "an agent",
         }
@@ -79,6 +84,14 @@ pub(crate) struct Data {
     pub(crate) sort: DataSort,
     /// No bound variable occurs in it.
     pub(crate) is_constant: bool,
+    /// It may change from state to state.
+    pub(crate) varies: bool,
+}
+
+impl Data {
+    pub(crate) fn varying(form: DataForm, sort: DataSort) -> Self {
+        Self { form, sort, is_constant: false, varies: true }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -92,9 +105,38 @@ pub(crate) enum DataForm {
     Union(Box<[DataId]>),
     Intersection(Box<[DataId]>),
     Difference(DataId, DataId),
-    Add(DataId, DataId),
-    Subtract(DataId, DataId),
+    Arithmetic(Arithmetic, DataId, DataId),
+    Size(DataId),
     Party(Role, ProgramId),
+    Word(usize),
+    Variable(Variable),
+    /// How many instances of a bare family hold, or of a quantified formula.
+    Count(FormulaId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Arithmetic {
+    Sum,
+    Difference,
+    Product,
+    Quotient,
+    Remainder,
+}
+
+impl Arithmetic {
+    pub(crate) fn sign(self) -> char {
+        match self {
+            Self::Sum => '+',
+            Self::Difference => '-',
+            Self::Product => '×',
+            Self::Quotient => '/',
+            Self::Remainder => '%',
+        }
+    }
+
+    pub(crate) fn tightness(self) -> u8 {
+        u8::from(!matches!(self, Self::Sum | Self::Difference))
+    }
 }
 
 /// The part that someone has in a message.
@@ -144,16 +186,10 @@ pub(crate) enum Formula {
     Done(ProgramId),
     Halts(ProgramId),
     Clause(Clause, ProgramId),
-    Variables(Box<AboutVariables>),
+    /// A Boolean variable.
+    Variable(Box<Variable>),
+    Assignment(Box<Assignment>),
     Runs(AboutRuns),
-}
-
-/// A formula about the variables of agents.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum AboutVariables {
-    Switch(Variable),
-    Compare(Comparison, Operand, Operand),
-    Member { operand: Operand, set: DataId, is_negated: bool },
 }
 
 /// A built-in formula about the runs of a protocol or of agents.
@@ -211,38 +247,31 @@ pub(crate) enum AgentProperty {
     Competent,
 }
 
-/// A use of an agent's variable. What it holds depends on its owner's block.
+/// A use of a variable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Variable {
-    pub(crate) owner: DataId,
-    pub(crate) name: VariableName,
+    pub(crate) owner: Owner,
     pub(crate) arguments: Box<[DataId]>,
     pub(crate) span: Span,
 }
 
-/// What a variable is compared with, or set to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Owner {
+    Protocol(FamilyId),
+    /// What the name holds depends on this agent's block.
+    Block(DataId, VariableName),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Assignment {
+    pub(crate) target: Variable,
+    pub(crate) value: Operand,
+}
+
+/// What a variable is set to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
-    Formula { formula: FormulaId, span: Span },
-    Sum { summands: Box<[Summand]>, span: Span },
-}
-
-impl Operand {
-    pub(crate) fn span(&self) -> Span {
-        let (Self::Formula { span, .. } | Self::Sum { span, .. }) = *self;
-        span
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Summand {
-    pub(crate) is_subtracted: bool,
-    pub(crate) amount: Amount,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Amount {
-    Variable(Variable),
+    Formula(FormulaId),
     Data(DataId),
 }
 

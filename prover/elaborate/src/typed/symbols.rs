@@ -5,6 +5,7 @@ use std::ops::Index;
 use indexmap::IndexSet;
 
 use super::value::{AgentId, Member, Members, Value};
+use crate::variables::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ConstantId(pub(crate) usize);
@@ -40,6 +41,7 @@ pub(crate) struct Symbols {
     pub(crate) signatures: Vec<Signature>,
     /// The names of the declared attitudes.
     pub(crate) attitudes: Vec<Box<str>>,
+    pub(crate) words: Vec<Box<str>>,
     pub(crate) variable_names: IndexSet<Box<str>>,
 }
 
@@ -61,7 +63,7 @@ pub(crate) struct Constant {
     pub(crate) is_in_use: bool,
 }
 
-/// An atom or a state, with the members that each of its arguments may be.
+/// An atom, a state or a variable, with the members that each of its arguments may be.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Family {
     pub(crate) name: Box<str>,
@@ -70,6 +72,24 @@ pub(crate) struct Family {
     /// No argument ranges over a group, so the bare name is one atom whatever the parameters are.
     pub(crate) is_single: bool,
     pub(crate) is_in_use: bool,
+    /// Only a variable has one.
+    pub(crate) range: Option<Range>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Range {
+    /// A Boolean has none, and starts as the number 0 or 1.
+    pub(crate) members: Option<Members>,
+    pub(crate) start: Member,
+    /// The start is written after `=`.
+    pub(crate) is_start_given: bool,
+}
+
+impl Family {
+    /// What it holds, if it is a variable and no Boolean.
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        self.range.as_ref().filter(|range| range.members.is_some()).map(|range| range.start.kind())
+    }
 }
 
 #[derive(Debug)]
@@ -122,6 +142,7 @@ impl Symbols {
         match member {
             Member::Agent(agent) => self[agent].name.to_string(),
             Member::Number(number) => number.to_string(),
+            Member::Word(word) => self.words[word].to_string(),
         }
     }
 

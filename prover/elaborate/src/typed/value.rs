@@ -1,6 +1,8 @@
-//! Agents, numbers and sets of them. They are all settled when a file is read.
+//! Agents, numbers, words and sets of them.
 
 use std::rc::Rc;
+
+use crate::variables::Kind;
 
 /// An agent, by its order of declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -10,6 +12,34 @@ pub(crate) struct AgentId(pub(crate) usize);
 pub(crate) enum Member {
     Agent(AgentId),
     Number(i64),
+    /// A bare word in the range of a variable, by its order of declaration.
+    Word(usize),
+}
+
+impl Member {
+    pub(crate) fn kind(self) -> Kind {
+        match self {
+            Self::Agent(_) => Kind::Agent,
+            Self::Number(_) => Kind::Number,
+            Self::Word(_) => Kind::Word,
+        }
+    }
+
+    /// The number that a variable holds for it.
+    pub(crate) fn code(self) -> i64 {
+        match self {
+            Self::Agent(AgentId(position)) | Self::Word(position) => position as i64,
+            Self::Number(number) => number,
+        }
+    }
+
+    pub(crate) fn of_code(kind: Kind, code: i64) -> Self {
+        match kind {
+            Kind::Agent => Self::Agent(AgentId(code as usize)),
+            Kind::Word => Self::Word(code as usize),
+            Kind::Number | Kind::Boolean => Self::Number(code),
+        }
+    }
 }
 
 /// The members of a set, sorted and without repeats.

@@ -92,7 +92,7 @@ impl SymbolicProver<'_> {
 
     fn region_limits(&self, scope: Scope, effort: Effort) -> RegionLimits {
         let scope: Scope = if effort == Effort::Full { Scope::Exact } else { scope };
-        RegionLimits { scope, effort, limit: REGION_LIMIT + 8 * self.protocol.states().len() }
+        RegionLimits { scope, effort, limit: REGION_LIMIT + 8 * self.system.bits().len() }
     }
 
     pub(super) fn conclude(&mut self, formula: Formula, region: Region, lemmas: Vec<Lemma>) -> Cover {
@@ -262,7 +262,7 @@ impl SymbolicProver<'_> {
         let mut lemmas: Vec<Lemma> = vec![self.truth];
         for bad in inner.cubes() {
             let mut avoided: Vec<Formula> = Vec::new();
-            for &move_id in self.protocol.labelled(action) {
+            for &move_id in self.system.labelled(action) {
                 let entry: Formula = self.leading_to(move_id, bad.formula)?;
                 let moves: Vec<u32> = [&[move_id], &bad.moves[..]].concat();
                 lemmas.push(match effort {

@@ -1,4 +1,4 @@
-//! Cubes, which are conjunctions of basic states and their negations, and sets of them.
+//! Cubes, which are conjunctions of bits and their negations, and sets of them.
 
 use std::rc::Rc;
 
@@ -15,10 +15,6 @@ pub(super) fn has(cube: &[Formula], literal: Formula) -> bool {
 /// Tells whether every state of `cube` is one of `wider`.
 pub(super) fn lies_within(cube: &[Formula], wider: &[Formula]) -> bool {
     wider.len() <= cube.len() && wider.iter().all(|&literal| has(cube, literal))
-}
-
-pub(super) fn holds_at_start(cube: &[Formula]) -> bool {
-    cube.iter().all(|literal| literal.is_negated())
 }
 
 #[derive(Clone)]

@@ -1,4 +1,4 @@
-//! IC3 (Bradley), on cubes of basic states, with subsumption in place of a SAT solver as Kloos and
+//! IC3 (Bradley), on cubes of bits, with subsumption in place of a SAT solver as Kloos and
 //! others have it for Petri nets. It finds an invariant; `reach` then proves it.
 
 use std::cell::Cell;
@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use anml_kernel::Formula;
 
 use super::cases::Scope;
-use super::cubes::{Cube, CubeSet, Entry, holds_at_start};
+use super::cubes::{Cube, CubeSet, Entry};
 use super::layout::WIDE;
 use super::region::{Effort, RegionLimits};
 use super::{Attempt, SymbolicProver};
@@ -59,8 +59,8 @@ impl SymbolicProver<'_> {
         cube: &[Formula],
         level: usize,
     ) -> SearchResult<Option<(u32, Cube)>> {
-        self.find_predecessor(cube, Scope::Exact, |before| match level {
-            1 => before.iter().find(|literal| !literal.is_negated()).map(|&literal| vec![literal]),
+        self.find_predecessor(cube, Scope::Exact, |terms, first_states, before| match level {
+            1 => first_states.objection(terms, before),
             _ => blocker(frames, before, level - 1).map(|blocker| blocker.to_vec()),
         })
     }
@@ -77,7 +77,8 @@ impl SymbolicProver<'_> {
         let mut queue: BinaryHeap<(Reverse<usize>, usize)> = BinaryHeap::from([(Reverse(depth), 0)]);
         while let Some(&(Reverse(level), index)) = queue.peek() {
             let cube = Cube::clone(&obligations[index].cube);
-            if holds_at_start(&cube) {
+            if self.meets_start(&cube) {
+                self.sweeper.start_in(&self.derivation.terms, &cube);
                 let way = std::iter::successors(obligations[index].onward, |step| {
                     obligations[step.obligation].onward
                 });
@@ -110,7 +111,7 @@ impl SymbolicProver<'_> {
         level: usize,
     ) -> SearchResult<Cube> {
         let is_blocked = |this: &mut Self, part: &[Formula]| -> SearchResult<bool> {
-            Ok(!holds_at_start(part) && this.predecessor(frames, part, level)?.is_none())
+            Ok(!this.meets_start(part) && this.predecessor(frames, part, level)?.is_none())
         };
         if cube.len() > WIDE {
             for part in self.layout.narrowings(&self.derivation.terms, &cube, pivot) {

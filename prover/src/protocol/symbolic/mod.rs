@@ -5,6 +5,7 @@
 //! stays as a fact. Termination is a ranking.
 
 mod cases;
+mod counters;
 mod cover;
 mod cubes;
 mod ic3;
@@ -16,12 +17,13 @@ mod reach;
 mod region;
 
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Formula, Lemma, Program, ProgramNode, Protocol, Regression, Rejection, Step, Terms};
+use anml_elaborate::variables::Variables;
+use anml_kernel::{Formula, Lemma, Program, ProgramNode, Regression, Rejection, Step, System, Terms};
 use layout::Layout;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sweep::Sweeper;
-use crate::budget::{Budget, SearchResult};
+use crate::budget::{Budget, SearchResult, Work};
 use crate::verdict::Unknown;
 use crate::verdict::derivation::Derivation;
 use cases::{CaseSplitter, Scope};
@@ -29,6 +31,9 @@ use cubes::{Cube, CubeSet};
 use plan::Plan;
 pub(crate) use ranking::{Peeled, Peeling};
 use region::Effort;
+
+/// What sixteen cases or covers cost.
+const WORK_PER_CHECK: Work = 40;
 
 /// Possible moves that seem to show a fault. Only a walk along them can tell.
 #[derive(Clone, Debug, Default)]
@@ -67,7 +72,10 @@ fn unless_limit<T>(attempt: Attempt<T>) -> SearchResult<Option<T>> {
 pub(super) struct SymbolicProver<'a> {
     pub(super) derivation: &'a mut Derivation,
     pub(super) sweeper: Sweeper<'a>,
-    protocol: &'a Protocol,
+    system: &'a System,
+    variables: &'a Variables,
+    /// What `start` stands for.
+    start: Formula,
     budget: &'a Budget,
     regression: Regression<'a>,
     layout: Layout<'a>,
@@ -90,19 +98,22 @@ pub(super) struct SymbolicProver<'a> {
 impl<'a> SymbolicProver<'a> {
     pub(super) fn new(
         derivation: &'a mut Derivation,
-        protocol: &'a Protocol,
+        system: &'a System,
         statechart: &'a Statechart,
+        variables: &'a Variables,
         budget: &'a Budget,
     ) -> Self {
         Self {
             step: derivation.terms.program(ProgramNode::Step),
             truth: derivation.join(Formula::TRUE),
+            sweeper: Sweeper::new(&mut derivation.terms, system, statechart, budget),
             derivation,
-            sweeper: Sweeper::new(protocol, statechart, budget),
-            protocol,
+            system,
+            variables,
+            start: statechart.start.unwrap_or(system.initial()),
             budget,
-            regression: Regression::new(protocol, budget),
-            layout: Layout::new(protocol),
+            regression: Regression::new(system, budget),
+            layout: Layout::new(system),
             facts: CubeSet::default(),
             open_pairs: FxHashSet::default(),
             flat: FxHashMap::default(),
@@ -154,7 +165,7 @@ impl<'a> SymbolicProver<'a> {
 
     fn tick(&mut self) -> SearchResult<()> {
         self.ticks = self.ticks.wrapping_add(1);
-        if self.ticks.is_multiple_of(16) { self.budget.check() } else { Ok(()) }
+        if self.ticks.is_multiple_of(16) { self.budget.spend(WORK_PER_CHECK) } else { Ok(()) }
     }
 
     fn next_case(&mut self, cases: &mut CaseSplitter) -> SearchResult<Result<Cube, Lemma>> {
@@ -167,7 +178,7 @@ impl<'a> SymbolicProver<'a> {
     }
 
     fn guard(&self, move_id: u32) -> Formula {
-        self.protocol.moves()[move_id as usize].guard
+        self.system.moves()[move_id as usize].guard
     }
 
     fn regressed<T>(

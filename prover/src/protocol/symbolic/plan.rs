@@ -36,7 +36,7 @@ impl SymbolicProver<'_> {
         let terms = &self.derivation.terms;
         let mut parts = terms.subterms([formula]).into_iter().filter_map(Term::formula);
         let needs_every_run = parts.any(|part| matches!(terms.node(part), Node::Halts(_)));
-        let mut base = Ranking::new(self.protocol);
+        let mut base = Ranking::new(self.system);
         self.peel(&mut base, false)?;
         let mut looping: Vec<u32> = self.sweeper.one_of_each_form(&base.in_play());
         looping.truncate(MAX_FORMS);

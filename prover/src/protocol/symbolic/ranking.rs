@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use anml_kernel::{Formula, Lemma, Move, Protocol, Step};
+use anml_kernel::{Formula, Lemma, Move, Step, System};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -26,16 +26,19 @@ pub(super) struct Ranking {
     /// The rank of each move that has been peeled off.
     pub(super) ranks: Vec<Option<u32>>,
     is_left_out: Vec<bool>,
+    /// Some of the conditions are the bits of variables, which no one move always lowers.
+    pub(super) has_counters: bool,
 }
 
 impl Ranking {
-    pub(super) fn new(protocol: &Protocol) -> Self {
-        let moves = protocol.moves().len();
+    pub(super) fn new(system: &System) -> Self {
+        let moves = system.moves().len();
         Self {
             within: Formula::TRUE,
             conditions: Vec::new(),
             ranks: vec![None; moves],
             is_left_out: vec![false; moves],
+            has_counters: false,
         }
     }
 
@@ -49,7 +52,7 @@ impl Ranking {
         rest
     }
 
-    fn is_in_play(&self, move_id: u32) -> bool {
+    pub(super) fn is_in_play(&self, move_id: u32) -> bool {
         self.ranks[move_id as usize].is_none() && !self.is_left_out[move_id as usize]
     }
 
@@ -79,10 +82,10 @@ pub(crate) struct Peeled {
 impl SymbolicProver<'_> {
     pub(in crate::protocol) fn peel_until(&mut self, peeling: &Peeling) -> SearchResult<Peeled> {
         let &Peeling { within, arrived, ref left_out, uses_invariants } = peeling;
-        let mut ranking = Ranking::new(self.protocol).within(within);
+        let mut ranking = Ranking::new(self.system).within(within);
         for move_id in ranking.in_play() {
             ranking.is_left_out[move_id as usize] = left_out.contains(&self.sweeper.form(move_id))
-                || self.before(move_id, arrived)? == Formula::TRUE;
+                || self.before(move_id, !arrived)? == Formula::FALSE;
         }
         self.peel(&mut ranking, false)?;
         if uses_invariants {
@@ -97,14 +100,14 @@ impl SymbolicProver<'_> {
 
     /// Proves `⊢ halts(step)`, or finds a loop.
     pub(super) fn rank_moves(&mut self) -> Attempt<Lemma> {
-        let mut ranking = Ranking::new(self.protocol);
-        self.peel(&mut ranking, false)?;
+        let mut ranking = Ranking::new(self.system);
+        self.peel_with_counters(&mut ranking, false)?;
         let in_play: Vec<u32> = ranking.in_play();
         if !in_play.is_empty() {
             if let Some(then) = self.find_loop(&in_play)? {
                 return Err(NoProof::Candidate(CandidateTrace { run: Vec::new(), then }));
             }
-            self.peel(&mut ranking, true)?;
+            self.peel_with_counters(&mut ranking, true)?;
         }
         self.halting_by(ranking)
     }
@@ -113,6 +116,9 @@ impl SymbolicProver<'_> {
     pub(super) fn halting_by(&mut self, ranking: Ranking) -> Attempt<Lemma> {
         let ranks: Box<[u32]> =
             ranking.ranks.iter().copied().collect::<Option<_>>().ok_or(NoProof::Inconclusive)?;
+        if ranking.has_counters {
+            return self.falling(ranking);
+        }
         let premise: Lemma = self.descent(&ranking)?;
         let Ranking { within, conditions, .. } = ranking;
         Ok(self.derivation.add(Step::Ranking { within, conditions: conditions.into(), ranks, premise }))
@@ -194,7 +200,7 @@ impl SymbolicProver<'_> {
 
     /// Returns the small conjuncts of the move's guard. With `uses_invariants`, also what it undoes.
     fn conditions_for(&mut self, move_id: u32, uses_invariants: bool) -> Vec<Formula> {
-        let Move { guard, enters, leaves, .. } = &self.protocol.moves()[move_id as usize];
+        let Move { guard, writes, .. } = &self.system.moves()[move_id as usize];
         let terms = &self.derivation.terms;
         let mut pending: Vec<Formula> = vec![*guard];
         let mut conditions: Vec<Formula> = Vec::new();
@@ -203,22 +209,25 @@ impl SymbolicProver<'_> {
                 pending.extend(operands(terms, part));
             }
             // A move that writes many states pays for a large condition as it is.
-            let is_cheap = !self.layout.is_large(terms, part)
-                || enters.len() + leaves.len() > WIDE
-                || part == self.protocol.initial();
+            let is_cheap = !self.layout.is_large(terms, part) || writes.len() > WIDE || part == self.start;
             if is_cheap || uses_invariants {
                 conditions.push(part);
             }
         }
         if uses_invariants {
-            conditions.extend(
-                enters.iter().take(WIDE).map(|&state| !state).chain(leaves.iter().take(WIDE).copied()),
-            );
+            let made = |is_negated: bool| {
+                writes.iter().filter_map(|it| it.literal()).filter(move |it| it.is_negated() == is_negated)
+            };
+            conditions.extend(made(false).take(WIDE).chain(made(true).take(WIDE)).map(|literal| !literal));
         }
         conditions
     }
 
-    fn is_impossible(&mut self, formulas: &[Formula], uses_invariants: bool) -> SearchResult<bool> {
+    pub(super) fn is_impossible(
+        &mut self,
+        formulas: &[Formula],
+        uses_invariants: bool,
+    ) -> SearchResult<bool> {
         if self.next_case(&mut CaseSplitter::new(formulas, Scope::Near, false))?.is_err() {
             return Ok(true);
         }

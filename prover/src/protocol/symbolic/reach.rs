@@ -1,13 +1,15 @@
 //! Shows that a cube is unreachable, by the cheapest means that will do, or finds a run into it.
 
-use anml_kernel::{Formula, Lemma, Node, Step, Terms, deep};
+use anml_kernel::{Formula, Lemma, Step, Terms, Truths};
 
 use super::cases::{BlockingLemma, CaseSplitter, Scope};
-use super::cubes::{Cube, Entry, holds_at_start, lies_within};
+use super::cubes::{Cube, Entry, lies_within};
 use super::layout::WIDE;
 use super::region::{Effort, Region, RegionLimits};
 use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
 use crate::budget::SearchResult;
+use crate::protocol::first_states::FirstStates;
+use crate::tableau::Tableau;
 
 /// How many cubes a guess may lead to before it is given up.
 const GUESS_LIMIT: usize = 64;
@@ -16,27 +18,41 @@ const PAIRED: usize = 12;
 /// The most nodes that trying a whole formula as an invariant may visit.
 const UPKEEP_LIMIT: usize = 20_000_000;
 
-/// Evaluates `formula` where no state holds. It must have no modality, and be small enough to read as a
-/// tree.
-fn holds_with_no_state(terms: &Terms, formula: Formula) -> bool {
-    let value = match terms.node(formula) {
-        Node::And(operands) => operands.iter().all(|&operand| deep(|| holds_with_no_state(terms, operand))),
-        node => *node == Node::True,
-    };
-    value != formula.is_negated()
-}
-
 impl SymbolicProver<'_> {
     pub(super) fn known_fact(&self, cube: &[Formula]) -> Option<BlockingLemma> {
         let Entry { cube: fact, value: lemma } = self.facts.around(cube).next()?;
         Some(BlockingLemma { premises: fact.to_vec(), escapes: Vec::new(), lemma: *lemma })
     }
 
+    /// Tells whether some first state may lie in `cube`.
+    pub(super) fn meets_start(&self, cube: &[Formula]) -> bool {
+        self.sweeper.first_states.objection(&self.derivation.terms, cube).is_none()
+    }
+
+    /// Proves `initial ⊢ invariant`. The kernel walks from each first state, so several are taken by reasoning.
+    fn holds_at_first(&mut self, invariant: Formula) -> Attempt<Lemma> {
+        if self.system.has_one_start() {
+            return Ok(self.derivation.add(Step::Walk { formula: !invariant, path: [].into() }));
+        }
+        let (first_states, initial) = (&self.sweeper.first_states, self.system.initial());
+        let bearing: Vec<usize> = first_states.bearing_on(&self.derivation.terms, invariant);
+        let formulas: Vec<Formula> =
+            bearing.iter().map(|&at| first_states.conjuncts[at]).chain([!invariant]).collect();
+        let clash = Tableau::new(self.derivation, &[], self.budget)
+            .satisfy(&formulas)?
+            .err()
+            .ok_or(NoProof::Inconclusive)?;
+        let parts = bearing.into_iter().filter(|&at| first_states.conjuncts[at] != initial);
+        let mut lemmas: Vec<Lemma> = parts.map(|at| self.derivation.split(initial, at)).collect();
+        lemmas.push(clash.lemma);
+        Ok(self.derivation.resolve([!initial, invariant], lemmas))
+    }
+
     /// Proves `⊢ invariant`, from `invariant ⊢ [step]invariant`. It must hold at the start.
-    fn invariant(&mut self, invariant: Formula, kept: Lemma) -> Lemma {
+    fn invariant(&mut self, invariant: Formula, kept: Lemma) -> Attempt<Lemma> {
         let itself: Lemma = self.derivation.resolve([!invariant, invariant], []);
         let premises: [Lemma; 2] = [
-            self.derivation.add(Step::Walk { formula: !invariant, path: [].into() }),
+            self.holds_at_first(invariant)?,
             self.derivation.add(Step::Induction {
                 invariant,
                 program: self.step,
@@ -44,9 +60,9 @@ impl SymbolicProver<'_> {
                 premises: [itself, kept],
             }),
         ];
-        let clause: [Formula; 2] = [!self.protocol.initial(), self.terms().always(invariant)];
+        let clause: [Formula; 2] = [!self.system.initial(), self.terms().always(invariant)];
         let premise: Lemma = self.derivation.resolve(clause, premises);
-        self.derivation.add(Step::Reach { formula: invariant, premise })
+        Ok(self.derivation.add(Step::Reach { formula: invariant, premise }))
     }
 
     /// Proves `⊢ formula`, if it holds at the start and every move that writes it makes it true
@@ -59,17 +75,18 @@ impl SymbolicProver<'_> {
             return Ok(None);
         }
         for move_id in writers {
-            if self.before(move_id, formula)? != Formula::TRUE {
+            if self.before(move_id, !formula)? != Formula::FALSE {
                 return Ok(None);
             }
         }
-        if !holds_with_no_state(&self.derivation.terms, formula) {
+        let at_first = |atom: Formula| self.sweeper.first_states.fixed_value(atom);
+        if Truths::default().of(&self.derivation.terms, formula, &at_first) != Some(true) {
             return Ok(None);
         }
         let clause: [Formula; 2] = [!formula, self.derivation.terms.boxed(self.step, formula)];
         let keep: Lemma = self.derivation.add(Step::Keep(formula));
         let kept: Lemma = self.derivation.resolve(clause, [self.truth, keep]);
-        Ok(Some(self.invariant(formula, kept)))
+        unless_limit(self.invariant(formula, kept))
     }
 
     /// Makes facts of `cubes` and of all that lead into them, or gives moves that seem to lead from
@@ -89,7 +106,7 @@ impl SymbolicProver<'_> {
         };
         let outside = self.outside(&region);
         let kept: Lemma = self.stays_outside(&outside, Formula::TRUE, self.step, lemmas);
-        let holds: Lemma = self.invariant(outside.formula, kept);
+        let holds: Lemma = self.invariant(outside.formula, kept)?;
         for (Entry { cube, value: bad }, split) in region.entries.into_iter().zip(outside.splits) {
             let join: Lemma = self.derivation.join(bad.formula);
             let clause: Vec<Formula> = cube.iter().map(|&literal| !literal).collect();
@@ -105,19 +122,32 @@ impl SymbolicProver<'_> {
         &mut self,
         cube: &[Formula],
         scope: Scope,
-        blocked: impl Fn(&[Formula]) -> Option<Vec<Formula>>,
+        blocked: impl Fn(&Terms, &FirstStates<'_>, &[Formula]) -> Option<Vec<Formula>>,
     ) -> SearchResult<Option<(u32, Cube)>> {
         for move_id in self.layout.entrances(cube) {
-            let is_kept =
-                |literal: &Formula| matches!(self.protocol.written(move_id, literal.unsigned()), Ok(None));
-            let mut givens: Vec<Formula> =
-                cube.iter().copied().filter(is_kept).chain([self.guard(move_id)]).collect();
+            let mut givens: Vec<Formula> = Vec::new();
+            let mut computed: Vec<Formula> = Vec::new();
+            for &literal in cube {
+                match self.system.value_after(move_id, literal.unsigned()) {
+                    Ok(Some(value)) if value == literal.unsigned() => givens.push(literal),
+                    Ok(Some(value)) if value.unsigned() == Formula::TRUE => {}
+                    _ => computed.push(literal),
+                }
+            }
+            givens.push(self.guard(move_id));
+            if !computed.is_empty() {
+                let computed: Formula = self.terms().all(computed);
+                givens.push(self.before(move_id, computed)?);
+            }
             givens.extend(self.written_part(cube, move_id, scope).map(|written| !written));
             let mut cases = CaseSplitter::new(&givens, scope, false);
             while let Ok(before) = self.next_case(&mut cases)? {
                 let fact = || self.known_fact(&before).map(|fact| fact.premises);
                 let inside = || lies_within(&before, cube).then(|| cube.to_vec());
-                let Some(premises) = fact().or_else(|| blocked(&before)).or_else(inside) else {
+                let Some(premises) = fact()
+                    .or_else(|| blocked(&self.derivation.terms, &self.sweeper.first_states, &before))
+                    .or_else(inside)
+                else {
                     return Ok(Some((move_id, before)));
                 };
                 cases.block(self.derivation, BlockingLemma { premises, ..BlockingLemma::default() });
@@ -129,7 +159,7 @@ impl SymbolicProver<'_> {
     /// Returns a new fact about one or two literals of `cube` that no move brings about.
     pub(super) fn exclusive_pair(&mut self, cube: &[Formula]) -> SearchResult<Option<BlockingLemma>> {
         let (holding, denied): (Vec<Formula>, Vec<Formula>) =
-            cube.iter().partition(|literal| !literal.is_negated());
+            cube.iter().partition(|&&literal| self.sweeper.first_states.never_holds(literal));
         let literals: Vec<Formula> = holding.iter().chain(&denied).copied().take(PAIRED).collect();
         for second in 0..literals.len() {
             for first in (0..holding.len().min(second + 1)).rev() {
@@ -139,7 +169,7 @@ impl SymbolicProver<'_> {
                 if self.open_pairs.contains(&pair) {
                     continue;
                 }
-                if self.find_predecessor(part, Scope::Near, |_| None)?.is_none() {
+                if self.find_predecessor(part, Scope::Near, |_, _, _| None)?.is_none() {
                     let limits = RegionLimits { scope: Scope::Near, effort: Effort::Pairs, limit: 0 };
                     self.open_pairs.insert(pair);
                     if let Some(Ok(())) = unless_limit(self.make_facts(vec![part.into()], limits))? {
@@ -202,7 +232,7 @@ impl SymbolicProver<'_> {
         let Some(run) = self.run_into(cube, pivot, givens)? else {
             return self.known_fact(cube).ok_or(NoProof::Inconclusive);
         };
-        let is_possible = self.sweeper.is_possible(&self.derivation.terms, &[&run, moves].concat());
+        let is_possible = self.sweeper.is_possible(&self.derivation.terms, &run, givens, moves);
         Err(if is_possible {
             NoProof::Candidate(CandidateTrace { run, then: moves.to_vec() })
         } else {
@@ -217,7 +247,8 @@ impl SymbolicProver<'_> {
         pivot: Option<Formula>,
         givens: &[Formula],
     ) -> Attempt<Option<Vec<u32>>> {
-        if holds_at_start(cube) {
+        if self.meets_start(cube) {
+            self.sweeper.start_in(&self.derivation.terms, cube);
             return Ok(Some(Vec::new()));
         }
         let mut hints: Vec<Vec<u32>> = Vec::new();
@@ -225,7 +256,7 @@ impl SymbolicProver<'_> {
             return Ok(None);
         }
         // A counter is a chain of cubes as long as it has states.
-        let limit = 4 * GUESS_LIMIT + self.protocol.states().len();
+        let limit = 4 * GUESS_LIMIT + self.system.bits().len();
         if cube.len() <= WIDE && self.guess(Cube::clone(cube), Scope::Near, limit, &mut hints)? {
             return Ok(None);
         }

@@ -3,7 +3,7 @@
 use anml_kernel::{Formula, Lemma, Move, Program, Step};
 
 use super::cases::{BlockingLemma, CaseSplitter, Scope};
-use super::cubes::{Cube, CubeSet, Entry, has, holds_at_start};
+use super::cubes::{Cube, CubeSet, Entry, has};
 use super::layout::{CLUSTER, WIDE};
 use super::{Attempt, NoProof, SymbolicProver};
 
@@ -127,8 +127,10 @@ impl SymbolicProver<'_> {
             let mut entrances = self.layout.entrances(&cube).into_iter();
             loop {
                 let unseen = &region.entries[std::mem::replace(&mut looked_at, region.entries.len())..];
-                if stops_at_start && let Some(first) = unseen.iter().find(|entry| holds_at_start(&entry.cube))
+                if stops_at_start
+                    && let Some(first) = unseen.iter().find(|entry| self.meets_start(&entry.cube))
                 {
+                    self.sweeper.start_in(&self.derivation.terms, &first.cube);
                     return Ok(Err(first.value.moves.clone()));
                 }
                 let Some(move_id) = entrances.next() else { break };
@@ -159,12 +161,15 @@ impl SymbolicProver<'_> {
     /// and are in the cube already, or do not. Left open, it would lead to a cube for each set of
     /// members.
     pub(super) fn written_part(&mut self, cube: &[Formula], move_id: u32, scope: Scope) -> Option<Formula> {
-        let Move { enters, leaves, .. } = &self.protocol.moves()[move_id as usize];
-        if scope != Scope::Exact || cube.len() <= WIDE || enters.len() + leaves.len() > CLUSTER {
+        let Move { writes, .. } = &self.system.moves()[move_id as usize];
+        if scope != Scope::Exact || cube.len() <= WIDE || writes.len() > CLUSTER {
             return None;
         }
-        let written = enters.iter().copied().chain(leaves.iter().map(|&state| !state));
-        Some(self.terms().all(written.filter(|&literal| has(cube, literal))))
+        let is_sure = |literal: &Formula| self.system.value_after(move_id, literal.unsigned()) != Ok(None);
+        let written: Vec<Formula> =
+            writes.iter().filter_map(|write| write.literal()).filter(is_sure).collect();
+        let written: Formula = self.terms().all(written.into_iter().filter(|&literal| has(cube, literal)));
+        (written != Formula::TRUE).then_some(written)
     }
 
     /// Returns the lemma that joins `parts` as the kernel folds them, unless fewer than two are left.

@@ -125,7 +125,7 @@ impl TacticRunner<'_, '_> {
     }
 
     pub(super) fn demands(&mut self, aim: &Aim, bits: &[Formula]) -> SearchResult<Demands> {
-        let guards = self.protocol()?.moves().iter().map(|taken| taken.guard);
+        let guards = self.system()?.moves().iter().map(|taken| taken.guard);
         self.regressed(|regression, terms| {
             Ok(Demands {
                 falls: match aim.liveness {

@@ -1,12 +1,14 @@
 //! Shows the state and the move at which an invariant or a ranking fails.
 
+use anml_elaborate::Theory;
 use anml_elaborate::print::print_program;
-use anml_kernel::{Formula, Model, ModelWorld, Protocol};
+use anml_kernel::{Formula, Model, ModelWorld, Stepper};
 
 use super::aim::Aim;
 use super::way::Way;
 use crate::budget::SearchResult;
 use crate::concise::alike::with_group_names;
+use crate::protocol::Narrator;
 use crate::tactic::auto::QUICK_TIME;
 use crate::tactic::goal::{Goal, Scope};
 use crate::tactic::remark::Liveness;
@@ -76,7 +78,7 @@ impl TacticRunner<'_, '_> {
             Some(Ok(())) => "that state is never reached: prove an `invariant` first that rules it out; `hint` looks for one",
             Some(Err(counterexample)) => {
                 let run: Run = counterexample.run.unwrap_or_default();
-                model = end_of(self.protocol()?, &run);
+                model = end_of(self.theory, &run);
                 let actions = run.steps.iter().map(|step| with_group_names(&step.action, &self.theory.groups));
                 reached_by = Some(listed(actions.collect(), "no move"));
                 "that state is reachable, so no invariant rules it out; `hint` looks for a ranking"
@@ -164,23 +166,27 @@ impl TacticRunner<'_, '_> {
     }
 
     fn possible_moves(&mut self, model: &Model) -> SearchResult<Vec<u32>> {
-        let guards = self.protocol()?.moves().iter().map(|taken| taken.guard);
+        let guards = self.system()?.moves().iter().map(|taken| taken.guard);
         Ok(self.search.true_at_root(guards, model)?.into_iter().map(|move_id| move_id as u32).collect())
     }
 
     /// Spells the whole move that this is a part of.
     fn move_text(&self, part: u32) -> SearchResult<String> {
-        let moves = self.protocol()?.moves();
+        let moves = self.system()?.moves();
         let action = |part: u32| print_program(&self.search.derivation.terms, moves[part as usize].action);
         let actions: Vec<String> = self.sequences()?.parts_around(part).into_iter().map(action).collect();
         Ok(with_group_names(&actions.join("; "), &self.theory.groups))
     }
 
     fn states_at(&mut self, moment: Moment<'_>) -> SearchResult<String> {
-        let states = &self.statechart()?.states;
-        let holding: Vec<usize> =
-            self.true_at(moment, &Vec::from_iter(states.iter().map(|state| state.formula)))?;
-        Ok(listed(holding.into_iter().map(|index| states[index].name.clone()).collect(), "start"))
+        let (system, mut narrator) =
+            (self.system()?, Narrator::new(self.theory).expect("the theory has a system"));
+        let mut state: Box<[u64]> = vec![0; system.bits().len().div_ceil(64)].into();
+        self.true_at(moment, system.bits())?
+            .into_iter()
+            .for_each(|at| system.set(&mut state, system.bits()[at], true));
+        narrator.enter(&state);
+        Ok(listed([narrator.atoms(), narrator.holdings()].concat(), "start"))
     }
 
     /// Returns the positions of the `formulas` that hold.
@@ -202,11 +208,17 @@ impl TacticRunner<'_, '_> {
 }
 
 /// Returns a model of the state that a run leads to.
-fn end_of(protocol: &Protocol, run: &Run) -> Model {
-    let mut state: Box<[u64]> = protocol.start();
-    run.steps.iter().for_each(|step| protocol.make(&protocol.moves()[step.move_id as usize], &mut state));
+fn end_of(theory: &Theory, run: &Run) -> Model {
+    let system = theory.kernel.system().expect("a run is of a system");
+    let mut stepper = Stepper::new(system);
+    let mut state: Box<[u64]> = system.start(|bit| run.holding.contains(&bit));
+    for step in &run.steps {
+        stepper.enter(&state);
+        state =
+            stepper.after(theory.kernel.terms(), &step.taken).expect("the kernel has checked the run").into();
+    }
     let mut atoms: Vec<Formula> =
-        protocol.states().filter(|&basic| protocol.holds(basic, &state) == Ok(true)).collect();
+        system.bits().iter().copied().filter(|&bit| system.get(&state, bit) == Some(true)).collect();
     atoms.sort_unstable();
     Model { worlds: vec![ModelWorld { atoms, ..ModelWorld::default() }], ..Model::default() }
 }

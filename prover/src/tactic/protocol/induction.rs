@@ -25,10 +25,13 @@ pub(super) struct Established {
 
 impl TacticRunner<'_, '_> {
     /// Returns what the hypotheses that hold everywhere say of a state, and what no user could say, as it
-    /// is about the states inside sequences or those of `reply` rules.
+    /// is about the bits of variables, the states inside sequences or those of `reply` rules.
     pub(super) fn invariants_of(&mut self, goal: &Goal) -> SearchResult<Vec<Fact>> {
         let last_messages = self.statechart()?.states.iter().filter(|state| state.is_last_message);
-        let unnamed: [Formula; 2] = [
+        let in_range: Vec<Formula> =
+            self.theory.variables.all.iter().map(|it| it.is_in_range(self.search.terms())).collect();
+        let unnamed: [Formula; 3] = [
+            self.search.terms().all(in_range),
             self.sequences()?.invariant(self.search.terms()),
             at_most_one(self.search.terms(), &Vec::from_iter(last_messages.map(|state| state.atom))),
         ];
@@ -57,7 +60,7 @@ impl TacticRunner<'_, '_> {
         if let Ok(lemma) = self.refute(facts, &[!invariant])? {
             return Ok(Ok(Established { lemma, remark: Remark::Consequence }));
         }
-        let initial: Formula = self.protocol()?.initial();
+        let initial: Formula = self.system()?.initial();
         let Ok(initially) = self.refute(&[], &[initial, !invariant])? else {
             return Ok(Err(Breach::AtStart));
         };

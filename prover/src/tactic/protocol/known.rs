@@ -1,7 +1,7 @@
 //! What formulas say of the present state, and what follows from that alone.
 
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Formula, Lemma, Model, Node, ProgramNode, Protocol, Regression, Rejection, Terms};
+use anml_kernel::{Formula, Lemma, Model, Node, ProgramNode, Regression, Rejection, System, Terms};
 use rustc_hash::FxHashSet;
 
 use crate::budget::SearchResult;
@@ -26,8 +26,8 @@ pub(super) struct Consequences {
 const NO_PROTOCOL: Unknown = Unknown::Rejected(Rejection::Malformed("the theory has no protocol"));
 
 impl<'a> TacticRunner<'_, 'a> {
-    pub(super) fn protocol(&self) -> SearchResult<&'a Protocol> {
-        self.theory.kernel.protocol().ok_or(NO_PROTOCOL)
+    pub(super) fn system(&self) -> SearchResult<&'a System> {
+        self.theory.kernel.system().map(AsRef::as_ref).ok_or(NO_PROTOCOL)
     }
 
     pub(super) fn statechart(&self) -> SearchResult<&'a Statechart> {
@@ -35,7 +35,7 @@ impl<'a> TacticRunner<'_, 'a> {
     }
 
     pub(super) fn sequences(&self) -> SearchResult<Sequences<'a>> {
-        Ok(Sequences::new(self.protocol()?, self.statechart()?))
+        Ok(Sequences::new(self.system()?, self.statechart()?))
     }
 
     pub(super) fn adviser(&mut self) -> SearchResult<Adviser<'_>> {
@@ -46,7 +46,7 @@ impl<'a> TacticRunner<'_, 'a> {
         &mut self,
         work: impl FnOnce(&mut Regression<'a>, &mut Terms) -> Result<T, Rejection>,
     ) -> SearchResult<T> {
-        let mut regression = Regression::new(self.protocol()?, self.budget);
+        let mut regression = Regression::new(self.system()?, self.budget);
         self.budget.explained(work(&mut regression, self.search.terms()))
     }
 
@@ -54,7 +54,10 @@ impl<'a> TacticRunner<'_, 'a> {
     pub(super) fn can_be_written(&self, formula: Formula) -> SearchResult<bool> {
         let named = self.statechart()?.states.iter().filter(|state| !state.is_last_message);
         let named: FxHashSet<Formula> = named.map(|state| state.atom).collect();
-        Ok(self.search.derivation.terms.atoms([formula]).iter().all(|state| named.contains(state)))
+        let chart: &Statechart = self.statechart()?;
+        let unnamed = chart.states.iter().map(|state| state.atom).chain(chart.midway.iter().copied());
+        let unnamed: FxHashSet<Formula> = unnamed.filter(|state| !named.contains(state)).collect();
+        Ok(!self.search.derivation.terms.atoms([formula]).iter().any(|state| unnamed.contains(state)))
     }
 
     /// Returns the `A` of `[step*]A`.

@@ -92,9 +92,9 @@ impl TacticRunner<'_, '_> {
 
     /// A state of `reply` rules has no name, so it is told by the replies that it allows.
     fn written_form(&mut self, condition: Formula) -> SearchResult<Option<Formula>> {
-        let protocol = self.protocol()?;
+        let system = self.system()?;
         let is_start: bool =
-            condition == protocol.initial() && self.sequences()?.hidden_states().next().is_none();
+            Some(condition) == self.statechart()?.start && self.sequences()?.hidden_states().next().is_none();
         if is_start || self.can_be_written(condition)? {
             return Ok(Some(condition));
         }
@@ -103,7 +103,7 @@ impl TacticRunner<'_, '_> {
             return Ok(None);
         }
         let terms: &mut Terms = self.terms();
-        let replies = protocol.moves().iter().filter(|reply| reply.guard == state);
+        let replies = system.moves().iter().filter(|reply| reply.guard == state);
         let allowed: Vec<Formula> = replies.map(|reply| terms.diamond(reply.action, Formula::TRUE)).collect();
         Ok(Some(terms.all(allowed).negated_if(condition.is_negated())))
     }

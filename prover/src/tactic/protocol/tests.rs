@@ -83,7 +83,7 @@ impl Case {
         possible.map(|rule| self.lowers(rule, state) || awaited >> rule.after(state) & 1 == 1).collect()
     }
 
-    fn protocol(&self) -> String {
+    fn system(&self) -> String {
         let rule = |Rule { guard, program, written, values }: &Rule| {
             format!("rule {} -> [{program}] ({})\n", formula(*guard), literals(*written, *values))
         };
@@ -133,7 +133,7 @@ fn a_ranking_is_accepted_just_if_it_falls() {
             (format!("<step*>({})", formula(awaited)), waiting().all(|it| it.contains(&true))),
         ];
         for (kind, (claim, falls)) in claims.into_iter().enumerate() {
-            let text = format!("{}theorem {claim} by {{ {} }}", case.protocol(), case.tactic());
+            let text = format!("{}theorem {claim} by {{ {} }}", case.system(), case.tactic());
             assert_eq!(is_proved(text.clone()), falls, "{text}");
             outcomes[kind][usize::from(falls)] += 1;
         }
@@ -150,7 +150,7 @@ fn a_small_protocol_has_advice_just_for_true_claims_and_it_can_be_typed_back() {
         let (from, to) =
             (literals(random.u8(1..16), random.u8(..)), formula(random.u16(..) | random.u16(..)));
         for claim in ["halts(step)", "can-close", &to, &format!("{from} -> eventually({to})")] {
-            let text = format!("{}theorem {claim}", case.protocol());
+            let text = format!("{}theorem {claim}", case.system());
             let theory = read(text.clone());
             let advice = interact(&theory, Limits::default(), |runner| {
                 let goal = runner.open(first_goal(&theory.claims[0]));

@@ -73,8 +73,14 @@ impl TacticRunner<'_, '_> {
             let (move_ids, breaks): (Vec<u32>, Vec<Formula>) =
                 self.breaches(at_a_stage, aim, &way)?.into_iter().unzip();
             for at in self.search.true_at_root(breaks.into_iter(), &model)? {
-                let enters: &[Formula] = &self.protocol()?.moves()[move_ids[at] as usize].enters;
-                stages.push(self.terms().all(enters.iter().copied()));
+                let writes = self.system()?.moves()[move_ids[at] as usize].writes.iter();
+                let is_sure = |literal: &Formula| {
+                    self.system().is_ok_and(|it| it.value_after(move_ids[at], *literal) != Ok(None))
+                };
+                let entered =
+                    writes.filter_map(|write| write.literal()).filter(|it| !it.is_negated()).filter(is_sure);
+                let entered: Vec<Formula> = entered.collect();
+                stages.push(self.terms().all(entered));
             }
         }
     }
@@ -93,12 +99,12 @@ impl TacticRunner<'_, '_> {
 
     /// Returns the moves that could break `lasting` without arriving, each with where it does.
     fn breaches(&mut self, lasting: Formula, aim: &Aim, way: &Way) -> SearchResult<Vec<(u32, Formula)>> {
-        let moves: &[Move] = self.protocol()?.moves();
+        let moves: &[Move] = self.system()?.moves();
         self.regressed(|regression, terms| {
             let kept = terms.any([lasting, aim.arrival.to]);
             let writers = regression.writers(terms, kept)?;
             let breach = |move_id: u32| {
-                let is_kept: Formula = regression.before(terms, move_id, kept)?;
+                let is_kept: Formula = !regression.before(terms, move_id, !kept)?;
                 let is_taken: Formula =
                     way.taken.as_ref().map_or(Formula::TRUE, |taken| taken[move_id as usize]);
                 Ok((move_id, terms.all([moves[move_id as usize].guard, is_taken, !is_kept])))

@@ -1,64 +1,72 @@
-//! Says who receives each action of the system and what it needs, and finishes the system.
+//! Says who receives each action of the system, and what it needs.
 
-use anml_kernel::{
-    AgentAction, AgentSystem, Argument, DefinedAtom, Formula, Program, Symbol, Trigger, Value,
-};
+use anml_kernel::{Argument, Formula, Program, ProgramNode, Symbol};
 use anml_syntax::Span;
-use indexmap::IndexSet;
 
+use crate::cast::{Action, Checked, Trigger};
 use crate::fault::{Elaborated, Errors, fail};
 use crate::ground::grounder::Grounder;
-use crate::ground::vocabulary::Vocabulary;
+use crate::ground::vocabulary::Generated;
 use crate::print::print_program;
 use crate::typed::expressions::Clause;
-use crate::typed::value::{Member, Members};
 
-/// The agents in the first argument of an action.
-pub(super) fn receivers_of(vocabulary: &mut Vocabulary<'_>, action: Program) -> Vec<Symbol> {
-    let Some(&Argument::Name(first)) =
-        vocabulary.terms.as_action(action).and_then(|action| action.arguments.first())
-    else {
-        return Vec::new();
-    };
-    let members: Members = vocabulary.members(first).clone();
-    let agents = members.iter().filter(|member| matches!(member, Member::Agent(_)));
-    agents.map(|&agent| vocabulary.name_of_one(agent)).collect()
-}
-
-/// Describes the actions of a theory with blocks. Without blocks, no action needs anything.
-pub(crate) fn describe_actions(grounder: &mut Grounder<'_>, errors: &mut Errors) {
-    if !grounder.theory.has_blocks || !errors.is_empty() {
-        return;
-    }
+pub(super) fn describe(grounder: &mut Grounder<'_>, errors: &mut Errors) {
     for (program, span) in grounder.agents.actions.clone() {
-        if let Some(precondition) = errors.keep(needed(grounder, program, span)) {
-            add_action(grounder, program, precondition);
+        // Without blocks, no action needs anything.
+        let needs =
+            if grounder.theory.has_blocks { errors.keep(needed(grounder, program, span)) } else { None };
+        add(grounder, program, needs.unwrap_or(Checked::TRUE));
+    }
+    if grounder.protocol.is_none() {
+        for input in inputs(grounder) {
+            if !grounder.agents.cast.actions.contains_key(&input) {
+                add(grounder, input, Checked::TRUE);
+            }
         }
     }
 }
 
-fn add_action(grounder: &mut Grounder<'_>, program: Program, precondition: Formula) {
-    let receivers: Vec<Symbol> = receivers_of(&mut grounder.vocabulary, program);
-    let is_not_understood = grounder.vocabulary.is_not_understood(program);
-    grounder.agents.system.actions.push(AgentAction { program, receivers, precondition, is_not_understood });
+/// Without a protocol any message is an input, also one that no block sends. A bare name gets one action to stand
+/// for all of those.
+fn inputs(grounder: &mut Grounder<'_>) -> Vec<Program> {
+    let (cast, terms) = (&grounder.agents.cast, &mut grounder.vocabulary.terms);
+    let input = |command: &crate::cast::Command| match command.trigger {
+        Trigger::Message(message) => Some(message),
+        Trigger::Name(name) => {
+            let arguments = [Argument::Name(cast.blocks[command.block].agent)].into();
+            Some(terms.program(ProgramNode::Action(anml_kernel::Action { performer: None, name, arguments })))
+        }
+        _ => None,
+    };
+    cast.commands.iter().filter_map(input).collect()
+}
+
+fn add(grounder: &mut Grounder<'_>, program: Program, precondition: Checked) {
+    let receivers: Vec<Symbol> = grounder.vocabulary.receivers(program);
+    let &anml_kernel::Action { performer, name, .. } =
+        grounder.terms().as_action(program).expect("it is an action");
+    let is_governed =
+        grounder.protocol.as_ref().is_some_and(|it| !receivers.is_empty() || it.actions.contains(&program));
+    let is_not_understood: bool = grounder.vocabulary.is_not_understood(program);
+    let action = Action { performer, name, receivers, precondition, is_governed, is_not_understood };
+    grounder.agents.cast.actions.insert(program, action);
 }
 
 /// An `act` needs its FP, and nothing else needs anything.
-fn needed(grounder: &mut Grounder<'_>, program: Program, span: Span) -> Elaborated<Formula> {
+fn needed(grounder: &mut Grounder<'_>, program: Program, span: Span) -> Elaborated<Checked> {
     let theory = grounder.theory;
     let act = grounder.vocabulary.act(program).filter(|&act| !theory.symbols[act].is_message);
     let Some(requires) = act.and_then(|act| theory.acts[act.0].as_ref()?.requires) else {
-        return Ok(Formula::TRUE);
+        return Ok(Checked::TRUE);
     };
     let place: Span = theory.expressions[requires].span;
     let (needs, mentions) =
         grounder.with_mentions(|grounder| grounder.clause(program, Clause::Precondition, span))?;
     grounder.require_whole_actions(mentions.actions.iter())?;
-    let needs: Formula = grounder.lower_for_system(needs, place)?;
-    let (terms, defined) = (&grounder.vocabulary.terms, &grounder.agents.system.defined_atoms);
-    let is_about_runs =
-        |atom: &Formula| matches!(defined.get(atom), Some(DefinedAtom::Initial | DefinedAtom::Property(_)));
-    if terms.is_modal(needs) || terms.atoms([needs]).iter().any(is_about_runs) {
+    let needs: Checked = grounder.lower_checked(needs, place)?;
+    let terms = &grounder.vocabulary.terms;
+    let is_first = |&atom: &Formula| grounder.vocabulary.origin(atom) == Some(&Generated::First);
+    if !terms.is_fact(needs.formula) || terms.atoms([needs.formula]).iter().any(is_first) {
         return fail(
             place,
             format!(
@@ -69,34 +77,4 @@ fn needed(grounder: &mut Grounder<'_>, program: Program, span: Span) -> Elaborat
         );
     }
     Ok(needs)
-}
-
-/// The system, if there are blocks or a claim needs that of the protocol alone.
-pub(crate) fn finish_system(grounder: &mut Grounder<'_>) -> Option<AgentSystem> {
-    if !grounder.theory.has_blocks && grounder.agents.system.claims.is_empty() {
-        return None;
-    }
-    let mut actions: IndexSet<Program> = grounder.agents.actions.keys().copied().collect();
-    let mut commands: Vec<anml_kernel::Command> = std::mem::take(&mut grounder.agents.system.commands);
-    for command in &mut commands {
-        command.guard = grounder.lower(command.guard);
-        for assignment in &mut command.assignments {
-            if let Value::Truth(formula) = &mut assignment.value {
-                *formula = grounder.lower(*formula);
-            }
-        }
-        // Without a protocol, these are the inputs that `deterministic` tries.
-        if let (Trigger::Message(input), None) = (command.trigger, &grounder.protocol) {
-            actions.insert(input);
-        }
-    }
-    for program in actions.into_iter().skip(grounder.agents.system.actions.len()) {
-        add_action(grounder, program, Formula::TRUE);
-    }
-    for (formula, remark) in std::mem::take(&mut grounder.agents.remarks) {
-        let lowered: Formula = grounder.lower_part(formula);
-        grounder.agents.cast.remarks.entry(lowered).or_insert(remark);
-    }
-    let closed: Option<Formula> = grounder.protocol.as_ref().and_then(|protocol| protocol.statechart.closed);
-    Some(AgentSystem { commands, closed, ..std::mem::take(&mut grounder.agents.system) })
 }

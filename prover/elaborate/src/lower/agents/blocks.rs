@@ -2,19 +2,16 @@
 
 use std::rc::Rc;
 
-use anml_kernel::{DefinedAtom, Formula, Sum, Summand, Symbol, Variable};
+use anml_kernel::{Formula, Symbol};
 use anml_syntax::Span;
 use rustc_hash::FxHashMap;
 
-use crate::cast::{Kind, NamedVariable};
+use crate::cast;
 use crate::fault::{Elaborated, Errors, fail};
-use crate::ground::agents::VariableFamily;
 use crate::ground::grounder::{Binding, Grounder};
-use crate::print::print_formula;
 use crate::typed::declarations::{Block, DeclaredVariable};
-use crate::typed::evaluate::MEMBERS_PER_NODE;
-use crate::typed::expressions::DataId;
-use crate::typed::symbols::Family;
+use crate::typed::ranges;
+use crate::typed::symbols::{Family, VariableName};
 use crate::typed::value::{Members, Value};
 
 pub(crate) fn declare_blocks(grounder: &mut Grounder<'_>, errors: &mut Errors) {
@@ -31,7 +28,7 @@ pub(crate) fn declare_blocks(grounder: &mut Grounder<'_>, errors: &mut Errors) {
 }
 
 /// Calls `visit` for each agent of a block, with the first level bound to that agent.
-pub(super) fn for_agents<'a>(
+pub(crate) fn for_agents<'a>(
     grounder: &mut Grounder<'a>,
     block: &Block,
     mut visit: impl FnMut(&mut Grounder<'a>, Symbol) -> Elaborated<()>,
@@ -68,54 +65,27 @@ fn declare_block(
             known.span,
         )?);
     }
-    let position: usize = grounder.agents.system.blocks.len();
-    grounder.agents.system.blocks.push(anml_kernel::Block { agent, is_enforced: block.is_enforced, knows });
+    let blocks: &mut Vec<cast::Block> = &mut grounder.agents.cast.blocks;
+    let position: usize = blocks.len();
+    let (replies, triggered) = Default::default();
+    blocks.push(cast::Block { agent, is_enforced: block.is_enforced, knows, replies, triggered });
     grounder.agents.blocks.insert(agent, position);
     grounder.vocabulary.skips.extend(block.skip.map(|skip| (agent, skip)));
     block.variables.iter().try_for_each(|variable| declare_variable(grounder, position, variable))
 }
 
-/// Each instance is named by an atom, which for a switch also says that it is on.
 fn declare_variable(grounder: &mut Grounder<'_>, block: usize, written: &DeclaredVariable) -> Elaborated<()> {
-    let (name, span): (&str, Span) = (&grounder.theory.symbols.variable_names[written.name.0], written.span);
-    let mut members = |&set: &DataId| grounder.value(set).map(|set| set.members());
-    let domains: Vec<Members> = written.domains.iter().map(&mut members).collect::<Elaborated<_>>()?;
-    let (values, kind): (Vec<i64>, Kind) = match written.range.as_ref().map(members).transpose()?.as_deref() {
-        None => (vec![0, 1], Kind::Switch),
-        Some([]) => {
-            return fail(span, format!("`{name}` has an empty range"), "give it a value to start with");
-        }
-        Some(range) => {
-            (range.iter().map(|&member| grounder.code_of(member).0).collect(), grounder.code_of(range[0]).1)
-        }
-    };
-    let agent: &str = grounder.vocabulary.terms.name(grounder.agents.system.blocks[block].agent);
-    let atoms = Rc::new(Family {
-        name: format!("{agent}.{name}").into(),
-        is_state: false,
-        domains,
-        is_single: false,
-        is_in_use: true,
-    });
-    if grounder
-        .agents
-        .families
-        .insert((block, written.name), VariableFamily { atoms: Rc::clone(&atoms), kind })
-        .is_some()
-    {
-        return fail(span, format!("this agent has two variables named `{name}`"), "rename one");
+    let agent: &str = grounder.vocabulary.terms.name(grounder.agents.cast.blocks[block].agent);
+    let spelling: Box<str> = format!("{agent}.{}", written.name).into();
+    let family: Rc<Family> = Rc::new(ranges::family(grounder, written, spelling)?);
+    let name = grounder.theory.symbols.variable_names.get_index_of(&written.name);
+    let name = VariableName(name.expect("the outline has the variables of all blocks"));
+    if grounder.agents.families.insert((block, name), Rc::clone(&family)).is_some() {
+        return fail(
+            written.span,
+            format!("this agent has two variables named `{}`", written.name),
+            "rename one",
+        );
     }
-    for atom in grounder.all_instances(&atoms, span)? {
-        grounder.meter.spend(values.len() / MEMBERS_PER_NODE, span)?;
-        let name: String = print_formula(grounder.terms(), atom);
-        let agents = &mut grounder.agents;
-        let variable: usize = agents.system.variables.len();
-        agents.system.variables.push(Variable { block, values: values.clone() });
-        agents.cast.variables.push(NamedVariable { name, kind });
-        agents.variables.insert(atom, variable);
-        let value = Sum { constant: 0, summands: vec![Summand { variable, factor: 1 }] };
-        let only_if_positive = [false, false, true];
-        agents.system.defined_atoms.insert(atom, DefinedAtom::Sign(value, only_if_positive));
-    }
-    Ok(())
+    grounder.add_variables(&family, Some(block), written.span)
 }

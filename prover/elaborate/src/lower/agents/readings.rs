@@ -1,56 +1,102 @@
-//! Checks that a command reads only what its agent sees.
+//! Checks that a command reads only what its agent sees, and sets only what is its to set.
 
-use anml_kernel::{DefinedAtom, Formula};
+use anml_kernel::{Formula, Symbol};
 use anml_syntax::Span;
 
+use super::commands::WrittenCommand;
+use crate::cast::Trigger;
 use crate::fault::{Elaborated, fail};
+use crate::fold::Values;
+use crate::ground::effects::WrittenAssignment;
 use crate::ground::grounder::Grounder;
-use crate::ground::mentions::ActionUse;
+use crate::ground::vocabulary::Generated;
 use crate::print::print_formula;
 
-/// A guard or an assigned value, with the block that reads it.
-pub(super) struct Reading {
-    pub(super) block: usize,
-    pub(super) formula: Formula,
-    pub(super) actions: Vec<ActionUse>,
-    pub(super) span: Span,
-}
-
-pub(super) fn require_visible(grounder: &mut Grounder<'_>, reading: &Reading) -> Elaborated<()> {
-    grounder.require_whole_actions(reading.actions.iter())?;
-    let lowered: Formula = grounder.lower(reading.formula);
+pub(super) fn require_visible(
+    grounder: &mut Grounder<'_>,
+    block: usize,
+    formula: Formula,
+    span: Span,
+) -> Elaborated<()> {
+    // With a protocol, everybody sees `start`.
+    let start: Option<Formula> = grounder.protocol.is_some().then(|| grounder.vocabulary.start());
+    let formula: Formula =
+        grounder.terms().substitute(formula, &mut Values::from_iter(start.map(|it| (it, Formula::TRUE))));
+    let written: Vec<Formula> = grounder.terms().atoms([formula]);
+    let lowered: Formula = grounder.spell_out(formula);
     let (terms, agents) = (&grounder.vocabulary.terms, &grounder.agents);
-    if terms.is_modal(lowered) {
+    if !terms.is_fact(lowered) {
         let message =
             "a command reads only the present: no box, attitude or temporal operator can stand here";
-        return fail(reading.span, message, "keep what matters in a variable, or ask `legal(a)`");
+        return fail(span, message, "keep what matters in a variable, or ask `legal(a)`");
     }
-    let block = &agents.system.blocks[reading.block];
-    let is_state = |atom: Formula| {
-        grounder.protocol.as_ref().is_some_and(|protocol| protocol.kernel.writers(atom).is_ok())
-    };
-    for atom in
-        terms.atoms([lowered]).into_iter().filter(|&atom| !block.knows.contains(&atom) && !is_state(atom))
-    {
-        let mut text: String = print_formula(terms, atom);
-        let help: String = match agents.system.defined_atoms.get(&atom) {
-            Some(DefinedAtom::Sign(sum, _)) if agents.is_own_sum(reading.block, sum) => continue,
-            Some(&DefinedAtom::Due(due))
-                if terms.as_action(due).is_some_and(|due| due.performer == Some(block.agent)) =>
+    let (sight, own) = (&agents.cast.sight, &agents.cast.blocks[block]);
+    let agent: &str = terms.name(own.agent);
+    let is_given = |atom: &Formula| sight.given.get(&own.agent).is_some_and(|given| given.contains(atom));
+    let is_due = |atom: &Formula| matches!(grounder.vocabulary.origin(*atom), Some(Generated::Due(_)));
+    for atom in terms.atoms([lowered]).into_iter().chain(written.into_iter().filter(is_due)) {
+        let variable = agents.variables.holding(atom).map(|at| &agents.variables.all[at]);
+        let is_of_protocol = variable.is_some_and(|variable| variable.block.is_none())
+            || grounder.protocol.as_ref().is_some_and(|protocol| protocol.kernel.has_bit(atom));
+        let mut text: String =
+            variable.map_or_else(|| print_formula(terms, atom), |variable| variable.name.clone());
+        let performer = |action| terms.as_action(action).and_then(|it| it.performer);
+        let help: String = match grounder.vocabulary.origin(atom) {
+            _ if own.knows.contains(&atom)
+                || is_given(&atom)
+                || is_of_protocol && !sight.private.contains(&atom) =>
             {
                 continue;
             }
-            Some(DefinedAtom::Initial) => {
+            _ if variable.is_some_and(|variable| variable.block == Some(block)) => continue,
+            _ if variable.is_some() || is_of_protocol => {
+                format!("let a message tell it, or add `sees {agent}: {text}`")
+            }
+            Some(Generated::Undefined(_)) => continue,
+            Some(&(Generated::Due(action) | Generated::DueAs(action, _)))
+                if performer(action) == Some(own.agent) =>
+            {
+                continue;
+            }
+            Some(Generated::First) => {
                 text = "start".to_owned();
                 "to act before the first step, write `on start`".to_owned()
             }
-            None if terms.is_atom(atom) && grounder.vocabulary.origin(atom).is_none() => {
-                format!("add `knows {text}` to its block")
-            }
+            None if terms.is_atom(atom) => format!("add `knows {text}` to its block"),
             _ => "an agent sees the atoms that it `knows`, its own variables and replies, and the protocol"
                 .to_owned(),
         };
-        return fail(reading.span, format!("`{}` cannot see `{text}`", terms.name(block.agent)), help);
+        return fail(span, format!("`{agent}` cannot see `{text}`"), help);
     }
     Ok(())
+}
+
+pub(super) fn require_writable(
+    grounder: &mut Grounder<'_>,
+    command: &WrittenCommand,
+    written: &WrittenAssignment,
+) -> Elaborated<()> {
+    for &read in written.assignment.value.bits.iter().chain([&written.undefined]) {
+        require_visible(grounder, command.block, read, written.span)?;
+    }
+    let (agents, position) = (&grounder.agents, written.assignment.variable);
+    let (variable, agent): (_, Symbol) =
+        (&agents.variables.all[position], agents.cast.blocks[command.block].agent);
+    let (name, agent): (&str, &str) = (&variable.name, grounder.vocabulary.terms.name(agent));
+    let is_at_start: bool = command.response.triggers.iter().any(|&(trigger, _)| trigger == Trigger::Start);
+    let (message, help): (String, &str) = match variable.block {
+        Some(owner) if owner == command.block => return Ok(()),
+        Some(_) => {
+            (format!("`{agent}` cannot set another agent's variable"), "let a message pass between them")
+        }
+        None if agents.ruled.contains(&position) => (
+            format!("`{agent}` cannot set `{name}`, which the protocol's rules use"),
+            "set it in the effect of a move, with `:=`",
+        ),
+        None if is_at_start => {
+            (format!("`on start` cannot set `{name}`, which is shared"), "write `initially`")
+        }
+        None => return Ok(()),
+    };
+    fail(command.span, message, help)
 }

@@ -59,7 +59,7 @@ pub(super) fn along_runs(
     };
     let first_move: Option<ActionUse> =
         mentions.run_actions().find(|used| !used.is_under_attitude && can_happen(grounder, used)).copied();
-    if mentions.protocol.is_none() && first_move.is_none() {
+    if mentions.protocol.or(mentions.history).is_none() && first_move.is_none() {
         return implied(grounder, id, whole, &mentions, condition);
     }
     // A guard has settled it, and may have excused parts that are out of range.
@@ -74,6 +74,9 @@ pub(super) fn along_runs(
         (None, Some(used)) if mentions.protocol.is_none() => {
             let action: String = print_program(&grounder.vocabulary.terms, used.action);
             fail(used.span, format!("this mixes the move `{action}` with atoms or attitudes"), PLACES)
+        }
+        (None, None) if let Some(span) = mentions.history.filter(|_| mentions.protocol.is_none()) => {
+            fail(span, "this mixes what has happened with atoms or attitudes", PLACES)
         }
         (None, _) => misplaced(grounder, stray),
     }
@@ -108,7 +111,7 @@ fn by_parts(grounder: &mut Grounder<'_>, id: FormulaId, condition: Formula) -> E
             let each: Vec<Formula> = each.collect::<Elaborated<_>>()?;
             grounder.terms().all(each)
         }
-        typed::Formula::Quantified(Junction::All, ref binders, body) => {
+        typed::Formula::Quantified(Junction::All, ref binders, body) if grounder.are_fixed(binders) => {
             let each: Vec<Formula> =
                 grounder.instances(binders, |grounder| along_runs(grounder, body, condition))?;
             grounder.terms().all(each)
@@ -126,7 +129,7 @@ fn by_parts(grounder: &mut Grounder<'_>, id: FormulaId, condition: Formula) -> E
         }
         typed::Formula::Box(moves, body) | typed::Formula::Diamond(moves, body) => {
             let (moves, mentions): (Program, Mentions) =
-                grounder.with_mentions(|grounder| grounder.program(moves))?;
+                grounder.with_mentions(|grounder| grounder.run(moves))?;
             require_about_runs(grounder, &mentions)?;
             let body: Formula = later(grounder, body)?;
             match located.node {

@@ -94,7 +94,7 @@ pub(super) fn wanted(grounder: &Grounder<'_>, main: FileId) -> Vec<DefaultClaim>
         ),
         property: Property::Conforms(agent, protocol.span),
     };
-    let blocks = grounder.agents.system.blocks.iter().filter(|_| theory.claims.is_empty());
+    let blocks = grounder.agents.cast.blocks.iter().filter(|_| theory.claims.is_empty());
     properties
         .into_iter()
         .filter(is_wanted)
@@ -109,7 +109,7 @@ pub(super) fn lower(grounder: &mut Grounder<'_>, default: DefaultClaim) -> Elabo
         Property::Conforms(agent, span) => {
             (grounder.property_of_agent(AgentProperty::Conforms, agent, span)?, span)
         }
-        Property::InRange => return Ok(Claim::built_in(default.name, Goal::System(Formula::TRUE))),
+        Property::InRange => return Ok(Claim::built_in(default.name, Goal::Reachable(Formula::TRUE))),
     };
-    Ok(Claim::built_in(default.name, in_reachable_states(grounder, formula, false, span)?))
+    Ok(Claim::built_in(default.name, in_reachable_states(grounder, formula, span)?))
 }

@@ -42,13 +42,9 @@ pub(super) fn goal(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<
     if is_compound {
         grounder.note_formula(claim, formula);
     }
-    let needs_system = parts.mentions().any(|mentions| mentions.system.is_some());
+
     let lower = |grounder: &mut Grounder<'_>, formula: Formula| {
-        if is_about_runs {
-            in_reachable_states(grounder, formula, needs_system, span)
-        } else {
-            Ok(Goal::Valid(formula))
-        }
+        if is_about_runs { in_reachable_states(grounder, formula, span) } else { Ok(Goal::Valid(formula)) }
     };
     let goal: Goal = lower(grounder, formula)?;
     add_cautions(grounder, &suspicions, |grounder, formula| {
@@ -58,7 +54,7 @@ pub(super) fn goal(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<
 }
 
 /// A claim is about runs if it mentions a state or a built-in name of protocols. One without beliefs
-/// or intentions also is if it has a box over a move, or beside agents any atom or action.
+/// or intentions also is if it has a box over a move, or nothing but `done`s of moves, or beside agents any atom or action.
 pub(super) fn is_about_runs<'m>(
     grounder: &Grounder<'_>,
     mut parts: impl Iterator<Item = &'m Mentions> + Clone,
@@ -67,8 +63,10 @@ pub(super) fn is_about_runs<'m>(
         mentions.run_actions().any(|used| grounder.theory.has_blocks || can_happen(grounder, used))
             || grounder.theory.has_blocks && mentions.atom.is_some()
     };
+    let is_about_history: bool = parts.clone().any(|mentions| mentions.history.is_some())
+        && parts.clone().all(|mentions| mentions.atom.is_none() && mentions.run_actions().next().is_none());
     parts.clone().any(|mentions| mentions.protocol.is_some())
-        || !has_attitudes(parts.clone()) && parts.any(is_settled_by_runs)
+        || !has_attitudes(parts.clone()) && (is_about_history || parts.any(is_settled_by_runs))
 }
 
 fn has_attitudes<'m>(mut parts: impl Iterator<Item = &'m Mentions>) -> bool {
@@ -103,29 +101,25 @@ fn is_settled(grounder: &mut Grounder<'_>, formula: Formula, span: Span) -> bool
     require_about_runs(grounder, &mentions).is_ok()
 }
 
-/// The goal that `formula` holds in every reachable state: of the protocol alone, if that will do.
+/// The goal that `formula` holds in every reachable state.
 pub(super) fn in_reachable_states(
     grounder: &mut Grounder<'_>,
     formula: Formula,
-    needs_system: bool,
     span: Span,
 ) -> Elaborated<Goal> {
-    if !needs_system && !grounder.theory.has_blocks {
-        return grounder.lower_claim(formula).map(Goal::Reachable);
-    }
-    let lowered: Formula = grounder.lower_for_system(formula, span)?;
+    let lowered: Formula = grounder.lower_claim(formula, span)?;
+    let has_blocks: bool = grounder.theory.has_blocks;
     let terms = grounder.terms();
     let is_attitude =
         |part: Formula| matches!(terms.node(part), Node::Believes(..) | Node::Intends(..) | Node::Opaque(_));
-    if terms.operands([lowered]).into_iter().filter_map(Term::formula).any(is_attitude) {
+    if has_blocks && terms.operands([lowered]).into_iter().filter_map(Term::formula).any(is_attitude) {
         return fail(
             span,
             "this claim mixes the agents' runs with beliefs or intentions",
             "for what an agent sees, write `K_i`",
         );
     }
-    grounder.agents.system.claims.push(lowered);
-    Ok(Goal::System(lowered))
+    Ok(Goal::Reachable(lowered))
 }
 
 /// The goal that no run gets to a state where `target` holds.
@@ -139,7 +133,7 @@ pub(super) fn unreachable(grounder: &mut Grounder<'_>, target: FormulaId) -> Ela
     if grounder.theory.has_blocks {
         grounder.require_whole_actions(mentions.actions.iter())?;
     }
-    in_reachable_states(grounder, !formula, mentions.system.is_some(), span)
+    in_reachable_states(grounder, !formula, span)
 }
 
 /// The goal that the meanings which a claim draws on do not clash, if it draws on any.
@@ -148,7 +142,6 @@ pub(super) fn unreachable(grounder: &mut Grounder<'_>, target: FormulaId) -> Ela
 /// where one of `reliances` holds.
 pub(super) fn coherence(
     grounder: &mut Grounder<'_>,
-    goal: &Goal,
     reliances: Vec<Formula>,
     is_denied: bool,
     span: Span,
@@ -163,9 +156,9 @@ pub(super) fn coherence(
         let relied_on: Formula = grounder.terms().any(reliances);
         let formula: Formula = grounder.terms().any([!relied_on, coherent]);
         // A premise that cannot stand alone, such as `does`, leaves only the whole of `coherent` to ask.
-        if let Ok(goal) = in_reachable_states(grounder, formula, matches!(goal, Goal::System(_)), span) {
+        if let Ok(goal) = in_reachable_states(grounder, formula, span) {
             return Ok(Some(goal));
         }
     }
-    in_reachable_states(grounder, coherent, false, span).map(Some)
+    in_reachable_states(grounder, coherent, span).map(Some)
 }

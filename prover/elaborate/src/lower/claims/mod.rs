@@ -7,6 +7,7 @@ pub(super) mod instances;
 mod parts;
 mod probes;
 mod scripts;
+mod systems;
 mod vacuity;
 mod written;
 
@@ -29,6 +30,12 @@ pub(super) struct Claims {
 }
 
 impl Claims {
+    pub(super) fn choose_systems(&mut self, grounder: &mut Grounder<'_>) {
+        for (claim, _) in &mut self.claims {
+            claim.system = systems::scenario_of(grounder, claim, &self.lemmas);
+        }
+    }
+
     pub(super) fn settings(&self) -> Vec<&Setting> {
         self.claims.iter().chain(&self.probes).map(|(_, setting)| setting).collect()
     }
@@ -58,9 +65,9 @@ pub(super) fn of_file(
             defaults::wanted(grounder, main).into_iter().filter(|default| is_selected(&default.name, only))
         {
             let lowered = grounder.with_findings(|grounder| defaults::lower(grounder, default));
-            claims
-                .claims
-                .extend(errors.keep(lowered).map(|(claim, found)| (claim, Setting::of(found.parties))));
+            claims.claims.extend(errors.keep(lowered).map(|(claim, found)| {
+                (Claim { hazards: found.hazards, ..claim }, Setting::of(found.parties))
+            }));
         }
     }
     if errors.is_empty() && only.is_empty() {
@@ -75,7 +82,10 @@ pub(super) fn unreachable(grounder: &mut Grounder<'_>, errors: &mut Errors) -> C
     for target in &grounder.theory.claims {
         let lowered = grounder.with_findings(|grounder| goal::unreachable(grounder, target.body));
         if let Some((goal, found)) = errors.keep(lowered) {
-            claims.claims.push((Claim::built_in(String::new(), goal), Setting::of(found.parties)));
+            claims.claims.push((
+                Claim { hazards: found.hazards, ..Claim::built_in(String::new(), goal) },
+                Setting::of(found.parties),
+            ));
         }
     }
     claims

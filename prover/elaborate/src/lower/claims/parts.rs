@@ -3,8 +3,9 @@
 use anml_kernel::{Formula, Program, deep};
 use anml_syntax::Span;
 
+use super::along_runs::require_about_runs;
 use super::vacuity::{Suspicion, Vacuity};
-use crate::cast::RemarkKind;
+
 use crate::fault::Elaborated;
 use crate::ground::grounder::{Binding, Grounder};
 use crate::ground::mentions::Mentions;
@@ -63,7 +64,7 @@ impl Parts {
             typed::Formula::Junction(Junction::All, ref operands) => {
                 return operands.iter().try_for_each(|&operand| deep(|| self.collect(grounder, operand)));
             }
-            typed::Formula::Quantified(Junction::All, ref binders, body) => {
+            typed::Formula::Quantified(Junction::All, ref binders, body) if grounder.are_fixed(binders) => {
                 let instances: Vec<()> =
                     grounder.instances(binders, |grounder| self.collect(grounder, body))?;
                 self.suspicions.push(Suspicion::of_range(grounder, id, !instances.is_empty()));
@@ -106,22 +107,20 @@ impl Parts {
 /// `reachable(target)`: some run from some first state leads there.
 fn reachable(grounder: &mut Grounder<'_>, target: FormulaId, span: Span) -> Elaborated<Part> {
     grounder.require_protocol(Builtin::Reachable, span)?;
-    let premise = Side { formula: grounder.vocabulary.initial(), mentions: Mentions::of_protocol(span) };
-    let target_span: Span = grounder.theory.expressions[target].span;
+    let text: String = grounder.sources.one_line(grounder.theory.expressions[target].span);
     let Side { formula: target, mut mentions } = Side::of(grounder, target)?;
     mentions.protocol = Some(span);
-    let steps: Program = grounder.steps();
-    let mut formula: Formula = grounder.terms().diamond(steps, target);
-    if grounder.theory.has_blocks {
-        // The first states differ only in atoms and variables, so they look alike to one who sees neither.
-        let observer = grounder.terms().symbol("(observer)");
-        let alike: Program = grounder.looks_alike(observer);
-        formula = grounder.terms().diamond(alike, formula);
-        let whole: Formula = grounder.terms().any([!premise.formula, formula]);
-        let text =
-            format!("No run, from any first state, reaches `{}`.", grounder.sources.one_line(target_span));
-        grounder.remark(whole, RemarkKind::Unreachable, text);
-    }
+    let mut premise = Side { formula: Formula::TRUE, mentions: Mentions::of_protocol(span) };
+    // A protocol has one first state, which a formula can tell from all others unless the history counts too.
+    let formula: Formula = if grounder.theory.has_blocks || mentions.history.is_some() {
+        require_about_runs(grounder, &mentions)?;
+        let target: Formula = grounder.lower_claim(target, span)?;
+        grounder.reachability(target, text)
+    } else {
+        premise.formula = grounder.vocabulary.initial();
+        let steps: Program = grounder.steps();
+        grounder.terms().diamond(steps, target)
+    };
     Ok(Part {
         premise,
         conclusion: Side { formula, mentions },

@@ -7,9 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::super::laws::Setting;
 use super::super::laws::cases::{Case, Expansion, Openness};
+use super::along_runs::unsettled;
 use super::goal::{coherence, goal};
 use super::instances::{instances, parties_of};
 use super::vacuity::merged_cautions;
+use super::written::start_offer;
 use super::written::{bare_claim, conjunction, goals, name_of_instance};
 use crate::fault::{Elaborated, Fault, fail, optional};
 use crate::ground::grounder::Grounder;
@@ -65,7 +67,7 @@ impl Lemmas {
         found.parties.extend(&parties_of(grounder, &written.strangers));
         let goal: Goal = conjunction(grounder, &Vec::from_iter(goals.keys().cloned()), span)?;
         let reliances: Vec<Formula> = if written.is_theorem { found.reliances } else { Vec::new() };
-        let coherence: Option<Goal> = coherence(grounder, &goal, reliances, self.denies_coherence, span)?;
+        let coherence: Option<Goal> = coherence(grounder, reliances, self.denies_coherence, span)?;
         self.parties = found.parties.clone();
         let mut instances: Vec<Instance> = Vec::new();
         for (goal, case) in
@@ -89,6 +91,8 @@ impl Lemmas {
         let claim = Claim {
             coherence,
             cautions: found.cautions,
+            hazards: found.hazards,
+            start: start_offer(grounder, written, &goal),
             lacks_cutoff: !has_cutoff(
                 &Vec::from_iter(written.sorts()),
                 None,
@@ -111,9 +115,9 @@ impl Lemmas {
         is_needed: bool,
     ) -> Elaborated<Option<Script>> {
         let Some(script) = &written.script else { return Ok(None) };
-        if let Goal::System(_) = goal {
-            let message = "a claim about a system of agents takes no proof";
-            return fail(script.span, message, "remove this: the kernel evaluates it");
+        if let Some(name) = property_in(grounder, goal) {
+            let message = format!("`{name}` is true or false of the whole theory, and takes no proof");
+            return fail(script.span, message, "claim it apart, with no `by`");
         }
         let lowered = grounder.with_findings(|grounder| {
             grounder.with_arguments(written.sorts(), arguments, |grounder| self.script(grounder, script))
@@ -238,6 +242,13 @@ impl Lemmas {
         let lemmas: Vec<Lemma> = expansion.ground(|grounder| {
             let mut lemmas: Vec<Lemma> = Vec::new();
             for (goal, case) in goals(grounder, written, cases)? {
+                if let Some(name) = property_in(grounder, &goal) {
+                    return fail(
+                        span,
+                        format!("`{name}` is about the whole theory, and not about its states"),
+                        "cite another",
+                    );
+                }
                 let script: Option<Script> =
                     self.script_at(grounder, written, &goal, &case.value, written.parameters.is_empty())?;
                 lemmas.push(Lemma {
@@ -258,10 +269,17 @@ impl Lemmas {
     }
 }
 
+/// The name of a property in a goal, if it has any.
+fn property_in(grounder: &Grounder<'_>, goal: &Goal) -> Option<String> {
+    let properties = Some(&grounder.agents.cast.properties).filter(|all| !all.is_empty())?;
+    let atoms: Vec<Formula> = grounder.vocabulary.terms.atoms([goal.formula()]);
+    atoms.iter().find_map(|atom| properties.get(atom)).map(|property| property.name.clone())
+}
+
 fn operand(grounder: &mut Grounder<'_>, id: FormulaId) -> Elaborated<Operand> {
     let (formula, mentions) = grounder.formula_with_mentions(id)?;
-    let in_protocol: Option<Formula> = match (mentions.protocol, mentions.outside_protocol()) {
-        (_, None) => grounder.protocol.is_some().then(|| grounder.lower(formula)),
+    let in_protocol: Option<Formula> = match (mentions.protocol, unsettled(grounder, &mentions)) {
+        (_, None) => grounder.theory.has_runs().then(|| grounder.lower(formula)),
         (None, Some(_)) => None,
         (Some(_), Some(_)) => match goal(grounder, id)? {
             Goal::Reachable(mixed) => Some(mixed),
@@ -302,7 +320,7 @@ fn repeat<'a, T>(
 
 fn state_formula(grounder: &mut Grounder<'_>, id: FormulaId) -> Elaborated<Formula> {
     let (formula, mentions) = grounder.formula_with_mentions(id)?;
-    if let Some(span) = mentions.outside_protocol() {
+    if let Some(span) = unsettled(grounder, &mentions) {
         let help = "use the protocol's states here, and no atom, belief or intention";
         return fail(span, "a level of a rank must be about states", help);
     }

@@ -136,7 +136,7 @@ impl Vacuity {
                 self.visit_after(grounder, Approach::Assume(premise), Some(suspect), right)
             }
             typed::Formula::Box(written, body) => {
-                let program: Program = grounder.program(written)?;
+                let program: Program = grounder.run(written)?;
                 // `[P]false` says that `P` cannot run, and `H -> [P]A` may well be about where it cannot.
                 let is_suspect = self.approaches.iter().all(|approach| matches!(approach, Approach::Wait))
                     && grounder.formula(body)? != Formula::FALSE;
@@ -205,7 +205,9 @@ pub(super) fn add_cautions(
             continue;
         }
         // A part that cannot stand alone, such as `does` under a box, gets no warning.
-        let Ok(formula) = optional(lower(grounder, possible))? else { continue };
+        let Ok((formula, _)) = optional(grounder.with_findings(|grounder| lower(grounder, possible)))? else {
+            continue;
+        };
         let within: Option<usize> = within.and_then(|outer| positions.get(&outer).copied());
         let text: String = grounder.sources.one_line(suspect.span);
         let reason: &str = match suspect.kind {

@@ -12,6 +12,7 @@ use crate::ground::grounder::{Context, Grounder, Polarity};
 use crate::print::print_argument;
 use crate::theory::{Claim, Goal};
 use crate::typed::declarations as typed;
+use crate::typed::expressions::{AboutRuns, Formula as TypedFormula, FormulaId, Junction};
 use crate::typed::symbols::Sort;
 
 /// Each goal that `written` has in one of the `cases`, with the first such case. As with a schema, there is no
@@ -50,9 +51,9 @@ pub(super) fn goals(
 fn require_general(grounder: &Grounder<'_>, written: &typed::Claim, goal: &Goal) -> Elaborated<()> {
     let is_general = |sort: Sort| match goal {
         Goal::Valid(_) => true,
-        // There a formula can only be asked to follow from meanings.
-        Goal::Reachable(_) => matches!(sort, Sort::Agent | Sort::Group | Sort::Formula | Sort::Fact),
-        Goal::System(_) => matches!(sort, Sort::Agent | Sort::Group),
+        // Without blocks, a formula can only be asked to follow from meanings.
+        Goal::Reachable(_) if matches!(sort, Sort::Formula | Sort::Fact) => !grounder.theory.has_blocks,
+        Goal::Reachable(_) => matches!(sort, Sort::Agent | Sort::Group),
     };
     let Some(parameter) = written.parameters.iter().find(|parameter| !is_general(parameter.sort)) else {
         return Ok(());
@@ -76,12 +77,7 @@ fn goal_of_instance(grounder: &mut Grounder<'_>, written: &typed::Claim) -> Elab
         return Ok(Goal::Valid(rest));
     }
     require_about_runs(grounder, &mentions)?;
-    in_reachable_states(
-        grounder,
-        rest,
-        mentions.system.is_some(),
-        grounder.theory.expressions[written.body].span,
-    )
+    in_reachable_states(grounder, rest, grounder.theory.expressions[written.body].span)
 }
 
 /// The goal that all of `goals` hold, which must be of one kind unless they are plainly true.
@@ -96,10 +92,6 @@ pub(super) fn conjunction(grounder: &mut Grounder<'_>, goals: &[Goal], span: Spa
     Ok(match first {
         Goal::Valid(_) => Goal::Valid(all),
         Goal::Reachable(_) => Goal::Reachable(all),
-        Goal::System(_) => {
-            grounder.agents.system.claims.extend((goals.len() > 1).then_some(all));
-            Goal::System(all)
-        }
     })
 }
 
@@ -125,4 +117,26 @@ pub(super) fn bare_claim(grounder: &Grounder<'_>, written: &typed::Claim, goal: 
         warnings: written.warnings.clone(),
         ..Claim::built_in(written.name.clone(), goal)
     }
+}
+
+/// Returns `start`, if a claim looks ahead with no premise, so that its author may have meant it of the start alone.
+pub(super) fn start_offer(
+    grounder: &mut Grounder<'_>,
+    written: &typed::Claim,
+    goal: &Goal,
+) -> Option<Formula> {
+    let mut pending: Vec<FormulaId> = vec![written.body];
+    while let Some(id) = pending.pop() {
+        match grounder.theory.expressions[id].node {
+            TypedFormula::Junction(Junction::All, ref conjuncts) => pending.extend(conjuncts),
+            TypedFormula::Quantified(Junction::All, _, body) => pending.push(body),
+            TypedFormula::Implies(..)
+            | TypedFormula::Runs(AboutRuns::Standard(_) | AboutRuns::Sincere(_)) => return None,
+            _ => {}
+        }
+    }
+    let looks_ahead = matches!(*goal, Goal::Reachable(formula) if grounder.terms().is_modal(formula));
+    (looks_ahead && written.is_theorem)
+        .then(|| grounder.vocabulary.start())
+        .map(|start| grounder.lower(start))
 }

@@ -3,7 +3,6 @@
 use anml_kernel::{Action, Argument, Formula, Term, Terms};
 use anml_syntax::Span;
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
 
 use super::sorted::{LastMessage, SortedRules, WrittenMove};
 use crate::fault::Elaborated;
@@ -47,6 +46,7 @@ fn state_argument(grounder: &Grounder<'_>, member: Member) -> StateArgument {
     match member {
         Member::Agent(_) => StateArgument::Agent(grounder.theory.symbols.spell(member)),
         Member::Number(number) => StateArgument::Number(number),
+        Member::Word(_) => StateArgument::Other(grounder.theory.symbols.spell(member)),
     }
 }
 
@@ -76,7 +76,7 @@ pub(super) fn chart(
     written: &typed::Protocol,
     sorted: &SortedRules<'_>,
     states: Vec<State>,
-    lowering: &mut FxHashMap<Formula, Formula>,
+    lower: &mut dyn FnMut(&mut Grounder<'_>, Formula) -> Formula,
 ) -> Statechart {
     let mut chart = Statechart {
         states,
@@ -84,14 +84,20 @@ pub(super) fn chart(
         rules: sorted.rules.iter().map(|rule| described_rule(grounder, written, rule)).collect(),
         ..Statechart::default()
     };
-    let terms: &mut Terms = grounder.terms();
     for state in &mut chart.states {
-        state.formula = terms.substitute(state.atom, lowering);
+        state.formula = lower(grounder, state.atom);
     }
     for condition in &sorted.conditions {
-        let formula: Formula = terms.substitute(condition.formula, lowering);
+        let formula: Formula = lower(grounder, condition.formula);
         chart.conditions.push(Condition { rule: condition.rule, written: condition.formula, formula });
     }
+    let guards = sorted.moves.iter().map(|written| written.guard);
+    for atom in
+        grounder.terms().atoms(guards.chain(sorted.conditions.iter().map(|condition| condition.formula)))
+    {
+        chart.lowered.insert(atom, lower(grounder, atom));
+    }
+    let terms: &Terms = &grounder.vocabulary.terms;
     chart.meant_states = sorted.meanings.iter().map(|meaning| print_formula(terms, meaning.state)).collect();
     let silent = terms.subterms(sorted.silent.iter().copied()).into_iter().filter_map(Term::program);
     chart.silent = silent.filter(|&program| terms.is_primitive(program)).collect();
@@ -108,7 +114,12 @@ pub(super) fn chart(
                 form_of_box(grounder, written)
             });
         }
-        chart.instances.push(Instance { form, guard: written.guard, effect: written.effect.clone() });
+        chart.instances.push(Instance {
+            form,
+            action: written.program,
+            guard: written.guard,
+            effect: written.effect.literals.clone(),
+        });
     }
     chart
 }
@@ -140,10 +151,11 @@ fn form_of_box(grounder: &Grounder<'_>, written: &WrittenMove) -> Form {
 fn form_of_reply(grounder: &Grounder<'_>, written: &WrittenMove) -> Form {
     let terms: &Terms = &grounder.vocabulary.terms;
     let guard: String = match grounder.vocabulary.origin(written.guard) {
-        Some(Generated::Start) => "start".to_owned(),
-        _ => print_formula(terms, written.guard),
+        Some(Generated::After(_)) => print_formula(terms, written.guard),
+        _ => "start".to_owned(),
     };
-    let (program, effect) = (print_program(terms, written.program), print_formula(terms, written.effect[0]));
+    let (program, effect) =
+        (print_program(terms, written.program), print_formula(terms, written.effect.literals[0]));
     Form { rule: written.rule, guard, program, effect }
 }
 

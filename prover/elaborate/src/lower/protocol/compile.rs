@@ -1,17 +1,22 @@
 //! Compiles the sorted rules into the kernel's moves.
 
-use anml_kernel::{Formula, Meaning, Move, Node, ProgramNode, Protocol, Term, deep};
+use std::sync::Arc;
+
+use anml_kernel::{Definition, Formula, Meaning, Move, Node, ProgramNode, System, Term, Write, deep};
 use anml_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::super::settings::FirstStates;
 use super::chart::{chart, declared_states};
 use super::hierarchy::{BadEffect, Change, Hierarchy};
 use super::rules::about_states;
 use super::sorted::{SortedRules, WrittenMove};
+use crate::cast::{Checked, Update};
 use crate::fault::{Elaborated, Fault, fail, optional};
 use crate::ground::grounder::Grounder;
 use crate::ground::protocol::{CompiledProtocol, DerivedMeaning, LabelledRules};
 use crate::ground::vocabulary::Generated;
+use crate::hazard::{Hazard, Moment, safety};
 use crate::print::print_formula;
 use crate::statechart::{State, Statechart};
 use crate::typed::declarations::{self as typed, Closed};
@@ -28,51 +33,78 @@ struct Compiler<'c, 'a> {
     /// The hidden states that mark a place inside a sequence, in order.
     midway: Vec<Formula>,
     labelled: FxHashMap<LabelId, LabelledRules>,
+    hazards: Vec<Hazard>,
+}
+
+/// Rewrites a formula of a rule over the bits. It may still have undefined parts.
+fn spell_out(
+    grounder: &mut Grounder<'_>,
+    formula: Formula,
+    lowering: &mut FxHashMap<Formula, Formula>,
+) -> Formula {
+    let formula: Formula = grounder.with_comparisons_spelt(formula);
+    grounder.terms().substitute(formula, lowering)
 }
 
 pub(super) fn compile<'a>(
     grounder: &mut Grounder<'a>,
     written: &typed::Protocol,
     sorted: &SortedRules<'a>,
+    first: &[FirstStates],
 ) -> Elaborated<CompiledProtocol> {
     let closed: Formula = closed(grounder, written.span)?;
     let states: Vec<State> = declared_states(grounder, sorted, written.span)?;
-    let mut basic: Vec<Formula> =
-        states.iter().map(|state| state.atom).filter(|&atom| sorted.is_basic(atom)).collect();
-    let start = (grounder.vocabulary.start(), !grounder.terms().any(basic.iter().copied()));
+    let hierarchy = Hierarchy::new(sorted);
     let mut compiler = Compiler {
         grounder,
         sorted,
-        lowering: FxHashMap::from_iter([start]),
+        lowering: FxHashMap::default(),
         moves: Vec::new(),
         origins: Vec::new(),
         midway: Vec::new(),
         labelled: sorted.labelled.clone(),
+        hazards: Vec::new(),
     };
+    let mut at_first: Vec<Formula> = compiler.first_literals(&states, first, &hierarchy)?;
+    let start: Formula = compiler.grounder.terms().all(at_first.iter().copied());
+    compiler.lowering.insert(compiler.grounder.vocabulary.start(), start);
     let mut entered: FxHashSet<Formula> = FxHashSet::default();
     sorted.definitions.keys().try_for_each(|&state| compiler.lower_derived(state, &mut entered))?;
-    compiler.compile_moves()?;
-    let Compiler { mut lowering, moves, origins, midway, labelled, .. } = compiler;
-
-    basic.extend(midway);
-    lowering.insert(grounder.vocabulary.initial(), !grounder.terms().any(basic.iter().copied()));
+    compiler.compile_moves(&hierarchy)?;
+    for &formula in sorted.strays.iter().chain([&closed]) {
+        compiler.lower(formula);
+    }
+    let lowered = |meaning: &Meaning| Meaning { state: compiler.lower(meaning.state), ..*meaning };
+    let meanings: Vec<Meaning> = sorted.meanings.iter().map(lowered).collect();
+    let lowered_closed: Formula = compiler.lower(closed);
+    let Compiler { mut lowering, moves, origins, midway, labelled, hazards, .. } = compiler;
+    at_first.extend(midway.iter().map(|&state| !state));
+    let initial: Formula = grounder.terms().all(at_first.iter().copied());
+    lowering.insert(grounder.vocabulary.initial(), initial);
     let actions = moves.iter().map(|compiled| compiled.action).collect();
     grounder.require_moves(sorted.boxed_actions.iter(), &actions)?;
     let terms = grounder.terms();
-    let lowered =
-        |meaning: &Meaning| Meaning { state: terms.substitute(meaning.state, &mut lowering), ..*meaning };
-    let meanings: Vec<Meaning> = sorted.meanings.iter().map(lowered).collect();
-    let kernel = Protocol::new(terms, basic, moves, meanings)
+    let bits: Vec<Formula> = at_first.into_iter().map(Formula::unsigned).collect();
+    let definition = Definition { initial, meanings, ..Definition::plain(terms, bits, moves) };
+    let kernel = System::new(terms, definition)
+        .map(Arc::new)
         .or_else(|rejection| fail(written.span, rejection.to_string(), "check the rules"))?;
     let well_defined: Formula = terms.all(sorted.conditions.iter().map(|condition| condition.formula));
-    let lowered_closed: Formula = terms.substitute(closed, &mut lowering);
+    let mut lower = |grounder: &mut Grounder<'_>, formula: Formula| {
+        grounder
+            .checked(formula, &mut |grounder, formula| spell_out(grounder, formula, &mut lowering))
+            .formula
+    };
     let statechart = Statechart {
         origins,
         closed: Some(lowered_closed),
-        ..chart(grounder, written, sorted, states, &mut lowering)
+        start: Some(start),
+        midway,
+        ..chart(grounder, written, sorted, states, &mut lower)
     };
     let mut compiled = CompiledProtocol {
         kernel,
+        hazards,
         statechart,
         lowering,
         actions,
@@ -128,6 +160,33 @@ fn index_meanings(grounder: &Grounder<'_>, sorted: &SortedRules<'_>, compiled: &
 }
 
 impl Compiler<'_, '_> {
+    /// The literals that hold at first of the basic states and of the protocol's variables.
+    fn first_literals(
+        &self,
+        states: &[State],
+        first: &[FirstStates],
+        hierarchy: &Hierarchy<'_>,
+    ) -> Elaborated<Vec<Formula>> {
+        let mut said: Vec<Formula> = Vec::new();
+        let mut entered: FxHashSet<Formula> = FxHashSet::default();
+        for FirstStates { literals, span } in first {
+            said.extend(literals);
+            entered.extend(hierarchy.change(&said).or_else(|bad| self.bad_effect(&bad, *span))?.enters);
+        }
+        let basic = states.iter().map(|state| state.atom).filter(|&atom| self.sorted.is_basic(atom));
+        let variables = self.grounder.agents.variables.first_literals(|block| block.is_none());
+        Ok(basic.map(|state| state.negated_if(!entered.contains(&state))).chain(variables).collect())
+    }
+
+    /// Lowers a formula that is read in every state.
+    fn lower(&mut self, formula: Formula) -> Formula {
+        let lowering = &mut self.lowering;
+        let Checked { formula, hazards } =
+            self.grounder.checked(formula, &mut |grounder, it| spell_out(grounder, it, lowering));
+        self.hazards.extend(hazards);
+        formula
+    }
+
     /// Lowers a derived state after those that it is derived from.
     fn lower_derived(&mut self, state: Formula, entered: &mut FxHashSet<Formula>) -> Elaborated<()> {
         let Some(definition) =
@@ -142,21 +201,20 @@ impl Compiler<'_, '_> {
                 "the first `<->` rule about a state defines it; write a mere condition as an `invariant`",
             );
         }
-        for part in self.grounder.terms().subterms([definition.formula]).into_iter().filter_map(Term::formula)
-        {
+        let formula: Formula = self.grounder.with_comparisons_spelt(definition.formula);
+        for part in self.grounder.terms().subterms([formula]).into_iter().filter_map(Term::formula) {
             deep(|| self.lower_derived(part, entered))?;
         }
-        let lowered: Formula = self.grounder.terms().substitute(definition.formula, &mut self.lowering);
+        let lowered: Formula = self.grounder.terms().substitute(formula, &mut self.lowering);
         self.lowering.insert(state, lowered);
         Ok(())
     }
 
-    fn compile_moves(&mut self) -> Elaborated<()> {
-        let hierarchy = Hierarchy::new(self.sorted);
+    fn compile_moves(&mut self, hierarchy: &Hierarchy<'_>) -> Elaborated<()> {
         let mut faults: Vec<Fault> = Vec::new();
         for (position, written) in self.sorted.moves.iter().enumerate() {
             let first: usize = self.moves.len();
-            faults.extend(optional(self.compile_move(written, &hierarchy))?.err());
+            faults.extend(optional(self.compile_move(written, hierarchy))?.err());
             self.origins.resize(self.moves.len(), position);
             if let Some(rules) =
                 self.sorted.rules[written.rule].label.and_then(|label| self.labelled.get_mut(&label))
@@ -176,11 +234,34 @@ impl Compiler<'_, '_> {
     }
 
     fn compile_move(&mut self, written: &WrittenMove, hierarchy: &Hierarchy<'_>) -> Elaborated<()> {
-        let Change { enters, leaves, cost } =
-            hierarchy.change(&written.effect).or_else(|bad| self.bad_effect(&bad, written.places.effect))?;
+        let Change { enters, leaves, cost } = hierarchy
+            .change(&written.effect.literals)
+            .or_else(|bad| self.bad_effect(&bad, written.places.effect))?;
         self.grounder.meter.spend(cost, written.places.effect)?;
-        let guard: Formula = self.grounder.terms().substitute(written.guard, &mut self.lowering);
-        self.split_move(Move { action: written.program, guard, enters, leaves }, written.places.program)
+        let mut guard: Formula = self.lower(written.guard);
+        let left = leaves.into_iter().map(|state| !state);
+        let mut writes: Vec<Write> = enters.into_iter().chain(left).map(Write::of).collect();
+        if !written.effect.assignments.is_empty() {
+            let (source, lowering) = (self.grounder.quote(written.places.effect), &mut self.lowering);
+            let mut lower =
+                |grounder: &mut Grounder<'_>, formula: Formula| spell_out(grounder, formula, lowering);
+            let Update { writes: assigned, hazards, .. } =
+                self.grounder.update(&written.effect.assignments, &source, &mut lower);
+            // Nothing that a sequence reads changes while it is under way, so it errs or not from the outset.
+            let terms = self.grounder.terms();
+            self.hazards.extend(
+                hazards
+                    .iter()
+                    .filter_map(|hazard| hazard.within(terms, guard, Moment::Step(written.program))),
+            );
+            let is_safe: Formula = safety(terms, &hazards);
+            guard = terms.all([guard, is_safe]);
+            writes.extend(assigned.into_iter().filter(|write| write.bit != write.value));
+        }
+        self.split_move(
+            Move { action: written.program, guard, writes, choices: Vec::new() },
+            written.places.program,
+        )
     }
 
     fn bad_effect<T>(&self, bad: &BadEffect, span: Span) -> Elaborated<T> {
@@ -209,7 +290,7 @@ impl Compiler<'_, '_> {
 
     /// Adds `whole`, whose action is still a program, as moves of one action each.
     fn split_move(&mut self, whole: Move, span: Span) -> Elaborated<()> {
-        self.grounder.meter.spend(1 + whole.enters.len() + whole.leaves.len(), span)?;
+        self.grounder.meter.spend(1 + whole.writes.len(), span)?;
         let parts: Vec<Move> = match *self.grounder.terms().program_node(whole.action) {
             ProgramNode::Action(_) => {
                 self.moves.push(whole);
@@ -229,18 +310,11 @@ impl Compiler<'_, '_> {
                 // A move that starts midway is guarded by just that state, and leaves it.
                 let passed = self.midway.binary_search(&whole.guard).is_ok().then_some(whole.guard);
                 self.midway.push(midway);
-                let mut rest =
-                    Move { action: second, guard: midway, enters: whole.enters, leaves: whole.leaves };
-                rest.leaves.push(midway);
-                vec![
-                    Move {
-                        action: first,
-                        guard: whole.guard,
-                        enters: vec![midway],
-                        leaves: passed.into_iter().collect(),
-                    },
-                    rest,
-                ]
+                let opening: Vec<Write> =
+                    [midway].into_iter().chain(passed.map(|it| !it)).map(Write::of).collect();
+                let mut rest = Move { action: second, guard: midway, ..whole.clone() };
+                rest.writes.push(Write::of(!midway));
+                vec![Move { action: first, writes: opening, ..whole }, rest]
             }
             _ => {
                 let help = "put a test in the guard, and make a loop with a rule that stays possible";

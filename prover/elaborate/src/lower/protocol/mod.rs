@@ -10,6 +10,7 @@ mod sorted;
 
 use anml_kernel::Meaning as KernelMeaning;
 
+use super::settings::FirstStates;
 use crate::fault::{Elaborated, Errors, fail};
 use crate::ground::grounder::{Binding, Context, Grounder};
 use crate::ground::protocol::CompiledProtocol;
@@ -19,7 +20,11 @@ use rules::RuleReader;
 use sorted::SortedRules;
 
 /// Returns `None` if the theory has no protocol, or has errors.
-pub(super) fn lower_protocol(grounder: &mut Grounder<'_>, errors: &mut Errors) -> Option<CompiledProtocol> {
+pub(super) fn lower_protocol(
+    grounder: &mut Grounder<'_>,
+    first: &[FirstStates],
+    errors: &mut Errors,
+) -> Option<CompiledProtocol> {
     let written = grounder.theory.protocol.as_ref()?;
     let mut sorted = SortedRules::default();
     grounder.in_context(Context { is_in_rule: true, ..Context::default() }, |grounder| {
@@ -35,9 +40,9 @@ pub(super) fn lower_protocol(grounder: &mut Grounder<'_>, errors: &mut Errors) -
                     }
                 }
                 ProtocolPart::Meaning(meaning) => read_meaning(grounder, meaning, &mut sorted),
-                ProtocolPart::Silent(silent) => {
-                    grounder.program(*silent).map(|silent| sorted.silent.push(silent))
-                }
+                ProtocolPart::Silent(silent) => grounder
+                    .cases(&mut |it| it.program(*silent))
+                    .map(|cases| sorted.silent.extend(cases.each.iter().map(|it| it.1))),
             });
         }
         // With a rule missing, complaints about the statechart would mislead.
@@ -45,7 +50,7 @@ pub(super) fn lower_protocol(grounder: &mut Grounder<'_>, errors: &mut Errors) -
             return None;
         }
         let translated: Elaborated<()> = replies::translate(grounder, written, &mut sorted);
-        errors.keep(translated.and_then(|()| compile::compile(grounder, written, &sorted)))
+        errors.keep(translated.and_then(|()| compile::compile(grounder, written, &sorted, first)))
     })
 }
 

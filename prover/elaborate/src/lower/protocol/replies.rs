@@ -1,11 +1,13 @@
 //! Reads `reply` rules as a protocol whose state is the last message.
 
-use anml_kernel::{Formula, ReplyRule, Signal};
+use anml_kernel::{Formula, Program};
 use anml_syntax::Span;
 use indexmap::{IndexMap, IndexSet};
 
 use super::sorted::{Definition, LastMessage, MovePlaces, SortedRules, WrittenMove};
 use crate::fault::{Elaborated, fail};
+use crate::ground::agents::{ReplyRule, Signal};
+use crate::ground::effects::Effect;
 use crate::ground::grounder::Grounder;
 use crate::ground::vocabulary::Generated;
 use crate::print::print_program;
@@ -36,8 +38,7 @@ pub(super) fn read(
         }
         grounder.meter.spend(triggers.len().saturating_mul(replies.len()), sorted.rules[rule].span)?;
         for trigger in triggers {
-            grounder.agents.system.replies.push(ReplyRule { trigger, replies: replies.clone() });
-            grounder.agents.cast.replies.push(rule);
+            grounder.agents.replies.push(ReplyRule { rule, trigger, replies: replies.clone() });
         }
         Ok(())
     })
@@ -67,7 +68,9 @@ pub(super) fn translate(
     written: &Protocol,
     sorted: &mut SortedRules<'_>,
 ) -> Elaborated<()> {
-    let Some((closed, &first)) = written.closed_by_replies.zip(grounder.agents.cast.replies.first()) else {
+    let Some((closed, &ReplyRule { rule: first, .. })) =
+        written.closed_by_replies.zip(grounder.agents.replies.first())
+    else {
         return Ok(());
     };
     let symbols = &grounder.theory.symbols;
@@ -83,20 +86,28 @@ pub(super) fn translate(
         let state: Formula = grounder.vocabulary.generated(Generated::After(message), spell);
         sorted.last_messages.push(LastMessage { message, state });
     }
-    let start: Formula = grounder.vocabulary.start();
+    let after: IndexMap<Program, Formula> =
+        sorted.last_messages.iter().map(|last| (last.message, last.state)).collect();
+    // No message has come yet. That is more than `start` if blocks change the protocol's variables.
+    let has_variables: bool = grounder.agents.variables.all.iter().any(|variable| variable.block.is_none());
+    let start: Formula = if has_variables {
+        !grounder.terms().any(after.values().copied())
+    } else {
+        grounder.vocabulary.start()
+    };
     let mut stops: Vec<Formula> = Vec::new();
     for (trigger, allowed) in allowed_replies(grounder) {
-        let left: Option<Formula> =
-            if let Signal::Action(at) = trigger { Some(sorted.last_messages[at].state) } else { None };
+        let left: Option<Formula> = if let Signal::Action(at) = trigger { Some(after[&at]) } else { None };
         let guard: Formula = left.unwrap_or(start);
         stops.extend(allowed.replies.contains(&Signal::Stop).then_some(guard));
         let span: Span = sorted.rules[allowed.rule].span;
         let places = MovePlaces { guard: span, program: span, effect: span };
         for reply in allowed.replies {
-            let Signal::Action(at) = reply else { continue };
-            let LastMessage { message: program, state: entered } = sorted.last_messages[at];
-            let effect =
+            let Signal::Action(program) = reply else { continue };
+            let entered: Formula = after[&program];
+            let literals =
                 [entered].into_iter().chain(left.filter(|&left| left != entered).map(|left| !left)).collect();
+            let effect = Effect { literals, assignments: Vec::new() };
             sorted.moves.push(WrittenMove { rule: allowed.rule, guard, program, effect, places });
         }
     }
@@ -115,7 +126,7 @@ pub(super) fn translate(
 
 fn allowed_replies(grounder: &Grounder<'_>) -> IndexMap<Signal, Allowed> {
     let mut allowed: IndexMap<Signal, Allowed> = IndexMap::new();
-    for (written, &rule) in grounder.agents.system.replies.iter().zip(&grounder.agents.cast.replies) {
+    for written @ &ReplyRule { rule, .. } in &grounder.agents.replies {
         let replies: IndexSet<Signal> = written.replies.iter().copied().collect();
         allowed
             .entry(written.trigger)

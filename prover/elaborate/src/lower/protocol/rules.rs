@@ -1,11 +1,12 @@
 //! Sorts each instance of a rule, by its written form, into moves, structure and conditions.
 
-use anml_kernel::{Formula, Node, Program, deep};
+use anml_kernel::{Formula, deep};
 use anml_syntax::Span;
-use rustc_hash::FxHashSet;
 
 use super::sorted::{Condition, Definition, Implication, MovePlaces, SortedRules, WrittenMove};
 use crate::fault::{Elaborated, Fault, fail};
+use crate::ground::cases::Cases;
+use crate::ground::effects::Effect;
 use crate::ground::grounder::Grounder;
 use crate::ground::mentions::Mentions;
 use crate::ground::protocol::Requirement;
@@ -29,13 +30,21 @@ pub(super) struct RuleReader<'r, 'a> {
 /// Grounds a formula that may speak of nothing but the protocol.
 pub(super) fn about_states(grounder: &mut Grounder<'_>, id: FormulaId) -> Elaborated<(Formula, Mentions)> {
     let (formula, mentions) = grounder.formula_with_mentions(id)?;
-    match mentions.outside_protocol() {
-        Some(span) => fail(
+    require_about_states(&mentions).map(|()| (formula, mentions))
+}
+
+fn require_about_states(mentions: &Mentions) -> Elaborated<()> {
+    match (mentions.outside_protocol(), mentions.system) {
+        (Some(span), _) => fail(
             span,
             "a protocol's rules speak only of its states",
             "declare it with `states`, or state this as an `axiom`",
         ),
-        None => Ok((formula, mentions)),
+        (_, Some(span)) => {
+            let help = "declare the variable before the blocks, and it is the protocol's";
+            fail(span, "a protocol's rules cannot use the variables of a block", help)
+        }
+        (None, None) => Ok(()),
     }
 }
 
@@ -161,36 +170,24 @@ impl<'a> RuleReader<'_, 'a> {
                     program: program_span,
                     effect: self.located(effect).span,
                 };
-                let (program, _): (Program, _) =
-                    self.grounder.with_mentions(|grounder| grounder.program(program))?;
-                let effect: Vec<Formula> = self.effect(effect)?;
-                let rule: usize = self.sorted.current();
-                self.sorted.moves.push(WrittenMove { rule, guard: guard.formula, program, effect, places });
-                self.grounder.precondition(program, program_span)
+                let mut read = |grounder: &mut Grounder<'_>| {
+                    let (program, _) = grounder.with_mentions(|grounder| grounder.program(program))?;
+                    let (effect, mentions): (Effect, Mentions) =
+                        grounder.with_mentions(|grounder| grounder.effect(effect))?;
+                    require_about_states(&mentions).map(|()| (program, effect))
+                };
+                let Cases { each, undefined } = self.grounder.cases(&mut read)?;
+                let (rule, mut needs): (usize, Vec<Formula>) = (self.sorted.current(), Vec::new());
+                self.sorted.strays.push(self.grounder.terms().all([guard.formula, undefined]));
+                for (condition, (program, effect)) in each {
+                    let guard: Formula = self.grounder.terms().all([guard.formula, condition]);
+                    self.sorted.moves.push(WrittenMove { rule, guard, program, effect, places });
+                    needs.push(self.grounder.precondition(program, program_span)?);
+                }
+                Ok(self.grounder.terms().all(needs))
             }
             _ => fail(located.span, "every part of a move rule's right side must be a box", MOVE_FORM),
         }
-    }
-
-    fn effect(&mut self, id: FormulaId) -> Elaborated<Vec<Formula>> {
-        let mut pending: Vec<Formula> = vec![self.state_formula(id)?];
-        let mut seen: FxHashSet<Formula> = FxHashSet::default();
-        let mut literals: Vec<Formula> = Vec::new();
-        while let Some(part) = pending.pop() {
-            match self.grounder.vocabulary.terms.node(part) {
-                Node::True if part == Formula::TRUE => {}
-                Node::And(conjuncts) if !part.is_negated() => {
-                    pending.extend(conjuncts.iter().rev().filter(|&&conjunct| seen.insert(conjunct)));
-                }
-                _ if self.grounder.vocabulary.is_state(part.unsigned()) => literals.push(part),
-                _ => {
-                    let message = "an effect is `true` or a conjunction of states and negated states";
-                    let help = "name each state that it enters, as in `p(i)` or `p(G)`, and give each outcome its own box";
-                    return fail(self.located(id).span, message, help);
-                }
-            }
-        }
-        Ok(literals)
     }
 
     /// Records what `left -> right` puts below a state, if anything.
@@ -223,7 +220,10 @@ impl<'a> RuleReader<'_, 'a> {
         let theory = self.grounder.theory;
         let is_single: bool = match **arguments {
             [] => theory.symbols[family].is_single,
-            _ => arguments.iter().all(|&argument| theory.expressions[argument].node.sort.shape == Shape::One),
+            _ => arguments
+                .iter()
+                .map(|&argument| &theory.expressions[argument].node)
+                .all(|data| data.sort.shape == Shape::One && !data.varies),
         };
         unless_excused(is_single.then(|| self.state_formula(id)).transpose())
     }

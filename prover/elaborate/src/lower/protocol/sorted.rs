@@ -5,6 +5,7 @@ use anml_syntax::Span;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+use crate::ground::effects::Effect;
 use crate::ground::mentions::ActionUse;
 use crate::ground::protocol::LabelledRules;
 use crate::typed::declarations::Rule;
@@ -22,6 +23,8 @@ pub(super) struct SortedRules<'a> {
     pub(super) implications: Vec<Implication>,
     pub(super) moves: Vec<WrittenMove>,
     pub(super) conditions: Vec<Condition>,
+    /// Each has no value where a move that is possible has an argument out of range.
+    pub(super) strays: Vec<Formula>,
     pub(super) silent: Vec<Program>,
     /// The actions that invariants have boxes over.
     pub(super) boxed_actions: Vec<ActionUse>,
@@ -71,8 +74,7 @@ pub(super) struct WrittenMove {
     pub(super) rule: usize,
     pub(super) guard: Formula,
     pub(super) program: Program,
-    /// States and negated states.
-    pub(super) effect: Vec<Formula>,
+    pub(super) effect: Effect,
     /// A move of a `reply` rule has no text of its own, so each of these is the whole rule.
     pub(super) places: MovePlaces,
 }

@@ -8,7 +8,7 @@ mod narrowing;
 
 use std::rc::Rc;
 
-use anml_kernel::{Formula, Move, Node, Protocol, Terms, deep};
+use anml_kernel::{Formula, Move, Node, System, Terms, deep};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -22,7 +22,7 @@ const LARGE: u32 = 64;
 type States = IndexSet<Formula, FxBuildHasher>;
 
 pub(super) struct Layout<'a> {
-    protocol: &'a Protocol,
+    system: &'a System,
     /// States that count as near every cube, while a question is about one member.
     pub(super) focus: Vec<Formula>,
     sizes: FxHashMap<Formula, u32>,
@@ -47,7 +47,7 @@ pub(super) fn states_in(terms: &Terms, formula: Formula, widest: usize) -> Vec<F
     let mut states: Vec<Formula> = Vec::new();
     while let Some(part) = pending.pop() {
         match terms.node(part) {
-            Node::Atom(_) => states.push(part.unsigned()),
+            Node::Atom(_) | Node::Done(_) => states.push(part.unsigned()),
             Node::And(parts) if parts.len() <= widest && seen.insert(part.unsigned()) => {
                 pending.extend(parts)
             }
@@ -58,17 +58,18 @@ pub(super) fn states_in(terms: &Terms, formula: Formula, widest: usize) -> Vec<F
 }
 
 fn written(rule_move: &Move) -> impl Iterator<Item = Formula> {
-    rule_move.enters.iter().chain(&rule_move.leaves).copied()
+    let chosen = rule_move.choices.iter().flatten().flat_map(|branch| &branch.writes);
+    rule_move.writes.iter().chain(chosen).map(|write| write.bit)
 }
 
 fn writes_many(rule_move: &Move) -> bool {
-    rule_move.enters.len() + rule_move.leaves.len() > CLUSTER
+    written(rule_move).nth(CLUSTER).is_some()
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn new(protocol: &'a Protocol) -> Self {
+    pub(super) fn new(system: &'a System) -> Self {
         Self {
-            protocol,
+            system,
             focus: Vec::new(),
             sizes: FxHashMap::default(),
             touched: Vec::new(),
@@ -102,8 +103,9 @@ impl<'a> Layout<'a> {
     pub(super) fn entrances(&self, cube: &[Formula]) -> Vec<u32> {
         let mut writes: Vec<(u32, bool)> = Vec::new();
         for &literal in cube {
-            let writers = self.protocol.writers(literal.unsigned()).into_iter().flatten();
-            writes.extend(writers.map(|&(move_id, value)| (move_id, value != literal.is_negated())));
+            let writers = self.system.writers(literal.unsigned()).into_iter().flatten();
+            let against: Option<Formula> = Some(Formula::FALSE.negated_if(literal.is_negated()));
+            writes.extend(writers.map(|writer| (writer.move_id, writer.value != against)));
         }
         // A write against the cube sorts first, and so is the one that stays.
         writes.sort_unstable();
@@ -113,7 +115,7 @@ impl<'a> Layout<'a> {
 
     /// Returns the states that share a move with `state`, unless it is a hub.
     fn neighbours(&mut self, terms: &Terms, state: Formula) -> Option<Rc<[Formula]>> {
-        for rule_move in &self.protocol.moves()[self.touched.len()..] {
+        for rule_move in &self.system.moves()[self.touched.len()..] {
             let mut states: Vec<Formula> = states_in(terms, rule_move.guard, WIDE);
             states.extend(written(rule_move).take(if writes_many(rule_move) { 0 } else { CLUSTER }));
             for &state in &states {

@@ -10,9 +10,9 @@ use crate::protocol::symbolic::cubes::{Cube, has};
 impl Layout<'_> {
     /// Tells whether only moves that concern everyone write `state`.
     fn is_central(&mut self, terms: &Terms, state: Formula) -> bool {
-        let protocol = self.protocol;
-        protocol.writers(state).into_iter().flatten().all(|writer| {
-            let rule_move: &Move = &protocol.moves()[writer.0 as usize];
+        let system = self.system;
+        system.writers(state).into_iter().flatten().all(|writer| {
+            let rule_move: &Move = &system.moves()[writer.move_id as usize];
             writes_many(rule_move)
                 || self.is_large(terms, rule_move.guard)
                 || written(rule_move).any(|state| self.neighbours(terms, state).is_none())
@@ -63,7 +63,7 @@ impl Layout<'_> {
         let mut parts: Vec<Cube> = Vec::new();
         for &phase in cube.iter().filter(|literal| !literal.is_negated()).take(WIDE) {
             for move_id in self.entrances(&[phase]).into_iter().take(WIDE) {
-                let guard: Formula = self.protocol.moves()[move_id as usize].guard;
+                let guard: Formula = self.system.moves()[move_id as usize].guard;
                 let read = states_in(terms, guard, usize::MAX).into_iter().flat_map(|state| [state, !state]);
                 let mut part: Vec<Formula> =
                     read.filter(|&literal| has(cube, literal)).chain([phase]).collect();

@@ -1,0 +1,80 @@
+//! Describes the failure of a claim by the names of its moves and states.
+
+use anml_elaborate::Theory;
+use anml_elaborate::cast::{Remark, RemarkKind};
+use anml_elaborate::print::print_formula;
+use anml_kernel::{Formula, Node, Terms};
+
+use super::account::{AccountBuilder, Part};
+use super::diagnosis;
+use super::narrator::Narrator;
+use crate::protocol::failure::{Continuation, Failure, Lookalike};
+use crate::verdict::{Counterexample, Run};
+
+/// One run of the rules alone is a table. Anything more has an account too.
+pub(in crate::protocol) fn describe(
+    theory: &Theory,
+    terms: &mut Terms,
+    goal: Formula,
+    failure: &Failure,
+) -> Counterexample {
+    let closed: Option<Formula> = theory.statechart.as_ref().and_then(|chart| chart.closed);
+    let cannot_close: bool =
+        closed.is_some_and(|closed| failure.continuation.culprit.formula == !terms.always(!closed));
+    let mut account =
+        AccountBuilder::new(Narrator::with_terms(theory, terms).expect("a failure is of a system"));
+    account.open(&failure.run, "It fails after this run", Some("It fails at the start"));
+    go_on(&mut account, &failure.continuation);
+    let Continuation { remarks, lookalike, .. } = &failure.continuation;
+    let diagnosis: Vec<String> = diagnosis::lines(&mut account.narrator, goal, cannot_close);
+    if !theory.has_agent_blocks() && remarks.is_empty() && lookalike.is_none() {
+        return Counterexample {
+            run: Some(Run { diagnosis, ..account.first_run }),
+            ..Counterexample::default()
+        };
+    }
+    diagnosis.into_iter().for_each(|line| account.say(line));
+    let mut next: Option<&Lookalike> = lookalike.as_deref();
+    while let Some(Lookalike { view, failure }) = next {
+        let agent: &str = terms.name(theory.cast.views[view]);
+        let heading = |place: &str| format!("{agent} cannot tell that state from {place}, where it is false");
+        account.open(&failure.run, &heading("the end of this run"), Some(&heading("the start")));
+        go_on(&mut account, &failure.continuation);
+        next = failure.continuation.lookalike.as_deref();
+    }
+    account.finish()
+}
+
+/// Tells the steps that follow, the loop that follows them, and the remarks.
+fn go_on(
+    account: &mut AccountBuilder<'_>,
+    Continuation { then, repeats, culprit, remarks, .. }: &Continuation,
+) {
+    // Remarks on the state where the claim fails would otherwise seem to be about the last.
+    let is_early = |remark: &&Remark| then.len() + repeats.len() > 0 && remark.kind == RemarkKind::Insincere;
+    let (early, late): (Vec<&Remark>, Vec<&Remark>) = remarks.iter().partition(is_early);
+    early.into_iter().for_each(|remark| account.say(&remark.text));
+    account.extend(then, "From there, these steps can follow:", Part::Continuation);
+    let looping = if then.is_empty() {
+        "From there, this loop can repeat for ever:"
+    } else {
+        "and then this loop, for ever:"
+    };
+    account.extend(repeats, looping, Part::Loop);
+    if repeats.is_empty() {
+        account.show(&account.narrator.holdings());
+    }
+    if account.narrator.is_stuck() {
+        account.say_stuck();
+    }
+    let terms: &Terms = account.narrator.terms;
+    if let (&Node::Follows { conclusion, .. }, false) =
+        (terms.node(culprit.formula), culprit.formula.is_negated())
+    {
+        account.say(format!(
+            "The axioms and the meanings in force there do not imply `{}`.",
+            print_formula(terms, conclusion)
+        ));
+    }
+    late.into_iter().for_each(|remark| account.say(&remark.text));
+}
