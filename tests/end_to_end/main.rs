@@ -27,6 +27,7 @@ mod output;
 mod paths;
 mod probes;
 mod protocols;
+mod random_systems;
 mod saving;
 mod simulate;
 mod solve;

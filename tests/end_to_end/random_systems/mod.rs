@@ -1,0 +1,94 @@
+//! anml agrees with a naive interpreter on random systems of rules and agent blocks.
+//!
+//! The interpreter reads the same text as anml, and shares no code with it. The systems are seeded.
+//! `ANML_RANDOM_CASES` says how many; a failure prints its seed, its text and what differs.
+
+mod claims;
+mod generator;
+mod interpreter;
+mod parser;
+mod phrases;
+mod replay;
+mod state;
+mod system;
+
+use claims::{Judge, conforms};
+use interpreter::{Graph, Stop};
+use system::Expr;
+
+use crate::harness::check;
+
+const DEFAULT_CASES: u64 = 180;
+
+/// Counts systems, and the verdicts on the claims of those that have no error.
+#[derive(Debug, Default)]
+struct Tally {
+    skipped: u64,
+    erring: u64,
+    proved: u64,
+    refuted: u64,
+}
+
+#[test]
+fn verdicts_runs_and_errors_agree_with_a_naive_interpreter() {
+    let cases = std::env::var("ANML_RANDOM_CASES").map_or(DEFAULT_CASES, |count| count.parse().unwrap());
+    let mut tally = Tally::default();
+    for seed in 0..cases {
+        let text = generator::system(seed);
+        if let Err(difference) = compare(&text, &mut tally) {
+            panic!("seed {seed}\n{text}\n{difference}");
+        }
+    }
+    let healthy = tally.skipped < cases / 4
+        && (cases / 20..cases / 3).contains(&tally.erring)
+        && tally.proved.min(tally.refuted) > cases;
+    assert!(healthy || cases < DEFAULT_CASES, "a poor mix of {cases} systems: {tally:?}");
+}
+
+fn compare(text: &str, tally: &mut Tally) -> Result<(), String> {
+    let system = parser::parse(text);
+    let run_anml = || check(text, &["--format", "json"]);
+    // The contract does not say what becomes of an error that a block meets only when it runs alone.
+    let undecided =
+        |claim: &Expr| matches!(claim.parts(), ("conforms", [i]) if conforms(&system, i).is_err());
+    let graph = match Graph::explore(&system) {
+        Ok(graph) if !system.claims.values().any(undecided) => graph,
+        Ok(_) | Err(Stop::TooLarge) => {
+            tally.skipped += 1;
+            return Ok(());
+        }
+        Err(Stop::Error(error)) => {
+            tally.erring += 1;
+            let status = run_anml().status;
+            return if status == 2 { Ok(()) } else { Err(format!("{error}, but the status is {status}")) };
+        }
+    };
+    let output = run_anml();
+    if output.status == 2 {
+        return Err(format!("no error is reachable, but anml says\n{}", output.stderr));
+    }
+    let reports = output.objects();
+    if let Some(label) = system.claims.keys().find(|label| reports.iter().all(|it| it["name"] != **label)) {
+        return Err(format!("{label} has no report"));
+    }
+    let judge = Judge { system: &system, graph: &graph };
+    for report in reports {
+        let name = report["name"].as_str().unwrap();
+        // A default claim is named by its text.
+        let claim = system.claims.get(name).cloned().unwrap_or_else(|| Expr::name(name));
+        let holds = match claim.parts() {
+            ("conforms", [agent]) => matches!(conforms(&system, agent), Ok(true)),
+            _ => !judge.truths(&claim).contains(&false),
+        };
+        let (verdict, count) =
+            if holds { ("proved", &mut tally.proved) } else { ("refuted", &mut tally.refuted) };
+        *count += 1;
+        if report["verdict"] != verdict {
+            return Err(format!("{name} should be {verdict}: {report}"));
+        }
+        if !holds && !["conforms", "reachable"].contains(&claim.parts().0) {
+            replay::replay(&judge, &claim, &report).map_err(|fault| format!("{name}: {fault}: {report}"))?;
+        }
+    }
+    Ok(())
+}
