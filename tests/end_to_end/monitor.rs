@@ -133,22 +133,22 @@ fn parts(action: &str) -> Option<(&str, &str, Vec<&str>)> {
 
 /// Whether some run makes just these messages, by trying every move of the prover's own simulation.
 fn is_legal(
-    walk: &mut dyn Simulation,
+    walk: &mut Simulation<'_>,
     messages: &[String],
     silent: &[&str],
     seen: &mut BTreeSet<(usize, Vec<String>)>,
 ) -> bool {
     let Some((next, later)) = messages.split_first() else { return true };
     seen.insert((messages.len(), walk.states()))
-        && walk.options().into_iter().any(|move_id| {
+        && walk.options().to_vec().into_iter().any(|move_id| {
             let rest = match walk.action(move_id) {
                 action if action == *next => later,
                 action if silent.contains(&&*action) => messages,
                 _ => return false,
             };
-            walk.take(move_id);
+            walk.take(&[move_id]);
             let found = is_legal(walk, rest, silent, seen);
-            walk.undo();
+            walk.undo(1);
             found
         })
 }
@@ -179,13 +179,13 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
         let mut log = Vec::new();
         let mut wanted = Vec::new();
         for id in 0..60 {
-            let mut walk = anml_workbench::simulation::start(&theory, crate::harness::default_limits())
+            let mut walk = Simulation::start(&theory, crate::harness::default_limits())
                 .unwrap()
                 .unwrap();
             let mut messages = Vec::new();
-            while let Some(move_id) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
+            while let Some(&move_id) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
                 messages
-                    .extend(Some(walk.take(move_id).action).filter(|action| !silent.contains(&&**action)));
+                    .extend(Some(walk.take(&[move_id]).remove(0).action).filter(|action| !silent.contains(&&**action)));
             }
             let is_closed = walk.is_closed();
             // One more message, between parties that are known by then.
@@ -211,7 +211,7 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
             let extra = extra.filter(|extra| !is_in_a_call(extra));
             let is_spoilt = extra.is_some()
                 && !is_legal(
-                    &mut *anml_workbench::simulation::start(&theory, crate::harness::default_limits())
+                    &mut Simulation::start(&theory, crate::harness::default_limits())
                         .unwrap()
                         .unwrap(),
                     &[&messages[..], extra.as_slice()].concat(),

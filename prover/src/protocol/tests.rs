@@ -9,7 +9,7 @@ use anml_syntax::Sources;
 use fastrand::Rng;
 use indexmap::IndexSet;
 
-use super::Engine;
+use super::engine::Engine;
 use crate::Limits;
 use crate::budget::Budget;
 use crate::verdict::derivation::Derivation;
@@ -115,8 +115,11 @@ impl<'a> Naive<'a> {
         let mut from = 0;
         while let Some(state) = naive.states.get_index(from).cloned() {
             for rule_move in system.moves().iter().filter(|rule_move| holds(terms, rule_move.guard, &state)) {
-                let kept = state.iter().filter(|atom| !rule_move.leaves.contains(atom));
-                let to = naive.states.insert_full(kept.chain(&rule_move.enters).copied().collect()).0;
+                let mut next = state.clone();
+                for write in &rule_move.writes {
+                    if holds(terms, write.value, &state) { next.insert(write.bit) } else { next.remove(&write.bit) };
+                }
+                let to = naive.states.insert_full(next).0;
                 naive.edges.push((from, rule_move.action, to));
             }
             from += 1;
@@ -183,10 +186,8 @@ fn by_reasoning(theory: &Theory, goal: Formula, text: &str) -> Option<bool> {
     let mut engine = Engine::new(theory, &budget).unwrap();
     let mut derivation = Derivation::new(theory.kernel.terms().clone());
     let outcome = engine.parts(&mut derivation).decide(goal).expect(text)?;
-    let lemma = engine
-        .conclude(&mut derivation, goal, outcome, Default::default())
-        .unwrap_or_else(|fault| fault.lemma);
-    Some(engine.judge(&mut derivation, goal, lemma).expect(text).is_ok())
+    let lemma = engine.conclude(&mut derivation, goal, &outcome);
+Some(engine.judge(&mut derivation, goal, lemma).expect(text).is_ok())
 }
 
 #[test]
