@@ -38,13 +38,13 @@ fn a_variable_that_leaves_its_range_is_an_error_with_its_run() {
 }
 
 #[test]
-fn a_system_past_the_memory_limit_is_unknown_with_its_count() {
+fn a_system_past_the_memory_limit_is_unknown() {
     let output = check(
-        "agents G = c[1..8] agent i in G var x in 0..99 when x < 99 set x = x + 1 theorem c1.x < 100",
+        "agents G = c[1..8] agent i in G var x in 0..99 when x < 99 set x = x + 1 theorem K_c1 (c2.x < 100)",
         &["--memory", "60"],
     );
     assert_eq!(output.status, 3);
-    assert_has(&output.stdout, &["states reached, the memory limit"]);
+    assert_has(&output.stdout, &["the memory limit of 60 MB"]);
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn a_certificate_that_is_missing_damaged_or_outdated_fails() {
     let text = std::fs::read_to_string(first).unwrap();
     for (damaged, reason) in [
         (text[..text.len() / 2].to_owned(), "damaged"),
-        (text.replace("\"version\":2", "\"version\":7"), "version 7"),
+        (text.replace("\"version\":3", "\"version\":7"), "version 7"),
     ] {
         std::fs::write(first, damaged).unwrap();
         assert_has(&verify(theory).1, &["FAIL", reason]);
@@ -139,15 +139,14 @@ fn the_values_of_a_systems_atoms_are_saved_and_checked_again() {
     };
     run_in(folder.path(), &["check", "t.anml", "--certificates", "saved"]);
     assert_eq!(verify(theory).status, 0);
-    assert_eq!(verify(&theory.replace("knows q", "knows q, r")).status, 0, "another atom is read");
-    assert_eq!(verify(&theory.replace("knows q", "")).status, 0, "an atom is no longer read");
+    assert_has(&verify(&theory.replace("knows q", "knows q, r")).stdout, &["FAIL", "the claim still holds"]);
     assert_has(&verify(&theory.replace("p & B_A", "B_A")).stdout, &["FAIL", "needs the axiom"]);
     assert_has(&verify(&format!("{theory}axiom new: q")).stdout, &["FAIL", "axiom new fails"]);
 
     let path =
         files_under(&folder.path().join("saved")).into_iter().find(|path| path.ends_with("t.json")).unwrap();
     let mut certificate: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-    certificate["valuations"]["allowed"].as_array_mut().unwrap().pop().unwrap();
+    certificate["answers"].as_array_mut().unwrap().pop().unwrap();
     std::fs::write(path, certificate.to_string()).unwrap();
     assert_has(&verify(theory).stdout, &["FAIL", "does not fit"]);
 }

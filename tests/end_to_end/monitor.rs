@@ -179,13 +179,13 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
         let mut log = Vec::new();
         let mut wanted = Vec::new();
         for id in 0..60 {
-            let mut walk = Simulation::start(&theory, crate::harness::default_limits())
-                .unwrap()
-                .unwrap();
+            let mut walk = Simulation::start(&theory, crate::harness::default_limits()).unwrap().unwrap();
             let mut messages = Vec::new();
             while let Some(&move_id) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
-                messages
-                    .extend(Some(walk.take(&[move_id]).remove(0).action).filter(|action| !silent.contains(&&**action)));
+                messages.extend(
+                    Some(walk.take(&[move_id]).remove(0).action)
+                        .filter(|action| !silent.contains(&&**action)),
+                );
             }
             let is_closed = walk.is_closed();
             // One more message, between parties that are known by then.
@@ -211,9 +211,7 @@ fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
             let extra = extra.filter(|extra| !is_in_a_call(extra));
             let is_spoilt = extra.is_some()
                 && !is_legal(
-                    &mut Simulation::start(&theory, crate::harness::default_limits())
-                        .unwrap()
-                        .unwrap(),
+                    &mut Simulation::start(&theory, crate::harness::default_limits()).unwrap().unwrap(),
                     &[&messages[..], extra.as_slice()].concat(),
                     &silent,
                     &mut BTreeSet::new(),

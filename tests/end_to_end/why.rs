@@ -14,7 +14,7 @@ fn every_kind_of_claim_has_an_explanation() {
     for (theory, claim, part) in [
         ("cnp", "termination", "terminates"),
         ("cnp", "one-winner", "M.accept(c2)"),
-        ("theories/published/secret.anml", "3", "evaluation"),
+        ("theories/published/secret.anml", "3", "by evaluating it"),
     ] {
         let output = run(&["why", theory, claim]);
         assert_eq!(output.status, 0, "{output:?}");

@@ -39,6 +39,9 @@ pub const THEORIES: Library<'static> = embed![
     "a2a-task",
     "mcp-task",
     "two-phase-commit",
+    "retries",
+    "election",
+    "paxos",
     "negotiation",
     "negotiators",
     "grounded-acl"

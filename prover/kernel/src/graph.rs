@@ -50,12 +50,15 @@ impl States {
         })
     }
 
-    /// Returns for each world the next one that is the same under `mask`, round in a ring.
+    /// Returns for each world the next one that is the same under `mask`, round in a ring. The order in
+    /// which the states were met plays no part.
     pub(crate) fn ring(&self, mask: &[u64]) -> Vec<World> {
         let (mut parts, mut part): (Self, Vec<u64>) = Default::default();
         let mut ring: Vec<World> = (0..self.size()).collect();
         let mut latest: Vec<World> = Vec::new();
-        for world in 0..self.size() {
+        let mut in_order: Vec<World> = ring.clone();
+        in_order.sort_unstable_by_key(|&world| self.get(world));
+        for world in in_order {
             part.clear();
             part.extend(self.get(world).iter().zip(mask).map(|(word, mask)| word & mask));
             match latest.get_mut(parts.insert(&part) as usize) {

@@ -3,12 +3,11 @@
 //! Its reachable states are closed under its moves, so every other rule is sound in them too.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use crate::answers::Answers;
 use crate::regress::Regression;
 use crate::rejection::{Evaluated, Interrupt};
-use crate::state_space::StateSpace;
+use crate::state_space::{Home, StateSpace};
 use crate::step::Clause;
 use crate::stepper::Stepper;
 use crate::system::System;
@@ -16,7 +15,8 @@ use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
 use crate::walk::walk;
 
 pub(crate) struct MoveRules<'a> {
-    system: &'a Arc<System>,
+    home: &'a Home,
+    system: &'a System,
     /// The walks share one, since its tables grow with the terms.
     stepper: Option<Stepper>,
     answers: &'a Answers,
@@ -51,8 +51,16 @@ impl Terms {
 }
 
 impl<'a> MoveRules<'a> {
-    pub(crate) fn new(system: &'a Arc<System>, answers: &'a Answers, interrupt: &'a dyn Interrupt) -> Self {
-        Self { system, stepper: None, answers, regression: Regression::new(system, interrupt), interrupt }
+    pub(crate) fn new(home: &'a Home, answers: &'a Answers, interrupt: &'a dyn Interrupt) -> Self {
+        let system: &System = &home.system;
+        Self {
+            home,
+            system,
+            stepper: None,
+            answers,
+            regression: Regression::new(system, interrupt),
+            interrupt,
+        }
     }
 
     pub(crate) fn flatten(&mut self, terms: &mut Terms, formula: Formula) -> Evaluated<Clause> {
@@ -144,9 +152,9 @@ impl<'a> MoveRules<'a> {
         terms: &mut Terms,
         check: impl FnOnce(&mut StateSpace<'_>) -> Evaluated<()>,
     ) -> Evaluated<()> {
-        let stepper: Stepper = self.stepper.take().unwrap_or_else(|| Stepper::new(self.system));
+        let stepper: Stepper = self.stepper.take().unwrap_or_else(|| Stepper::new(&self.home.system));
         let mut space =
-            StateSpace::new(terms, self.system, stepper, Cow::Borrowed(self.answers), self.interrupt);
+            StateSpace::new(terms, self.home, stepper, Cow::Borrowed(self.answers), self.interrupt);
         check(&mut space)?;
         self.stepper = Some(space.into_stepper());
         Ok(())

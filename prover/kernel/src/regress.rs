@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::deep;
 use crate::rejection::{Evaluated, Interrupt, Rejection};
+use crate::structure::Term;
 use crate::system::{Move, NOT_A_STATE, System, Write};
 
 use crate::terms::{Formula, Node, Terms};
@@ -93,8 +94,9 @@ impl<'a> Regression<'a> {
         let number =
             |variable: Formula| if let Node::Variable(at) = *terms.node(variable) { Some(at) } else { None };
         let open: FxHashSet<Formula> = terms
-            .set_variables([formula])
+            .operands([formula])
             .into_iter()
+            .filter_map(Term::formula)
             .filter_map(number)
             .map(|at| system.bits()[at as usize])
             .collect();

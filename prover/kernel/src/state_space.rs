@@ -1,7 +1,7 @@
 //! The reachable states of a system, built as far as questions about them need.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -14,8 +14,19 @@ use crate::stepper::{Stepper, Taken};
 use crate::system::{NOT_A_STATE, System};
 use crate::terms::{Formula, Program, ProgramNode, Symbol, Terms};
 
+/// A system in one theory, on whose laws its first states may depend.
+#[derive(Clone, Debug)]
+pub(crate) struct Home {
+    pub(crate) system: Arc<System>,
+    /// The theory's own.
+    pub(crate) terms: Terms,
+    /// All the reachable states, once a state space has built them.
+    pub(crate) graph: OnceLock<Arc<Graph>>,
+}
+
 /// Every world of the graph is reachable.
 struct Explorer<'a> {
+    home: &'a Home,
     system: &'a System,
     stepper: Stepper,
     /// It is shared only once it is complete, and then nothing is added to it.
@@ -27,8 +38,7 @@ struct Explorer<'a> {
     /// For `step`, an action or a choice of actions, whether it has each move.
     selections: FxHashMap<Program, Box<[bool]>>,
     answers: Cow<'a, Answers>,
-    /// The theory that `answers` must belong to.
-    theory: u64,
+
     interrupt: &'a dyn Interrupt,
     ticks: u32,
 }
@@ -48,13 +58,19 @@ impl Explorer<'_> {
         &mut self.stepper
     }
 
-    fn own_answers(&self) -> Evaluated<()> {
-        let is_own: bool = self.answers.theory == self.theory;
-        if is_own { Ok(()) } else { Err(Rejection::Malformed("the answers belong to another theory")) }
+    /// The caller can replace both, so this comes before anything is added to the graph.
+    fn require_own(&self, terms: &Terms) -> Evaluated<()> {
+        let own: &Terms = &self.home.terms;
+        let is_own: bool = self.answers.theory == own.table() && terms.extends(own);
+        if is_own {
+            Ok(())
+        } else {
+            Err(Rejection::Malformed("the terms or the answers belong to another theory"))
+        }
     }
 
     fn start(&mut self, terms: &Terms, position: usize) -> Evaluated<Option<World>> {
-        self.own_answers()?;
+        self.require_own(terms)?;
         while self.first_worlds.len() <= position {
             tick(&mut self.ticks, self.interrupt)?;
             let Some(state) = self.starts.next(terms, &self.answers, self.interrupt)? else {
@@ -69,6 +85,7 @@ impl Explorer<'_> {
     fn transitions(&mut self, terms: &Terms, world: World) -> Evaluated<&[Transition]> {
         tick(&mut self.ticks, self.interrupt)?;
         if self.graph.transitions(world).is_none() {
+            self.require_own(terms)?;
             self.enter(world);
             let graph: &mut Graph = Arc::make_mut(&mut self.graph);
             let mut found: Vec<Transition> = Vec::new();
@@ -91,7 +108,7 @@ impl Explorer<'_> {
             self.transitions(terms, world)?;
             world += 1;
         }
-        self.system.graph.get_or_init(|| Arc::clone(&self.graph));
+        self.home.graph.get_or_init(|| Arc::clone(&self.graph));
         Ok(())
     }
 
@@ -178,23 +195,24 @@ impl Frame for Explorer<'_> {
 pub struct StateSpace<'a>(Evaluator<'a, Explorer<'a>>);
 
 impl<'a> StateSpace<'a> {
-    /// `terms` and `answers` must be those of the system's theory.
     pub(crate) fn new(
         terms: &'a mut Terms,
-        system: &'a System,
+        home: &'a Home,
         stepper: Stepper,
         answers: Cow<'a, Answers>,
         interrupt: &'a dyn Interrupt,
     ) -> Self {
+        let system: &System = &home.system;
         let explorer = Explorer {
+            home,
             system,
             stepper,
-            graph: system.graph.get().cloned().unwrap_or_default(),
+            graph: home.graph.get().cloned().unwrap_or_default(),
             starts: Starts::new(system, terms, Vec::new()),
             first_worlds: Vec::new(),
             rings: FxHashMap::default(),
             selections: FxHashMap::default(),
-            theory: answers.theory,
+
             answers,
             interrupt,
             ticks: 0,
@@ -232,7 +250,7 @@ impl<'a> StateSpace<'a> {
     /// some atoms, bits or not, that make `initial` true there.
     pub fn start_with(&mut self, holding: &[Formula]) -> Result<(World, Vec<Formula>), Rejection> {
         let Evaluator { terms, frame, .. } = &mut self.0;
-        frame.own_answers()?;
+        frame.require_own(terms)?;
         let given = frame.system.open_bits().iter().map(|bit| holding.binary_search(bit).is_ok());
         let mut starts = Starts::new(frame.system, terms, given.collect());
         let state: Option<Box<[u64]>> = starts.next(terms, &frame.answers, frame.interrupt)?;
@@ -250,11 +268,12 @@ impl<'a> StateSpace<'a> {
     pub fn after(&mut self, world: World, taken: &Taken) -> Result<World, Rejection> {
         let Evaluator { terms, frame, .. } = &mut self.0;
         tick(&mut frame.ticks, frame.interrupt)?;
+        frame.require_own(terms)?;
         let next: Option<Box<[u64]>> = frame.enter(world).after(terms, taken).map(Box::from);
         Ok(frame.world_of(&next.ok_or(Rejection::Malformed("the run has a move that is not possible"))?))
     }
 
-    /// Builds all the states, and lets every later state space of the system begin with them.
+    /// Builds all the states, and lets every later state space of the theory begin with them.
     pub fn complete(&mut self) -> Result<(), Rejection> {
         self.0.frame.complete(self.0.terms)
     }

@@ -7,7 +7,7 @@ use crate::system::{Branch, Move, NOT_A_STATE, System, Write};
 use crate::terms::{Formula, Terms};
 use crate::truths::Truths;
 
-/// A move as it is taken. For each choice it has the position of a branch, or their number if none is enabled.
+/// A move as it is taken. For each choice it has the position of a branch, or one past them if none is enabled.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Taken {
     pub move_id: u32,

@@ -151,6 +151,14 @@ impl Terms {
         })
     }
 
+    /// Tells whether `formula` has only `true`, atoms, `done`s and conjunctions.
+    pub fn is_plain(&self, formula: Formula) -> bool {
+        let is_plain = |part: Formula| {
+            matches!(self.node(part), Node::True | Node::And(_) | Node::Atom(_) | Node::Done(_))
+        };
+        self.operands([formula]).into_iter().all(|part| part.formula().is_some_and(is_plain))
+    }
+
     /// Returns the atoms and `done`s among the operands, in order.
     pub fn atoms(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Formula> {
         let mut atoms: Vec<Formula> = self.operands(roots).into_iter().filter_map(Term::formula).collect();

@@ -1,11 +1,9 @@
 //! Transition systems: guarded moves over bits. Rules, `reply` rules and agent blocks all come to this.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::Graph;
 use crate::rejection::{Evaluated, Question, Rejection};
 use crate::structure::Term;
 use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
@@ -86,8 +84,6 @@ pub struct System {
     writers: Vec<Vec<Writer>>,
     /// Each action has its moves, and `step` has them all.
     labelled: FxHashMap<Program, Vec<u32>>,
-    /// All the reachable states, once a state space has built them.
-    pub(crate) graph: OnceLock<Arc<Graph>>,
 }
 
 pub(crate) const NOT_A_STATE: Rejection =
@@ -133,7 +129,7 @@ impl System {
             restriction: Formula::TRUE,
             open: Vec::new(),
             labelled: FxHashMap::default(),
-            graph: OnceLock::new(),
+
             positions,
             definition,
         };
@@ -191,8 +187,7 @@ impl System {
         };
         let is_action = |program: Program| terms.as_action(program).is_some();
         self.bits_of(terms, read)?;
-        let is_proper = !terms.is_modal(*initial)
-            && terms.set_variables([*initial]).is_empty()
+        let is_proper = terms.is_plain(*initial)
             && moves.iter().all(|whole| is_action(whole.action) && !views.contains_key(&whole.action))
             && branches().all(writes_once)
             && views.iter().all(|(&view, seen)| is_action(view) && seen.iter().all(|&bit| self.has_bit(bit)))

@@ -1,7 +1,7 @@
 //! Theories, and the verdicts that evidence earns in them.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::answers::Answers;
 use crate::evaluate::World;
@@ -12,7 +12,7 @@ use crate::stepper::Stepper;
 use crate::rejection::{Interrupt, Question, Rejection};
 use crate::rules::Checker;
 use crate::schema::Schema;
-use crate::state_space::StateSpace;
+use crate::state_space::{Home, StateSpace};
 use crate::step::{Clause, Step};
 use crate::system::System;
 use crate::terms::{Formula, Terms};
@@ -27,7 +27,7 @@ pub struct Theory {
     terms: Terms,
     axioms: Vec<Formula>,
     schemas: Vec<Schema>,
-    system: Option<Arc<System>>,
+    system: Option<Home>,
 }
 
 impl Theory {
@@ -48,11 +48,12 @@ impl Theory {
         self.require_own(&terms)?;
         // What was answered for another system is no answer for this one.
         terms.freeze();
-        Ok(Self { terms, axioms: self.axioms.clone(), schemas: self.schemas.clone(), system: Some(system) })
+        let system = Some(Home { system, terms: terms.clone(), graph: OnceLock::new() });
+        Ok(Self { terms, axioms: self.axioms.clone(), schemas: self.schemas.clone(), system })
     }
 
     pub fn system(&self) -> Option<&Arc<System>> {
-        self.system.as_ref()
+        self.system.as_ref().map(|home| &home.system)
     }
 
     /// The theory's terms. Cloning them is cheap, and evidence must be built in such a clone.
@@ -93,7 +94,7 @@ impl Theory {
         interrupt: &dyn Interrupt,
     ) -> Result<Result<Proved, Refuted>, Rejection> {
         let checker = self.replay(terms, proof, Some(answers), interrupt)?;
-        let system: &System = self.system_for(answers)?;
+        let system: &System = &self.system_for(answers)?.system;
         if checker.concludes(&[goal]) {
             return Ok(Ok(Proved { goal, origin: None, laws: &answers.laws | &system.definition().laws }));
         }
@@ -111,8 +112,8 @@ impl Theory {
         }
     }
 
-    fn system_for(&self, answers: &Answers) -> Result<&Arc<System>, Rejection> {
-        self.system().filter(|_| answers.theory == self.terms.table()).ok_or(NO_SYSTEM)
+    fn system_for(&self, answers: &Answers) -> Result<&Home, Rejection> {
+        self.system.as_ref().filter(|_| answers.theory == self.terms.table()).ok_or(NO_SYSTEM)
     }
 
     /// Returns the reachable states of the system, to be built on demand.
@@ -123,8 +124,8 @@ impl Theory {
         interrupt: &'a dyn Interrupt,
     ) -> Result<StateSpace<'a>, Rejection> {
         self.require_own(terms)?;
-        let system: &Arc<System> = self.system_for(&answers)?;
-        Ok(StateSpace::new(terms, system, Stepper::new(system), answers, interrupt))
+        let home: &Home = self.system_for(&answers)?;
+        Ok(StateSpace::new(terms, home, Stepper::new(&home.system), answers, interrupt))
     }
 
     /// Returns the clause that each step gives. With `answers`, the proof is about the system.

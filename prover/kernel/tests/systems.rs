@@ -133,7 +133,6 @@ fn a_system_may_have_no_bits() {
 }
 
 #[test]
-#[ignore = "a start that has a mark or an opaque part is accepted, and then no first state is listed"]
 fn a_start_that_cannot_be_evaluated_proves_nothing() {
     let mut terms = Terms::default();
     let [a, b] = ["a", "b"].map(|name| terms.atom(name));
@@ -151,7 +150,6 @@ fn a_start_that_cannot_be_evaluated_proves_nothing() {
 }
 
 #[test]
-#[ignore = "a set variable in the name of a bit is taken for the position of a bit, which panics"]
 fn a_set_variable_in_the_name_of_a_bit_is_no_open_value() {
     let mut terms = Terms::default();
     let (a, go, variable) = (terms.atom("a"), terms.action("go"), terms.formula(Node::Variable(7)));
@@ -167,7 +165,6 @@ fn a_set_variable_in_the_name_of_a_bit_is_no_open_value() {
 }
 
 #[test]
-#[ignore = "a state space whose terms were replaced still hands its graph to the system"]
 fn states_that_were_built_with_other_terms_earn_no_verdict() {
     let (mut s, on, _) = switch();
     // Here the id of the guard stands for `on & off`, so the move is never possible.

@@ -102,7 +102,6 @@ fn no_rule_regresses_through_a_view() {
 }
 
 #[test]
-#[ignore = "a system keeps the states that it had under another theory"]
 fn a_view_does_not_range_over_the_states_of_another_theory() {
     let mut terms = Terms::default();
     let (p, view) = (terms.atom("p"), terms.action("view"));
@@ -127,7 +126,6 @@ fn a_view_does_not_range_over_the_states_of_another_theory() {
 }
 
 #[test]
-#[ignore = "one turn of a view follows the order in which the states were met"]
 fn one_turn_of_a_view_is_not_both_proved_and_refuted() {
     let verdicts = [false, true].map(|is_steered| {
         let (mut s, [p, q, _], [hearer, ..]) = telling();

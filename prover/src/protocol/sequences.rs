@@ -132,7 +132,13 @@ impl<'a> Sequences<'a> {
             Move { guard: self.written_guard(terms, first), writes, ..last.clone() }
         };
         let wholes: Vec<Move> = firsts.iter().map(whole).collect();
-        Ok((firsts, System::new(terms, Definition { moves: wholes, ..self.system.definition().clone() })?))
+        Ok((
+            firsts,
+            System::new(
+                terms,
+                Definition { moves: wholes, meanings: Vec::new(), ..self.system.definition().clone() },
+            )?,
+        ))
     }
 }
 

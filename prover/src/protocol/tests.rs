@@ -117,7 +117,11 @@ impl<'a> Naive<'a> {
             for rule_move in system.moves().iter().filter(|rule_move| holds(terms, rule_move.guard, &state)) {
                 let mut next = state.clone();
                 for write in &rule_move.writes {
-                    if holds(terms, write.value, &state) { next.insert(write.bit) } else { next.remove(&write.bit) };
+                    if holds(terms, write.value, &state) {
+                        next.insert(write.bit)
+                    } else {
+                        next.remove(&write.bit)
+                    };
                 }
                 let to = naive.states.insert_full(next).0;
                 naive.edges.push((from, rule_move.action, to));
@@ -187,7 +191,7 @@ fn by_reasoning(theory: &Theory, goal: Formula, text: &str) -> Option<bool> {
     let mut derivation = Derivation::new(theory.kernel.terms().clone());
     let outcome = engine.parts(&mut derivation).decide(goal).expect(text)?;
     let lemma = engine.conclude(&mut derivation, goal, &outcome);
-Some(engine.judge(&mut derivation, goal, lemma).expect(text).is_ok())
+    Some(engine.judge(&mut derivation, goal, lemma).expect(text).is_ok())
 }
 
 #[test]

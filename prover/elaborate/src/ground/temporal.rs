@@ -11,6 +11,7 @@ use super::vocabulary::{Coming, Generated, MAX_SPELLING_BYTES, Temporal};
 use crate::cast::{Checked, RemarkKind};
 use crate::fault::{Elaborated, fail};
 use crate::fold::settle;
+use crate::hazard::Moment;
 use crate::print::{print_formula, print_program};
 
 impl Grounder<'_> {
@@ -163,7 +164,10 @@ impl Grounder<'_> {
                     let moves = protocol.kernel.moves();
                     protocol.kernel.labelled(action).iter().map(|&position| moves[position as usize].guard)
                 });
-                self.vocabulary.terms.any(guards)
+                // A move that would err is offered all the same. It is an error only if it is tried.
+                let hazards = self.protocol.iter().flat_map(|protocol| &protocol.hazards);
+                let erring = hazards.filter(|it| it.moment == Moment::Step(action)).map(|it| it.condition);
+                self.vocabulary.terms.any(guards.chain(erring))
             }
         }
     }

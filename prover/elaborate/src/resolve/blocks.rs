@@ -98,7 +98,8 @@ fn command(
     mut env: Env,
 ) -> Elaborated<Command> {
     let binders = checker.binders(&written.binders, &mut env)?;
-    let received: Vec<usize> = written.trigger.and_then(|trigger| scope.received.get(&trigger)).cloned().unwrap_or_default();
+    let received: Vec<usize> =
+        written.trigger.and_then(|trigger| scope.received.get(&trigger)).cloned().unwrap_or_default();
     received.iter().for_each(|_| env = checker.bind(BoundSort::Data(DataSort::UNKNOWN), env));
     let at = |id: ExprId| Closure { id, env };
     Ok(Command {

@@ -23,7 +23,7 @@ impl Laws {
         let is_propositional = |&(law, formula): &(Law, Formula)| {
             let has_parameters =
                 matches!(law, Law::Schema(at) if !theory.schemas()[at].parameters.is_empty());
-            !has_parameters && terms.is_fact(formula) && terms.atoms([formula]).iter().all(is_atom)
+            !has_parameters && terms.is_plain(formula) && terms.atoms([formula]).iter().all(is_atom)
         };
         let axioms = theory.axioms().iter().enumerate().map(|(at, &axiom)| (Law::Axiom(at), axiom));
         let bodies = theory.schemas().iter().enumerate().map(|(at, schema)| (Law::Schema(at), schema.body));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::scenario::Company;
 use crate::cast::{Cast, Checked};
 use crate::fold::{Values, settle, values_after};
-use crate::hazard::Hazard;
+use crate::hazard::{Hazard, Moment};
 use crate::statechart::Statechart;
 use crate::variables::Variables;
 
@@ -32,6 +32,8 @@ pub(super) struct Stage<'a> {
     owners: FxHashMap<Formula, usize>,
     /// For each action of the protocol, where it is offered.
     offers: FxHashMap<Program, Formula>,
+    /// The protocol's hazards, by the action that meets them.
+    pub(super) hazards: FxHashMap<Program, Vec<Hazard>>,
     /// For each bit, those actions of the blocks whose being offered depends on it.
     readers: FxHashMap<Formula, Vec<Program>>,
 }
@@ -44,12 +46,19 @@ impl<'a> Stage<'a> {
             variables.of_bit.iter().filter_map(|(&bit, &at)| Some((bit, variables.all[at].block?)));
         let of_replies = (0..cast.blocks.len())
             .flat_map(|block| cast.blocks[block].replies.iter().map(move |reply| (reply.is_due, block)));
-        let (offers, readers) = Default::default();
+        let (offers, hazards, readers) = Default::default();
         let owners = of_variables.chain(of_replies).collect();
-        let mut stage = Self { parts, company, blocks, by_agent, owners, offers, readers };
+        let mut stage = Self { parts, company, blocks, by_agent, owners, offers, hazards, readers };
+        for hazard in parts.hazards {
+            if let Moment::Step(action) = hazard.moment {
+                stage.hazards.entry(action).or_default().push(hazard.clone());
+            }
+        }
         for (&action, protocol) in cast.actions.keys().filter_map(|action| Some((action, protocol?))) {
-            let offer: Formula =
-                terms.any(protocol.labelled(action).iter().map(|&at| protocol.moves()[at as usize].guard));
+            let guards = protocol.labelled(action).iter().map(|&at| protocol.moves()[at as usize].guard);
+            // A move that would err is offered all the same. It is an error only if it is tried.
+            let erring = stage.hazards.get(&action).into_iter().flatten().map(|hazard| hazard.condition);
+            let offer: Formula = terms.any(guards.chain(erring));
             stage.offers.insert(action, offer);
             if stage.owner(action).is_some() {
                 terms

@@ -57,7 +57,8 @@ enum Legality {
 impl Steps {
     pub(super) fn of(terms: &mut Terms, stage: &Stage<'_>) -> Self {
         let cast = stage.parts.cast;
-        let mut steps = Self { all: Vec::new(), hazards: stage.parts.hazards.to_vec() };
+        let of_guards = stage.parts.hazards.iter().filter(|hazard| !matches!(hazard.moment, Moment::Step(_)));
+        let mut steps = Self { all: Vec::new(), hazards: of_guards.cloned().collect() };
         let is_idle = |terms: &mut Terms, block: usize| {
             terms.all(cast.blocks[block].replies.iter().map(|it| !it.is_due))
         };
@@ -123,6 +124,15 @@ impl Steps {
         let move_id: Option<u32> = if let Legality::Move(move_id) = legality { Some(move_id) } else { None };
         let offer =
             move_id.zip(stage.parts.protocol).map(|(move_id, protocol)| &protocol.moves()[move_id as usize]);
+        if move_id.is_some() && move_id == stage.moves_of(action).first().copied() {
+            let is_tried: Formula = terms.all([guard, stage.precondition(terms, action).formula]);
+            self.add_hazards(
+                terms,
+                stage.hazards.get(&action).map_or(&[], Vec::as_slice),
+                is_tried,
+                Moment::Step(action),
+            );
+        }
         guard = terms.all([guard, offer.map_or(!stage.offered(action), |offer| offer.guard)]);
         // A hostile partner keeps to no FP.
         if !is_illegal || cause != Cause::Outside {

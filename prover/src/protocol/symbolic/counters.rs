@@ -10,6 +10,8 @@ use super::region::Effort;
 use super::{Attempt, NoProof, SymbolicProver, unless_limit};
 use crate::budget::SearchResult;
 
+const MAX_LEVELS: usize = 64;
+
 impl SymbolicProver<'_> {
     /// Ranks moves by conditions and by counters in turn, since each may free the other.
     pub(super) fn peel_with_counters(
@@ -53,7 +55,18 @@ impl SymbolicProver<'_> {
             writers
                 .iter()
                 .for_each(|&move_id| ranking.ranks[move_id as usize] = Some(ranking.conditions.len() as u32));
-            ranking.conditions.extend(bits);
+            // A reader is better served by a condition for each value.
+            if ranking.is_for_reader && variable.values.len() <= MAX_LEVELS {
+                let mut values: Vec<i64> = variable.values.to_vec();
+                values.sort_by_key(|&value| if is_rising { value } else { -value });
+                let mut so_far = Formula::FALSE;
+                for &value in &values[..values.len() - 1] {
+                    let is_value: Formula = self.terms().all(variable.literals(value));
+                    so_far = *ranking.conditions.push_mut(self.derivation.terms.any([so_far, is_value]));
+                }
+            } else {
+                ranking.conditions.extend(bits);
+            }
             ranking.has_counters = true;
             break;
         }

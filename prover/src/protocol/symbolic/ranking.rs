@@ -28,6 +28,7 @@ pub(super) struct Ranking {
     is_left_out: Vec<bool>,
     /// Some of the conditions are the bits of variables, which no one move always lowers.
     pub(super) has_counters: bool,
+    pub(super) is_for_reader: bool,
 }
 
 impl Ranking {
@@ -39,6 +40,7 @@ impl Ranking {
             ranks: vec![None; moves],
             is_left_out: vec![false; moves],
             has_counters: false,
+            is_for_reader: false,
         }
     }
 
@@ -82,14 +84,14 @@ pub(crate) struct Peeled {
 impl SymbolicProver<'_> {
     pub(in crate::protocol) fn peel_until(&mut self, peeling: &Peeling) -> SearchResult<Peeled> {
         let &Peeling { within, arrived, ref left_out, uses_invariants } = peeling;
-        let mut ranking = Ranking::new(self.system).within(within);
+        let mut ranking = Ranking { within, is_for_reader: true, ..Ranking::new(self.system) };
         for move_id in ranking.in_play() {
             ranking.is_left_out[move_id as usize] = left_out.contains(&self.sweeper.form(move_id))
                 || self.before(move_id, !arrived)? == Formula::FALSE;
         }
-        self.peel(&mut ranking, false)?;
+        self.peel_with_counters(&mut ranking, false)?;
         if uses_invariants {
-            self.peel(&mut ranking, true)?;
+            self.peel_with_counters(&mut ranking, true)?;
         }
         let looping = self.sweeper.one_of_each_form(&ranking.in_play()).into_iter();
         Ok(Peeled {

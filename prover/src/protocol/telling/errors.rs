@@ -49,7 +49,7 @@ fn met(narrator: &mut Narrator<'_>, Hazard { problem, source, moment, .. }: &Haz
         Problem::Conflict(at, values) => {
             let variable: &Variable = &variables.all[*at];
             let [one, other]: [String; 2] = values.each_ref().map(|value| spell(variable, value));
-            let message = format!("`{}` is set twice, to {one} and to {other}, by {source}", variable.name);
+            let message = format!("`{}` is set twice by {source}: to {one} and to {other}", variable.name);
             (message, "give it one value in each move", format!("gives {} two values", variable.name))
         }
         Problem::Undefined(reason) => (

@@ -24,7 +24,7 @@ pub(in crate::protocol) fn describe(
     let mut account =
         AccountBuilder::new(Narrator::with_terms(theory, terms).expect("a failure is of a system"));
     account.open(&failure.run, "It fails after this run", Some("It fails at the start"));
-    go_on(&mut account, &failure.continuation);
+    let closing: Vec<String> = go_on(&mut account, &failure.continuation);
     let Continuation { remarks, lookalike, .. } = &failure.continuation;
     let diagnosis: Vec<String> = diagnosis::lines(&mut account.narrator, goal, cannot_close);
     if !theory.has_agent_blocks() && remarks.is_empty() && lookalike.is_none() {
@@ -33,23 +33,23 @@ pub(in crate::protocol) fn describe(
             ..Counterexample::default()
         };
     }
-    diagnosis.into_iter().for_each(|line| account.say(line));
+    diagnosis.into_iter().chain(closing).for_each(|line| account.say(line));
     let mut next: Option<&Lookalike> = lookalike.as_deref();
     while let Some(Lookalike { view, failure }) = next {
         let agent: &str = terms.name(theory.cast.views[view]);
         let heading = |place: &str| format!("{agent} cannot tell that state from {place}, where it is false");
         account.open(&failure.run, &heading("the end of this run"), Some(&heading("the start")));
-        go_on(&mut account, &failure.continuation);
+        go_on(&mut account, &failure.continuation).into_iter().for_each(|line| account.say(line));
         next = failure.continuation.lookalike.as_deref();
     }
     account.finish()
 }
 
-/// Tells the steps that follow, the loop that follows them, and the remarks.
+/// Tells the steps that follow, and the loop that follows them. Returns the remarks to close with.
 fn go_on(
     account: &mut AccountBuilder<'_>,
     Continuation { then, repeats, culprit, remarks, .. }: &Continuation,
-) {
+) -> Vec<String> {
     // Remarks on the state where the claim fails would otherwise seem to be about the last.
     let is_early = |remark: &&Remark| then.len() + repeats.len() > 0 && remark.kind == RemarkKind::Insincere;
     let (early, late): (Vec<&Remark>, Vec<&Remark>) = remarks.iter().partition(is_early);
@@ -67,14 +67,14 @@ fn go_on(
     if account.narrator.is_stuck() {
         account.say_stuck();
     }
-    let terms: &Terms = account.narrator.terms;
+    let (terms, mut closing): (&Terms, Vec<String>) = (account.narrator.terms, Vec::new());
     if let (&Node::Follows { conclusion, .. }, false) =
         (terms.node(culprit.formula), culprit.formula.is_negated())
     {
-        account.say(format!(
+        closing.push(format!(
             "The axioms and the meanings in force there do not imply `{}`.",
             print_formula(terms, conclusion)
         ));
     }
-    late.into_iter().for_each(|remark| account.say(&remark.text));
+    closing.into_iter().chain(late.into_iter().map(|remark| remark.text.clone())).collect()
 }

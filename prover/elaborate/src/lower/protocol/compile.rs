@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use anml_kernel::{Definition, Formula, Meaning, Move, Node, ProgramNode, System, Term, Write, deep};
+use anml_kernel::{
+    Definition, Formula, Meaning, Move, Node, Program, ProgramNode, System, Term, Terms, Write, deep,
+};
 use anml_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -249,11 +251,10 @@ impl Compiler<'_, '_> {
                 self.grounder.update(&written.effect.assignments, &source, &mut lower);
             // Nothing that a sequence reads changes while it is under way, so it errs or not from the outset.
             let terms = self.grounder.terms();
-            self.hazards.extend(
-                hazards
-                    .iter()
-                    .filter_map(|hazard| hazard.within(terms, guard, Moment::Step(written.program))),
-            );
+            for first in first_actions(terms, written.program) {
+                self.hazards
+                    .extend(hazards.iter().filter_map(|it| it.within(terms, guard, Moment::Step(first))));
+            }
             let is_safe: Formula = safety(terms, &hazards);
             guard = terms.all([guard, is_safe]);
             writes.extend(assigned.into_iter().filter(|write| write.bit != write.value));
@@ -322,5 +323,17 @@ impl Compiler<'_, '_> {
             }
         };
         parts.into_iter().try_for_each(|part| deep(|| self.split_move(part, span)))
+    }
+}
+
+/// The actions with which the program of a move may begin.
+fn first_actions(terms: &Terms, program: Program) -> Vec<Program> {
+    match terms.program_node(program) {
+        ProgramNode::Action(_) => vec![program],
+        &ProgramNode::Sequence(first, _) => deep(|| first_actions(terms, first)),
+        ProgramNode::Choice(options) => {
+            options.iter().flat_map(|&it| deep(|| first_actions(terms, it))).collect()
+        }
+        _ => Vec::new(),
     }
 }
