@@ -1,7 +1,7 @@
 //! A theory as the elaborator leaves it: frozen, and ready for its claims to be checked in parallel.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anml_kernel::{Formula, Law, Parameter, Proved, Symbol};
 use anml_syntax::{FileId, Span};
@@ -32,6 +32,9 @@ pub struct Theory {
     pub staging: Option<Staging>,
     /// The theory with each system that some claim needs. With blocks, the first is that of them all.
     pub(crate) systems: Vec<(Scenario, OnceLock<Theory>)>,
+    /// It is held while all the states of its system are listed, so that this happens once. It remembers
+    /// whether they are few.
+    pub listing: Mutex<Option<bool>>,
     pub agents: Vec<String>,
     pub groups: Vec<Group>,
     /// For each name in an action that stands for an agent or a group, the positions of its members in `agents`.
@@ -108,6 +111,7 @@ impl Theory {
             variables: Arc::clone(&self.variables),
             hazards: self.hazards.clone(),
             staging: None,
+            listing: Mutex::default(),
             systems: self.systems.iter().map(|(scenario, _)| (scenario.clone(), OnceLock::new())).collect(),
             agents: self.agents.clone(),
             members: self.members.clone(),

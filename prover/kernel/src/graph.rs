@@ -2,9 +2,10 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::evaluate::World;
 
@@ -52,12 +53,12 @@ impl States {
 
     /// Returns for each world the next one that is the same under `mask`, round in a ring. The order in
     /// which the states were met plays no part.
-    pub(crate) fn ring(&self, mask: &[u64]) -> Vec<World> {
+    fn ring(&self, mask: &[u64]) -> Vec<World> {
         let (mut parts, mut part): (Self, Vec<u64>) = Default::default();
         let mut ring: Vec<World> = (0..self.size()).collect();
         let mut latest: Vec<World> = Vec::new();
         let mut in_order: Vec<World> = ring.clone();
-        in_order.sort_unstable_by_key(|&world| self.get(world));
+        in_order.sort_by_key(|&world| self.get(world));
         for world in in_order {
             part.clear();
             part.extend(self.get(world).iter().zip(mask).map(|(word, mask)| word & mask));
@@ -76,9 +77,19 @@ pub(crate) struct Graph {
     transitions: Vec<Transition>,
     /// Each world that has been expanded has these of the transitions.
     places: Vec<Option<Range<u32>>>,
+    rings: Arc<Mutex<Rings>>,
 }
 
+/// By the mask of a view.
+type Rings = FxHashMap<Vec<u64>, Arc<[World]>>;
+
 impl Graph {
+    /// The graph must have all the reachable states.
+    pub(crate) fn ring(&self, mask: Vec<u64>) -> Arc<[World]> {
+        let mut rings = self.rings.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(rings.entry(mask).or_insert_with_key(|mask| self.states.ring(mask).into()))
+    }
+
     pub(crate) fn transitions(&self, world: World) -> Option<&[Transition]> {
         let place: &Range<u32> = self.places.get(world as usize)?.as_ref()?;
         Some(&self.transitions[place.start as usize..place.end as usize])

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use crate::answers::Answers;
 use crate::regress::Regression;
-use crate::rejection::{Evaluated, Interrupt};
+use crate::rejection::{Evaluated, Interrupt, Rejection};
 use crate::state_space::{Home, StateSpace};
 use crate::step::Clause;
 use crate::stepper::Stepper;
@@ -15,7 +15,7 @@ use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
 use crate::walk::walk;
 
 pub(crate) struct MoveRules<'a> {
-    home: &'a Home,
+    home: Home<'a>,
     system: &'a System,
     /// The walks share one, since its tables grow with the terms.
     stepper: Option<Stepper>,
@@ -51,8 +51,8 @@ impl Terms {
 }
 
 impl<'a> MoveRules<'a> {
-    pub(crate) fn new(home: &'a Home, answers: &'a Answers, interrupt: &'a dyn Interrupt) -> Self {
-        let system: &System = &home.system;
+    pub(crate) fn new(home: Home<'a>, answers: &'a Answers, interrupt: &'a dyn Interrupt) -> Self {
+        let system: &System = home.system;
         Self {
             home,
             system,
@@ -123,7 +123,16 @@ impl<'a> MoveRules<'a> {
     }
 
     pub(crate) fn walk(&mut self, terms: &mut Terms, formula: Formula, path: &[u32]) -> Evaluated<Clause> {
+        let body: Option<Formula> =
+            if let Node::Box(_, body) = *terms.node(formula) { Some(body) } else { None };
+        let invariant: Option<Formula> =
+            body.filter(|&body| path.is_empty() && formula == !terms.always(body));
         self.in_states(terms, |space| {
+            // `[step*]A` holds in every first state just if `A` holds in every state.
+            if let Some(invariant) = invariant {
+                let require = |holds: bool| if holds { Ok(()) } else { Err(Rejection::ClaimHolds) };
+                return (0..space.complete()?).try_for_each(|world| require(space.holds(invariant, world)?));
+            }
             let mut position: usize = 0;
             while let Some(world) = space.start(position)? {
                 walk(space, world, formula, path)?;
@@ -152,7 +161,7 @@ impl<'a> MoveRules<'a> {
         terms: &mut Terms,
         check: impl FnOnce(&mut StateSpace<'_>) -> Evaluated<()>,
     ) -> Evaluated<()> {
-        let stepper: Stepper = self.stepper.take().unwrap_or_else(|| Stepper::new(&self.home.system));
+        let stepper: Stepper = self.stepper.take().unwrap_or_else(|| Stepper::new(self.home.system));
         let mut space =
             StateSpace::new(terms, self.home, stepper, Cow::Borrowed(self.answers), self.interrupt);
         check(&mut space)?;

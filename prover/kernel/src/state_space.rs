@@ -15,18 +15,18 @@ use crate::system::{NOT_A_STATE, System};
 use crate::terms::{Formula, Program, ProgramNode, Symbol, Terms};
 
 /// A system in one theory, on whose laws its first states may depend.
-#[derive(Clone, Debug)]
-pub(crate) struct Home {
-    pub(crate) system: Arc<System>,
+#[derive(Clone, Copy)]
+pub(crate) struct Home<'a> {
+    pub(crate) system: &'a Arc<System>,
     /// The theory's own.
-    pub(crate) terms: Terms,
+    pub(crate) terms: &'a Terms,
     /// All the reachable states, once a state space has built them.
-    pub(crate) graph: OnceLock<Arc<Graph>>,
+    pub(crate) graph: &'a OnceLock<Arc<Graph>>,
 }
 
 /// Every world of the graph is reachable.
 struct Explorer<'a> {
-    home: &'a Home,
+    home: Home<'a>,
     system: &'a System,
     stepper: Stepper,
     /// It is shared only once it is complete, and then nothing is added to it.
@@ -34,7 +34,7 @@ struct Explorer<'a> {
     starts: Starts<'a>,
     first_worlds: Vec<World>,
     /// For each view, the next world that looks the same.
-    rings: FxHashMap<Program, Vec<World>>,
+    rings: FxHashMap<Program, Arc<[World]>>,
     /// For `step`, an action or a choice of actions, whether it has each move.
     selections: FxHashMap<Program, Box<[bool]>>,
     answers: Cow<'a, Answers>,
@@ -60,7 +60,7 @@ impl Explorer<'_> {
 
     /// The caller can replace both, so this comes before anything is added to the graph.
     fn require_own(&self, terms: &Terms) -> Evaluated<()> {
-        let own: &Terms = &self.home.terms;
+        let own: &Terms = self.home.terms;
         let is_own: bool = self.answers.theory == own.table() && terms.extends(own);
         if is_own {
             Ok(())
@@ -144,7 +144,7 @@ impl Frame for Explorer<'_> {
                 self.complete(terms)?;
                 let mut mask: Vec<u64> = vec![0; system.bits().len().div_ceil(64)];
                 seen.iter().for_each(|&bit| system.set(&mut mask, bit, true));
-                self.rings.insert(program, self.graph.states.ring(&mask));
+                self.rings.insert(program, self.graph.ring(mask));
             }
             into.push(self.rings[&program][world as usize]);
             return Ok(());
@@ -197,12 +197,12 @@ pub struct StateSpace<'a>(Evaluator<'a, Explorer<'a>>);
 impl<'a> StateSpace<'a> {
     pub(crate) fn new(
         terms: &'a mut Terms,
-        home: &'a Home,
+        home: Home<'a>,
         stepper: Stepper,
         answers: Cow<'a, Answers>,
         interrupt: &'a dyn Interrupt,
     ) -> Self {
-        let system: &System = &home.system;
+        let system: &System = home.system;
         let explorer = Explorer {
             home,
             system,
@@ -273,9 +273,9 @@ impl<'a> StateSpace<'a> {
         Ok(frame.world_of(&next.ok_or(Rejection::Malformed("the run has a move that is not possible"))?))
     }
 
-    /// Builds all the states, and lets every later state space of the theory begin with them.
-    pub fn complete(&mut self) -> Result<(), Rejection> {
-        self.0.frame.complete(self.0.terms)
+    /// Builds all the states, and returns their number. Every later state space of the theory begins with them.
+    pub fn complete(&mut self) -> Result<World, Rejection> {
+        self.0.frame.complete(self.0.terms).map(|()| self.0.frame.graph.states.size())
     }
 
     pub fn holds(&mut self, formula: Formula, world: World) -> Result<bool, Rejection> {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::answers::Answers;
 use crate::evaluate::World;
+use crate::graph::Graph;
 use crate::model::{Model, ModelEvaluator};
 use crate::move_rules::{MoveRules, first_state};
 use crate::stepper::Stepper;
@@ -27,7 +28,8 @@ pub struct Theory {
     terms: Terms,
     axioms: Vec<Formula>,
     schemas: Vec<Schema>,
-    system: Option<Home>,
+    system: Option<Arc<System>>,
+    graph: OnceLock<Arc<Graph>>,
 }
 
 impl Theory {
@@ -39,7 +41,7 @@ impl Theory {
             return Err(Rejection::Malformed("an axiom or a schema has a stray variable"));
         }
         terms.freeze();
-        Ok(Self { terms, axioms, schemas, system: None })
+        Ok(Self { terms, axioms, schemas, system: None, graph: OnceLock::new() })
     }
 
     /// Returns the theory with the same laws and this system. That must have been built in `terms`, which extend
@@ -48,12 +50,12 @@ impl Theory {
         self.require_own(&terms)?;
         // What was answered for another system is no answer for this one.
         terms.freeze();
-        let system = Some(Home { system, terms: terms.clone(), graph: OnceLock::new() });
-        Ok(Self { terms, axioms: self.axioms.clone(), schemas: self.schemas.clone(), system })
+        let (axioms, schemas) = (self.axioms.clone(), self.schemas.clone());
+        Ok(Self { terms, axioms, schemas, system: Some(system), graph: OnceLock::new() })
     }
 
     pub fn system(&self) -> Option<&Arc<System>> {
-        self.system.as_ref().map(|home| &home.system)
+        self.system.as_ref()
     }
 
     /// The theory's terms. Cloning them is cheap, and evidence must be built in such a clone.
@@ -94,7 +96,7 @@ impl Theory {
         interrupt: &dyn Interrupt,
     ) -> Result<Result<Proved, Refuted>, Rejection> {
         let checker = self.replay(terms, proof, Some(answers), interrupt)?;
-        let system: &System = &self.system_for(answers)?.system;
+        let system: &System = self.system_for(answers)?.system;
         if checker.concludes(&[goal]) {
             return Ok(Ok(Proved { goal, origin: None, laws: &answers.laws | &system.definition().laws }));
         }
@@ -112,8 +114,9 @@ impl Theory {
         }
     }
 
-    fn system_for(&self, answers: &Answers) -> Result<&Home, Rejection> {
-        self.system.as_ref().filter(|_| answers.theory == self.terms.table()).ok_or(NO_SYSTEM)
+    fn system_for(&self, answers: &Answers) -> Result<Home<'_>, Rejection> {
+        let system = self.system().filter(|_| answers.theory == self.terms.table()).ok_or(NO_SYSTEM)?;
+        Ok(Home { system, terms: &self.terms, graph: &self.graph })
     }
 
     /// Returns the reachable states of the system, to be built on demand.
@@ -124,8 +127,8 @@ impl Theory {
         interrupt: &'a dyn Interrupt,
     ) -> Result<StateSpace<'a>, Rejection> {
         self.require_own(terms)?;
-        let home: &Home = self.system_for(&answers)?;
-        Ok(StateSpace::new(terms, home, Stepper::new(&home.system), answers, interrupt))
+        let home: Home<'_> = self.system_for(&answers)?;
+        Ok(StateSpace::new(terms, home, Stepper::new(home.system), answers, interrupt))
     }
 
     /// Returns the clause that each step gives. With `answers`, the proof is about the system.

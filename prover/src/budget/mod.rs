@@ -21,9 +21,6 @@ const MEMORY_POLL: Duration = Duration::from_millis(10);
 /// What searches count as they go. A unit takes about a microsecond, but the count is the same on every machine.
 pub(crate) type Work = u64;
 
-/// What the kernel does, as a rule, before it asks again whether to go on.
-const WORK_PER_POLL: Work = 50;
-
 pub type SearchResult<T> = Result<T, Unknown>;
 
 #[derive(Clone)]
@@ -103,16 +100,8 @@ impl Budget {
     ) -> SearchResult<Option<T>> {
         let outer: Work =
             self.end_of_turn.replace(self.end_of_turn.get().min(self.work().saturating_add(work)));
-        let (w0, t0) = (self.work(), self.elapsed()); //DBG
+
         let result: SearchResult<T> = search();
-        if std::env::var_os("DBG").is_some() && (self.elapsed() - t0).as_millis() > 20 {
-            eprintln!(
-                "TURN {} given {work} did {} us {}",
-                std::any::type_name::<T>(),
-                self.work() - w0,
-                (self.elapsed() - t0).as_micros()
-            );
-        } //DBG
         self.end_of_turn.set(outer);
         self.unless_cut_short(result)
     }
@@ -182,7 +171,7 @@ impl Budget {
 
 impl Interrupt for Budget {
     fn is_due(&self) -> bool {
-        self.spend(WORK_PER_POLL).is_err()
+        self.check().is_err()
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
@@ -16,7 +16,7 @@ use anml_kernel::{
 };
 
 use super::decompose::{Decomposer, Outcome};
-use super::explicit::{Breadth, STATES_PER_POLL, work_per_poll};
+use super::explicit::{Breadth, STATES_PER_POLL, steps_to_expand, work_per_poll};
 use super::failure::{Failure, FalseAt};
 use super::meanings::Oracle;
 use super::symbolic::SymbolicProver;
@@ -28,6 +28,10 @@ use crate::verdict::{Answered, Counterexample, Evidence, Unknown, Witness};
 
 /// What the first look at the states may cost, in words of memory at worst.
 const FIRST_SEARCH_WORDS: usize = 100_000_000;
+/// So much of that look comes before any other method.
+const GLANCE_POLLS: usize = 200;
+/// A system has few states if they take no more steps than this to expand.
+const FEW_STEPS: usize = 15_000_000;
 const FIRST_TURN: Work = 300_000;
 const FIRST_TURN_PER_MOVE: Work = 200;
 
@@ -156,20 +160,43 @@ impl<'a> Engine<'a> {
         }
         let (budget, system): (&Budget, &System) = (self.budget, self.system);
         let is_due = || budget.spend(work_per_poll(system)).is_err();
+        if self.has_view(&derivation.terms, goal) {
+            self.list_states(&mut derivation.terms, &is_due)?;
+            let found: Option<Outcome> =
+                self.search_explicitly(derivation, goal, &is_due, &mut explanation)?;
+            return found.ok_or(Unknown::Rejected(Rejection::Interrupted));
+        }
         let moves: usize = system.moves().len();
         let words_per_state: usize = 1 + moves * (8 + system.bits().len().div_ceil(64));
-        let polls: Cell<usize> = Cell::new(FIRST_SEARCH_WORDS / STATES_PER_POLL / words_per_state);
-        let is_small: bool = polls.get() > 0;
-        // What an agent knows depends on all the reachable states.
-        let has_view: bool = self.has_view(&derivation.terms, goal);
-        let is_spent = || !has_view && polls.replace(polls.get().saturating_sub(1)) == 0 || is_due();
-        if (is_small || has_view)
+        let first_look: usize = FIRST_SEARCH_WORDS / STATES_PER_POLL / words_per_state;
+        let (is_small, polls): (bool, Cell<usize>) =
+            (first_look > 0, Cell::new(first_look.min(GLANCE_POLLS)));
+        let is_spent = || polls.replace(polls.get().saturating_sub(1)) == 0 || is_due();
+        if is_small
             && let Some(outcome) = self.search_explicitly(derivation, goal, &is_spent, &mut explanation)?
+        {
+            return Ok(outcome);
+        }
+        if is_small
+            && self.has_few_states(&mut derivation.terms)?
+            && let Some(outcome) = self.search_explicitly(derivation, goal, &is_due, &mut explanation)?
         {
             return Ok(outcome);
         }
         let mut parts = self.parts(derivation);
         let mut turn: Work = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as Work;
+        // With few moves the first look is long. A proof makes the rest of it needless, but a run may be no shortest.
+        if first_look > GLANCE_POLLS {
+            let found: Option<Outcome> = budget.turn(turn, || parts.decide(goal))?.flatten();
+            polls.set(first_look);
+            let shortest: Option<Outcome> = match found {
+                Some(Outcome::Holds(_) | Outcome::Unreached(_)) => None,
+                _ => self.search_explicitly(parts.prover.derivation, goal, &is_spent, &mut explanation)?,
+            };
+            if let Some(outcome) = shortest.or(found) {
+                return Ok(outcome);
+            }
+        }
         let is_greedy = || is_due() || budget.is_half_full();
         loop {
             let found: Option<Outcome> = match budget.turn(turn, || parts.decide(goal))? {
@@ -193,6 +220,31 @@ impl<'a> Engine<'a> {
         }
     }
 
+    /// Builds all the states. Claims that are checked side by side wait for each other here, and share them.
+    fn list_states(&mut self, terms: &mut Terms, interrupt: &dyn Interrupt) -> SearchResult<()> {
+        let _turn = self.theory.listing.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut space: StateSpace<'_> = self.state_space(terms, interrupt)?;
+        self.oracle.with_answers(&mut space, |space| space.complete().map(drop))
+    }
+
+    /// Tells whether all the states take little work to list. Agents have many moves, but few at a time.
+    fn has_few_states(&mut self, terms: &mut Terms) -> SearchResult<bool> {
+        let mut known = self.theory.listing.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.is_none() {
+            let mut space: StateSpace<'_> = self.state_space(terms, self.budget)?;
+            let (mut breadth, system, mut work) = (Breadth::default(), self.system, 0);
+            *known = Some(self.oracle.with_answers(&mut space, |space| {
+                let is_too_much = |space: &mut StateSpace<'_>, world: World| {
+                    work += steps_to_expand(system, space.transitions(world)?.len());
+                    Ok(work > FEW_STEPS)
+                };
+                Ok(breadth.find(space, is_too_much)?.is_none() && space.complete().is_ok())
+            })?);
+        }
+        Ok(*known == Some(true))
+    }
+
+    /// What an agent knows depends on all the reachable states, so no symbolic method can tell.
     fn has_view(&self, terms: &Terms, goal: Formula) -> bool {
         !self.system.definition().views.is_empty()
             && terms
@@ -252,7 +304,7 @@ impl<'a> Engine<'a> {
             .with_answers(space, |space| breadth.find(space, |space, world| space.holds(!goal, world)))?;
         self.oracle.with_answers(space, |space| {
             // The kernel, and the search for the next claim, can begin with these states.
-            let Some(world) = found else { return space.complete().map(|()| None) };
+            let Some(world) = found else { return space.complete().map(|_| None) };
             let continuation =
                 explain::continuation(space, system, remarks, FalseAt { formula: goal, world })?;
             Ok(Some(Failure { run: breadth.run(system, space)?, turns: Vec::new(), continuation }))

@@ -130,3 +130,8 @@ pub(super) const STATES_PER_POLL: usize = 256;
 pub(super) fn work_per_poll(system: &System) -> Work {
     (20 + system.moves().len() * (1 + system.bits().len() / 1024)) as Work
 }
+
+/// What it takes to expand a state with so many transitions. A look at one guard is a step.
+pub(super) fn steps_to_expand(system: &System, transitions: usize) -> usize {
+    system.moves().len() + transitions * (40 + system.bits().len() / 32)
+}

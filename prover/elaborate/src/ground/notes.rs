@@ -55,22 +55,28 @@ impl Grounder<'_> {
     }
 
     fn abbreviate(&mut self, term: Term, caption: Option<CaptionId>) {
-        let Some(caption) = caption.map(|id| &self.theory.expressions[id]) else { return };
+        let Some((id, text)) = caption.and_then(|id| Some((id, self.text_of_caption(id)?))) else { return };
+        let caption = &self.theory.expressions[id];
+        if let Some(notes) = &mut self.notes {
+            notes.notation.abbreviate(
+                term,
+                Abbreviation { head: caption.head.clone(), text: text.into(), row: caption.row },
+            );
+        }
+    }
+
+    /// The text on one line, with the values that it is read with.
+    pub(super) fn text_of_caption(&self, caption: CaptionId) -> Option<String> {
         let mut text = String::new();
-        for piece in &caption.pieces {
+        for piece in &self.theory.expressions[caption].pieces {
             match piece {
                 Piece::Text(written) => text += written,
-                Piece::Value(_) if text.len() > MAX_ABBREVIATION_BYTES => return,
+                Piece::Value(_) if text.len() > MAX_ABBREVIATION_BYTES => return None,
                 Piece::Value(level) => text += &self.text_of_binding(*level),
             }
         }
         // A comment would swallow the rest of the line.
-        if let Some(notes) = self.notes.as_mut().filter(|_| !text.contains('#')) {
-            let text: Box<str> = text.split_whitespace().collect::<Vec<&str>>().join(" ").into();
-            notes
-                .notation
-                .abbreviate(term, Abbreviation { head: caption.head.clone(), text, row: caption.row });
-        }
+        (!text.contains('#')).then(|| text.split_whitespace().collect::<Vec<&str>>().join(" "))
     }
 
     fn text_of_binding(&self, level: Level) -> String {

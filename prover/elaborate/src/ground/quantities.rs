@@ -6,7 +6,7 @@ use anml_kernel::{Formula, deep};
 use anml_syntax::Span;
 
 use super::cases::Cases;
-use super::grounder::{Binding, Context, Grounder, Polarity};
+use super::grounder::{Context, Grounder, Polarity};
 use crate::fault::{Elaborated, fail};
 use crate::number::{Division, Number};
 use crate::typed::evaluate::{DIVISION_BY_ZERO, too_large};
@@ -94,17 +94,9 @@ impl Grounder<'_> {
 
     /// The text of some data, with the values that it is read with.
     pub(super) fn text_of(&self, id: DataId) -> String {
-        let member = |binding: &Binding| match *binding {
-            Binding::Data(Value::One(member)) => Some(member),
-            _ => None,
-        };
-        let members: Vec<Member> = self.bindings().iter().filter_map(member).collect();
-        let text: String = self.sources.one_line(self.theory.expressions[id].span);
-        if members.is_empty() {
-            text
-        } else {
-            format!("({text} for {})", self.theory.symbols.spell_all(&members))
-        }
+        let located = &self.theory.expressions[id];
+        let text: Option<String> = located.captions.name.and_then(|caption| self.text_of_caption(caption));
+        text.unwrap_or_else(|| self.sources.one_line(located.span))
     }
 
     /// The formulas that a count counts.

@@ -67,6 +67,7 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
         variables,
         hazards,
         staging: None,
+        listing: Default::default(),
         systems: grounder.agents.scenarios.into_iter().map(|scenario| (scenario, OnceLock::new())).collect(),
         agents: symbols.agents_in_use().map(|agent| symbols[agent].name.to_string()).collect(),
         members,

@@ -44,9 +44,10 @@ impl Checker<'_, '_> {
     }
 
     fn caption(&mut self, closure: Closure, head: &str, row: Row) -> Option<CaptionId> {
-        if !self.output.keeps_captions {
-            return None;
-        }
+        self.output.keeps_captions.then(|| self.kept_caption(closure, head, row)).flatten()
+    }
+
+    pub(super) fn kept_caption(&mut self, closure: Closure, head: &str, row: Row) -> Option<CaptionId> {
         let pieces: Vec<Piece> = self.pieces(closure, 0)?;
         Some(Caption { head: head.into(), row, pieces }.store(&mut self.output.expressions))
     }

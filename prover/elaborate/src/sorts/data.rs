@@ -8,6 +8,7 @@ use crate::fault::{Elaborated, fail};
 use crate::names::builtin::Builtin;
 use crate::names::scope::Meaning;
 use crate::names::table::Thing;
+use crate::notation::Row;
 use crate::typed::expressions::{
     Arithmetic, Captions, Data, DataForm, DataId, DataSort, Element, Formula, FormulaId, Junction, Shape,
     Stem, StemId,
@@ -18,7 +19,10 @@ impl<'t> Checker<'_, 't> {
     pub(crate) fn data(&mut self, closure: Closure) -> Elaborated<DataId> {
         self.with_head(closure, |this, head| {
             let data: Data = this.data_at(head)?;
-            Ok(this.store(data, closure, &head, Captions::default()))
+            // Runs and goals name what varies, whether or not the rest is kept as it was written.
+            let is_named: bool = matches!(data.form, DataForm::Count(_) | DataForm::Variable(_));
+            let name = is_named.then(|| this.kept_caption(closure, "", Row::Postfix)).flatten();
+            Ok(this.store(data, closure, &head, Captions { name, form: None }))
         })
     }
 

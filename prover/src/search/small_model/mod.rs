@@ -12,11 +12,14 @@ use anml_kernel::{Formula, Model, Symbolic, Term, Terms, Theory, Unlisted};
 use super::Search;
 use super::circuit::Circuit;
 use super::judge::Violation;
-use crate::budget::{Budget, SearchResult};
+use crate::budget::{Budget, SearchResult, Work};
 use encoding::{Encoding, Settled};
 use witnesses::Witnesses;
 
 pub(super) use shape::Shape;
+
+/// What a round of encoding costs beside the solver's own work.
+const WORK_PER_ROUND: Work = 50;
 
 pub(super) struct ModelFinder<'a> {
     symbolic: Symbolic<'a, Encoding>,
@@ -71,7 +74,7 @@ impl<'a> ModelFinder<'a> {
         }
         let encoding: &mut Encoding = &mut self.symbolic.interpretation;
         loop {
-            budget.check()?;
+            budget.spend(WORK_PER_ROUND)?;
             for law in encoding.laws.drain(..) {
                 self.circuit.require(terms, &law);
             }
