@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use crate::lexer::Lexeme;
+use crate::lexer::code;
 use crate::names::normalise;
 use crate::source::{Diagnostic, FileId, Span};
 use crate::tree::{
     Binder, Block, Comparison, Declaration, DeclarationKind, Expr, ExprId, Heading, Name, Operator,
     Quantifier, Sees, Tree,
 };
-use crate::typing::code;
 
 /// The grammar's actions add their expressions and declarations through this.
 pub struct Builder<'a> {

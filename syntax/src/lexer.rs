@@ -354,3 +354,14 @@ pub(crate) fn starts_line(text: &str, lexemes: &[Lexeme], at: usize) -> bool {
 pub(crate) fn opens_line_with_keyword(text: &str, lexemes: &[Lexeme], at: usize) -> bool {
     matches!(lexemes[at].token, Token::Keyword(_)) && starts_line(text, lexemes, at)
 }
+
+/// Lists the words that start a declaration.
+pub fn keywords() -> impl Iterator<Item = &'static str> + Clone {
+    KEYWORDS.iter().map(|keyword| keyword.0).chain(DATA_WORDS)
+}
+
+/// Trims the comments and white space around a text, if it has anything else.
+pub fn code(text: &str) -> Option<&str> {
+    let lexemes = lex(text);
+    Some(&text[lexemes.first()?.range.start..lexemes.last()?.range.end])
+}

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use lalrpop_util::ParseError;
 
+use crate::lexer::keywords;
 use crate::lexer::{KEYWORDS, Lexeme, Token, lex, opens_line_with_keyword, starts_line};
 use crate::names::nearest;
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::tree::Name;
-use crate::typing::keywords;
 
 /// Each pair is an operator of another language, and ours for it.
 const FOREIGN_OPERATORS: [(&str, &str); 11] = [

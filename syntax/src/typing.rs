@@ -1,14 +1,10 @@
 //! What a prompt needs to know of a text before it is parsed.
 
-use crate::lexer::{DATA_WORDS, InnerWord, KEYWORDS, Lexeme, Token, ends_operand, lex, nesting};
+use crate::lexer::{InnerWord, Lexeme, Token, ends_operand, lex, nesting};
+pub use crate::lexer::{code, keywords};
 pub use crate::lines::on_one_line;
 use crate::names::normalise;
 use crate::parser::{ends_parameters, opens_parameters};
-
-/// Lists the words that start a declaration.
-pub fn keywords() -> impl Iterator<Item = &'static str> + Clone {
-    KEYWORDS.iter().map(|keyword| keyword.0).chain(DATA_WORDS)
-}
 
 /// Tells whether a bracket is open, or the text ends in an operator.
 pub fn is_unfinished(text: &str) -> bool {
@@ -52,12 +48,6 @@ pub fn leading_word(text: &str) -> Option<(&str, &str)> {
         matches!(next.token, Token::And | Token::Or | Token::Implies | Token::Iff | Token::Included)
     });
     (!is_operand).then(|| (&text[first.range.clone()], &text[first.range.end..]))
-}
-
-/// Trims the comments and white space around a text, if it has anything else.
-pub fn code(text: &str) -> Option<&str> {
-    let lexemes = lex(text);
-    Some(&text[lexemes.first()?.range.start..lexemes.last()?.range.end])
 }
 
 /// Finds the `NAME` of a text that starts `NAME:`, perhaps with parameters or `without` before the colon.

@@ -140,7 +140,7 @@ fn the_values_of_a_systems_atoms_are_saved_and_checked_again() {
     run_in(folder.path(), &["check", "t.anml", "--certificates", "saved"]);
     assert_eq!(verify(theory).status, 0);
     assert_has(&verify(&theory.replace("knows q", "knows q, r")).stdout, &["FAIL", "the claim still holds"]);
-    assert_has(&verify(&theory.replace("p & B_A", "B_A")).stdout, &["FAIL", "needs the axiom"]);
+    assert_has(&verify(&theory.replace("p & B_A", "B_A")).stdout, &["FAIL", "t: refuted"]);
     assert_has(&verify(&format!("{theory}axiom new: q")).stdout, &["FAIL", "axiom new fails"]);
 
     let path =

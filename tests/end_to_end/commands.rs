@@ -19,7 +19,7 @@ theorem hard: !(forall i in G: exists h in H: at(i, h))\n";
 
 /// Its states outgrow any small limit on memory.
 const TOO_LARGE: &str = "agents G = c[1..8] agent i in G var x in 0..99 when x < 99 set x = x + 1
-theorem small: c1.x < 100\n";
+theorem small: K_c1 (c2.x < 100)\n";
 
 #[test]
 fn standard_theories_are_in_the_binary() {

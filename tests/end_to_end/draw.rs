@@ -107,8 +107,12 @@ fn a_picture_never_replaces_its_log() {
 
 #[test]
 fn a_picture_without_a_verdict_exits_as_check_does() {
-    let large = "agents G = c[1..8] agent i in G var x in 0..99 when x < 99 set x = x + 1";
-    assert_eq!(run_with(&[("t.anml", large)], &["draw", "t.anml", "--memory", "60"]).status, 3);
+    let large = "agents G = c[1..8] agent i in G var x in 0..99 when x < 99 set x = x + 1
+        theorem t: K_c1 (c2.x < 100)";
+    assert_eq!(
+        run_with(&[("t.anml", large)], &["draw", "t.anml", "--claim", "t", "--memory", "60"]).status,
+        3
+    );
     let faulty = "agents i agent i var x in 0..1 when true set x = x + 1 theorem t: i.x < 2";
     for command in ["draw", "simulate"] {
         let output = run_with(&[("t.anml", faulty)], &[command, "t.anml", "--claim", "t"]);

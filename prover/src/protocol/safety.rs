@@ -16,11 +16,13 @@ use crate::verdict::derivation::Derivation;
 /// The last outcome of a search, and the limits that it ran under.
 type Attempt = Mutex<Option<(Limits, SearchResult<()>)>>;
 
+/// The variant of the laws, and the position of a system unless it is the protocol alone.
+type SystemKey = (usize, Option<usize>);
+
 /// What the search for one claim of a theory can spare the search for the next.
 #[derive(Debug, Default)]
 pub struct SearchCache {
-    /// By the variant of the laws, and the position of a system unless it is the protocol alone.
-    safety: Mutex<FxHashMap<(usize, Option<usize>), Arc<Attempt>>>,
+    safety: Mutex<FxHashMap<SystemKey, Arc<Attempt>>>,
 }
 
 impl SearchCache {
@@ -32,7 +34,7 @@ impl SearchCache {
         system: Option<usize>,
         budget: &Budget,
     ) -> SearchResult<()> {
-        let key: (usize, Option<usize>) = (claim.variant, system);
+        let key: SystemKey = (claim.variant, system);
         let attempt =
             Arc::clone(self.safety.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
         let mut last = attempt.lock().unwrap_or_else(PoisonError::into_inner);
@@ -60,7 +62,13 @@ pub(crate) fn require_safety(
 ) -> SearchResult<()> {
     let laws: &Theory = theory.laws_of(claim);
     cache.require_safe(laws, claim, laws.has_agent_blocks().then_some(0), budget)?;
-    avoid(theory.of(claim), &claim.hazards, budget)
+    // A hazard that looks ahead is met in no one state, so it is taken by itself.
+    let is_modal = |hazard: &Hazard| theory.kernel.terms().is_modal(hazard.condition);
+    let (modal, plain): (Vec<Hazard>, Vec<Hazard>) = claim.hazards.iter().cloned().partition(is_modal);
+    [&plain[..]]
+        .into_iter()
+        .chain(modal.chunks(1))
+        .try_for_each(|hazards| avoid(theory.of(claim), hazards, budget))
 }
 
 /// Requires that no run of the theory's own system errs.

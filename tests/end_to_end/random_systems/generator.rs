@@ -409,8 +409,7 @@ impl Generator {
                 scope.facts.push(format!("{form}({})", sent.text()));
             }
         }
-        let may_conform =
-            self.has_rules && !self.blocks.is_empty() && !(self.shares() && self.blocks.len() > 1);
+        let may_conform = self.has_rules && !self.blocks.is_empty() && !self.shares();
         for at in 0..CLAIM_COUNT {
             let claim = match at {
                 0 => pick(&mut self.random, &["terminates", "deadlock-free", "can-close"]).to_owned(),

@@ -1,7 +1,7 @@
 //! A protocol as a statechart.
 
 use anml_kernel::{Formula, Node};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrows::{Source, Step, Tail, steps};
@@ -56,10 +56,25 @@ impl Subject<'_> {
         for class in (0..forest.classes.len()).filter(|&class| !forest.is_loose(class)) {
             chart.node(None, Source::Class(class));
         }
+        for class in self.first_classes(&forest) {
+            let root: Option<usize> = (!forest.is_loose(class)).then(|| forest.root(class));
+            let (from, to) = (chart.node(root, Source::Initial), chart.node(None, Source::Class(class)));
+            chart.graph.link(from, to, Vec::new(), false);
+        }
         fans.into_iter().for_each(|(tails, heads)| chart.fan(tails, heads));
         let is_undrawn = |class: usize| !chart.nodes.contains_key(&(None, Source::Class(class)));
         chart.graph.notes = self.notes(&forest, is_undrawn);
         chart.graph.finished()
+    }
+
+    /// Returns the innermost classes that `initially` enters.
+    pub(super) fn first_classes(&self, forest: &Forest) -> IndexSet<usize> {
+        let first: Box<[u64]> = self.system.start(|_| false);
+        let holds = |state: Formula| self.system.get(&first, state) == Some(true);
+        let is_innermost =
+            |&state: &Formula| holds(state) && !forest.below(state)[1..].iter().copied().any(holds);
+        let states = self.statechart.states.iter().map(|state| state.atom).filter(is_innermost);
+        states.map(|state| forest.class_of[&state]).collect()
     }
 
     /// Returns the rules that derive the states which have no shape, and the basic states among those.

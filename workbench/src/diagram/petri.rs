@@ -50,6 +50,10 @@ impl Subject<'_> {
                 }
             }
         }
+        for class in self.first_classes(&forest) {
+            let marked: usize = place(&mut graph, Source::Class(class));
+            graph.nodes[marked].lines.push("●".to_owned());
+        }
         graph.notes = self.notes(&forest, |class| !places.contains_key(&Source::Class(class)));
         for (role, variable) in self.parties.roles.iter().zip(&forest.variables) {
             graph.notes.push(format!(

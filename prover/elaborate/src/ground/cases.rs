@@ -10,9 +10,10 @@ use anml_syntax::tree::Comparison;
 use anml_syntax::{Diagnostic, Span};
 
 use super::grounder::Grounder;
-use super::quantities::Quantity;
-use crate::fault::{Elaborated, Fault};
-use crate::number::Number;
+
+use crate::fault::{Elaborated, Fault, fail};
+use crate::variables::Kind;
+
 use crate::typed::expressions::DataId;
 use crate::typed::value::{Member, Value};
 
@@ -23,26 +24,18 @@ pub(crate) struct Cases<T> {
     pub(crate) undefined: Formula,
 }
 
-/// The values that are assumed, and the quantity that has just been found to need one.
-#[derive(Default)]
-pub(super) struct Assumptions {
-    values: Vec<(Number, Member)>,
-    wanted: Option<Quantity>,
-}
-
-impl Assumptions {
-    pub(super) fn is_empty(&self) -> bool {
-        self.values.is_empty()
-    }
-}
-
 impl Grounder<'_> {
     /// The value of a variable or a count, if it has only one or one is assumed.
     pub(super) fn assumed_value(&mut self, data: DataId) -> Elaborated<Value> {
-        let (quantity, span) = (self.quantity(data)?, self.theory.expressions[data].span);
-        if quantity.kind == crate::variables::Kind::Boolean {
+        let (quantity, mentions) = self.with_mentions(|this| this.quantity(data))?;
+        let span: Span = self.theory.expressions[data].span;
+        // A name has only the value. What is read for it is a part of the formula around the name.
+        if !self.context.is_name {
+            self.mentions.add(mentions.clone());
+        }
+        if quantity.kind == Kind::Boolean {
             let message = "expected an agent, a number or a word, but this is true or false";
-            return crate::fault::fail(span, message, "give the variable a range: `var x in 0..1`");
+            return fail(span, message, "give the variable a range: `var x in 0..1`");
         }
         if let Some(&(_, member)) =
             self.assumptions.values.iter().find(|(number, _)| *number == quantity.number)
@@ -52,7 +45,7 @@ impl Grounder<'_> {
         if let Some(code) = quantity.number.as_constant().filter(|_| quantity.undefined == Formula::FALSE) {
             return Ok(Value::One(Member::of_code(quantity.kind, code as i64)));
         }
-        self.assumptions.wanted = Some(quantity);
+        self.assumptions.wanted = Some((quantity, mentions));
         let help = "bind its value instead, as in `forall k in …: x = k & …`";
         Err(Fault::Varies(Box::new(Diagnostic::new(
             span,
@@ -85,7 +78,9 @@ impl Grounder<'_> {
         span: Span,
         work: &mut dyn FnMut(&mut Self) -> Elaborated<T>,
     ) -> Elaborated<Cases<T>> {
-        let quantity: Quantity = self.assumptions.wanted.take().expect("whoever fails in that way leaves it");
+        let (quantity, mentions) =
+            self.assumptions.wanted.take().expect("whoever fails in that way leaves it");
+        self.mentions.add(mentions);
         let codes: Arc<[i64]> = self.codes_of(&quantity, span)?;
         let first_use: usize = self.mentions.actions.len();
         let (mut each, mut undefined): (Vec<(Formula, T)>, Vec<Formula>) =

@@ -5,7 +5,7 @@ use anml_syntax::Span;
 use anml_syntax::tree::Comparison;
 
 use super::grounder::{Context, Grounder};
-use super::quantities::Quantity;
+use super::quantity::Quantity;
 use super::vocabulary::Generated;
 use crate::fault::{Elaborated, fail};
 use crate::number::{Number, at_least_of};

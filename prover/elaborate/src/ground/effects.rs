@@ -7,7 +7,8 @@ use anml_syntax::Span;
 use indexmap::IndexMap;
 
 use super::grounder::{Context, Grounder};
-use super::quantities::Quantity;
+use super::quantity::Quantity;
+use super::quantity::WrittenAssignment;
 use super::vocabulary::Generated;
 use crate::cast::{Checked, Update};
 use crate::fault::{Elaborated, fail};
@@ -16,16 +17,6 @@ use crate::hazard::{Hazard, Moment, Problem};
 use crate::number::Number;
 use crate::typed::expressions::{self as typed, FormulaId, Operand};
 use crate::variables::{Assignment, Kind, Variable};
-
-/// An assignment whose value is not lowered yet.
-#[derive(Clone)]
-pub(crate) struct WrittenAssignment {
-    pub(crate) assignment: Assignment,
-    /// This has no value where the assigned one has none.
-    pub(crate) undefined: Formula,
-    /// The place of the value.
-    pub(crate) span: Span,
-}
 
 #[derive(Clone, Default)]
 pub(crate) struct Effect {

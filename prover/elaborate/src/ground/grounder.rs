@@ -5,11 +5,11 @@ use anml_syntax::{Sources, Span};
 use rustc_hash::FxHashMap;
 
 use super::agents::Agents;
-use super::cases::Assumptions;
-use super::effects::WrittenAssignment;
 use super::mentions::Mentions;
 use super::parties::Parties;
 use super::protocol::CompiledProtocol;
+use super::quantity::Assumptions;
+use super::quantity::WrittenAssignment;
 use super::vocabulary::{Temporal, Vocabulary};
 use crate::fault::{Elaborated, fail};
 use crate::hazard::Hazard;
@@ -98,7 +98,7 @@ pub(crate) struct Deferred {
     pub(crate) of_agents: FxHashMap<Formula, Formula>,
     pub(super) comparisons: FxHashMap<Formula, Formula>,
     pub(super) assignments: Vec<Vec<WrittenAssignment>>,
-    pub(super) undefined: FxHashMap<Formula, Hazard>,
+    pub(crate) undefined: FxHashMap<Formula, Hazard>,
 }
 
 pub(crate) struct Grounder<'a> {

@@ -20,6 +20,7 @@ mod program;
 mod properties;
 pub(crate) mod protocol;
 mod quantities;
+pub(crate) mod quantity;
 mod runs;
 mod stray_actions;
 mod temporal;

@@ -7,25 +7,13 @@ use anml_syntax::Span;
 
 use super::cases::Cases;
 use super::grounder::{Context, Grounder, Polarity};
+use super::quantity::Quantity;
 use crate::fault::{Elaborated, fail};
 use crate::number::{Division, Number};
 use crate::typed::evaluate::{DIVISION_BY_ZERO, too_large};
 use crate::typed::expressions::{self as typed, Arithmetic, DataForm, DataId};
 use crate::typed::value::{Member, Value};
 use crate::variables::Kind;
-
-/// One value that may depend on the state.
-#[derive(Clone)]
-pub(super) struct Quantity {
-    pub(super) kind: Kind,
-    pub(super) number: Number,
-    /// The codes that it may have, in order, unless those are all within its bounds.
-    pub(super) codes: Option<Arc<[i64]>>,
-    /// This has no value where the quantity has none, and is false elsewhere; see `undefined`.
-    pub(super) undefined: Formula,
-    /// As it is written, with the values of bound variables put in.
-    pub(super) text: String,
-}
 
 impl Quantity {
     fn of_number(number: Number, undefined: Formula, text: String) -> Self {

@@ -23,7 +23,7 @@ impl Grounder<'_> {
     }
 
     /// Returns a formula that has no value where `condition` holds, and is false elsewhere.
-    pub(super) fn undefined_where(
+    pub(crate) fn undefined_where(
         &mut self,
         condition: Formula,
         message: &str,

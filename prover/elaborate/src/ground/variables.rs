@@ -7,7 +7,7 @@ use anml_kernel::{Formula, Symbol};
 use anml_syntax::{Span, nearest};
 
 use super::grounder::Grounder;
-use super::quantities::Quantity;
+use super::quantity::Quantity;
 use super::vocabulary::Generated;
 use crate::fault::{Elaborated, Fault, fail};
 use crate::number::{Number, width};

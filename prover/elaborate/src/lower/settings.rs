@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::agents::for_agents;
 use crate::fault::{Elaborated, Errors, Fault, fail};
-use crate::ground::effects::{Effect, WrittenAssignment};
+use crate::ground::effects::Effect;
 use crate::ground::grounder::{Binding, Grounder};
+use crate::ground::quantity::WrittenAssignment;
 use crate::print::print_formula;
 use crate::typed::declarations::Setting;
 use crate::typed::expressions::{self as typed, DataId, FormulaId};

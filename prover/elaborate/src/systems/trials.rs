@@ -1,6 +1,8 @@
 //! Each property of conformance, as a system of its own with a goal for its reachable states.
 
 use anml_kernel::{Formula, Node, Program, ProgramNode, Terms, Write};
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
 use super::reactions::{Reaction, reactions};
@@ -10,7 +12,7 @@ use super::start::{Start, of_protocol};
 use super::steps::{Step, Steps};
 use crate::cast::Trigger;
 use crate::fold::{Values, settle, values_after};
-use crate::number::{constant_bits, width};
+use crate::number::{at_least_of, constant_bits, width};
 
 pub(super) fn trial(terms: &mut Terms, parts: Parts<'_>, trial: Trial, block: usize) -> Draft {
     let company: Company = match trial {
@@ -51,13 +53,13 @@ pub(super) fn trial(terms: &mut Terms, parts: Parts<'_>, trial: Trial, block: us
 
 /// Says that two commands with different replies are enabled.
 fn has_rivals(terms: &mut Terms, parts: Parts<'_>, choices: &[Vec<Reaction>]) -> Formula {
-    let mut ways: indexmap::IndexMap<Program, Vec<Formula>> = Default::default();
+    let mut ways: IndexMap<Program, Vec<Formula>> = IndexMap::new();
     for reaction in choices.iter().flatten() {
         let reply: Option<Program> = reaction.command.and_then(|command| parts.cast.commands[command].action);
         reply.into_iter().for_each(|reply| ways.entry(reply).or_default().push(reaction.guard));
     }
     let enabled: Vec<Formula> = ways.into_values().map(|guards| terms.any(guards)).collect();
-    crate::number::at_least_of(terms, &enabled, 2)
+    at_least_of(terms, &enabled, 2)
 }
 
 /// Says that the protocol offers the block some move.
@@ -189,18 +191,23 @@ fn covers(terms: &mut Terms, stage: &Stage<'_>, block: usize) -> Draft {
         *read.push_mut(terms.all([is_input, may_move, unanswered]))
     });
     let replies = &cast.blocks[block].replies;
+    let set: FxHashSet<usize> =
+        cast.commands.iter().flat_map(|it| &it.update.assignments).map(|it| it.variable).collect();
+    let mut in_range: Vec<Formula> = Vec::new();
     for atom in terms.atoms(read) {
-        if let Some(variable) =
-            variables.holding(atom).map(|at| &variables.all[at]).filter(|it| it.block.is_some())
-        {
+        let variable =
+            variables.holding(atom).filter(|at| variables.all[*at].block.is_some() || set.contains(at));
+        if let Some(variable) = variable.map(|at| &variables.all[at]) {
+            draft.initial.retain(|literal| !variable.number.bits.contains(&literal.unsigned()));
             draft.bits.extend(&variable.number.bits);
-            draft.initial.push(variable.is_in_range(terms));
+            in_range.push(variable.is_in_range(terms));
         } else if matches!(terms.node(atom), Node::Done(_))
             || replies.iter().any(|reply| reply.is_due == atom)
         {
             draft.bits.insert(atom);
         }
     }
+    draft.initial.extend(in_range);
     draft.observed.extend(&cast.blocks[block].knows);
     draft
 }

@@ -23,10 +23,8 @@ pub struct MetHazard {
 
 /// Lists those of `hazards` that are met where the narrator stands.
 pub fn met_hazards(narrator: &mut Narrator<'_>, hazards: &[Hazard]) -> Vec<MetHazard> {
-    hazards
-        .iter()
-        .filter_map(|hazard| narrator.holds(hazard.condition).then(|| met(narrator, hazard)))
-        .collect()
+    let holding: Vec<&Hazard> = hazards.iter().filter(|hazard| narrator.holds(hazard.condition)).collect();
+    holding.into_iter().map(|hazard| met(narrator, hazard)).collect()
 }
 
 fn met(narrator: &mut Narrator<'_>, Hazard { problem, source, moment, .. }: &Hazard) -> MetHazard {
@@ -52,16 +50,14 @@ fn met(narrator: &mut Narrator<'_>, Hazard { problem, source, moment, .. }: &Haz
             let message = format!("`{}` is set twice by {source}: to {one} and to {other}", variable.name);
             (message, "give it one value in each move", format!("gives {} two values", variable.name))
         }
-        Problem::Undefined(reason) => (
-            format!("{reason}, in {source}"),
-            "guard it, so that the term is read only where it has a value",
-            "fails".to_owned(),
-        ),
+        Problem::Undefined(reason) => {
+            (format!("{reason}, in {source}"), "add a guard that rules this case out", "fails".to_owned())
+        }
     };
     MetHazard { moment: *moment, message, help, note }
 }
 
-/// `run` leads to a state where one of the `hazards` is met.
+/// `run` leads to a state where one of the `hazards` is met. If there are several, none has a modality.
 pub(in crate::protocol) fn run_error(
     theory: &Theory,
     terms: &Terms,
@@ -71,8 +67,10 @@ pub(in crate::protocol) fn run_error(
     let mut account = AccountBuilder::new(Narrator::with_terms(theory, terms).expect("a run is of a system"));
     account.narrator.enter(&account.first_state(run));
     run.moves.iter().for_each(|taken| account.narrator.simulator.take(taken));
-    let MetHazard { moment, message, help, note } =
-        met_hazards(&mut account.narrator, hazards).swap_remove(0);
+    let MetHazard { moment, message, help, note } = match hazards {
+        [only] => met(&mut account.narrator, only),
+        _ => met_hazards(&mut account.narrator, hazards).swap_remove(0),
+    };
     if let Moment::Step(action) = moment {
         account.open(run, "It does so in the last step of this run", None);
         let (program, action) = (Some(action), account.narrator.spell(action));

@@ -79,12 +79,8 @@ impl Examiner<'_> {
     fn offered(&mut self, is_shown: impl Fn(Program) -> bool, joint: &str) -> String {
         let narrator: &mut Narrator<'_> = &mut self.account.narrator;
         let moves = self.protocol.into_iter().flat_map(System::moves).filter(|offer| is_shown(offer.action));
-        listed(
-            moves.filter_map(|it| {
-                narrator.holds(it.guard).then(|| format!("`{}`", narrator.spell(it.action)))
-            }),
-            joint,
-        )
+        let actions: Vec<Program> = moves.filter(|it| narrator.holds(it.guard)).map(|it| it.action).collect();
+        listed(actions.into_iter().map(|action| format!("`{}`", narrator.spell(action))), joint)
     }
 
     fn outlook(&mut self) -> String {

@@ -40,7 +40,7 @@ impl TacticRunner<'_, '_> {
             Err(Breach::AtStart) => {
                 return refuse(
                     format!("`{}` fails at the start", self.print(goal, written)),
-                    "no state holds at the start; weaken it",
+                    "an invariant must hold where a run starts; weaken it",
                 );
             }
             Err(Breach::ByMove(model)) => {

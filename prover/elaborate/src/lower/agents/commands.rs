@@ -9,9 +9,9 @@ use super::blocks::for_agents;
 use crate::cast::Trigger;
 use crate::fault::{Elaborated, Errors, Fault, fail};
 use crate::ground::cases::Cases;
-use crate::ground::effects::WrittenAssignment;
 use crate::ground::grounder::{Binding, Grounder};
 use crate::ground::mentions::ActionUse;
+use crate::ground::quantity::WrittenAssignment;
 use crate::print::print_program;
 use crate::typed::declarations::{Block, Command};
 use crate::typed::expressions::{self as typed, Event, EventId, ProgramId};
@@ -54,6 +54,18 @@ pub(super) fn read(grounder: &mut Grounder<'_>, errors: &mut Errors) -> Vec<Writ
             errors.keep(read_instances(grounder, block, command, Some(message), &mut found));
         }
         next += 1;
+    }
+    let has_no_protocol: bool = grounder.theory.protocol.is_none();
+    for &(block, _) in binding.iter().filter(|_| has_no_protocol) {
+        errors.keep(for_agents(grounder, block, |grounder, agent| {
+            let reason =
+                "a trigger of its binds a name, and no protocol says which values may come".to_owned();
+            grounder
+                .agents
+                .dependents
+                .extend(grounder.agents.blocks.get(&agent).map(|&block| (block, reason)));
+            Ok(())
+        }));
     }
     warn_of_unheard_triggers(grounder, &found, binding.iter().map(|(_, command)| *command));
     found
@@ -128,9 +140,15 @@ fn read_instance(
     let block: usize = *grounder.agents.blocks.get(&agent).ok_or(Fault::Reported)?;
     let guard_span: Span = written.guard.map_or(written.span, |id| grounder.theory.expressions[id].span);
     let ((guard, cases), mentions) = grounder.with_mentions(|grounder| {
-        let guard: Formula = written.guard.map_or(Ok(Formula::TRUE), |id| grounder.formula(id))?;
-        let mut read = |grounder: &mut Grounder<'_>| response(grounder, agent, written, message);
-        Ok((guard, (guard != Formula::FALSE).then(|| grounder.cases(&mut read)).transpose()?))
+        let guard: Formula = match written.guard.map_or(Ok(Formula::TRUE), |id| grounder.formula(id)) {
+            Err(fault) => {
+                return Ok((Formula::TRUE, Some(stray_message(grounder, written, message, fault)?)));
+            }
+            Ok(Formula::FALSE) => return Ok((Formula::FALSE, None)),
+            Ok(guard) => guard,
+        };
+        let cases = grounder.cases(&mut |grounder| response(grounder, agent, written, message));
+        Ok((guard, Some(cases.or_else(|fault| stray_message(grounder, written, message, fault))?)))
     })?;
     let Some(Cases { mut each, undefined }) = cases else { return Ok(()) };
     if undefined != Formula::FALSE {
@@ -153,6 +171,24 @@ fn read_instance(
         found.push(WrittenCommand { block, span: written.span, guard, guard_span, response, mentioned });
     }
     Ok(())
+}
+
+/// A value that a trigger binds may be out of range for the command. That is an error only if the message comes.
+fn stray_message(
+    grounder: &mut Grounder<'_>,
+    written: &Command,
+    message: Option<Program>,
+    fault: Fault,
+) -> Elaborated<Cases<Response>> {
+    let (Fault::OutOfRange(_, error), Some(message), Some(events)) = (&fault, message, written.trigger)
+    else {
+        return Err(fault);
+    };
+    let mut triggers: Vec<(Trigger, Span)> = grounder.with_mentions(|grounder| triggers(grounder, events))?.0;
+    triggers.retain(|&(trigger, _)| trigger == Trigger::Message(message));
+    let undefined: Formula = grounder.undefined_where(Formula::TRUE, &error.message, error.span)?;
+    let response = Response { triggers, actions: vec![None], assignments: Vec::new() };
+    Ok(Cases { each: vec![(undefined, response)], undefined: Formula::FALSE })
 }
 
 fn response(

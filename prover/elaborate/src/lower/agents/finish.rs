@@ -122,6 +122,22 @@ pub(super) fn note_dependents(grounder: &mut Grounder<'_>) {
             writers.entry(assignment.variable).or_default().insert(*block);
         }
     }
+    // Through `start`, what the protocol offers may depend on a variable that no rule names.
+    let guards = grounder
+        .protocol
+        .iter()
+        .filter(|_| !writers.is_empty())
+        .flat_map(|it| it.kernel.moves())
+        .map(|it| it.guard);
+    for variable in terms.atoms(guards).into_iter().filter_map(|bit| agents.variables.holding(bit)) {
+        let Some(writers) = writers.get(&variable) else { continue };
+        for block in (0..agents.cast.blocks.len()).filter(|block| writers.iter().any(|other| other != block))
+        {
+            let reason =
+                format!("`start` reads `{}`, which another block sets", agents.variables.all[variable].name);
+            agents.dependents.entry(block).or_insert(reason);
+        }
+    }
     for Command { block, guard, update, .. } in &agents.cast.commands {
         let hazards = guard.hazards.iter().chain(&update.hazards).map(|hazard| hazard.condition);
         let read = update.writes.iter().map(|write| write.value).chain(hazards).chain([guard.formula]);

@@ -7,10 +7,11 @@ use super::commands::WrittenCommand;
 use crate::cast::Trigger;
 use crate::fault::{Elaborated, fail};
 use crate::fold::Values;
-use crate::ground::effects::WrittenAssignment;
 use crate::ground::grounder::Grounder;
+use crate::ground::quantity::WrittenAssignment;
 use crate::ground::vocabulary::Generated;
 use crate::print::print_formula;
+use crate::variables::Variable;
 
 pub(super) fn require_visible(
     grounder: &mut Grounder<'_>,
@@ -96,7 +97,24 @@ pub(super) fn require_writable(
         None if is_at_start => {
             (format!("`on start` cannot set `{name}`, which is shared"), "write `initially`")
         }
+        // An enforced agent's replies lapse only with a move of the protocol.
+        None if agents.cast.blocks.iter().any(|block| block.is_enforced)
+            && is_read_by_a_guard(grounder, variable) =>
+        {
+            (
+                format!(
+                    "`{agent}` cannot set `{name}` beside an enforced agent, since the rules read it through `start`"
+                ),
+                "set it in the effect of a move, or make it a variable of the block",
+            )
+        }
         None => return Ok(()),
     };
     fail(command.span, message, help)
+}
+
+fn is_read_by_a_guard(grounder: &Grounder<'_>, variable: &Variable) -> bool {
+    let guards =
+        grounder.protocol.iter().flat_map(|protocol| protocol.kernel.moves()).map(|offer| offer.guard);
+    grounder.vocabulary.terms.atoms(guards).iter().any(|bit| variable.number.bits.contains(bit))
 }

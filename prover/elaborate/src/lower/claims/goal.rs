@@ -54,7 +54,8 @@ pub(super) fn goal(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<
 }
 
 /// A claim is about runs if it mentions a state or a built-in name of protocols. One without beliefs
-/// or intentions also is if it has a box over a move, or nothing but `done`s of moves, or beside agents any atom or action.
+/// or intentions also is if it has a box over a move, or beside agents any atom or action. So is one of
+/// nothing but `done`s of moves, in a theory without laws.
 pub(super) fn is_about_runs<'m>(
     grounder: &Grounder<'_>,
     mut parts: impl Iterator<Item = &'m Mentions> + Clone,
@@ -63,7 +64,10 @@ pub(super) fn is_about_runs<'m>(
         mentions.run_actions().any(|used| grounder.theory.has_blocks || can_happen(grounder, used))
             || grounder.theory.has_blocks && mentions.atom.is_some()
     };
-    let is_about_history: bool = parts.clone().any(|mentions| mentions.history.is_some())
+    // A law may say more of `done` than any run does.
+    let has_laws: bool = !grounder.theory.axioms.is_empty() || !grounder.theory.schemas.is_empty();
+    let is_about_history: bool = !has_laws
+        && parts.clone().any(|mentions| mentions.history.is_some())
         && parts.clone().all(|mentions| mentions.atom.is_none() && mentions.run_actions().next().is_none());
     parts.clone().any(|mentions| mentions.protocol.is_some())
         || !has_attitudes(parts.clone()) && (is_about_history || parts.any(is_settled_by_runs))

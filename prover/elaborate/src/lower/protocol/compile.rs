@@ -18,7 +18,7 @@ use crate::fault::{Elaborated, Fault, fail, optional};
 use crate::ground::grounder::Grounder;
 use crate::ground::protocol::{CompiledProtocol, DerivedMeaning, LabelledRules};
 use crate::ground::vocabulary::Generated;
-use crate::hazard::{Hazard, Moment, safety};
+use crate::hazard::{Hazard, Moment, Problem, safety};
 use crate::print::print_formula;
 use crate::statechart::{State, Statechart};
 use crate::typed::declarations::{self as typed, Closed};
@@ -73,7 +73,9 @@ pub(super) fn compile<'a>(
     let mut entered: FxHashSet<Formula> = FxHashSet::default();
     sorted.definitions.keys().try_for_each(|&state| compiler.lower_derived(state, &mut entered))?;
     compiler.compile_moves(&hierarchy)?;
-    for &formula in sorted.strays.iter().chain([&closed]) {
+    let may_lack_value: bool = !compiler.grounder.deferred.undefined.is_empty();
+    let conditions = sorted.conditions.iter().filter(|_| may_lack_value).map(|condition| &condition.formula);
+    for &formula in sorted.strays.iter().chain(conditions).chain([&closed]) {
         compiler.lower(formula);
     }
     let lowered = |meaning: &Meaning| Meaning { state: compiler.lower(meaning.state), ..*meaning };
@@ -236,9 +238,12 @@ impl Compiler<'_, '_> {
     }
 
     fn compile_move(&mut self, written: &WrittenMove, hierarchy: &Hierarchy<'_>) -> Elaborated<()> {
-        let Change { enters, leaves, cost } = hierarchy
-            .change(&written.effect.literals)
-            .or_else(|bad| self.bad_effect(&bad, written.places.effect))?;
+        let Change { enters, leaves, cost } = match hierarchy.change(&written.effect.literals) {
+            Err(BadEffect::EntersNegated(state)) if written.is_case => {
+                return self.compile_clash(written, state);
+            }
+            change => change.or_else(|bad| self.bad_effect(&bad, written.places.effect))?,
+        };
         self.grounder.meter.spend(cost, written.places.effect)?;
         let mut guard: Formula = self.lower(written.guard);
         let left = leaves.into_iter().map(|state| !state);
@@ -263,6 +268,22 @@ impl Compiler<'_, '_> {
             Move { action: written.program, guard, writes, choices: Vec::new() },
             written.places.program,
         )
+    }
+
+    /// A case that both enters and negates a state is an error only if a run gets to it.
+    fn compile_clash(&mut self, written: &WrittenMove, state: Formula) -> Elaborated<()> {
+        let (condition, source) = (self.lower(written.guard), self.grounder.quote(written.places.effect));
+        let terms: &Terms = self.grounder.terms();
+        let problem = Problem::Undefined(
+            format!("it both enters and negates `{}`", print_formula(terms, state)).into(),
+        );
+        let hazard = Hazard { condition, problem, source, moment: Moment::Now };
+        let first_actions = first_actions(terms, written.program).into_iter();
+        self.hazards
+            .extend(first_actions.map(|first| Hazard { moment: Moment::Step(first), ..hazard.clone() }));
+        let never =
+            Move { action: written.program, guard: Formula::FALSE, writes: Vec::new(), choices: Vec::new() };
+        self.split_move(never, written.places.program)
     }
 
     fn bad_effect<T>(&self, bad: &BadEffect, span: Span) -> Elaborated<T> {

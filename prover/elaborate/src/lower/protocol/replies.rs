@@ -108,7 +108,14 @@ pub(super) fn translate(
             let literals =
                 [entered].into_iter().chain(left.filter(|&left| left != entered).map(|left| !left)).collect();
             let effect = Effect { literals, assignments: Vec::new() };
-            sorted.moves.push(WrittenMove { rule: allowed.rule, guard, program, effect, places });
+            sorted.moves.push(WrittenMove {
+                rule: allowed.rule,
+                guard,
+                program,
+                effect,
+                is_case: false,
+                places,
+            });
         }
     }
     let below: Vec<Formula> = stops.iter().copied().filter(|&state| state != start).collect();

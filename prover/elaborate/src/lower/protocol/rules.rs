@@ -2,6 +2,7 @@
 
 use anml_kernel::{Formula, deep};
 use anml_syntax::Span;
+use indexmap::IndexMap;
 
 use super::sorted::{Condition, Definition, Implication, MovePlaces, SortedRules, WrittenMove};
 use crate::fault::{Elaborated, Fault, fail};
@@ -144,24 +145,75 @@ impl<'a> RuleReader<'_, 'a> {
     fn guarded_moves(&mut self, guard: FormulaId, boxes: FormulaId) -> Elaborated<()> {
         let guard = Guard { formula: self.state_formula(guard)?, span: self.located(guard).span };
         // The moves of an instance whose guard is false are not read, so they may be out of range.
-        let needed: Option<Formula> =
-            (guard.formula != Formula::FALSE).then(|| self.moves(guard, boxes)).transpose()?;
+        let needs: Vec<Requirement> =
+            if guard.formula == Formula::FALSE { Vec::new() } else { self.moves(guard, boxes)? };
         if let Some(label) = self.sorted.rules[self.sorted.current()].label {
-            let requirement = needed.map(|needed| Requirement { guard: guard.formula, needed });
-            self.sorted.labelled.entry(label).or_default().requirements.extend(requirement);
+            let guarded = |case: Requirement| Requirement {
+                guard: self.grounder.terms().all([guard.formula, case.guard]),
+                ..case
+            };
+            self.sorted
+                .labelled
+                .entry(label)
+                .or_default()
+                .requirements
+                .extend(needs.into_iter().map(guarded));
         }
         Ok(())
     }
 
-    /// Records the moves, and returns `boxes` with each replaced by its precondition.
-    fn moves(&mut self, guard: Guard, boxes: FormulaId) -> Elaborated<Formula> {
+    /// Makes one case of those that need the same.
+    fn merged(&mut self, cases: Vec<Requirement>) -> Vec<Requirement> {
+        let mut guards: IndexMap<Formula, Vec<Formula>> = IndexMap::new();
+        cases.into_iter().for_each(|case| guards.entry(case.needed).or_default().push(case.guard));
+        let is_one: bool = guards.len() == 1;
+        let merge = |(needed, guards)| Requirement {
+            guard: if is_one { Formula::TRUE } else { self.grounder.terms().any(guards) },
+            needed,
+        };
+        guards.into_iter().map(merge).collect()
+    }
+
+    /// Joins what some parts need, for each choice of their cases.
+    fn joined(
+        &mut self,
+        junction: Junction,
+        parts: Vec<Vec<Requirement>>,
+        site: Span,
+    ) -> Elaborated<Vec<Requirement>> {
+        let mut choices: Vec<(Formula, Vec<Formula>)> = vec![(Formula::TRUE, Vec::new())];
+        for cases in parts {
+            if let [Requirement { needed, .. }] = cases[..] {
+                choices.iter_mut().for_each(|(_, needs)| needs.push(needed));
+                continue;
+            }
+            self.grounder
+                .meter
+                .spend(choices.iter().map(|(_, needs)| (1 + needs.len()) * cases.len()).sum(), site)?;
+            let pairs = choices.iter().flat_map(|choice| cases.iter().map(move |case| (choice, case)));
+            let terms = self.grounder.terms();
+            choices = pairs
+                .map(|((guard, needs), case)| {
+                    (terms.all([*guard, case.guard]), [&needs[..], &[case.needed]].concat())
+                })
+                .collect();
+        }
+        let join = |(guard, needs)| Requirement { guard, needed: self.grounder.join(junction, needs) };
+        let cases: Vec<Requirement> = choices.into_iter().map(join).collect();
+        Ok(self.merged(cases))
+    }
+
+    /// Records the moves, and returns `boxes` with each replaced by its precondition. Where that depends on a
+    /// variable, there is a case for each of its values.
+    fn moves(&mut self, guard: Guard, boxes: FormulaId) -> Elaborated<Vec<Requirement>> {
         let located = self.located(boxes);
         self.grounder.meter.spend(1, located.site)?;
         match located.node {
             ref
             parts @ (typed::Formula::Junction(junction, _) | typed::Formula::Quantified(junction, ..)) => {
-                let needs: Vec<Formula> = self.each_part(parts, |this, part| this.moves(guard, part))?;
-                Ok(self.grounder.join(junction, needs))
+                let needs: Vec<Vec<Requirement>> =
+                    self.each_part(parts, |this, part| this.moves(guard, part))?;
+                self.joined(junction, needs, located.site)
             }
             typed::Formula::Box(program, effect) => {
                 let program_span: Span = self.grounder.theory.expressions[program].span;
@@ -177,14 +229,24 @@ impl<'a> RuleReader<'_, 'a> {
                     require_about_states(&mentions).map(|()| (program, effect))
                 };
                 let Cases { each, undefined } = self.grounder.cases(&mut read)?;
-                let (rule, mut needs): (usize, Vec<Formula>) = (self.sorted.current(), Vec::new());
+                let (rule, mut needs): (usize, Vec<Requirement>) = (self.sorted.current(), Vec::new());
                 self.sorted.strays.push(self.grounder.terms().all([guard.formula, undefined]));
                 for (condition, (program, effect)) in each {
                     let guard: Formula = self.grounder.terms().all([guard.formula, condition]);
-                    self.sorted.moves.push(WrittenMove { rule, guard, program, effect, places });
-                    needs.push(self.grounder.precondition(program, program_span)?);
+                    self.sorted.moves.push(WrittenMove {
+                        rule,
+                        guard,
+                        program,
+                        effect,
+                        is_case: condition != Formula::TRUE,
+                        places,
+                    });
+                    needs.push(Requirement {
+                        guard: condition,
+                        needed: self.grounder.precondition(program, program_span)?,
+                    });
                 }
-                Ok(self.grounder.terms().all(needs))
+                Ok(self.merged(needs))
             }
             _ => fail(located.span, "every part of a move rule's right side must be a box", MOVE_FORM),
         }

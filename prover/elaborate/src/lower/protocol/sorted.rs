@@ -75,6 +75,8 @@ pub(super) struct WrittenMove {
     pub(super) guard: Formula,
     pub(super) program: Program,
     pub(super) effect: Effect,
+    /// It is the move for some values of the variables among its arguments.
+    pub(super) is_case: bool,
     /// A move of a `reply` rule has no text of its own, so each of these is the whole rule.
     pub(super) places: MovePlaces,
 }
