@@ -325,7 +325,9 @@ impl<'a> Sweeper<'a> {
             if opening.is_empty() {
                 self.vary_setting(terms);
             }
-            let longest: usize = best.as_ref().map_or(opening.len() + self.longest(), Vec::len);
+            // A move that counts can be taken many times, so the first sweeps grow longer with each turn.
+            let stretch: usize = if round < SWEEPS.start { self.effort } else { 1 };
+            let longest: usize = best.as_ref().map_or(opening.len() + stretch * self.longest(), Vec::len);
             let favoured: &[u32] = if round % 2 == 0 { favoured } else { &[] };
             if let Some(run) = self.sweep(terms, opening, favoured, longest, end) {
                 (best, best_setting) = (Some(run), self.setting.clone());

@@ -225,3 +225,66 @@ fn the_symbolic_methods_agree_with_a_naive_explorer() {
     }
     assert!(verdicts.iter().all(|&count| count > 2 * undecided), "{verdicts:?} decided, {undecided} not");
 }
+
+/// Rules with variables beside blocks that hear a broadcast, start in several ways, and count.
+fn theory_with_agents(random: &mut Rng) -> String {
+    let mut pick = |options: &[&str]| options[random.usize(..options.len())].to_owned();
+    let facts = ["keen(i)", "!keen(i)", "x < 2", "x = n", "n > 0", "open", "!flag", "flag", "true", "true"];
+    let settings = ["flag = !flag", "x = (x + 1) % 4", "x = n", "flag = keen(i)", "x = 3 - x", "flag = true"];
+    let mut text = format!(
+        "agents M, G = c[1..2] atoms keen(G), p actions call, yes, no states open, closed var n in 0..3
+         rule !open & !closed <-> [M.call(G)](open & n := {})
+         rule forall i in G: open & n < 3 <-> [i.yes(M)](n := n + 1) | [i.no(M)]({})
+         {}
+         agent i in G {} knows keen(i) var x in 0..3, flag\n",
+        pick(&["0", "1", "n"]),
+        pick(&["closed & !open", "!open", "true"]),
+        pick(&["", "", "axiom keen(c1) -> p", "axiom one-of(keen(c1), keen(c2))"]),
+        pick(&["", "enforced"]),
+    );
+    for _ in 0..3 {
+        let head = pick(&["on call if", "on call if", "on start if", "when"]);
+        let action = pick(&["do i.yes(M)", "do i.no(M)", ""]);
+        text += &format!("{head} {} & {} {action} set {}\n", pick(&facts), pick(&facts), pick(&settings));
+    }
+    text += "when x < 3 & flag set x = x + 1\ntheorem halts(step) theorem can-close\n";
+    let facts = [
+        "keen(c1)",
+        "keen(c2)",
+        "c1.x = 2",
+        "c2.x > n",
+        "c1.flag",
+        "!c2.flag",
+        "closed",
+        "n = 3",
+        "done(c1.no(M))",
+    ];
+    for _ in 0..6 {
+        let form = pick(&["!", "!", "[M.call(G)]", "[step*]", "[step; step]!", "<step>"]);
+        text += &format!("theorem {} & {} -> {form}({})\n", pick(&facts), pick(&facts), pick(&facts));
+    }
+    text
+}
+
+#[test]
+fn the_symbolic_methods_agree_with_the_list_of_states_on_agents() {
+    let cases: u64 = std::env::var("ANML_RANDOM_CASES").map_or(60, |cases| cases.parse().unwrap());
+    let (mut verdicts, mut undecided) = ([0, 0], 0);
+    for seed in 0..cases {
+        let text = theory_with_agents(&mut Rng::with_seed(seed));
+        let origin = Origin::Text { name: "random".to_owned(), text: text.clone() };
+        let theory = read_theory(&mut Sources::default(), &origin, &Options::default()).expect(&text);
+        for claim in &theory.claims {
+            let text = format!("seed {seed}, {}, in\n{text}", claim.statement);
+            let word = crate::check(&theory, claim, Limits::default()).verdict.word();
+            match by_reasoning(theory.of(claim), claim.goal.formula(), &text) {
+                Some(verdict) => {
+                    assert_eq!(word, if verdict { "proved" } else { "refuted" }, "{text}");
+                    verdicts[usize::from(verdict)] += 1;
+                }
+                None => undecided += 1,
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 2 * undecided), "{verdicts:?} decided, {undecided} not");
+}

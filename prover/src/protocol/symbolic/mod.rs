@@ -92,6 +92,8 @@ pub(super) struct SymbolicProver<'a> {
     /// What is being tried in place of termination.
     plan: Option<Plan>,
     hard_cubes: usize,
+    /// The next cube is most likely the one on which the last turn ran out.
+    is_resuming: bool,
     ticks: u32,
 }
 
@@ -121,6 +123,7 @@ impl<'a> SymbolicProver<'a> {
             halting: None,
             plan: None,
             hard_cubes: 0,
+            is_resuming: false,
             ticks: 0,
         }
     }
@@ -129,6 +132,7 @@ impl<'a> SymbolicProver<'a> {
     pub(super) fn try_harder(&mut self) {
         self.sweeper.try_harder();
         self.hard_cubes = 0;
+        self.is_resuming = true;
         self.halting.take_if(|halting| halting.is_err());
     }
 

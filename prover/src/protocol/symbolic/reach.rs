@@ -251,6 +251,11 @@ impl SymbolicProver<'_> {
             self.sweeper.start_in(&self.derivation.terms, cube);
             return Ok(Some(Vec::new()));
         }
+        if std::mem::take(&mut self.is_resuming)
+            && let Some(run) = self.sweeper.find(&self.derivation.terms, givens)?
+        {
+            return Ok(Some(run));
+        }
         let mut hints: Vec<Vec<u32>> = Vec::new();
         if self.exclude_by_a_part(cube, pivot, &mut hints)?.is_some() {
             return Ok(None);

@@ -101,7 +101,12 @@ impl Examiner<'_> {
         let Block { knows, .. } = &self.theory.cast.blocks[block];
         let literal = |&atom: &Formula| print_formula(narrator.terms, atom.negated_if(!narrator.holds(atom)));
         let mut all: Vec<String> = knows.iter().map(literal).collect();
-        all.extend(narrator.variables().filter(|it| it.block == Some(block)).map(|it| narrator.setting(it)));
+        all.extend(
+            narrator
+                .variables()
+                .filter(|it| it.block.is_none_or(|owner| owner == block))
+                .map(|it| narrator.setting(it)),
+        );
         all.extend(
             narrator.due().filter(|_| has_replies).map(|reply| format!("due({})", narrator.spell(reply))),
         );
