@@ -60,7 +60,7 @@ fn endless() -> [(&'static str, String); 6] {
         rule forall i in G, h in H: !(exists j in G: at(j, h)) <-> [i.take(h)] at(i, h)
         theorem !(forall i in G: exists h in H: at(i, h))";
     let system: &str = "agents G = c[1..9] agent i in G var x in 0..9 when x < 9 set x = x + 1
-        theorem eventually(forall i in G: i.x = 9)";
+        theorem c1.x = 9 -> K_c1 c1.x = 9";
     [
         ("The solver", pigeons.to_owned()),
         ("A tactic", format!("{pigeons} by {{ auto }}")),

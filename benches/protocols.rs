@@ -1,7 +1,7 @@
 //! Contract Net at growing sizes, and the same model in Spin.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ const LIMIT: Duration = Duration::from_secs(120);
 const TWO_CLAIMS: [&str; 4] = ["--only", "termination", "--only", "states-are-well-defined"];
 const CNP: &str = "tests/cases/protocols/cnp.anml";
 const LATE_BIDS: &str = "tests/cases/protocols/cnp-late-bids.anml";
+const IDLE_AGENT: &str = "import cnp agents Z agent Z var idle theorem terminates";
 
 fn check(file: &str, size: usize, only: &[&str]) -> io::Result<Measured> {
     succeed(&[&["check", file, "--quiet", "--set", &format!("n={size}")], only].concat(), LIMIT)
@@ -32,6 +33,12 @@ pub fn run(folder: &Path) -> io::Result<()> {
                 check(file, size, only)?.cells()
             );
         }
+    }
+    let idle: PathBuf = folder.join("idle.anml");
+    std::fs::write(&idle, IDLE_AGENT)?;
+    for size in [1000, 10_000] {
+        let cells: String = check(&idle.to_string_lossy(), size, &[])?.cells();
+        println!("| `import cnp`, with an idle agent | `terminates` | {size} | {cells} |");
     }
     if Command::new("spin").arg("-V").output().is_err() {
         println!("\nSpin is not installed.\n");

@@ -41,6 +41,11 @@ fn texts_that_are_easily_misread() {
 }
 
 #[test]
+fn data() {
+    assert_all_as_stated("tests/cases/data", 80);
+}
+
+#[test]
 fn agents() {
     assert_all_as_stated("tests/cases/agents", 70);
 }

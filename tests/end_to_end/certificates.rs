@@ -32,6 +32,7 @@ const STORED: &[Stored] = &[
     Stored { theory: "agents.anml", folder: "version-2-agents", size: None },
     Stored { theory: "lemmas.anml", folder: "version-2-lemmas", size: None },
     Stored { theory: "ranks.anml", folder: "version-2-ranks", size: None },
+    Stored { theory: "data.anml", folder: "version-3-data", size: None },
 ];
 
 fn stored_cases() -> PathBuf {
@@ -75,6 +76,8 @@ fn whatever_is_checked_verifies() {
         "tests/cases/certificates/agents.anml",
         "cnp-semantics",
         "negotiators",
+        "paxos",
+        "tests/cases/certificates/data.anml",
         "planning",
         "theories/published/secret.anml",
     ] {
@@ -200,7 +203,7 @@ fn assert_damage_verifies_nothing_false(Stored { theory, folder, size }: &Stored
         for _ in 0..150 {
             let mut certificate = whole.clone();
             let part = rng
-                .choice(["terms", "evidence", "evidence", "answers", "valuations"])
+                .choice(["terms", "evidence", "evidence", "answers", "tests"])
                 .filter(|part| whole.get(part).is_some());
             (0..rng.u32(1..3)).for_each(|_| damage(&mut certificate[part.unwrap_or("verdict")], &mut rng));
             let claim = &theory.claims[if rng.bool() { own } else { rng.usize(..theory.claims.len()) }];

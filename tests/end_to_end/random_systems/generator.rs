@@ -325,8 +325,8 @@ impl Generator {
         if trigger.is_none() && self.chance(15) {
             scope.partial_condition(&mut guards);
         }
-        // The contract does not say whether `start` means the values before or after an `on start`.
-        if self.has_rules && trigger.as_deref() == Some("start") {
+        // Shared variables get their first values from `initially` alone.
+        if trigger.as_deref() == Some("start") {
             scope.variables.retain(|it| !self.is_shared(it));
         }
         let mut precautions = Vec::new();
