@@ -50,6 +50,25 @@ fn what_no_run_gets_to_is_no_error() {
 }
 
 #[test]
+fn a_guard_that_the_ranges_make_false_still_names_its_action() {
+    let rules = "agents A, B actions ask, work, no states closed, seen(0..2) var x in 0..2
+        rule start <-> [A.ask(B)]closed\n";
+    for rest in [
+        "rule x > 2 <-> [B.work]closed agent B when start do B.work
+         nontheorem conforms(B) theorem [B.work](!closed | done(A.ask(B)))",
+        "rule count(seen) > 3 <-> [B.work]closed theorem [B.work]false theorem closed -> !done(B.work)",
+        "agent B var y in 0..2 on ask if y > 2 do B.no(A) nontheorem fits(B) theorem conforms(B)",
+        "rule forall k in 0..5: x = k & start <-> [B.work](closed & seen(k) & x := k) theorem terminates",
+        "rule forall k in 0..5: x = k & !seen(k) & start <-> [B.work]closed theorem terminates",
+        "agent B var y(0..2) for k in 0..5: when x = k set y(k) = true theorem !B.y(1)",
+    ] {
+        assert_as_stated(&format!("{rules}{rest}"));
+    }
+    let never = "rule forall i, j in {A, B}: i != j & x > 2 <-> [i.no(j)]closed theorem [A.no(A)]false";
+    assert_refused(&check(&format!("{rules}{never}"), &[]), &["no move is labelled `A.no(A)`"]);
+}
+
+#[test]
 fn a_binder_that_hides_the_assigned_variable_is_named() {
     let theory =
         "actions a states closed var i in 0..2 rule forall i in 0..1: start <-> [a](closed & i := 1)";

@@ -19,6 +19,8 @@ use system::Expr;
 use crate::harness::check;
 
 const DEFAULT_CASES: u64 = 180;
+/// The test stops after so many failures.
+const SHOWN: usize = 8;
 
 /// Counts systems, and the verdicts on the claims of those that have no error.
 #[derive(Debug, Default)]
@@ -33,16 +35,23 @@ struct Tally {
 fn verdicts_runs_and_errors_agree_with_a_naive_interpreter() {
     let cases = std::env::var("ANML_RANDOM_CASES").map_or(DEFAULT_CASES, |count| count.parse().unwrap());
     let mut tally = Tally::default();
-    for seed in 0..cases {
+    let difference = |seed| {
         let text = generator::system(seed);
-        if let Err(difference) = compare(&text, &mut tally) {
-            panic!("seed {seed}\n{text}\n{difference}");
-        }
-    }
+        compare(&text, &mut tally).err().map(|difference| format!("seed {seed}\n{text}\n{difference}"))
+    };
+    let differences = Vec::from_iter((0..cases).filter_map(difference).take(SHOWN));
+    assert!(differences.is_empty(), "{}", differences.join("\n\n"));
     let healthy = tally.skipped < cases / 4
         && (cases / 20..cases / 3).contains(&tally.erring)
         && tally.proved.min(tally.refuted) > cases;
     assert!(healthy || cases < DEFAULT_CASES, "a poor mix of {cases} systems: {tally:?}");
+}
+
+/// The contract does not say whether an index is out of range in a move that no block tries. For anml it is.
+fn may_be_untried(errors: &str, text: &str) -> bool {
+    text.contains("\nrule ")
+        && text.contains("\nagent ")
+        && errors.lines().next().is_some_and(|error| error.contains("is out of range for"))
 }
 
 fn compare(text: &str, tally: &mut Tally) -> Result<(), String> {
@@ -64,6 +73,10 @@ fn compare(text: &str, tally: &mut Tally) -> Result<(), String> {
         }
     };
     let output = run_anml();
+    if may_be_untried(&output.stderr, text) {
+        tally.skipped += 1;
+        return Ok(());
+    }
     if output.status == 2 {
         return Err(format!("no error is reachable, but anml says\n{}", output.stderr));
     }

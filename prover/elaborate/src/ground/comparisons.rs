@@ -7,10 +7,10 @@ use anml_syntax::tree::Comparison;
 use super::grounder::{Context, Grounder};
 use super::quantity::Quantity;
 use super::vocabulary::Generated;
-use crate::fault::{Elaborated, fail};
+use crate::fault::{Elaborated, Fault, fail};
 use crate::number::{Number, at_least_of};
 use crate::typed::evaluate::{MEMBERS_PER_NODE, compare};
-use crate::typed::expressions::{DataForm, DataId, Shape};
+use crate::typed::expressions::{DataForm, DataId, FormulaId, Shape};
 use crate::variables::Kind;
 
 fn sign(comparison: Comparison) -> &'static str {
@@ -85,7 +85,25 @@ impl Grounder<'_> {
             && mentions.outside_protocol().is_none()
             && self.deferred.uses == uses;
         self.mentions.add(mentions);
-        Ok(if is_plain { self.atom_for(compared) } else { compared.formula })
+        let is_settled: bool = compared.formula.unsigned() == Formula::TRUE;
+        self.deferred.has_settled_comparison |= is_settled;
+        let is_atom: bool = is_plain || is_settled && self.context.ignores_ranges;
+        Ok(if is_atom { self.atom_for(compared) } else { compared.formula })
+    }
+
+    /// Tells whether an instance of a rule or a command is left out, since `id` grounds to a false `guard`.
+    ///
+    /// One that is false only by the ranges of its variables stays: a move that is never possible still makes
+    /// its action illegal.
+    pub(crate) fn is_left_out(&mut self, id: FormulaId, guard: Formula) -> Elaborated<bool> {
+        if guard != Formula::FALSE || !self.deferred.has_settled_comparison {
+            return Ok(guard == Formula::FALSE);
+        }
+        let context = Context { ignores_ranges: true, ..self.context };
+        match self.in_context(context, |this| this.formula_with_mentions(id)) {
+            Err(Fault::OutOfRange(..)) => Ok(true),
+            other => other.map(|(unfolded, _)| unfolded == Formula::FALSE),
+        }
     }
 
     /// Compares two quantities that are about a run.
@@ -108,7 +126,8 @@ impl Grounder<'_> {
 
     /// The atom that a comparison is written as, in messages and explanations.
     fn atom_for(&mut self, Compared { formula, text }: Compared) -> Formula {
-        if formula.unsigned() == Formula::TRUE && !self.context.is_name || self.terms().is_modal(formula) {
+        let may_fold: bool = !self.context.is_name && !self.context.ignores_ranges;
+        if formula.unsigned() == Formula::TRUE && may_fold || self.terms().is_modal(formula) {
             return formula;
         }
         let formula: Formula = self.with_comparisons_spelt(formula);

@@ -61,6 +61,8 @@ pub(crate) struct Context {
     pub(crate) is_effect: bool,
     /// It is a program that runs, so each of its actions reads its arguments where it is taken.
     pub(crate) is_run: bool,
+    /// A comparison that the ranges of its variables settle is not folded away.
+    pub(crate) ignores_ranges: bool,
     pub(crate) is_in_schema: bool,
     pub(crate) is_in_closed: bool,
     pub(crate) is_under_attitude: bool,
@@ -97,6 +99,8 @@ pub(crate) struct Deferred {
     /// Replaces what is known only once all the commands are: `due`, the first states, and `done` of a choice.
     pub(crate) of_agents: FxHashMap<Formula, Formula>,
     pub(super) comparisons: FxHashMap<Formula, Formula>,
+    /// The ranges of its variables have settled some comparison.
+    pub(super) has_settled_comparison: bool,
     pub(super) assignments: Vec<Vec<WrittenAssignment>>,
     pub(crate) undefined: FxHashMap<Formula, Hazard>,
 }

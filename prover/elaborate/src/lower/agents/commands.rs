@@ -144,10 +144,15 @@ fn read_instance(
             Err(fault) => {
                 return Ok((Formula::TRUE, Some(stray_message(grounder, written, message, fault)?)));
             }
-            Ok(Formula::FALSE) => return Ok((Formula::FALSE, None)),
             Ok(guard) => guard,
         };
+        if written.guard.map_or(Ok(false), |id| grounder.is_left_out(id, guard))? {
+            return Ok((guard, None));
+        }
         let cases = grounder.cases(&mut |grounder| response(grounder, agent, written, message));
+        if guard == Formula::FALSE && matches!(cases, Err(Fault::OutOfRange(..))) {
+            return Ok((guard, None));
+        }
         Ok((guard, Some(cases.or_else(|fault| stray_message(grounder, written, message, fault))?)))
     })?;
     let Some(Cases { mut each, undefined }) = cases else { return Ok(()) };

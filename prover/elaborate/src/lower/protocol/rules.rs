@@ -142,11 +142,14 @@ impl<'a> RuleReader<'_, 'a> {
         Ok(None)
     }
 
-    fn guarded_moves(&mut self, guard: FormulaId, boxes: FormulaId) -> Elaborated<()> {
-        let guard = Guard { formula: self.state_formula(guard)?, span: self.located(guard).span };
-        // The moves of an instance whose guard is false are not read, so they may be out of range.
-        let needs: Vec<Requirement> =
-            if guard.formula == Formula::FALSE { Vec::new() } else { self.moves(guard, boxes)? };
+    fn guarded_moves(&mut self, id: FormulaId, boxes: FormulaId) -> Elaborated<()> {
+        let guard = Guard { formula: self.state_formula(id)?, span: self.located(id).span };
+        let is_left_out: bool = self.grounder.is_left_out(id, guard.formula)?;
+        let needs: Vec<Requirement> = match (!is_left_out).then(|| self.moves(guard, boxes)) {
+            // The moves of an instance whose guard is false may be out of range.
+            Some(Err(Fault::OutOfRange(..))) if guard.formula == Formula::FALSE => Vec::new(),
+            needs => needs.transpose()?.unwrap_or_default(),
+        };
         if let Some(label) = self.sorted.rules[self.sorted.current()].label {
             let guarded = |case: Requirement| Requirement {
                 guard: self.grounder.terms().all([guard.formula, case.guard]),
