@@ -14,6 +14,11 @@ use crate::stepper::{Stepper, Taken};
 use crate::system::{NOT_A_STATE, System};
 use crate::terms::{Formula, Program, ProgramNode, Symbol, Terms};
 
+/// A step is a look at one operand or one guard.
+const STEPS_PER_POLL: usize = 2048;
+/// What it takes to store a state, beside a step for each of its words.
+const STEPS_PER_STATE: usize = 40;
+
 /// A system in one theory, on whose laws its first states may depend.
 #[derive(Clone, Copy)]
 pub(crate) struct Home<'a> {
@@ -38,14 +43,26 @@ struct Explorer<'a> {
     /// For `step`, an action or a choice of actions, whether it has each move.
     selections: FxHashMap<Program, Box<[bool]>>,
     answers: Cow<'a, Answers>,
-
-    interrupt: &'a dyn Interrupt,
-    ticks: u32,
+    poll: Poll<'a>,
 }
 
-fn tick(ticks: &mut u32, interrupt: &dyn Interrupt) -> Evaluated<()> {
-    *ticks = ticks.wrapping_add(1);
-    if ticks.is_multiple_of(256) && interrupt.is_due() { Err(Rejection::Interrupted) } else { Ok(()) }
+/// Asks the interrupt at an even pace, whatever the sizes of the system and the claim. Search counts its work so.
+struct Poll<'a> {
+    interrupt: &'a dyn Interrupt,
+    steps: usize,
+}
+
+impl Poll<'_> {
+    fn after(&mut self, steps: usize) -> Evaluated<()> {
+        self.steps += steps;
+        while self.steps >= STEPS_PER_POLL {
+            self.steps -= STEPS_PER_POLL;
+            if self.interrupt.is_due() {
+                return Err(Rejection::Interrupted);
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Explorer<'_> {
@@ -72,8 +89,8 @@ impl Explorer<'_> {
     fn start(&mut self, terms: &Terms, position: usize) -> Evaluated<Option<World>> {
         self.require_own(terms)?;
         while self.first_worlds.len() <= position {
-            tick(&mut self.ticks, self.interrupt)?;
-            let Some(state) = self.starts.next(terms, &self.answers, self.interrupt)? else {
+            self.poll.after(STEPS_PER_STATE + self.system.bits().len())?;
+            let Some(state) = self.starts.next(terms, &self.answers, self.poll.interrupt)? else {
                 return Ok(None);
             };
             let world: World = self.world_of(&state);
@@ -83,7 +100,6 @@ impl Explorer<'_> {
     }
 
     fn transitions(&mut self, terms: &Terms, world: World) -> Evaluated<&[Transition]> {
-        tick(&mut self.ticks, self.interrupt)?;
         if self.graph.transitions(world).is_none() {
             self.require_own(terms)?;
             self.enter(world);
@@ -91,14 +107,13 @@ impl Explorer<'_> {
             let mut found: Vec<Transition> = Vec::new();
             self.stepper.successors(terms, 0..self.system.moves().len() as u32, |taken, next| {
                 found.push(Transition { move_id: taken.move_id, to: graph.states.insert(next) });
-                // One move with many choices may have more outcomes than there is time for.
-                let is_due =
-                    !taken.picks.is_empty() && found.len().is_multiple_of(256) && self.interrupt.is_due();
-                if is_due { Err(Rejection::Interrupted) } else { Ok(()) }
+                self.poll.after(STEPS_PER_STATE + next.len() + taken.picks.len())
             })?;
             graph.set_transitions(world, &found);
+            self.poll.after(self.system.moves().len() + self.stepper.take_steps())?;
         }
-        Ok(self.graph.transitions(world).unwrap_or_default())
+        let transitions: &[Transition] = self.graph.transitions(world).unwrap_or_default();
+        self.poll.after(1 + transitions.len()).map(|()| transitions)
     }
 
     fn complete(&mut self, terms: &Terms) -> Evaluated<()> {
@@ -124,7 +139,8 @@ impl Frame for Explorer<'_> {
     const READS_FACTS: bool = true;
 
     fn atom(&mut self, terms: &Terms, fact: Formula, world: World) -> Evaluated<bool> {
-        self.enter(world).holds(terms, fact)
+        let holds: bool = self.enter(world).holds(terms, fact)?;
+        self.poll.after(self.stepper.state().len() + self.stepper.take_steps()).map(|()| holds)
     }
 
     fn follows_directly(&self, terms: &Terms, options: &[Program]) -> bool {
@@ -212,10 +228,8 @@ impl<'a> StateSpace<'a> {
             first_worlds: Vec::new(),
             rings: FxHashMap::default(),
             selections: FxHashMap::default(),
-
             answers,
-            interrupt,
-            ticks: 0,
+            poll: Poll { interrupt, steps: 0 },
         };
         Self(Evaluator::new(terms, explorer, interrupt))
     }
@@ -253,7 +267,7 @@ impl<'a> StateSpace<'a> {
         frame.require_own(terms)?;
         let given = frame.system.open_bits().iter().map(|bit| holding.binary_search(bit).is_ok());
         let mut starts = Starts::new(frame.system, terms, given.collect());
-        let state: Option<Box<[u64]>> = starts.next(terms, &frame.answers, frame.interrupt)?;
+        let state: Option<Box<[u64]>> = starts.next(terms, &frame.answers, frame.poll.interrupt)?;
         Ok((
             frame.world_of(&state.ok_or(Rejection::Malformed("no run starts in that state"))?),
             starts.holding,
@@ -267,7 +281,7 @@ impl<'a> StateSpace<'a> {
     /// Returns the world that one move leads to. It builds none of the others.
     pub fn after(&mut self, world: World, taken: &Taken) -> Result<World, Rejection> {
         let Evaluator { terms, frame, .. } = &mut self.0;
-        tick(&mut frame.ticks, frame.interrupt)?;
+        frame.poll.after(STEPS_PER_STATE + frame.stepper.state().len() + frame.stepper.take_steps())?;
         frame.require_own(terms)?;
         let next: Option<Box<[u64]>> = frame.enter(world).after(terms, taken).map(Box::from);
         Ok(frame.world_of(&next.ok_or(Rejection::Malformed("the run has a move that is not possible"))?))

@@ -42,6 +42,11 @@ impl Stepper {
         }
     }
 
+    /// Returns how many operands it has looked at since the last call.
+    pub(crate) fn take_steps(&mut self) -> usize {
+        std::mem::take(&mut self.truths.steps)
+    }
+
     /// Evaluates a formula over the bits.
     #[inline]
     pub fn holds(&mut self, terms: &Terms, formula: Formula) -> Result<bool, Rejection> {

@@ -13,6 +13,8 @@ pub struct Truths {
     known: Vec<u32>,
     /// This is a multiple of 4.
     round: u32,
+    /// How many operands have been looked at.
+    pub(crate) steps: usize,
 }
 
 impl Truths {
@@ -67,6 +69,7 @@ impl Truths {
         let Node::And(operands) = terms.node(node) else { return (node == Formula::TRUE).then_some(true) };
         let mut value: Option<bool> = Some(true);
         for &operand in operands {
+            self.steps += 1;
             match self.evaluate(terms, operand, atom, depth + 1) {
                 Some(true) => {}
                 None => value = None,

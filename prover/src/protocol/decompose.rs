@@ -10,7 +10,7 @@ use anml_kernel::{
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
-use super::explicit::work_per_poll;
+use super::explicit::WORK_PER_POLL;
 use super::failure::{Failure, Trace};
 use super::symbolic::{CandidateTrace, NoProof, SymbolicProver};
 use super::trace;
@@ -117,7 +117,7 @@ impl Decomposer<'_> {
         trace: impl FnOnce(&mut StateSpace<'_>) -> Result<Option<Failure>, Rejection>,
     ) -> SearchResult<Option<Failure>> {
         let terms: &mut Terms = &mut self.prover.derivation.terms;
-        let is_due = || self.budget.spend(work_per_poll(self.system)).is_err();
+        let is_due = || self.budget.spend(WORK_PER_POLL).is_err();
         let space = self.theory.kernel.state_space(terms, Cow::Borrowed(&self.answers), &is_due);
         space.and_then(|mut space| trace(&mut space)).or_else(|_| self.budget.check().map(|()| None))
     }

@@ -16,7 +16,7 @@ use anml_kernel::{
 };
 
 use super::decompose::{Decomposer, Outcome};
-use super::explicit::{Breadth, STATES_PER_POLL, steps_to_expand, work_per_poll};
+use super::explicit::{Breadth, WORK_PER_POLL};
 use super::failure::{Failure, FalseAt};
 use super::meanings::Oracle;
 use super::symbolic::SymbolicProver;
@@ -26,12 +26,17 @@ use crate::search::Search;
 use crate::verdict::derivation::Derivation;
 use crate::verdict::{Answered, Counterexample, Evidence, Unknown, Witness};
 
-/// What the first look at the states may cost, in words of memory at worst.
-const FIRST_SEARCH_WORDS: usize = 100_000_000;
-/// So much of that look comes before any other method.
-const GLANCE_POLLS: usize = 200;
-/// A system has few states if they take no more steps than this to expand.
-const FEW_STEPS: usize = 15_000_000;
+/// A system is small if one state's successors take at most this many words of memory.
+const SMALL_WORDS: usize = 400_000;
+/// A small system gets this look at its states before any other method.
+const GLANCE: Work = 10_000;
+/// A system has few states if they take no more than this to list.
+const LISTING: Work = 100_000;
+/// That much work reads no more guards than this, so a longer list is given up early.
+const LISTED_GUARDS: usize = 15_000_000;
+/// With up to so many moves, a fault that the symbolic methods find gets a longer look, for a shortest run.
+const FEW_MOVES: usize = 200;
+const LONG_LOOK: Work = 500_000;
 const FIRST_TURN: Work = 300_000;
 const FIRST_TURN_PER_MOVE: Work = 200;
 
@@ -159,7 +164,7 @@ impl<'a> Engine<'a> {
             return Ok(Outcome::Holds(derivation.join(goal)));
         }
         let (budget, system): (&Budget, &System) = (self.budget, self.system);
-        let is_due = || budget.spend(work_per_poll(system)).is_err();
+        let is_due = || budget.spend(WORK_PER_POLL).is_err();
         if self.has_view(&derivation.terms, goal) {
             self.list_states(&mut derivation.terms, &is_due)?;
             let found: Option<Outcome> =
@@ -167,31 +172,26 @@ impl<'a> Engine<'a> {
             return found.ok_or(Unknown::Rejected(Rejection::Interrupted));
         }
         let moves: usize = system.moves().len();
-        let words_per_state: usize = 1 + moves * (8 + system.bits().len().div_ceil(64));
-        let first_look: usize = FIRST_SEARCH_WORDS / STATES_PER_POLL / words_per_state;
-        let (is_small, polls): (bool, Cell<usize>) =
-            (first_look > 0, Cell::new(first_look.min(GLANCE_POLLS)));
-        let is_spent = || polls.replace(polls.get().saturating_sub(1)) == 0 || is_due();
-        if is_small
-            && let Some(outcome) = self.search_explicitly(derivation, goal, &is_spent, &mut explanation)?
-        {
-            return Ok(outcome);
-        }
-        if is_small
-            && self.has_few_states(&mut derivation.terms)?
-            && let Some(outcome) = self.search_explicitly(derivation, goal, &is_due, &mut explanation)?
-        {
-            return Ok(outcome);
+        let is_small: bool = moves * (8 + system.bits().len().div_ceil(64)) <= SMALL_WORDS;
+        if is_small {
+            let glance = || self.search_explicitly(derivation, goal, &is_due, &mut explanation);
+            if let Some(outcome) = budget.turn(GLANCE, glance)?.flatten() {
+                return Ok(outcome);
+            }
+            if self.has_few_states(&mut derivation.terms)?
+                && let Some(outcome) = self.search_explicitly(derivation, goal, &is_due, &mut explanation)?
+            {
+                return Ok(outcome);
+            }
         }
         let mut parts = self.parts(derivation);
         let mut turn: Work = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as Work;
-        // With few moves the first look is long. A proof makes the rest of it needless, but a run may be no shortest.
-        if first_look > GLANCE_POLLS {
+        if moves <= FEW_MOVES {
             let found: Option<Outcome> = budget.turn(turn, || parts.decide(goal))?.flatten();
-            polls.set(first_look);
+            let look = || self.search_explicitly(parts.prover.derivation, goal, &is_due, &mut explanation);
             let shortest: Option<Outcome> = match found {
                 Some(Outcome::Holds(_) | Outcome::Unreached(_)) => None,
-                _ => self.search_explicitly(parts.prover.derivation, goal, &is_spent, &mut explanation)?,
+                _ => budget.turn(LONG_LOOK, look)?.flatten(),
             };
             if let Some(outcome) = shortest.or(found) {
                 return Ok(outcome);
@@ -231,15 +231,17 @@ impl<'a> Engine<'a> {
     fn has_few_states(&mut self, terms: &mut Terms) -> SearchResult<bool> {
         let mut known = self.theory.listing.lock().unwrap_or_else(PoisonError::into_inner);
         if known.is_none() {
-            let mut space: StateSpace<'_> = self.state_space(terms, self.budget)?;
-            let (mut breadth, system, mut work) = (Breadth::default(), self.system, 0);
-            *known = Some(self.oracle.with_answers(&mut space, |space| {
-                let is_too_much = |space: &mut StateSpace<'_>, world: World| {
-                    work += steps_to_expand(system, space.transitions(world)?.len());
-                    Ok(work > FEW_STEPS)
-                };
-                Ok(breadth.find(space, is_too_much)?.is_none() && space.complete().is_ok())
-            })?);
+            // The first claim does this for all, so the answer must not depend on its count of work.
+            let (budget, work): (&Budget, Cell<Work>) = (self.budget, Cell::new(0));
+            let is_spent = || work.replace(work.get() + WORK_PER_POLL) > LISTING || budget.is_due();
+            let mut space: StateSpace<'_> = self.state_space(terms, &is_spent)?;
+            let most: usize = LISTED_GUARDS / self.system.moves().len().max(1);
+            let mut breadth = Breadth::default();
+            let listed: SearchResult<bool> = self.oracle.with_answers(&mut space, |space| {
+                let surplus: Option<World> = breadth.find(space, |_, world| Ok(world as usize > most))?;
+                Ok(surplus.is_none() && space.complete().is_ok())
+            });
+            *known = Some(listed != Err(Unknown::Rejected(Rejection::Interrupted)) && listed?);
         }
         Ok(*known == Some(true))
     }

@@ -123,15 +123,5 @@ pub(super) fn explore(space: &mut StateSpace<'_>, most: usize) -> Result<Option<
     Ok(Some(explored))
 }
 
-/// The kernel asks whether to go on after this many states or formulas.
-pub(super) const STATES_PER_POLL: usize = 256;
-
-/// What a state space does between two such questions. Each state needs a look at every move.
-pub(super) fn work_per_poll(system: &System) -> Work {
-    (20 + system.moves().len() * (1 + system.bits().len() / 1024)) as Work
-}
-
-/// What it takes to expand a state with so many transitions. A look at one guard is a step.
-pub(super) fn steps_to_expand(system: &System, transitions: usize) -> usize {
-    system.moves().len() + transitions * (40 + system.bits().len() / 32)
-}
+/// A state space does about this much between two questions whether to go on.
+pub(super) const WORK_PER_POLL: Work = 10;

@@ -54,6 +54,16 @@ fn may_be_untried(errors: &str, text: &str) -> bool {
         && errors.lines().next().is_some_and(|error| error.contains("is out of range for"))
 }
 
+/// A case whose effect is out of range is no move, so a claim about it is refused. No run may have that action.
+fn names_only_idle_actions(errors: &str, graph: &Graph) -> bool {
+    let is_idle = |error: &str| {
+        let action = error.strip_prefix("Error: no move is labelled `").and_then(|it| it.strip_suffix('`'));
+        action.is_some_and(|it| graph.steps.iter().flatten().all(|step| step.action.to_string() != it))
+    };
+    let errors = Vec::from_iter(errors.lines().filter(|line| line.starts_with("Error")));
+    !errors.is_empty() && errors.into_iter().all(is_idle)
+}
+
 fn compare(text: &str, tally: &mut Tally) -> Result<(), String> {
     let system = parser::parse(text);
     let run_anml = || check(text, &["--format", "json"]);
@@ -73,7 +83,7 @@ fn compare(text: &str, tally: &mut Tally) -> Result<(), String> {
         }
     };
     let output = run_anml();
-    if may_be_untried(&output.stderr, text) {
+    if may_be_untried(&output.stderr, text) || names_only_idle_actions(&output.stderr, &graph) {
         tally.skipped += 1;
         return Ok(());
     }
