@@ -123,6 +123,13 @@ impl<'a> MoveRules<'a> {
     }
 
     pub(crate) fn walk(&mut self, terms: &mut Terms, formula: Formula, path: &[u32]) -> Evaluated<Clause> {
+        let clause: Clause = [!self.system.initial(), !formula].into();
+        // A proof may ask this once for each member, and a state space would copy the whole state each time.
+        if path.is_empty() && self.system.has_one_start() && !terms.is_modal(formula) {
+            let stepper: &mut Stepper = self.stepper.get_or_insert_with(|| Stepper::new(self.home.system));
+            stepper.enter(&self.system.start);
+            return if stepper.holds(terms, formula)? { Err(Rejection::ClaimHolds) } else { Ok(clause) };
+        }
         let body: Option<Formula> =
             if let Node::Box(_, body) = *terms.node(formula) { Some(body) } else { None };
         let invariant: Option<Formula> =
@@ -140,7 +147,7 @@ impl<'a> MoveRules<'a> {
             }
             Ok(())
         })?;
-        Ok([!self.system.initial(), !formula].into())
+        Ok(clause)
     }
 
     pub(crate) fn walk_from(

@@ -89,7 +89,7 @@ impl Explorer<'_> {
     fn start(&mut self, terms: &Terms, position: usize) -> Evaluated<Option<World>> {
         self.require_own(terms)?;
         while self.first_worlds.len() <= position {
-            self.poll.after(STEPS_PER_STATE + self.system.bits().len())?;
+            self.poll.after(STEPS_PER_STATE * (1 + self.system.open_bits().len()))?;
             let Some(state) = self.starts.next(terms, &self.answers, self.poll.interrupt)? else {
                 return Ok(None);
             };

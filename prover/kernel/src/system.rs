@@ -80,7 +80,7 @@ pub struct System {
     /// `initial` is a conjunction of `restriction` and of literals that fix all the bits but the open ones.
     pub(crate) restriction: Formula,
     open: Vec<Formula>,
-    start: Box<[u64]>,
+    pub(crate) start: Box<[u64]>,
     writers: Vec<Vec<Writer>>,
     /// Each action has its moves, and `step` has them all.
     labelled: FxHashMap<Program, Vec<u32>>,

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use anml_kernel::{
     Definition, Formula, Move, Program, ProgramNode, Rejection, Step, Stepper, Taken, Terms, Write,
 };
-use common::{Bench, branch, making, walk_from};
+use common::{Bench, branch, making, walk, walk_from};
 
 const TRUE: Formula = Formula::TRUE;
 
@@ -290,4 +290,29 @@ fn a_move_with_very_many_outcomes_can_be_interrupted() {
     let mut space = s.theory.state_space(&mut s.terms, Cow::Borrowed(&s.answers), &|| true).unwrap();
     let first = space.start(0).unwrap().unwrap();
     assert_eq!(space.successors(step, first), Err(Rejection::Interrupted));
+}
+
+#[test]
+fn reading_a_large_formula_in_one_state_can_be_interrupted() {
+    let mut terms = Terms::default();
+    let bits = Vec::from_iter((0..100).map(|at| terms.atom(&format!("bit {at}"))));
+    let mut s = Bench::plain(terms, &bits, Vec::new());
+    let pairs = bits.iter().flat_map(|&one| bits.iter().map(move |&other| [one, other]));
+    let exclusions = Vec::from_iter(pairs.map(|pair| !s.terms.and(pair)));
+    let at_most_one = s.terms.and(exclusions);
+    let mut space = s.theory.state_space(&mut s.terms, Cow::Borrowed(&s.answers), &|| true).unwrap();
+    let first = space.start(0).unwrap().unwrap();
+    assert_eq!(space.holds(at_most_one, first), Err(Rejection::Interrupted));
+}
+
+#[test]
+fn a_walk_with_no_turn_reads_the_first_state_wherever_the_last_walk_ended() {
+    let mut terms = Terms::default();
+    let [on, stranger] = ["on", "stranger"].map(|name| terms.atom(name));
+    let switch = terms.action("switch");
+    let mut s = Bench::plain(terms, &[on], vec![making(switch, TRUE, &[on])]);
+    let stays_off = s.terms.boxed(switch, !on);
+    assert!(s.gives(&[walk(stays_off, &[0]), walk(on, &[])]).is_some());
+    assert!(s.gives(&[walk(stays_off, &[0]), walk(!on, &[])]).is_none());
+    assert!(!s.walks(stranger, &[]) && !s.walks(!stranger, &[]), "it is no bit");
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Answers, Formula, Lemma, StateSpace, Step, System};
+use anml_kernel::{Answers, Formula, Lemma, Rejection, StateSpace, Step, System};
 
 use super::decompose::{Decomposer, Outcome};
 use super::heights;
@@ -96,7 +96,7 @@ impl<'a> Adviser<'a> {
             self.budget,
         ))?;
         match heights::conditions(&mut space, &basic, within, one_move_is_enough) {
-            Err(anml_kernel::Rejection::Unanswered(_)) => Ok(None),
+            Err(Rejection::Unanswered(_)) => Ok(None),
             found => self.budget.explained(found),
         }
     }

@@ -1,5 +1,7 @@
 //! Finds first states of a system without listing them. Nothing here is more than a hint.
 
+use std::cell::RefCell;
+
 use anml_kernel::{Formula, System, Terms, Truths};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,12 +26,15 @@ pub(super) struct FirstStates<'a> {
     fixing: FxHashMap<Formula, usize>,
     parts: Vec<Part>,
     part_of: FxHashMap<Formula, usize>,
+    /// It is as large as the table of terms, so it is made only once.
+    truths: RefCell<Truths>,
 }
 
 impl<'a> FirstStates<'a> {
     pub(super) fn new(terms: &mut Terms, system: &'a System) -> Self {
-        let (conjuncts, fixing, parts, part_of) = Default::default();
-        let mut first = Self { system, fixed: system.start(|_| false), conjuncts, fixing, parts, part_of };
+        let (conjuncts, fixing, parts, part_of, truths) = Default::default();
+        let fixed: Box<[u64]> = system.start(|_| false);
+        let mut first = Self { system, fixed, conjuncts, fixing, parts, part_of, truths };
         if system.has_one_start() {
             return first;
         }
@@ -68,8 +73,15 @@ impl<'a> FirstStates<'a> {
     }
 
     /// Returns the value that an atom has in every first state, if the text fixes it.
-    pub(super) fn fixed_value(&self, atom: Formula) -> Option<bool> {
+    fn fixed_value(&self, atom: Formula) -> Option<bool> {
         self.system.get(&self.fixed, atom).filter(|_| !self.part_of.contains_key(&atom))
+    }
+
+    /// Tells whether the bits that the text fixes make `formula` true.
+    pub(super) fn evidently_holds(&self, terms: &Terms, formula: Formula) -> bool {
+        let truths: &mut Truths = &mut self.truths.borrow_mut();
+        truths.forget();
+        truths.of(terms, formula, &|atom| self.fixed_value(atom)) == Some(true)
     }
 
     pub(super) fn never_holds(&self, literal: Formula) -> bool {
@@ -120,7 +132,7 @@ impl<'a> FirstStates<'a> {
             part.atoms.iter().copied().filter(|atom| !values.contains_key(atom)).collect();
         // For each of the first free atoms: its other value has been tried.
         let mut trail: Vec<bool> = Vec::new();
-        let mut truths = Truths::default();
+        let truths: &mut Truths = &mut self.truths.borrow_mut();
         for _ in 0..MAX_TRIES {
             truths.forget();
             let value = |atom: Formula| values.get(&atom).copied().or_else(|| self.fixed_value(atom));

@@ -3,7 +3,7 @@
 use anml_elaborate::cast::{Property, Test};
 use anml_elaborate::properties::{Question, Values};
 use anml_elaborate::{Claim, Theory};
-use anml_kernel::{Formula, Proved, Refuted, Terms};
+use anml_kernel::{Formula, Node, Proved, Refuted, Terms, Truths};
 use rustc_hash::FxHashMap;
 
 use super::engine::{Engine, Judged};
@@ -96,8 +96,8 @@ impl<'a> Properties<'a> {
     /// Returns a property whose value makes `formula` false, which the properties alone do.
     fn culprit(&self, mut formula: Formula) -> Option<Formula> {
         let terms: &Terms = self.theory.kernel.terms();
-        let mut truths = anml_kernel::Truths::default();
-        while let anml_kernel::Node::And(operands) = terms.node(formula) {
+        let mut truths = Truths::default();
+        while let Node::And(operands) = terms.node(formula) {
             let mut parts = operands.iter().map(|operand| operand.negated_if(formula.is_negated()));
             let is_false =
                 |part: &Formula| truths.of(terms, *part, &|atom| self.values.of(atom)) == Some(false);

@@ -9,11 +9,11 @@ use anml_syntax::{Span, nearest};
 use super::grounder::Grounder;
 use super::quantity::Quantity;
 use super::vocabulary::Generated;
-use crate::fault::{Elaborated, Fault, fail};
+use crate::fault::{Elaborated, Excuse, Fault, fail, out_of_range};
 use crate::number::{Number, width};
 use crate::print::print_formula;
 use crate::typed::evaluate::MEMBERS_PER_NODE;
-use crate::typed::expressions::{DataId, Owner, Variable};
+use crate::typed::expressions::{DataId, Owner, Shape, Variable};
 use crate::typed::symbols::{Family, Range, VariableName};
 use crate::variables::{self, Kind};
 
@@ -95,7 +95,7 @@ impl Grounder<'_> {
         if self.assumptions.is_empty() {
             fail(span, message, help)
         } else {
-            crate::fault::out_of_range(crate::fault::Excuse::Guard, span, message, help)
+            out_of_range(Excuse::Guard, span, message, help)
         }
     }
 
@@ -125,9 +125,7 @@ impl Grounder<'_> {
         self.booleans(variable)?;
         let family: Rc<Family> = self.family_of(variable)?;
         if self.context.is_in_rule
-            && variable.arguments.iter().any(|&it| {
-                self.theory.expressions[it].node.sort.shape != crate::typed::expressions::Shape::One
-            })
+            && variable.arguments.iter().any(|&it| self.theory.expressions[it].node.sort.shape != Shape::One)
         {
             self.booleans(&Variable { arguments: [].into(), ..variable.clone() })?;
         }
@@ -135,9 +133,7 @@ impl Grounder<'_> {
     }
 
     pub(super) fn variable_quantity(&mut self, variable: &Variable) -> Elaborated<Quantity> {
-        let is_one = |&argument: &DataId| {
-            self.theory.expressions[argument].node.sort.shape != crate::typed::expressions::Shape::Set
-        };
+        let is_one = |&argument: &DataId| self.theory.expressions[argument].node.sort.shape != Shape::Set;
         let is_single: bool = variable.arguments.iter().all(is_one);
         let is_whole: bool = !variable.arguments.is_empty() || self.family_of(variable)?.is_single;
         let ([position], true) = (&self.variables_named(variable)?[..], is_single && is_whole) else {

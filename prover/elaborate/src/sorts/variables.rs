@@ -7,8 +7,8 @@ use crate::fault::{Elaborated, fail};
 use crate::names::table::Thing;
 use crate::typed::declarations::DeclaredVariable;
 use crate::typed::expressions::{
-    Assignment, Captions, Data, DataForm, DataId, DataSort, Formula, FormulaId, Level, Operand, Owner,
-    Variable,
+    Assignment, Captions, Data, DataForm, DataId, DataSort, Formula, FormulaId, Junction, Level, Operand,
+    Owner, Variable,
 };
 
 impl<'t> Checker<'_, 't> {
@@ -84,7 +84,7 @@ impl<'t> Checker<'_, 't> {
                 let sides: [FormulaId; 2] = [self.formula(left)?, self.formula(right)?];
                 return Ok(Some(match comparison {
                     Comparison::Equal => Formula::Iff(sides[0], sides[1]),
-                    _ => Formula::Junction(crate::typed::expressions::Junction::One, sides.into()),
+                    _ => Formula::Junction(Junction::One, sides.into()),
                 }));
             }
         }

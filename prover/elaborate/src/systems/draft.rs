@@ -5,6 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::laws::Laws;
+use super::reactions::Reaction;
 use super::stage::Stage;
 use super::start::Start;
 use super::steps::{Step, Steps};
@@ -109,8 +110,7 @@ impl Draft {
 
 fn kernel_move(step: &Step) -> Move {
     let branches = |choice: &Vec<_>| -> Vec<Branch> {
-        let branch =
-            |it: &super::reactions::Reaction| Branch { guard: it.guard, writes: last_writes(&it.writes) };
+        let branch = |it: &Reaction| Branch { guard: it.guard, writes: last_writes(&it.writes) };
         choice.iter().map(branch).collect()
     };
     let mut writes: Vec<Write> = last_writes(&step.writes);

@@ -1,6 +1,6 @@
 //! Shows that a cube is unreachable, by the cheapest means that will do, or finds a run into it.
 
-use anml_kernel::{Formula, Lemma, Step, Terms, Truths};
+use anml_kernel::{Formula, Lemma, Step, Terms};
 
 use super::cases::{BlockingLemma, CaseSplitter, Scope};
 use super::cubes::{Cube, Entry, lies_within};
@@ -79,8 +79,7 @@ impl SymbolicProver<'_> {
                 return Ok(None);
             }
         }
-        let at_first = |atom: Formula| self.sweeper.first_states.fixed_value(atom);
-        if Truths::default().of(&self.derivation.terms, formula, &at_first) != Some(true) {
+        if !self.sweeper.first_states.evidently_holds(&self.derivation.terms, formula) {
             return Ok(None);
         }
         let clause: [Formula; 2] = [!formula, self.derivation.terms.boxed(self.step, formula)];

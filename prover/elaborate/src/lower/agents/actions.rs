@@ -3,7 +3,7 @@
 use anml_kernel::{Argument, Formula, Program, ProgramNode, Symbol};
 use anml_syntax::Span;
 
-use crate::cast::{Action, Checked, Trigger};
+use crate::cast::{Action, Checked, Command, Trigger};
 use crate::fault::{Elaborated, Errors, fail};
 use crate::ground::grounder::Grounder;
 use crate::ground::vocabulary::Generated;
@@ -30,7 +30,7 @@ pub(super) fn describe(grounder: &mut Grounder<'_>, errors: &mut Errors) {
 /// for all of those.
 fn inputs(grounder: &mut Grounder<'_>) -> Vec<Program> {
     let (cast, terms) = (&grounder.agents.cast, &mut grounder.vocabulary.terms);
-    let input = |command: &crate::cast::Command| match command.trigger {
+    let input = |command: &Command| match command.trigger {
         Trigger::Message(message) => Some(message),
         Trigger::Name(name) => {
             let arguments = [Argument::Name(cast.blocks[command.block].agent)].into();
