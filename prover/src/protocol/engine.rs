@@ -36,7 +36,9 @@ const LISTING: Work = 100_000;
 const LISTED_GUARDS: usize = 15_000_000;
 /// With up to so many moves, a fault that the symbolic methods find gets a longer look, for a shortest run.
 const FEW_MOVES: usize = 200;
-const LONG_LOOK: Work = 500_000;
+/// That look is shared out by moves, since the more there are, the less deep it gets.
+const LONG_LOOK: Work = 8_000_000;
+const LONGEST_LOOK: Work = 500_000;
 const FIRST_TURN: Work = 300_000;
 const FIRST_TURN_PER_MOVE: Work = 200;
 
@@ -191,7 +193,7 @@ impl<'a> Engine<'a> {
             let look = || self.search_explicitly(parts.prover.derivation, goal, &is_due, &mut explanation);
             let shortest: Option<Outcome> = match found {
                 Some(Outcome::Holds(_) | Outcome::Unreached(_)) => None,
-                _ => budget.turn(LONG_LOOK, look)?.flatten(),
+                _ => budget.turn(LONGEST_LOOK.min(LONG_LOOK / moves.max(1) as Work), look)?.flatten(),
             };
             if let Some(outcome) = shortest.or(found) {
                 return Ok(outcome);
