@@ -16,6 +16,15 @@ use crate::systems::{self, Lowered, Parts, Scenario, Staging};
 use crate::variables::Variables;
 use crate::warning::Warning;
 
+/// What is known of the work that it takes to list a system's states.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Listing {
+    /// The largest allowance that was too small.
+    pub too_little: u64,
+    /// The least allowance that is enough, once one has been.
+    pub needed: Option<u64>,
+}
+
 #[derive(Debug)]
 pub struct Theory {
     /// Its system is the protocol alone, unless it has a `staging`.
@@ -32,9 +41,8 @@ pub struct Theory {
     pub staging: Option<Staging>,
     /// The theory with each system that some claim needs. With blocks, the first is that of them all.
     pub(crate) systems: Vec<(Scenario, OnceLock<Theory>)>,
-    /// It is held while all the states of its system are listed, so that this happens once. It remembers
-    /// whether they are few.
-    pub listing: Mutex<Option<bool>>,
+    /// It is held while all the states of its system are listed, so that this happens once.
+    pub listing: Mutex<Listing>,
     pub agents: Vec<String>,
     pub groups: Vec<Group>,
     /// For each name in an action that stands for an agent or a group, the positions of its members in `agents`.

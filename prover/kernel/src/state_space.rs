@@ -234,6 +234,14 @@ impl<'a> StateSpace<'a> {
         Self(Evaluator::new(terms, explorer, interrupt))
     }
 
+    /// Starts again with no state, so that its work does not depend on what other state spaces have built.
+    pub fn afresh(self) -> Self {
+        let Evaluator { terms, frame: Explorer { home, stepper, answers, poll, .. }, .. } = self.0;
+        let mut space = Self::new(terms, home, stepper, answers, poll.interrupt);
+        space.0.frame.graph = Arc::default();
+        space
+    }
+
     pub(crate) fn into_stepper(self) -> Stepper {
         self.0.frame.stepper
     }

@@ -37,6 +37,7 @@ pub struct Budget {
     end_of_turn: Cell<Work>,
     next_poll: Cell<Duration>,
     out_of_memory: Cell<bool>,
+    is_half_full: Cell<bool>,
 }
 
 impl Budget {
@@ -51,6 +52,7 @@ impl Budget {
             end_of_turn: Cell::new(Work::MAX),
             next_poll: Cell::new(MEMORY_POLL),
             out_of_memory: Cell::new(false),
+            is_half_full: Cell::new(false),
         }
     }
 
@@ -138,7 +140,9 @@ impl Budget {
         let elapsed = self.elapsed();
         if elapsed >= self.next_poll.get() && !self.out_of_memory.get() {
             self.next_poll.set(elapsed + MEMORY_POLL);
-            self.out_of_memory.set((self.limits.gauges.memory_used)() >> 20 >= self.limits.memory_mb);
+            let used_mb: usize = (self.limits.gauges.memory_used)() >> 20;
+            self.out_of_memory.set(used_mb >= self.limits.memory_mb);
+            self.is_half_full.set(2 * used_mb >= self.limits.memory_mb);
         }
         if [self.limits.stop, self.is_answered.as_deref()]
             .into_iter()
@@ -157,7 +161,7 @@ impl Budget {
 
     /// Tells whether work that is only one of several tries should give its memory back.
     pub(crate) fn is_half_full(&self) -> bool {
-        (2 * (self.limits.gauges.memory_used)() as u64) >> 20 >= self.limits.memory_mb as u64
+        self.is_half_full.get()
     }
 
     /// Returns the kernel's answer, with an interruption put down to the limit that caused it.

@@ -30,10 +30,12 @@ use crate::verdict::{Answered, Counterexample, Evidence, Unknown, Witness};
 const SMALL_WORDS: usize = 400_000;
 /// A small system gets this look at its states before any other method.
 const GLANCE: Work = 10_000;
-/// A system has few states if they take no more than this to list.
+/// Then its states are listed, once for all claims, if that takes no more than this.
 const LISTING: Work = 100_000;
-/// That much work reads no more guards than this, so a longer list is given up early.
-const LISTED_GUARDS: usize = 15_000_000;
+/// The symbolic methods do less well beside agents, so listing gets so many times their turn there.
+const LISTING_OF_AGENTS: Work = 4;
+/// A unit of work reads no more guards than this, so a list that is too long is given up early.
+const GUARDS_PER_UNIT: Work = 200;
 /// With up to so many moves, a fault that the symbolic methods find gets a longer look, for a shortest run.
 const FEW_MOVES: usize = 200;
 /// That look is shared out by moves, since the more there are, the less deep it gets.
@@ -166,86 +168,81 @@ impl<'a> Engine<'a> {
             return Ok(Outcome::Holds(derivation.join(goal)));
         }
         let (budget, system): (&Budget, &System) = (self.budget, self.system);
-        let is_due = || budget.spend(WORK_PER_POLL).is_err();
         if self.has_view(&derivation.terms, goal) {
-            self.list_states(&mut derivation.terms, &is_due)?;
-            let found: Option<Outcome> =
-                self.search_explicitly(derivation, goal, &is_due, &mut explanation)?;
-            return found.ok_or(Unknown::Rejected(Rejection::Interrupted));
+            self.list_states(&mut derivation.terms)?;
+            return self.search_all(derivation, goal, &mut explanation);
         }
         let moves: usize = system.moves().len();
         let is_small: bool = moves * (8 + system.bits().len().div_ceil(64)) <= SMALL_WORDS;
+        let mut turn: Work = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as Work;
+        let has_agents: bool = self.theory.has_agent_blocks();
+        let listing = |turn: Work| if has_agents { turn.saturating_mul(LISTING_OF_AGENTS) } else { LISTING };
         if is_small {
-            let glance = || self.search_explicitly(derivation, goal, &is_due, &mut explanation);
-            if let Some(outcome) = budget.turn(GLANCE, glance)?.flatten() {
-                return Ok(outcome);
+            if self.lists_within(GLANCE, &mut derivation.terms)? {
+                return self.search_all(derivation, goal, &mut explanation);
             }
-            if self.has_few_states(&mut derivation.terms)?
-                && let Some(outcome) = self.search_explicitly(derivation, goal, &is_due, &mut explanation)?
-            {
+            if let Some(outcome) = self.look(GLANCE, derivation, goal, &mut explanation)? {
                 return Ok(outcome);
             }
         }
         let mut parts = self.parts(derivation);
-        let mut turn: Work = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as Work;
-        if moves <= FEW_MOVES {
-            let found: Option<Outcome> = budget.turn(turn, || parts.decide(goal))?.flatten();
-            let look = || self.search_explicitly(parts.prover.derivation, goal, &is_due, &mut explanation);
-            let shortest: Option<Outcome> = match found {
-                Some(Outcome::Holds(_) | Outcome::Unreached(_)) => None,
-                _ => budget.turn(LONGEST_LOOK.min(LONG_LOOK / moves.max(1) as Work), look)?.flatten(),
-            };
-            if let Some(outcome) = shortest.or(found) {
+        loop {
+            if is_small && self.lists_within(listing(turn), &mut parts.prover.derivation.terms)? {
+                return self.search_all(parts.prover.derivation, goal, &mut explanation);
+            }
+            match budget.turn(turn, || parts.decide(goal))? {
+                Some(Some(Outcome::Fails(failure))) if moves <= FEW_MOVES => {
+                    let work: Work = LONGEST_LOOK.min(LONG_LOOK / moves.max(1) as Work);
+                    let shortest = self.look(work, parts.prover.derivation, goal, &mut explanation)?;
+                    return Ok(shortest.unwrap_or(Outcome::Fails(failure)));
+                }
+                Some(Some(outcome)) => return Ok(outcome),
+                Some(None) => return self.search_all(parts.prover.derivation, goal, &mut explanation),
+                None => {}
+            }
+            if is_small
+                && let Some(outcome) = self.look(turn, parts.prover.derivation, goal, &mut explanation)?
+            {
                 return Ok(outcome);
             }
-        }
-        let is_greedy = || is_due() || budget.is_half_full();
-        loop {
-            let found: Option<Outcome> = match budget.turn(turn, || parts.decide(goal))? {
-                Some(Some(outcome)) => Some(outcome),
-                Some(None) => {
-                    self.search_explicitly(parts.prover.derivation, goal, &is_due, &mut explanation)?
-                }
-                None if is_small => {
-                    let look = || {
-                        self.search_explicitly(parts.prover.derivation, goal, &is_greedy, &mut explanation)
-                    };
-                    budget.turn(turn, look)?.flatten()
-                }
-                None => None,
-            };
-            match found {
-                Some(outcome) => return Ok(outcome),
-                None => parts.prover.try_harder(),
-            }
+            parts.prover.try_harder();
             turn = turn.saturating_mul(3);
         }
     }
 
     /// Builds all the states. Claims that are checked side by side wait for each other here, and share them.
-    fn list_states(&mut self, terms: &mut Terms, interrupt: &dyn Interrupt) -> SearchResult<()> {
+    fn list_states(&mut self, terms: &mut Terms) -> SearchResult<()> {
         let _turn = self.theory.listing.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut space: StateSpace<'_> = self.state_space(terms, interrupt)?;
+        let mut space: StateSpace<'_> = self.state_space(terms, self.budget)?;
         self.oracle.with_answers(&mut space, |space| space.complete().map(drop))
     }
 
-    /// Tells whether all the states take little work to list. Agents have many moves, but few at a time.
-    fn has_few_states(&mut self, terms: &mut Terms) -> SearchResult<bool> {
+    /// Builds all the states if that takes no more than `allowance`. The answer is the same whichever claim asks
+    /// first.
+    fn lists_within(&mut self, allowance: Work, terms: &mut Terms) -> SearchResult<bool> {
         let mut known = self.theory.listing.lock().unwrap_or_else(PoisonError::into_inner);
-        if known.is_none() {
-            // The first claim does this for all, so the answer must not depend on its count of work.
+        if known.needed.is_none() && allowance > known.too_little {
             let (budget, work): (&Budget, Cell<Work>) = (self.budget, Cell::new(0));
-            let is_spent = || work.replace(work.get() + WORK_PER_POLL) > LISTING || budget.is_due();
-            let mut space: StateSpace<'_> = self.state_space(terms, &is_spent)?;
-            let most: usize = LISTED_GUARDS / self.system.moves().len().max(1);
+            let is_spent = || {
+                work.update(|work| work + WORK_PER_POLL);
+                work.get() > allowance || budget.is_due() || budget.is_half_full()
+            };
+            let mut space: StateSpace<'_> = self.state_space(terms, &is_spent)?.afresh();
+            let moves: Work = self.system.moves().len() as Work;
+            let least_work = |world: World| Work::from(world) * moves / GUARDS_PER_UNIT;
             let mut breadth = Breadth::default();
-            let listed: SearchResult<bool> = self.oracle.with_answers(&mut space, |space| {
-                let surplus: Option<World> = breadth.find(space, |_, world| Ok(world as usize > most))?;
-                Ok(surplus.is_none() && space.complete().is_ok())
+            let listed: SearchResult<Option<World>> = self.oracle.with_answers(&mut space, |space| {
+                let surplus: Option<World> =
+                    breadth.find(space, |_, world| Ok(least_work(world) > allowance))?;
+                surplus.is_none().then(|| space.complete()).transpose()
             });
-            *known = Some(listed != Err(Unknown::Rejected(Rejection::Interrupted)) && listed?);
+            match listed {
+                Ok(Some(size)) => known.needed = Some(work.get().max(least_work(size))),
+                Ok(None) | Err(Unknown::Rejected(Rejection::Interrupted)) => known.too_little = allowance,
+                Err(limit) => return Err(limit),
+            }
         }
-        Ok(*known == Some(true))
+        Ok(known.needed.is_some_and(|needed| needed <= allowance))
     }
 
     /// What an agent knows depends on all the reachable states, so no symbolic method can tell.
@@ -258,34 +255,35 @@ impl<'a> Engine<'a> {
                 .any(|program| self.system.is_view(program))
     }
 
-    /// Decides `goal` state by state. Returns `None` if `interrupt` ends the search, though the budget
-    /// does not.
-    fn search_explicitly(
+    /// Decides `goal` state by state, with the states that other claims have built.
+    fn search_all(
         &mut self,
         derivation: &mut Derivation,
         goal: Formula,
-        interrupt: &dyn Interrupt,
+        explanation: &mut Option<&mut Counterexample>,
+    ) -> SearchResult<Outcome> {
+        let budget: &Budget = self.budget;
+        let is_due = || budget.spend(WORK_PER_POLL).is_err();
+        let space: StateSpace<'_> = self.state_space(&mut derivation.terms, &is_due)?;
+        let failure: Option<Failure> = self.find_failure(space, goal, explanation)?;
+        Ok(explicit_outcome(derivation, goal, failure))
+    }
+
+    /// Decides `goal` state by state, unless that takes more than `work`.
+    fn look(
+        &mut self,
+        work: Work,
+        derivation: &mut Derivation,
+        goal: Formula,
         explanation: &mut Option<&mut Counterexample>,
     ) -> SearchResult<Option<Outcome>> {
-        let always: Formula = derivation.terms.always(goal);
-        let mut space: StateSpace<'_> = self.state_space(&mut derivation.terms, interrupt)?;
-        let failure: Option<Failure> = match self.find_failure(&mut space, goal) {
-            Err(Unknown::Rejected(Rejection::Interrupted)) => return Ok(None),
-            other => other?,
-        };
-        if let (Some(failure), Some(explanation)) = (&failure, explanation) {
-            self.oracle.explain_meanings(
-                &mut space,
-                self.statechart,
-                failure.continuation.culprit,
-                explanation,
-            )?;
+        let budget: &Budget = self.budget;
+        let is_due = || budget.spend(WORK_PER_POLL).is_err() || budget.is_half_full();
+        let space: StateSpace<'_> = self.state_space(&mut derivation.terms, &is_due)?.afresh();
+        match budget.turn(work, || self.find_failure(space, goal, explanation)) {
+            Err(Unknown::Rejected(Rejection::Interrupted)) => Ok(None),
+            found => Ok(found?.map(|failure| explicit_outcome(derivation, goal, failure))),
         }
-        drop(space);
-        Ok(Some(failure.map(Outcome::Fails).unwrap_or_else(|| {
-            let premise: Lemma = derivation.add(Step::Walk { formula: !always, path: [].into() });
-            Outcome::Holds(derivation.add(Step::Reach { formula: goal, premise }))
-        })))
     }
 
     pub(super) fn state_space<'s>(
@@ -300,19 +298,29 @@ impl<'a> Engine<'a> {
         self.budget.explained(self.theory.kernel.state_space(terms, answers, interrupt))
     }
 
-    fn find_failure(&mut self, space: &mut StateSpace<'_>, goal: Formula) -> SearchResult<Option<Failure>> {
+    fn find_failure(
+        &mut self,
+        mut space: StateSpace<'_>,
+        goal: Formula,
+        explanation: &mut Option<&mut Counterexample>,
+    ) -> SearchResult<Option<Failure>> {
         let (system, remarks) = (self.system, &self.theory.cast.remarks);
         let mut breadth = Breadth::default();
-        let found: Option<World> = self
-            .oracle
-            .with_answers(space, |space| breadth.find(space, |space, world| space.holds(!goal, world)))?;
-        self.oracle.with_answers(space, |space| {
+        let found: Option<World> = self.oracle.with_answers(&mut space, |space| {
+            breadth.find(space, |space, world| space.holds(!goal, world))
+        })?;
+        let failure: Option<Failure> = self.oracle.with_answers(&mut space, |space| {
             // The kernel, and the search for the next claim, can begin with these states.
             let Some(world) = found else { return space.complete().map(|_| None) };
             let continuation =
                 explain::continuation(space, system, remarks, FalseAt { formula: goal, world })?;
             Ok(Some(Failure { run: breadth.run(system, space)?, turns: Vec::new(), continuation }))
-        })
+        })?;
+        if let (Some(failure), Some(explanation)) = (&failure, explanation) {
+            let culprit = failure.continuation.culprit;
+            self.oracle.explain_meanings(&mut space, self.statechart, culprit, explanation)?;
+        }
+        Ok(failure)
     }
 
     /// Returns the kernel's verdict on `goal`, from a lemma that it holds, or from a fault's.
@@ -344,4 +352,13 @@ impl<'a> Engine<'a> {
             tests: Vec::new(),
         }
     }
+}
+
+/// With no failure among all the states, the kernel is to look at them too.
+fn explicit_outcome(derivation: &mut Derivation, goal: Formula, failure: Option<Failure>) -> Outcome {
+    failure.map(Outcome::Fails).unwrap_or_else(|| {
+        let always: Formula = derivation.terms.always(goal);
+        let premise: Lemma = derivation.add(Step::Walk { formula: !always, path: [].into() });
+        Outcome::Holds(derivation.add(Step::Reach { formula: goal, premise }))
+    })
 }

@@ -118,6 +118,8 @@ pub(super) struct CaseSplitter {
     pivot: Option<usize>,
     conflict: Option<Conflict>,
     conclusion: Option<Lemma>,
+    /// How many escapes have been sorted since the budget was last charged for them.
+    pub(super) sorted_escapes: usize,
 }
 
 impl CaseSplitter {
@@ -140,6 +142,7 @@ impl CaseSplitter {
             pivot: None,
             conflict: None,
             conclusion: None,
+            sorted_escapes: 0,
         };
         cases.assume(Formula::TRUE, Reason::Truth);
         cases.conflict = givens.iter().try_for_each(|&given| cases.need(given, Reason::Given)).err();
@@ -201,6 +204,7 @@ impl CaseSplitter {
             }
         }
         roots.sort_unstable();
+        self.sorted_escapes += escapes.len();
         escapes.sort_unstable();
         escapes.dedup();
         lemmas.sort_unstable();

@@ -34,6 +34,7 @@ use region::Effort;
 
 /// What sixteen cases or covers cost.
 const WORK_PER_CHECK: Work = 40;
+const ESCAPES_PER_UNIT: usize = 32;
 
 /// Possible moves that seem to show a fault. Only a walk along them can tell.
 #[derive(Clone, Debug, Default)]
@@ -174,6 +175,7 @@ impl<'a> SymbolicProver<'a> {
 
     fn next_case(&mut self, cases: &mut CaseSplitter) -> SearchResult<Result<Cube, Lemma>> {
         loop {
+            self.budget.charge((std::mem::take(&mut cases.sorted_escapes) / ESCAPES_PER_UNIT) as Work);
             self.tick()?;
             if let Some(next) = cases.next(self.derivation, &mut self.layout) {
                 return Ok(next);
