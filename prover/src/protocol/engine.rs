@@ -200,8 +200,10 @@ impl<'a> Engine<'a> {
                 Some(None) => return self.search_all(parts.prover.derivation, goal, &mut explanation),
                 None => {}
             }
+            // With many moves, a look gets so little deeper that it earns only a part of a turn.
+            let share: Work = if moves <= FEW_MOVES { turn } else { turn / 4 };
             if is_small
-                && let Some(outcome) = self.look(turn, parts.prover.derivation, goal, &mut explanation)?
+                && let Some(outcome) = self.look(share, parts.prover.derivation, goal, &mut explanation)?
             {
                 return Ok(outcome);
             }
