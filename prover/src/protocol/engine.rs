@@ -186,6 +186,13 @@ impl<'a> Engine<'a> {
             }
         }
         let mut parts = self.parts(derivation);
+        // A quick proof spares the long listing.
+        if is_small && has_agents && !self.lists_within(LISTING, &mut parts.prover.derivation.terms)? {
+            if let Some(Some(proof @ Outcome::Holds(_))) = budget.turn(turn / 3, || parts.decide(goal))? {
+                return Ok(proof);
+            }
+            parts.prover.try_harder();
+        }
         loop {
             if is_small && self.lists_within(listing(turn), &mut parts.prover.derivation.terms)? {
                 return self.search_all(parts.prover.derivation, goal, &mut explanation);
