@@ -38,8 +38,9 @@ const LISTING_OF_AGENTS: Work = 4;
 const GUARDS_PER_UNIT: Work = 200;
 /// With up to so many moves, a fault that the symbolic methods find gets a longer look, for a shortest run.
 const FEW_MOVES: usize = 200;
-/// That look is shared out by moves, since the more there are, the less deep it gets.
+/// That look gets this work divided by the number of moves, since the more there are, the less deep it gets.
 const LONG_LOOK: Work = 8_000_000;
+/// It never gets more than this.
 const LONGEST_LOOK: Work = 500_000;
 const FIRST_TURN: Work = 300_000;
 const FIRST_TURN_PER_MOVE: Work = 200;
@@ -278,7 +279,8 @@ impl<'a> Engine<'a> {
         Ok(explicit_outcome(derivation, goal, failure))
     }
 
-    /// Decides `goal` state by state, unless that takes more than `work`.
+    /// Decides `goal` state by state, unless that takes more than `work`. It starts from no state, so that how far
+    /// it gets does not depend on other claims.
     fn look(
         &mut self,
         work: Work,

@@ -123,5 +123,5 @@ pub(super) fn explore(space: &mut StateSpace<'_>, most: usize) -> Result<Option<
     Ok(Some(explored))
 }
 
-/// A state space does about this much between two questions whether to go on.
+/// The work that a state space does between two polls of its interrupt.
 pub(super) const WORK_PER_POLL: Work = 10;

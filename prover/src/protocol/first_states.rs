@@ -26,7 +26,7 @@ pub(super) struct FirstStates<'a> {
     fixing: FxHashMap<Formula, usize>,
     parts: Vec<Part>,
     part_of: FxHashMap<Formula, usize>,
-    /// It is as large as the table of terms, so it is made only once.
+    /// The evaluator's cache is as large as the table of terms, so all calls share one.
     truths: RefCell<Truths>,
 }
 

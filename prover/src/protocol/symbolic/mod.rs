@@ -34,6 +34,7 @@ use region::Effort;
 
 /// What sixteen cases or covers cost.
 const WORK_PER_CHECK: Work = 40;
+/// Sorting this many escapes of a blocking lemma is one unit of work.
 const ESCAPES_PER_UNIT: usize = 32;
 
 /// Possible moves that seem to show a fault. Only a walk along them can tell.
