@@ -23,6 +23,6 @@ pub use protocol::{
 };
 pub use rewrite::operands;
 pub use verdict::{
-    Account, Answered, Counterexample, Countermodel, Evidence, Line, Report, Run, RunError, RunStep,
+    Account, Answered, Counterexample, Countermodel, Evidence, Line, Party, Report, Run, RunError, RunStep,
     ScriptFailure, Tested, Unknown, Verdict, Witness,
 };

@@ -133,6 +133,9 @@ pub enum Keyword {
     States,
     Actions,
     Silent,
+    Fair,
+    StronglyFair,
+    Optional,
     Define,
     Axiom,
     Rule,
@@ -191,7 +194,7 @@ impl InnerWord {
 /// These start a part of an `agent` block, or else a declaration.
 pub(crate) const DATA_WORDS: [&str; 3] = ["var", "initially", "sees"];
 
-pub(crate) const KEYWORDS: [(&str, Keyword); 21] = [
+pub(crate) const KEYWORDS: [(&str, Keyword); 24] = [
     ("import", Keyword::Import),
     ("param", Keyword::Param),
     ("agents", Keyword::Agents),
@@ -199,6 +202,9 @@ pub(crate) const KEYWORDS: [(&str, Keyword); 21] = [
     ("states", Keyword::States),
     ("actions", Keyword::Actions),
     ("silent", Keyword::Silent),
+    ("fair", Keyword::Fair),
+    ("strongly-fair", Keyword::StronglyFair),
+    ("optional", Keyword::Optional),
     ("define", Keyword::Define),
     ("axiom", Keyword::Axiom),
     ("rule", Keyword::Rule),
@@ -221,6 +227,9 @@ impl Keyword {
         !matches!(
             self,
             Self::Silent
+                | Self::Fair
+                | Self::StronglyFair
+                | Self::Optional
                 | Self::Schema
                 | Self::Means
                 | Self::Local

@@ -159,6 +159,7 @@ pub enum DeclarationKind {
     Actions(Vec<Name>),
     Attitudes(Vec<Name>),
     Silent(Vec<ExprId>),
+    Fairness(Demand, Vec<ExprId>),
     Define {
         name: Name,
         parameters: Vec<Name>,
@@ -276,12 +277,22 @@ pub struct Tactic {
     pub verb: Verb,
     pub formula: Option<ExprId>,
     pub ranks: Vec<Rank<ExprId>>,
+    /// The constraints of fairness that `rank` may count on.
+    pub helpful: Vec<ExprId>,
     pub citations: Vec<Citation>,
     /// The tactic works on the hypothesis of this name.
     pub place: Option<Name>,
     /// The hypotheses that the tactic makes get these names.
     pub names: Vec<Name>,
     pub is_reversed: bool,
+}
+
+/// What a line about fairness asks of the runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    Fair,
+    StronglyFair,
+    Optional,
 }
 
 /// One of the ranks of the tactic `rank`: `(A, …)`, or `for i in G: (A, …)`.

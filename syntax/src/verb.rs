@@ -130,7 +130,7 @@ impl Verb {
             Self::Congruence => "congruence [H]",
             Self::Induct => "induct [J] [at H]",
             Self::Invariant => "invariant [[NAME:] J]",
-            Self::Rank => "rank (A, …) [then (A, …)]…",
+            Self::Rank => "rank (A, …) [then (A, …)]… [helpful C]",
             Self::Simp => "simp [FACT…] [at H]",
             Self::Rewrite => "rewrite [<-] FACT… [at H]",
             Self::Auto | Self::Counter | Self::Hint => self.name(),

@@ -58,7 +58,8 @@ fn an_agent_reads_and_writes_only_what_is_its_own() {
         ("when x do i.go", "has a range"),
         ("when true set x = 1, x = 2", "twice"),
         ("when <i.go>true do i.go", "only the present"),
-        ("theorem does(i)", "the coming step"),
+        ("when does(i) do i.go", "only the present"),
+        ("when stuck do i.go", "only the present"),
         ("theorem i.y", "has no variable `y`"),
     ] {
         assert_refused(&check(&format!("{base}{text}"), &[]), &["t.anml:2:", message]);

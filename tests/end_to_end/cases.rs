@@ -46,6 +46,11 @@ fn data() {
 }
 
 #[test]
+fn fairness() {
+    assert_all_as_stated("tests/cases/fairness", 147);
+}
+
+#[test]
 fn agents() {
     assert_all_as_stated("tests/cases/agents", 70);
 }

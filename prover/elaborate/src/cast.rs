@@ -6,6 +6,7 @@ use anml_kernel::{Formula, Program, Symbol, Write};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::fairness::Fairness;
 use crate::hazard::Hazard;
 use crate::statechart::Rule;
 use crate::variables::Assignment;
@@ -21,6 +22,8 @@ pub struct Cast {
     /// The commands as they are written.
     pub sources: Vec<Source>,
     pub(crate) sight: Sight,
+    /// There is none if nothing runs.
+    pub fairness: Option<Fairness>,
     /// `[view*]A` says that the view's agent knows `A`.
     pub views: FxHashMap<Program, Symbol>,
     /// The atoms that are true or false of the whole theory.

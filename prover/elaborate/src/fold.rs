@@ -49,18 +49,3 @@ pub(crate) fn settle(terms: &mut Terms, formula: Formula, values: &mut Values) -
 pub(crate) fn values_after(writes: impl IntoIterator<Item = Write>) -> Values {
     writes.into_iter().map(|write| (write.bit, write.value)).collect()
 }
-
-/// Lists the conjuncts of some formulas, however they are nested.
-pub(crate) fn conjuncts(terms: &Terms, formulas: &[Formula]) -> Vec<Formula> {
-    let mut pending: Vec<Formula> = formulas.iter().rev().copied().collect();
-    let mut seen: rustc_hash::FxHashSet<Formula> = Default::default();
-    let mut found: Vec<Formula> = Vec::new();
-    while let Some(part) = pending.pop() {
-        match terms.node(part) {
-            _ if !seen.insert(part) => {}
-            Node::And(operands) if !part.is_negated() => pending.extend(operands.iter().rev()),
-            _ => found.push(part),
-        }
-    }
-    found
-}

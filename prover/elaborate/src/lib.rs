@@ -10,6 +10,7 @@
 
 pub mod benchmark;
 pub mod cast;
+pub mod fairness;
 mod fault;
 mod fold;
 mod ground;
@@ -39,6 +40,6 @@ pub use names::builtin::built_in_names;
 pub use read::{read_comparison, read_formula, read_session, read_target, read_theory};
 pub use theory::{
     Act, ActPair, Caution, Claim, Comparison, Goal, Group, Implications, Inferred, Instance, Labels, Lemma,
-    Listing, SessionNames, Theory, is_selected,
+    Listing, SessionNames, Theory, Timing, is_selected,
 };
 pub use warning::Warning;

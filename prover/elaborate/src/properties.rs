@@ -86,7 +86,8 @@ impl Replacer<'_> {
         let unsigned: Formula = formula.unsigned();
         if !self.replaced.contains_key(&unsigned) {
             let old: Node = self.terms.node(unsigned).clone();
-            let is_compound: bool = matches!(old, Node::And(_) | Node::Box(..) | Node::Halts(_));
+            let is_compound: bool =
+                matches!(old, Node::And(_) | Node::Box(..) | Node::Halts(_) | Node::Temporal(_));
             let new: Node = if is_compound {
                 deep(|| old.clone().map(self, Self::formula, Self::program))
             } else {

@@ -46,6 +46,8 @@ pub struct Tactic {
     pub formula: Option<Operand>,
     /// The levels of each rank, over the basic states. In both lists the highest comes first.
     pub ranks: Vec<Vec<Formula>>,
+    /// The formulas of the constraints of fairness that `rank` may count on.
+    pub helpful: Vec<Formula>,
     pub citations: Vec<Citation>,
     /// The earlier theorems of the file that it may draw on unasked.
     pub at_hand: Vec<Citation>,

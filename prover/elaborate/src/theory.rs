@@ -259,6 +259,7 @@ pub struct Claim {
     pub cautions: Vec<Caution>,
     /// Where it has no value.
     pub hazards: Vec<Hazard>,
+    pub timing: Timing,
     /// This is `start`, if the claim may have been meant of the start alone.
     pub start: Option<Formula>,
     /// What reading it has found.
@@ -273,6 +274,17 @@ pub struct Claim {
     pub variant: usize,
     /// Likewise its system, unless that is the protocol alone.
     pub system: Option<usize>,
+}
+
+/// What the text of a claim says of time. No verdict depends on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Timing {
+    #[default]
+    Untimed,
+    /// It has `terminates`, which is about the fair runs.
+    Terminates,
+    /// It has a temporal operator.
+    Temporal,
 }
 
 /// A claim at some values of its parameters.
@@ -338,6 +350,7 @@ impl Claim {
             variant: 0,
             system: None,
             hazards: Vec::new(),
+            timing: Timing::default(),
             start: None,
         }
     }

@@ -8,10 +8,12 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::deep;
+use crate::graph::{Transition, World};
+use crate::product::Product;
 use crate::rejection::{Evaluated, Interrupt, Rejection};
-use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
-
-pub type World = u32;
+use crate::runs::Runs;
+use crate::temporal::NOT_A_RUN;
+use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Temporal, Terms};
 
 /// A frame gives the worlds in which a formula is evaluated.
 pub(crate) trait Frame {
@@ -30,6 +32,16 @@ pub(crate) trait Frame {
         world: World,
         into: &mut Vec<World>,
     ) -> Evaluated<()>;
+    /// Tells whether `program` leads anywhere, if that is cheaper than to say where.
+    fn can_run(&mut self, _: &Terms, _: Program, _: World) -> Evaluated<Option<bool>> {
+        Ok(None)
+    }
+    fn moves(&mut self, _: &Terms, _: World) -> Evaluated<Vec<Transition>> {
+        Err(Rejection::Malformed("only a system has runs"))
+    }
+    fn is_labelled(&self, _move_id: u32, _: Program) -> bool {
+        false
+    }
     fn believed_worlds(&self, agent: Symbol, world: World) -> Evaluated<Vec<World>>;
     /// Returns whether the sorted `set` is on the agent's list in `world`.
     fn intends(&self, agent: Symbol, world: World, set: &[World]) -> bool;
@@ -59,6 +71,31 @@ pub(crate) struct Evaluator<'a, F> {
     /// Results are kept by unsigned formula, in pages of 32 worlds.
     known: FxHashMap<(Formula, World), Page>,
     extensions: FxHashMap<Formula, Rc<[World]>>,
+    /// One for each `EveryRun`.
+    products: FxHashMap<Formula, Product>,
+}
+
+impl<F: Frame> Runs for Evaluator<'_, F> {
+    fn terms(&mut self) -> &mut Terms {
+        self.terms
+    }
+
+    fn holds(&mut self, formula: Formula, world: World) -> Evaluated<bool> {
+        Evaluator::holds(self, formula, world)
+    }
+
+    fn transitions(&mut self, world: World) -> Evaluated<Vec<Transition>> {
+        self.frame.moves(self.terms, world)
+    }
+
+    fn is_labelled(&self, move_id: u32, primitive: Program) -> bool {
+        self.frame.is_labelled(move_id, primitive)
+    }
+
+    /// Search counts its work by the polls, and a step of a product costs as much as several of an evaluation.
+    fn poll(&mut self) -> Evaluated<()> {
+        (0..4).try_for_each(|_| self.tick())
+    }
 }
 
 impl<'a, F: Frame> Evaluator<'a, F> {
@@ -70,6 +107,7 @@ impl<'a, F: Frame> Evaluator<'a, F> {
             ticks: 0,
             known: FxHashMap::default(),
             extensions: FxHashMap::default(),
+            products: FxHashMap::default(),
         }
     }
 
@@ -122,6 +160,11 @@ impl<'a, F: Frame> Evaluator<'a, F> {
                 ProgramNode::Star(repeated) => self.search_star(formula, repeated, body, world),
                 // Unfolding brings an inner star to the top, where its search is shared.
                 _ if self.terms.has_star(program) => self.conjuncts_hold(formula, world),
+                _ if body == Formula::FALSE
+                    && let Some(can_run) = self.frame.can_run(self.terms, program, world)? =>
+                {
+                    Ok(!can_run)
+                }
                 _ => {
                     let successors = self.successors(program, world)?;
                     self.holds_in_all(body, &successors)
@@ -139,6 +182,14 @@ impl<'a, F: Frame> Evaluator<'a, F> {
                 self.frame.follows(self.terms, conclusion, from_meanings, world)
             }
             Node::Halts(program) => self.search_loop(formula, program, world),
+            Node::Temporal(Temporal::EveryRun { .. }) => {
+                let mut product: Product =
+                    self.products.remove(&formula).map_or_else(|| Product::new(self.terms, formula), Ok)?;
+                let denied: Evaluated<Option<u32>> = product.denied_from(self, world);
+                self.products.insert(formula, product);
+                Ok(denied?.is_none())
+            }
+            Node::Temporal(_) => Err(NOT_A_RUN),
             Node::Included(part, whole) => {
                 let allowed = self.successors(whole, world)?;
                 Ok(self.successors(part, world)?.iter().all(|next| allowed.binary_search(next).is_ok()))

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::evaluate::World;
+pub type World = u32;
 
 /// A move, by its position in the system, and a world that it leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

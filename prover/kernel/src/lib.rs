@@ -13,11 +13,13 @@ mod interner;
 mod marks;
 mod model;
 mod move_rules;
+mod product;
 mod ranges;
 mod regress;
 mod rejection;
 mod resolve;
 mod rules;
+mod runs;
 mod schema;
 mod starts;
 mod state_space;
@@ -26,21 +28,25 @@ mod stepper;
 mod structure;
 mod symbolic;
 mod system;
+mod tail;
+mod temporal;
 mod terms;
 mod theory;
 mod truths;
 mod universal;
 mod unlisted;
+mod unroll;
 mod verdict;
 mod walk;
 
 pub use answers::Answers;
-pub use evaluate::World;
-pub use graph::Transition;
+pub use graph::{Transition, World};
 pub use model::{Model, ModelEvaluator, ModelWorld};
+pub use product::{Edge, Product};
 pub use ranges::tuples;
 pub use regress::Regression;
 pub use rejection::{Interrupt, Question, Rejection};
+pub use runs::{Point, Runs};
 pub use schema::{Instantiator, Parameter, Schema};
 pub use state_space::StateSpace;
 pub use step::{Clause, Lemma, Step};
@@ -48,14 +54,17 @@ pub use stepper::{Stepper, Taken};
 pub use structure::Term;
 pub use symbolic::{Interpretation, Successors, Symbolic, is_exactly};
 pub use system::{Branch, Definition, Meaning, Move, System, Write, Writer};
+pub use tail::{Cut, Knowledge, Tail, implied};
+pub use temporal::{Denial, Obligations, Pair};
 pub use terms::{
-    Action, Argument, ClauseKey, ClauseRow, Clauses, Condition, Formula, Mark, Node, Opaque, Program,
-    ProgramNode, Symbol, Terms,
+    Action, Argument, ClauseKey, ClauseRow, Clauses, Condition, Formula, Horizon, Mark, Node, Opaque,
+    Program, ProgramNode, Symbol, Temporal, Terms,
 };
 pub use theory::Theory;
 pub use truths::Truths;
 pub use universal::{Choice, Obligation};
 pub use unlisted::Unlisted;
+pub use unroll::ByAction;
 pub use verdict::{Law, Proved, Refuted};
 
 /// Runs `work` with room on the stack. Every recursion on the depth of a term goes through this.

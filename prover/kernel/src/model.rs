@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use crate::evaluate::{Evaluator, Frame, World};
+use crate::evaluate::{Evaluator, Frame};
+use crate::graph::World;
 use crate::rejection::{Evaluated, Interrupt, Rejection};
 use crate::structure::Term;
 use crate::terms::{Formula, Program, Symbol, Terms};

@@ -11,6 +11,7 @@ use crate::state_space::{Home, StateSpace};
 use crate::step::Clause;
 use crate::stepper::Stepper;
 use crate::system::System;
+use crate::tail::{Cut, Tail};
 use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
 use crate::walk::walk;
 
@@ -24,11 +25,11 @@ pub(crate) struct MoveRules<'a> {
     interrupt: &'a dyn Interrupt,
 }
 
-/// A rule gives `⊢ conclusion` if its premise says `from ⊢ to`.
+/// A rule gives its conclusion if its premise says `from ⊢ to`.
 pub(crate) struct Inference {
     pub(crate) from: Formula,
     pub(crate) to: Formula,
-    pub(crate) conclusion: Formula,
+    pub(crate) conclusion: Clause,
 }
 
 impl Terms {
@@ -73,7 +74,7 @@ impl<'a> MoveRules<'a> {
     }
 
     pub(crate) fn reach(&self, terms: &mut Terms, formula: Formula) -> Inference {
-        Inference { from: self.system.initial(), to: terms.always(formula), conclusion: formula }
+        Inference { from: self.system.initial(), to: terms.always(formula), conclusion: [formula].into() }
     }
 
     pub(crate) fn ranking(
@@ -86,7 +87,11 @@ impl<'a> MoveRules<'a> {
         let ranks = Vec::from_iter(ranks.iter().copied().map(Some));
         let descent = self.regression.descent(terms, within, conditions, &ranks)?;
         let program = terms.step_within(within);
-        Ok(Inference { from: Formula::TRUE, to: descent, conclusion: terms.formula(Node::Halts(program)) })
+        Ok(Inference {
+            from: Formula::TRUE,
+            to: descent,
+            conclusion: [terms.formula(Node::Halts(program))].into(),
+        })
     }
 
     pub(crate) fn settling(
@@ -97,7 +102,7 @@ impl<'a> MoveRules<'a> {
     ) -> Evaluated<Inference> {
         let descent = self.regression.descent(terms, Formula::TRUE, conditions, ranks)?;
         let rest = self.regression.rest(terms, ranks);
-        Ok(Inference { from: Formula::TRUE, to: descent, conclusion: !terms.always(!rest) })
+        Ok(Inference { from: Formula::TRUE, to: descent, conclusion: [!terms.always(!rest)].into() })
     }
 
     pub(crate) fn falling(
@@ -108,7 +113,11 @@ impl<'a> MoveRules<'a> {
     ) -> Evaluated<Inference> {
         let always_falls = self.regression.every_move_lowers(terms, conditions)?;
         let program = terms.step_within(within);
-        Ok(Inference { from: within, to: always_falls, conclusion: terms.formula(Node::Halts(program)) })
+        Ok(Inference {
+            from: within,
+            to: always_falls,
+            conclusion: [terms.formula(Node::Halts(program))].into(),
+        })
     }
 
     pub(crate) fn lowest(
@@ -120,6 +129,28 @@ impl<'a> MoveRules<'a> {
         let can_fall = self.regression.some_move_lowers(terms, within, conditions)?;
         let is_lowest = terms.all([within, !can_fall]);
         Ok([!within, !terms.always(!is_lowest)].into())
+    }
+
+    pub(crate) fn unroll(&mut self, terms: &mut Terms, formula: Formula) -> Evaluated<Clause> {
+        Ok([!self.regression.unroll(terms, formula)?, formula].into())
+    }
+
+    pub(crate) fn tail(&mut self, terms: &mut Terms, formula: Formula, cuts: &[Cut]) -> Evaluated<Inference> {
+        let mut tail = Tail::new(&mut self.regression, terms, formula)?;
+        let mut duties: Vec<Formula> = Vec::new();
+        for &cut in cuts {
+            if self.interrupt.is_due() {
+                return Err(Rejection::Interrupted);
+            }
+            duties.extend(tail.duties(&mut self.regression, terms, cut)?);
+            tail.learn(&mut self.regression, terms, cut)?;
+        }
+        if !tail.is_absurd {
+            return Err(Rejection::Malformed("the argument leaves a loop"));
+        }
+        let conclusion: Clause =
+            tail.assumptions.into_iter().map(|assumed| !assumed).chain([formula]).collect();
+        Ok(Inference { from: Formula::TRUE, to: !terms.any(duties), conclusion })
     }
 
     pub(crate) fn walk(&mut self, terms: &mut Terms, formula: Formula, path: &[u32]) -> Evaluated<Clause> {

@@ -21,8 +21,8 @@ const WIDE: usize = 64;
 
 /// A regression builds these formulas for one system. Search uses it too, so its answers are no verdicts.
 pub struct Regression<'a> {
-    system: &'a System,
-    interrupt: &'a dyn Interrupt,
+    pub(crate) system: &'a System,
+    pub(crate) interrupt: &'a dyn Interrupt,
     ticks: u32,
     flat: Memo,
     operands: FxHashMap<Formula, FxHashSet<Formula>>,

@@ -85,6 +85,10 @@ impl<'a> Checker<'a> {
             Step::Lowest { within, ref conditions } => {
                 self.in_system(|rules, terms| rules.lowest(terms, within, conditions))
             }
+            Step::Unroll(formula) => self.in_system(|rules, terms| rules.unroll(terms, formula)),
+            Step::Tail { formula, ref cuts, premise } => {
+                self.in_system_from(premise, |rules, terms| rules.tail(terms, formula, cuts))
+            }
             Step::WalkFrom { ref holding, formula, ref path } => {
                 self.in_system(|rules, terms| rules.walk_from(terms, holding, formula, path))
             }
@@ -132,7 +136,7 @@ impl<'a> Checker<'a> {
     ) -> Checked<Clause> {
         let Inference { from, to, conclusion } = self.in_system(rule)?;
         self.require(premise, from, to)?;
-        Ok([conclusion].into())
+        Ok(conclusion)
     }
 
     fn axiom(&mut self, position: usize) -> Checked<Clause> {

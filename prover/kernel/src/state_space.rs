@@ -6,13 +6,15 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use crate::answers::Answers;
-use crate::evaluate::{Evaluator, Frame, World};
-use crate::graph::{Graph, Transition};
+use crate::evaluate::{Evaluator, Frame};
+use crate::graph::{Graph, Transition, World};
 use crate::rejection::{Evaluated, Interrupt, Question, Rejection};
+use crate::runs::{Lasso, Point, Runs, Values};
 use crate::starts::Starts;
 use crate::stepper::{Stepper, Taken};
 use crate::system::{NOT_A_STATE, System};
-use crate::terms::{Formula, Program, ProgramNode, Symbol, Terms};
+use crate::temporal::NOT_A_RUN;
+use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Temporal, Terms};
 
 /// A step is a look at one operand or one guard.
 const STEPS_PER_POLL: usize = 2048;
@@ -182,6 +184,34 @@ impl Frame for Explorer<'_> {
         Ok(())
     }
 
+    fn can_run(&mut self, terms: &Terms, program: Program, world: World) -> Evaluated<Option<bool>> {
+        let options: &[Program] = match terms.program_node(program) {
+            ProgramNode::Choice(options) => options,
+            _ => std::slice::from_ref(&program),
+        };
+        if self.graph.transitions(world).is_some() || !self.follows_directly(terms, options) {
+            return Ok(None);
+        }
+        let (system, stepper) = (self.system, self.enter(world));
+        let mut moves = options.iter().flat_map(|&option| system.labelled(option));
+        let mut tried: usize = 0;
+        let can_run: bool = moves.any(|&move_id| {
+            tried += 1;
+            stepper.is_true(terms, system.moves()[move_id as usize].guard)
+        });
+        self.poll
+            .after(tried + self.stepper.state().len() + self.stepper.take_steps())
+            .map(|()| Some(can_run))
+    }
+
+    fn moves(&mut self, terms: &Terms, world: World) -> Evaluated<Vec<Transition>> {
+        self.transitions(terms, world).map(<[Transition]>::to_vec)
+    }
+
+    fn is_labelled(&self, move_id: u32, primitive: Program) -> bool {
+        self.system.labelled(primitive).binary_search(&move_id).is_ok()
+    }
+
     fn believed_worlds(&self, _: Symbol, _: World) -> Evaluated<Vec<World>> {
         Err(NOT_A_STATE)
     }
@@ -298,6 +328,39 @@ impl<'a> StateSpace<'a> {
     /// Builds all the states, and returns their number. Every later state space of the theory begins with them.
     pub fn complete(&mut self) -> Result<World, Rejection> {
         self.0.frame.complete(self.0.terms).map(|()| self.0.frame.graph.states.size())
+    }
+
+    /// Returns the runs through these states.
+    pub fn runs(&mut self) -> &mut impl Runs {
+        &mut self.0
+    }
+
+    /// Tells whether a run makes an `EveryRun` false. It makes these moves from `world`. Then it repeats those from
+    /// `loop_start` on for ever, or ends if there are none.
+    pub fn is_denied_by(
+        &mut self,
+        every_run: Formula,
+        mut world: World,
+        moves: &[Taken],
+        loop_start: usize,
+    ) -> Result<bool, Rejection> {
+        let mut points: Vec<Point> = Vec::new();
+        for taken in moves {
+            points.push(Point { world, move_id: Some(taken.move_id) });
+            world = self.after(world, taken)?;
+        }
+        points.extend((loop_start == moves.len()).then_some(Point { world, move_id: None }));
+        if points.get(loop_start).is_none_or(|first| first.world != world) {
+            return Err(Rejection::Malformed("the loop does not lead back to where it starts"));
+        }
+        let (&Node::Temporal(Temporal::EveryRun { fair, body }), false) =
+            (self.0.terms.node(every_run), every_run.is_negated())
+        else {
+            return Err(NOT_A_RUN);
+        };
+        let (lasso, mut known) = (Lasso { points, loop_start }, Values::default());
+        Ok(lasso.values(&mut self.0, fair, &mut known)?[0]
+            && !lasso.values(&mut self.0, body, &mut known)?[0])
     }
 
     pub fn holds(&mut self, formula: Formula, world: World) -> Result<bool, Rejection> {

@@ -5,6 +5,7 @@
 //! Comments write the clause `¬A ∨ ¬B ∨ C` as the sequent `A, B ⊢ C`.
 
 use crate::structure::Term;
+use crate::tail::Cut;
 use crate::terms::{Formula, Program, Symbol};
 
 pub type Clause = Box<[Formula]>;
@@ -56,6 +57,11 @@ pub enum Step {
     /// In a system, `W ⊢ <step*>(W ∧ R)`, where `R` says that no possible move both leads to `W` and lowers
     /// the number whose bits are the conditions.
     Lowest { within: Formula, conditions: Box<[Formula]> },
+    /// In a system, `A' ⊢ A`, where `A` is an `EveryRun` and `A'` is what `unroll` makes of it.
+    Unroll(Formula),
+    /// In a system, from the denial of the duties of an argument about the tail of a run, `Γ ⊢ A`, where `A` is an
+    /// `EveryRun` and `Γ` has what the argument assumes.
+    Tail { formula: Formula, cuts: Box<[Cut]>, premise: Lemma },
     /// In a system, `initial ⊢ ¬A`, by a walk that evaluates `A` or leads to its failure.
     Walk { formula: Formula, path: Box<[u32]> },
     /// Likewise `S ⊢ ¬A`, for one first state `S`. Of the open bits, just those that are `holding` are set there.
@@ -72,6 +78,7 @@ impl Step {
             | Self::UseInclusion { .. }
             | Self::Flatten(_)
             | Self::Keep(_)
+            | Self::Unroll(_)
             | Self::Lowest { .. }
             | Self::Walk { .. }
             | Self::WalkFrom { .. } => &mut [],
@@ -84,6 +91,7 @@ impl Step {
             | Self::Ranking { premise, .. }
             | Self::Settling { premise, .. }
             | Self::Falling { premise, .. }
+            | Self::Tail { premise, .. }
             | Self::ProveInclusion { premise, .. } => std::slice::from_mut(premise),
         }
     }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::deep;
-use crate::terms::{Argument, Formula, Node, Opaque, Program, ProgramNode, Terms};
+use crate::terms::{Argument, Formula, Node, Opaque, Program, ProgramNode, Temporal, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
@@ -39,6 +39,14 @@ impl Node {
             Self::Believes(agent, body) => Self::Believes(agent, formula(state, body)),
             Self::Intends(agent, body) => Self::Intends(agent, formula(state, body)),
             Self::Halts(run) => Self::Halts(program(state, run)),
+            Self::Temporal(operator) => Self::Temporal(match operator {
+                Temporal::Does(_) => operator,
+                Temporal::Next(next) => Temporal::Next(formula(state, next)),
+                Temporal::Until(kept, goal) => Temporal::Until(formula(state, kept), formula(state, goal)),
+                Temporal::EveryRun { fair, body } => {
+                    Temporal::EveryRun { fair: formula(state, fair), body: formula(state, body) }
+                }
+            }),
             Self::Included(part, whole) => Self::Included(program(state, part), program(state, whole)),
             Self::True
             | Self::Atom(_)
@@ -108,6 +116,21 @@ impl Terms {
             (ProgramNode::Star(repeated), false) => Some(vec![body, self.boxed(repeated, formula)]),
             _ => None,
         }
+    }
+
+    /// Lists the operands of some conjunctions, however they are nested.
+    pub fn leaf_conjuncts(&self, formulas: &[Formula]) -> Vec<Formula> {
+        let mut pending: Vec<Formula> = formulas.iter().rev().copied().collect();
+        let mut seen: FxHashSet<Formula> = FxHashSet::default();
+        let mut found: Vec<Formula> = Vec::new();
+        while let Some(part) = pending.pop() {
+            match self.node(part) {
+                _ if !seen.insert(part) => {}
+                Node::And(operands) if !part.is_negated() => pending.extend(operands.iter().rev()),
+                _ => found.push(part),
+            }
+        }
+        found
     }
 
     /// Lists every distinct subterm of `roots`, formulas without their signs. It looks inside `done`
@@ -193,6 +216,11 @@ impl Terms {
                 Node::Believes(_, body) | Node::Intends(_, body) | Node::Follows { conclusion: body, .. } => {
                     into.push(Term::Formula(body))
                 }
+                Node::Temporal(Temporal::Does(program)) => into.push(Term::Program(program)),
+                Node::Temporal(Temporal::Next(next)) => into.push(Term::Formula(next)),
+                Node::Temporal(
+                    Temporal::Until(one, other) | Temporal::EveryRun { fair: one, body: other },
+                ) => into.extend([one, other].map(Term::Formula)),
                 Node::Included(part, whole) => into.extend([part, whole].map(Term::Program)),
             },
             Term::Program(program) => match *self.program_node(program) {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::deep;
-use crate::evaluate::World;
+use crate::graph::World;
 use crate::rejection::{Interrupt, Rejection};
 use crate::terms::{Formula, Node, Program, ProgramNode, Symbol, Terms};
 
@@ -89,6 +89,7 @@ impl<'a, I: Interpretation> Symbolic<'a, I> {
                 self.truths(terms, meaning)
             }
             Node::Follows { .. } => Err(Rejection::Malformed("only a protocol's states have meanings")),
+            Node::Temporal(_) => Err(Rejection::Malformed("only a system has runs")),
             Node::Box(program, body) => {
                 let body = self.truths(terms, body)?;
                 self.boxed(terms, program, &body)

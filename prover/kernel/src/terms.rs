@@ -47,6 +47,30 @@ pub enum Node {
         conclusion: Formula,
         from_meanings: bool,
     },
+    Temporal(Temporal),
+}
+
+/// The operators of linear time, in a system. All but the last are about one run; see `temporal`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Temporal {
+    /// The coming step is a move with this action, or for `step` any move.
+    Does(Program),
+    Next(Formula),
+    /// The second comes to hold, and the first holds until then.
+    Until(Formula, Formula),
+    /// `body` holds of every run from this state of which `fair` does.
+    EveryRun {
+        fair: Formula,
+        body: Formula,
+    },
+}
+
+/// How much of a run the value of a formula depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Horizon {
+    State,
+    Step,
+    Run,
 }
 
 /// An opaque formula stands for one that is not known. It is an atom, except that it is no fact.
@@ -190,6 +214,7 @@ impl Clone for TableId {
 struct FormulaInfo {
     is_modal: bool,
     is_fact: bool,
+    horizon: Horizon,
     has_mark: bool,
 }
 
@@ -259,10 +284,22 @@ impl Terms {
             Node::And(ref operands) => operands.iter().any(|&operand| self.formula_has_mark(operand)),
             Node::Box(program, body) => self.program_has_mark(program) || self.formula_has_mark(body),
             Node::Believes(_, body) | Node::Intends(_, body) => self.formula_has_mark(body),
-            Node::Halts(program) => self.program_has_mark(program),
+            Node::Halts(program) | Node::Temporal(Temporal::Does(program)) => self.program_has_mark(program),
+            Node::Temporal(Temporal::Next(next)) => self.formula_has_mark(next),
+            Node::Temporal(Temporal::Until(one, other) | Temporal::EveryRun { fair: one, body: other }) => {
+                self.formula_has_mark(one) || self.formula_has_mark(other)
+            }
             Node::Included(part, whole) => self.program_has_mark(part) || self.program_has_mark(whole),
         };
-        Formula(self.formulas.intern(node, FormulaInfo { is_modal, is_fact, has_mark }) << 1)
+        let horizon: Horizon = match &node {
+            Node::And(operands) | Node::Marked(_, operands) if is_modal => {
+                operands.iter().map(|&operand| self.horizon(operand)).max().unwrap_or(Horizon::State)
+            }
+            Node::Temporal(Temporal::Does(_)) => Horizon::Step,
+            Node::Temporal(Temporal::Next(_) | Temporal::Until(..)) => Horizon::Run,
+            _ => Horizon::State,
+        };
+        Formula(self.formulas.intern(node, FormulaInfo { is_modal, is_fact, horizon, has_mark }) << 1)
     }
 
     /// Returns the node of `formula`, whatever its sign.
@@ -278,6 +315,11 @@ impl Terms {
     /// Returns whether `formula` is sure to have no modal operator.
     pub fn is_fact(&self, formula: Formula) -> bool {
         self.formulas.get(formula.0 >> 1).1.is_fact
+    }
+
+    #[inline]
+    pub fn horizon(&self, formula: Formula) -> Horizon {
+        self.formulas.get(formula.0 >> 1).1.horizon
     }
 
     pub(crate) fn formula_has_mark(&self, formula: Formula) -> bool {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use crate::answers::Answers;
-use crate::evaluate::World;
 use crate::graph::Graph;
+use crate::graph::World;
 use crate::model::{Model, ModelEvaluator};
 use crate::move_rules::{MoveRules, first_state};
 use crate::stepper::Stepper;

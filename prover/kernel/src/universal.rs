@@ -9,7 +9,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::evaluate::World;
+use crate::graph::World;
 use crate::model::{Model, ModelWorld};
 use crate::ranges::{Listing, tuples};
 use crate::rejection::{Interrupt, Rejection};

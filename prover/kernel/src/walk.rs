@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::evaluate::World;
+use crate::graph::World;
 use crate::rejection::{Evaluated, Rejection};
 use crate::state_space::StateSpace;
 use crate::stepper::Taken;
@@ -13,7 +13,8 @@ const LOST: Rejection = Rejection::Malformed("the walk takes a turn that its for
 
 /// Each turn of `path` names a smaller reason: a move for a box, with a further turn for each of its choices;
 /// a conjunct; or the one disjunct that is not to be evaluated. The last reason is evaluated, unless it is a
-/// `halts` that the walk has met in that world before.
+/// `halts` that the walk has met in that world before. For an `EveryRun`, the rest of the path is a run that denies
+/// it: the number of moves before its loop, and then all the moves.
 pub(crate) fn walk(
     space: &mut StateSpace<'_>,
     mut world: World,
@@ -28,7 +29,15 @@ pub(crate) fn walk(
         if matches!(terms.node(formula), Node::Halts(_)) && !formula.is_negated() {
             unhalted.insert((formula, world));
         }
-        if let Some(conjuncts) = terms.conjuncts(formula) {
+        if matches!(terms.node(formula), Node::Temporal(_)) {
+            let mut moves: Vec<Taken> = Vec::new();
+            while let Some(move_id) = turns.next() {
+                let choices: usize = system.moves().get(move_id as usize).ok_or(LOST)?.choices.len();
+                moves.push(Taken { move_id, picks: turns.by_ref().take(choices).collect() });
+            }
+            let is_denied: bool = space.is_denied_by(formula, world, &moves, turn as usize)?;
+            return if is_denied { Ok(()) } else { Err(Rejection::ClaimHolds) };
+        } else if let Some(conjuncts) = terms.conjuncts(formula) {
             formula = *conjuncts.get(turn as usize).ok_or(LOST)?;
         } else if let Node::Box(action, body) = *terms.node(formula)
             && !formula.is_negated()

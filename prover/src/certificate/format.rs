@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 pub(super) const FORMAT: &str = "anml-certificate";
-pub(super) const VERSION: u64 = 3;
+pub(super) const VERSION: u64 = 4;
 
 /// A term is cited by its position in the table, from 1. A negative number cites its negation.
 pub(super) type Ref = i32;
@@ -66,6 +66,10 @@ pub(super) enum Entry {
     Halts(Ref),
     Included(Ref, Ref),
     Follows(Ref, bool),
+    Does(Ref),
+    Next(Ref),
+    Until(Ref, Ref),
+    EveryRun(Ref, Ref),
     Implies(Ref, Ref),
     Iff(Ref, Ref),
     OneOf(Vec<Ref>),
@@ -116,8 +120,22 @@ pub(super) enum Step {
     Settling(Vec<Ref>, Vec<(Move, u32)>, Premise),
     Falling(Ref, Vec<Ref>, Premise),
     Lowest(Ref, Vec<Ref>),
+    Unroll(Ref),
+    Tail(Ref, Vec<Cut>, Premise),
     Walk(Ref, Vec<Turn>),
     WalkFrom(Vec<Ref>, Ref, Vec<Turn>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Cut {
+    Assume(Ref),
+    Halts,
+    Never(Move),
+    Steady(Ref),
+    Starved(Ref),
+    Suppose(Ref),
+    Absurd,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

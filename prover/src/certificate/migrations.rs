@@ -9,7 +9,7 @@
 //!
 //! A few claims ask something else than they did. No translation supplies that, so they are decided afresh.
 
-use anml_elaborate::{Claim, Goal};
+use anml_elaborate::{Claim, Goal, Timing};
 use anml_kernel::{
     Action, Argument, Formula, Node, Parameter, Program, ProgramNode, Schema, Term, Terms, Theory, deep,
 };
@@ -29,8 +29,12 @@ pub(super) fn is_read_anew(
     claim: &Claim,
     certificate: &Certificate,
 ) -> bool {
-    if certificate.version > 2 || certificate.statement != claim.statement {
+    if certificate.version > 3 || certificate.statement != claim.statement {
         return false;
+    }
+    // Each temporal operator ranged over all runs afresh.
+    if claim.timing == Timing::Temporal || certificate.version == 3 {
+        return claim.timing == Timing::Temporal;
     }
     // Without blocks, `done` was a free atom.
     if claim.system.is_some() || certificate.version > 1 {

@@ -16,8 +16,8 @@ use anml_kernel::{Formula, Law, Rejection, Terms};
 
 use crate::budget::{Budget, Limits};
 use crate::check::check_with_cache;
-use crate::protocol::{SearchCache, require_safety};
-use crate::verdict::{Report, Unknown, Verdict, proved_verdict, verdict_on};
+use crate::protocol::{SearchCache, require_safety, stated_fairness};
+use crate::verdict::{Report, Unknown, Verdict, verdict_on};
 use changes::changed_acts;
 use format::{Certificate, FORMAT, Header, VERSION};
 use migrations::{has_no_proof, is_read_anew};
@@ -60,7 +60,7 @@ pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache:
         },
         Err(unknown) => Verdict::Unknown(unknown),
     };
-    Report { verdict, warnings: claim.warnings.clone(), time: budget.elapsed(), evidence: None }
+    Report::bare(verdict, claim.warnings.clone(), budget.elapsed())
 }
 
 /// Adds what has changed since, where the certificate tells.
@@ -97,7 +97,10 @@ fn judge_certificate(
         Goal::Valid(goal) => Goal::Valid(goal),
     };
     let verdict: Verdict = match judge_evidence(theory.of(claim), terms, &goal, certificate, budget)? {
-        Ok(proved) => proved_verdict(theory.of(claim), proved),
+        Ok(proved) => {
+            let laws: Vec<String> = theory.of(claim).labels.names_cited(&proved);
+            Verdict::Proved(proved, [laws, stated_fairness(theory, claim.goal.formula())].concat())
+        }
         Err(refuted) => Verdict::Refuted(refuted, Box::default()),
     };
     let verdict: Verdict = verdict_on(claim, verdict)?;

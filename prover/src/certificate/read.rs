@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anml_elaborate::print::{print_formula, print_program};
 use anml_elaborate::{Labels, Theory};
 use anml_kernel::{
-    Action, Argument, Condition, Formula, Lemma, Mark, Model, ModelWorld, Node, Opaque, Program, ProgramNode,
-    Question, Step, Symbol, Term, Terms,
+    Action, Argument, Condition, Cut, Formula, Lemma, Mark, Model, ModelWorld, Node, Opaque, Program,
+    ProgramNode, Question, Step, Symbol, Temporal, Term, Terms,
 };
 use rustc_hash::FxHashMap;
 
@@ -149,6 +149,15 @@ impl Reader<'_> {
             }
             Entry::Follows(conclusion, from_meanings) => {
                 self.add_formula(Node::Follows { conclusion: self.formula(conclusion)?, from_meanings })
+            }
+            Entry::Does(program) => self.add_formula(Node::Temporal(Temporal::Does(self.program(program)?))),
+            Entry::Next(next) => self.add_formula(Node::Temporal(Temporal::Next(self.formula(next)?))),
+            Entry::Until(kept, goal) => {
+                self.add_formula(Node::Temporal(Temporal::Until(self.formula(kept)?, self.formula(goal)?)))
+            }
+            Entry::EveryRun(fair, body) => {
+                let (fair, body): (Formula, Formula) = (self.formula(fair)?, self.formula(body)?);
+                self.add_formula(Node::Temporal(Temporal::EveryRun { fair, body }))
             }
             Entry::Implies(left, right) => self.add_marked(Mark::Implies, &[left, right]),
             Entry::Iff(left, right) => self.add_marked(Mark::Iff, &[left, right]),
@@ -323,6 +332,12 @@ impl Reader<'_> {
                 within: self.formula(within)?,
                 conditions: self.all(conditions, Self::formula)?,
             },
+            Written::Unroll(formula) => Step::Unroll(self.formula(formula)?),
+            Written::Tail(formula, ref cuts, premise) => Step::Tail {
+                formula: self.formula(formula)?,
+                cuts: cuts.iter().map(|cut| self.cut(cut)).collect::<Read<_>>()?,
+                premise,
+            },
             Written::Walk(formula, ref turns) => {
                 Step::Walk { formula: self.formula(formula)?, path: self.path(turns)? }
             }
@@ -331,6 +346,18 @@ impl Reader<'_> {
                 holding.sort_unstable();
                 Step::WalkFrom { holding, formula: self.formula(formula)?, path: self.path(turns)? }
             }
+        })
+    }
+
+    fn cut(&self, cut: &format::Cut) -> Read<Cut> {
+        Ok(match *cut {
+            format::Cut::Assume(formula) => Cut::Assume(self.formula(formula)?),
+            format::Cut::Halts => Cut::Halts,
+            format::Cut::Never(cited) => Cut::Never(self.cited_move(cited)?),
+            format::Cut::Steady(condition) => Cut::Steady(self.formula(condition)?),
+            format::Cut::Starved(pair) => Cut::Starved(self.formula(pair)?),
+            format::Cut::Suppose(condition) => Cut::Suppose(self.formula(condition)?),
+            format::Cut::Absurd => Cut::Absurd,
         })
     }
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anml_elaborate::{Claim, Labels, Theory};
 use anml_kernel::{
-    Argument, Condition, Formula, Law, Mark, Meaning, Model, ModelWorld, Node, Opaque, Program, ProgramNode,
-    Question, Step, Symbol, System, Term, Terms, deep,
+    Argument, Condition, Cut, Formula, Law, Mark, Meaning, Model, ModelWorld, Node, Opaque, Program,
+    ProgramNode, Question, Step, Symbol, System, Temporal, Term, Terms, deep,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -149,6 +149,12 @@ impl<'a> Writer<'a> {
             Node::Believes(agent, body) => Entry::Believes(self.name(agent), self.term(body)),
             Node::Intends(agent, body) => Entry::Intends(self.name(agent), self.term(body)),
             Node::Halts(program) => Entry::Halts(self.term(program)),
+            Node::Temporal(Temporal::Does(program)) => Entry::Does(self.term(program)),
+            Node::Temporal(Temporal::Next(next)) => Entry::Next(self.term(next)),
+            Node::Temporal(Temporal::Until(kept, goal)) => Entry::Until(self.term(kept), self.term(goal)),
+            Node::Temporal(Temporal::EveryRun { fair, body }) => {
+                Entry::EveryRun(self.term(fair), self.term(body))
+            }
             Node::Included(part, whole) => Entry::Included(self.term(part), self.term(whole)),
             Node::Follows { conclusion, from_meanings } => {
                 Entry::Follows(self.term(conclusion), from_meanings)
@@ -271,10 +277,26 @@ impl<'a> Writer<'a> {
             Step::Lowest { within, ref conditions } => {
                 Written::Lowest(self.term(within), self.all(conditions))
             }
+            Step::Unroll(formula) => Written::Unroll(self.term(formula)),
+            Step::Tail { formula, ref cuts, premise } => {
+                Written::Tail(self.term(formula), cuts.iter().map(|&cut| self.cut(cut)).collect(), premise)
+            }
             Step::Walk { formula, ref path } => Written::Walk(self.term(formula), self.turns(formula, path)),
             Step::WalkFrom { ref holding, formula, ref path } => {
                 Written::WalkFrom(self.all(holding), self.term(formula), self.turns(formula, path))
             }
+        }
+    }
+
+    fn cut(&mut self, cut: Cut) -> format::Cut {
+        match cut {
+            Cut::Assume(formula) => format::Cut::Assume(self.term(formula)),
+            Cut::Halts => format::Cut::Halts,
+            Cut::Never(move_id) => format::Cut::Never(self.cite_move(move_id)),
+            Cut::Steady(condition) => format::Cut::Steady(self.term(condition)),
+            Cut::Starved(pair) => format::Cut::Starved(self.term(pair)),
+            Cut::Suppose(condition) => format::Cut::Suppose(self.term(condition)),
+            Cut::Absurd => format::Cut::Absurd,
         }
     }
 
@@ -295,15 +317,18 @@ impl<'a> Writer<'a> {
     fn turns(&mut self, mut formula: Formula, path: &[u32]) -> Vec<Turn> {
         let mut turns: Vec<Turn> = Vec::new();
         let mut path = path.iter().copied();
+        let mut is_in_run: bool = false;
         while let Some(turn) = path.next() {
-            if let Some((_, body)) =
-                as_box(&self.terms, formula).filter(|&(program, _)| self.terms.is_primitive(program))
-            {
+            let boxed = as_box(&self.terms, formula).filter(|&(program, _)| self.terms.is_primitive(program));
+            if is_in_run || boxed.is_some() {
                 turns.push(Turn::Move(self.cite_move(turn)));
                 turns.extend(
                     path.by_ref().take(self.system().moves()[turn as usize].choices.len()).map(Turn::Part),
                 );
-                formula = body;
+                formula = boxed.map_or(formula, |(_, body)| body);
+            } else if let Node::Temporal(_) = self.terms.node(formula) {
+                turns.push(Turn::Part(turn));
+                is_in_run = true;
             } else {
                 turns.push(Turn::Part(turn));
                 formula = match self.terms.conjuncts(formula) {

@@ -1,10 +1,10 @@
 //! Checks one claim, and says what a user should know about the verdict.
 
-use anml_elaborate::{Claim, Goal, Instance, Theory, Warning};
+use anml_elaborate::{Claim, Goal, Instance, Theory, Timing, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
 use crate::budget::{Budget, Limits, SearchResult, Work};
-use crate::protocol::{Engine, Fault, Properties, SearchCache, require_safety};
+use crate::protocol::{Engine, Fault, Needs, Properties, SearchCache, require_safety};
 use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::derivation::Derivation;
@@ -29,17 +29,16 @@ pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &
             (goal, _) => first_answer(&budget, |budget| check_valid(theory, goal.formula(), claim, budget)),
         }
     });
-    let checked = checked
-        .and_then(|(verdict, warnings, evidence)| Ok((verdict_on(claim, verdict)?, warnings, evidence)));
-    let (verdict, warnings, evidence) = match checked {
-        Ok((verdict, warnings, evidence)) => (verdict, warnings, Some(evidence)),
-        Err(unknown) => (Verdict::Unknown(unknown), Vec::new(), None),
-    };
-    Report {
-        verdict,
-        warnings: [claim.warnings.clone(), warnings].concat(),
-        time: budget.elapsed(),
-        evidence,
+    let checked = checked.and_then(|it| Ok(Checked { verdict: verdict_on(claim, it.verdict)?, ..it }));
+    let report = |verdict: Verdict| Report::bare(verdict, claim.warnings.clone(), budget.elapsed());
+    match checked {
+        Ok(Checked { verdict, warnings, counts_on, evidence }) => Report {
+            warnings: [claim.warnings.clone(), warnings].concat(),
+            counts_on,
+            evidence: Some(evidence),
+            ..report(verdict)
+        },
+        Err(unknown) => report(Verdict::Unknown(unknown)),
     }
 }
 
@@ -79,11 +78,8 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
     let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
         Ok(matches!(search.decide(!formula)?, Decision::Refuted(..)))
     });
-    Ok((
-        verdict,
-        warnings,
-        Evidence { terms: search.derivation.terms, witness, answered: None, tests: Vec::new() },
-    ))
+    let evidence = Evidence { terms: search.derivation.terms, witness, answered: None, tests: Vec::new() };
+    Ok(Checked { verdict, warnings, counts_on: Vec::new(), evidence })
 }
 
 fn failing_instance<'c>(
@@ -109,6 +105,7 @@ fn check_reachable<'a>(
     let mut derivation = Derivation::new(theory.kernel.terms().clone());
     let goal: Formula = properties.settle(&mut derivation.terms, claim.goal.formula())?;
     let tests: Vec<Tested> = std::mem::take(&mut properties.tests);
+    engine.heeds_fairness = claim.timing != Timing::Untimed;
     let decided: Result<Lemma, Fault> = match &claim.script {
         Some(script) => {
             Ok(tactic::prove_reachable(theory, claim, script, &mut engine, &mut derivation, budget)?)
@@ -119,8 +116,15 @@ fn check_reachable<'a>(
         Ok(lemma) => (lemma, Box::default()),
         Err(Fault { lemma, counterexample }) => (lemma, counterexample),
     };
+    let mut needs = Needs::default();
     let verdict: Verdict = match engine.judge(&mut derivation, goal, lemma)? {
-        Ok(proved) => proved_verdict(theory, proved),
+        Ok(proved) => {
+            if claim.timing != Timing::Untimed {
+                needs = engine.needs(&mut derivation, goal);
+            }
+            let uses: Vec<String> = [theory.labels.names_cited(&proved), needs.fairness].concat();
+            Verdict::Proved(proved, uses)
+        }
         Err(refuted) => {
             let mut counterexample: Counterexample = properties.explain(goal, *counterexample);
             counterexample.notes.extend(offer_start(
@@ -138,7 +142,12 @@ fn check_reachable<'a>(
         let formula: Formula = properties.settle(&mut derivation.terms, formula)?;
         engine.is_reachable(&mut derivation, formula)
     });
-    Ok((verdict, warnings, Evidence { tests, ..engine.into_evidence(derivation.terms) }))
+    Ok(Checked {
+        verdict,
+        warnings,
+        counts_on: needs.counts_on,
+        evidence: Evidence { tests, ..engine.into_evidence(derivation.terms) },
+    })
 }
 
 /// Says so if a theorem holds at the start, since that may be all that was meant.

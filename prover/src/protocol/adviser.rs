@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{Answers, Formula, Lemma, Rejection, StateSpace, Step, System};
+use anml_kernel::{Answers, Cut, Formula, Lemma, Rejection, StateSpace, Step, System};
 
 use super::decompose::{Decomposer, Outcome};
 use super::heights;
 use super::sequences::Sequences;
-use super::symbolic::{NoProof, Peeled, Peeling, SymbolicProver};
+use super::symbolic::{Means, NoProof, Peeled, Peeling, SymbolicProver, TailArgument};
 use crate::budget::{Budget, SearchResult};
 use crate::verdict::derivation::Derivation;
 
@@ -70,6 +70,20 @@ impl<'a> Adviser<'a> {
         let statechart = Statechart { origins, ..self.statechart.clone() };
         SymbolicProver::new(self.derivation, &system, &statechart, &self.theory.variables, self.budget)
             .peel_until(peeling)
+    }
+
+    /// Makes the `first` cut in the tails of an `EveryRun`, and then all that the means allow.
+    pub(crate) fn narrow_tail(
+        self,
+        formula: Formula,
+        first: Cut,
+        means: &Means<'_>,
+    ) -> SearchResult<TailArgument> {
+        let Self { derivation, theory, system, statechart, budget, .. } = self;
+        let mut prover = SymbolicProver::new(derivation, system, statechart, &theory.variables, budget);
+        let mut argument: TailArgument = prover.tail_argument(formula)?;
+        prover.make_cut(&mut argument, first)?;
+        prover.narrow_tail(&mut argument, means).map(|()| argument)
     }
 
     /// Ranks the states where `within` holds one by one, if they are few.

@@ -4,21 +4,28 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use anml_elaborate::Theory;
+use anml_elaborate::fairness::Fairness;
 use anml_kernel::{
-    Answers, Formula, Lemma, Node, Program, ProgramNode, Rejection, StateSpace, System, Terms, deep,
+    Answers, Formula, Lemma, Node, Program, ProgramNode, Rejection, StateSpace, Step, System, Term, Terms,
+    deep,
 };
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use super::explicit::WORK_PER_POLL;
 use super::failure::{Failure, Trace};
+use super::scheduler::{Guide, Schedule};
 use super::symbolic::{CandidateTrace, NoProof, SymbolicProver};
 use super::trace;
 use crate::budget::{Budget, SearchResult, Work};
 use crate::tableau::as_box;
+use crate::verdict::derivation::Derivation;
 
 /// The look along one run gets this much work at first. That grows by a quarter with each run that needs more.
 const SAMPLE_WORK: Work = 10_000;
+
+/// So many schedules that favour some rules are tried at first, in the search for a fair loop.
+const PARTIAL_SCHEDULES: u64 = 3;
 
 pub(super) enum Outcome {
     /// The lemma proves `⊢ formula`.
@@ -59,6 +66,9 @@ impl Decomposer<'_> {
             Node::And(parts) if let Some(avoided) = self.as_reachable(&parts) => {
                 self.decide_reachable(formula, parts[1], avoided)?
             }
+            Node::And(parts) if let Some(denied) = self.as_of_some_first_run(&parts) => {
+                self.decide_of_some_first_run(formula, denied)?
+            }
             _ => self.decide_whole(formula)?,
         };
         if let Some(Outcome::Holds(lemma)) = outcome {
@@ -68,23 +78,77 @@ impl Decomposer<'_> {
     }
 
     fn decide_whole(&mut self, formula: Formula) -> SearchResult<Option<Outcome>> {
-        let suspected: Option<Failure> = match self.prover.prove(formula) {
-            Ok(lemma) => return Ok(Some(Outcome::Holds(lemma))),
-            Err(NoProof::Limit(limit)) => return Err(limit),
-            Err(NoProof::Inconclusive) => None,
-            Err(NoProof::Candidate(CandidateTrace { run, then })) => {
-                let whole: Trace =
-                    self.prover.sweeper.trace(&self.prover.derivation.terms, &[&run[..], &then].concat());
-                self.look(|space| trace::fails_along(space, formula, &whole, [run.len()]))?
+        loop {
+            self.prover.guides.clear();
+            let candidate: CandidateTrace = match self.prover.prove(formula) {
+                Ok(lemma) => return Ok(Some(Outcome::Holds(lemma))),
+                Err(NoProof::Limit(limit)) => return Err(limit),
+                Err(NoProof::Inconclusive) => CandidateTrace::default(),
+                Err(NoProof::Candidate(candidate)) => {
+                    let moves: Vec<u32> = [&candidate.run[..], &candidate.then].concat();
+                    let whole: Trace = self.prover.sweeper.trace(&self.prover.derivation.terms, &moves);
+                    match self
+                        .look(|space| trace::fails_along(space, formula, &whole, [candidate.run.len()]))?
+                    {
+                        Some(failure) => return Ok(Some(Outcome::Fails(failure))),
+                        None => candidate,
+                    }
+                }
+            };
+            if let Some(failure) = self.sample_fair_runs(formula, candidate)? {
+                return Ok(Some(Outcome::Fails(failure)));
             }
-        };
-        if let Some(failure) = suspected {
-            return Ok(Some(Outcome::Fails(failure)));
+            if !self.prover.know_more_of_tails() {
+                break;
+            }
         }
         match self.prover.prove_by_plan(formula)? {
             Some(lemma) => Ok(Some(Outcome::Holds(lemma))),
             None => Ok(self.sample(formula)?.map(Outcome::Fails)),
         }
+    }
+
+    /// Looks for a failure of a formula about fair runs, along long runs that begin as the `candidate` does.
+    fn sample_fair_runs(
+        &mut self,
+        formula: Formula,
+        candidate: CandidateTrace,
+    ) -> SearchResult<Option<Failure>> {
+        let terms: &Terms = &self.prover.derivation.terms;
+        let is_temporal = |part: Formula| matches!(terms.node(part), Node::Temporal(_));
+        if !terms.is_modal(formula)
+            || !terms.operands([formula]).into_iter().filter_map(Term::formula).any(is_temporal)
+        {
+            return Ok(None);
+        }
+        let mut is_constrained: Vec<bool> = vec![false; self.system.moves().len()];
+        let constraints = self.theory.cast.fairness.iter().flat_map(Fairness::constraints);
+        for &move_id in
+            constraints.flat_map(|it| &it.actions).flat_map(|&action| self.system.labelled(action))
+        {
+            is_constrained[move_id as usize] = true;
+        }
+        let opening: Vec<u32> = [candidate.run, candidate.then].concat();
+        let guides: Vec<Option<Guide>> = self.prover.guides.iter().cloned().map(Some).chain([None]).collect();
+        let partial = (0..PARTIAL_SCHEDULES * self.prover.sweeper.effort as u64).map(Schedule::Partial);
+        for schedule in [Schedule::Sparing, Schedule::Even].into_iter().chain(partial) {
+            for guide in &guides {
+                let terms: &Terms = &self.prover.derivation.terms;
+                let run: Trace = self.prover.sweeper.fair_run(
+                    terms,
+                    &opening,
+                    guide.as_ref(),
+                    schedule,
+                    &is_constrained,
+                )?;
+                if let Some(failure) =
+                    self.look(|space| trace::fails_along(space, formula, &run, 0..=run.moves.len()))?
+                {
+                    return Ok(Some(failure));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Looks along finished runs from their ends, where few states lie ahead. A run that has too
@@ -159,6 +223,39 @@ impl Decomposer<'_> {
             && initial == self.system.initial()
             && *terms.program_node(repeated) == ProgramNode::Step)
             .then_some(avoided)
+    }
+
+    /// Returns `A` if these are the negated disjuncts of `start -> !A`, where `A` is about every run.
+    fn as_of_some_first_run(&self, denied: &[Formula]) -> Option<Formula> {
+        let &[initial, denied] = denied else { return None };
+        let is_first: bool = self.system.has_one_start() && initial == self.system.initial();
+        let is_of_runs: bool =
+            matches!(self.prover.derivation.terms.node(denied), Node::Temporal(_) | Node::Halts(_));
+        (is_first && is_of_runs && !denied.is_negated()).then_some(denied)
+    }
+
+    /// Only one state is the first, so `formula` holds just if `denied` fails there.
+    fn decide_of_some_first_run(
+        &mut self,
+        formula: Formula,
+        denied: Formula,
+    ) -> SearchResult<Option<Outcome>> {
+        let opposite: Formula = !self.prover.derivation.terms.and([self.system.initial(), !denied]);
+        let outcome: Option<Outcome> = self.decide_whole(opposite)?;
+        let derivation: &mut Derivation = self.prover.derivation;
+        Ok(match outcome {
+            Some(Outcome::Holds(lemma)) => {
+                let lemmas: Vec<Lemma> = vec![lemma, derivation.join(!opposite), derivation.join(!formula)];
+                Some(self.unreached(formula, lemmas))
+            }
+            Some(Outcome::Fails(Failure { turns, .. })) => {
+                let mut lemmas: Vec<Lemma> =
+                    [derivation.splits(!formula), derivation.splits(!opposite)].concat();
+                lemmas.push(derivation.add(Step::Walk { formula: opposite, path: turns.into() }));
+                Some(Outcome::Holds(derivation.resolve([formula], lemmas)))
+            }
+            _ => None,
+        })
     }
 
     fn decide_reachable(

@@ -20,7 +20,7 @@ use super::explicit::{Breadth, WORK_PER_POLL};
 use super::failure::{Failure, FalseAt};
 use super::meanings::Oracle;
 use super::symbolic::SymbolicProver;
-use super::{explain, telling};
+use super::{explain, telling, trace};
 use crate::budget::{Budget, SearchResult, Work};
 use crate::search::Search;
 use crate::verdict::derivation::Derivation;
@@ -59,13 +59,17 @@ pub(super) struct Judged {
 
 /// Decides claims about a theory's system. Its lemmas are true in the reachable states.
 pub(crate) struct Engine<'a> {
-    theory: &'a Theory,
+    pub(super) theory: &'a Theory,
     pub(super) system: &'a Arc<System>,
     pub(super) statechart: &'a Statechart,
     pub(super) budget: &'a Budget,
     pub(super) oracle: Oracle<'a>,
+    /// A loop is a fault only if it is fair, so it is worth saying what would make it unfair.
+    pub(crate) heeds_fairness: bool,
+    /// Nobody will read the run of a failure.
+    is_terse: bool,
     /// The last proof that the kernel accepted.
-    accepted: Vec<Step>,
+    pub(super) accepted: Vec<Step>,
 }
 
 impl<'a> Engine<'a> {
@@ -86,6 +90,8 @@ impl<'a> Engine<'a> {
             statechart: theory.statechart.as_ref()?,
             budget,
             oracle,
+            heeds_fairness: false,
+            is_terse: false,
             accepted: Vec::new(),
         })
     }
@@ -102,7 +108,7 @@ impl<'a> Engine<'a> {
         let lemma: Lemma = self.conclude(derivation, goal, &outcome);
         let Some(failure) = outcome.into_failure(goal) else { return Ok(Ok(lemma)) };
         let Counterexample { run, account, .. } =
-            telling::describe(self.theory, &mut derivation.terms, goal, &failure);
+            telling::describe(self.theory, &mut derivation.terms, goal, &failure, self.heeds_fairness);
         Ok(Err(Fault { lemma, counterexample: Box::new(Counterexample { run, account, ..of_meanings }) }))
     }
 
@@ -111,6 +117,18 @@ impl<'a> Engine<'a> {
         let outcome: Outcome = self.find(derivation, goal, None)?;
         let lemma: Lemma = self.conclude(derivation, goal, &outcome);
         Ok(Judged { verdict: self.judge(derivation, goal, lemma)?, failure: outcome.into_failure(goal) })
+    }
+
+    /// Tells whether the kernel proves `goal` after so much search. It leaves the evidence of the last verdict alone.
+    pub(super) fn proves_within(&mut self, work: Work, derivation: &mut Derivation, goal: Formula) -> bool {
+        let (budget, accepted): (&Budget, Vec<Step>) = (self.budget, std::mem::take(&mut self.accepted));
+        self.is_terse = true;
+        let is_proved: bool = match budget.turn(work, || self.find(derivation, goal, None)) {
+            Ok(Some(Outcome::Holds(lemma))) => matches!(self.judge(derivation, goal, lemma), Ok(Ok(_))),
+            _ => false,
+        };
+        (self.is_terse, self.accepted) = (false, accepted);
+        is_proved
     }
 
     /// Returns the lemma that the kernel needs for a verdict.
@@ -199,7 +217,7 @@ impl<'a> Engine<'a> {
                 return self.search_all(parts.prover.derivation, goal, &mut explanation);
             }
             match budget.turn(turn, || parts.decide(goal))? {
-                Some(Some(Outcome::Fails(failure))) if moves <= FEW_MOVES => {
+                Some(Some(Outcome::Fails(failure))) if moves <= FEW_MOVES && !self.is_terse => {
                     let work: Work = LONGEST_LOOK.min(LONG_LOOK / moves.max(1) as Work);
                     let shortest = self.look(work, parts.prover.derivation, goal, &mut explanation)?;
                     return Ok(shortest.unwrap_or(Outcome::Fails(failure)));
@@ -325,7 +343,8 @@ impl<'a> Engine<'a> {
             let Some(world) = found else { return space.complete().map(|_| None) };
             let continuation =
                 explain::continuation(space, system, remarks, FalseAt { formula: goal, world })?;
-            Ok(Some(Failure { run: breadth.run(system, space)?, turns: Vec::new(), continuation }))
+            let failure = Failure { run: breadth.run(system, space)?, turns: Vec::new(), continuation };
+            trace::with_lasso_for_kernel(space, goal, failure).map(Some)
         })?;
         if let (Some(failure), Some(explanation)) = (&failure, explanation) {
             let culprit = failure.continuation.culprit;

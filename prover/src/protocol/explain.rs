@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use anml_elaborate::cast::{Remark, RemarkKind};
 use anml_kernel::{
-    Formula, Node, Program, ProgramNode, Rejection, StateSpace, System, Terms, Transition, World, deep,
+    Formula, Node, Product, Program, ProgramNode, Rejection, StateSpace, System, Terms, Transition, World,
+    deep,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::explicit::{Breadth, moves_along};
 use super::failure::{Continuation, Failure, FalseAt, Lookalike};
+use super::lasso::{self, Lasso};
 use crate::tableau::as_box;
 
 /// One step in the unfolding of a false formula, with the move that it takes, if any.
@@ -25,11 +27,6 @@ struct Unfolding {
 struct Path {
     transitions: Vec<Transition>,
     end: FalseAt,
-}
-
-struct Lasso {
-    approach: Vec<Transition>,
-    cycle: Vec<Transition>,
 }
 
 struct Explainer<'s, 'a> {
@@ -80,7 +77,8 @@ impl Explainer<'_, '_> {
         let (mut then, mut repeats): (Vec<Transition>, Vec<Transition>) = Default::default();
         loop {
             let here @ FalseAt { formula, world } = found.culprit;
-            let is_halting: bool = matches!(self.space.terms().node(formula), Node::Halts(_));
+            let is_halting: bool =
+                matches!(self.space.terms().node(formula), Node::Halts(_) | Node::Temporal(_));
             // An obligation has said already what never happens.
             let is_said =
                 is_halting && found.remarks.last().is_some_and(|last| last.kind == RemarkKind::Obligation);
@@ -114,6 +112,14 @@ impl Explainer<'_, '_> {
                 }
                 Node::Halts(_) => {
                     let lasso: Lasso = self.lasso(here)?;
+                    then.extend(lasso.approach);
+                    repeats = lasso.cycle;
+                    None
+                }
+                Node::Temporal(_) => {
+                    let mut product = Product::new(self.space.terms(), formula)?;
+                    let lasso: Lasso = lasso::denying(self.space.runs(), &mut product, world)?
+                        .ok_or(Rejection::Malformed("what fails of some run fails of none"))?;
                     then.extend(lasso.approach);
                     repeats = lasso.cycle;
                     None

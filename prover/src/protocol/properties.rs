@@ -65,7 +65,7 @@ impl<'a> Properties<'a> {
                             describe_trial(theory, protocol, &laws.cast.properties[&property].name, &failure),
                         )
                     }
-                    None => (property, describe(theory, &mut derivation.terms, goal, &failure)),
+                    None => (property, describe(theory, &mut derivation.terms, goal, &failure, false)),
                 }));
                 tests.push(Tested { trial, evidence: engine.into_evidence(derivation.terms) });
                 Ok(verdict)

@@ -88,7 +88,7 @@ pub(super) struct Sweeper<'a> {
     budget: &'a Budget,
     simulator: Option<Simulator>,
     random: Rng,
-    effort: usize,
+    pub(super) effort: usize,
 }
 
 impl<'a> Sweeper<'a> {
@@ -141,7 +141,7 @@ impl<'a> Sweeper<'a> {
     }
 
     /// Charges the budget for the work so far.
-    fn charge(&mut self, terms: &Terms) -> SearchResult<()> {
+    pub(super) fn charge(&mut self, terms: &Terms) -> SearchResult<()> {
         let work: usize = self.simulator(terms).work;
         self.budget.spend(((work - std::mem::replace(&mut self.charged, work)) / SIMULATED_PER_UNIT) as u64)
     }
@@ -183,6 +183,12 @@ impl<'a> Sweeper<'a> {
             taken
         };
         Trace { holding, moves: moves.iter().map(take).collect() }
+    }
+
+    /// Starts again, and makes these moves.
+    pub(super) fn after(&mut self, terms: &Terms, moves: &[u32]) -> &mut Simulator {
+        self.replay(terms, moves.iter().copied(), &mut End::Last);
+        self.simulator(terms)
     }
 
     pub(super) fn try_harder(&mut self) {
@@ -301,7 +307,7 @@ impl<'a> Sweeper<'a> {
         Ok(runs)
     }
 
-    fn longest(&self) -> usize {
+    pub(super) fn longest(&self) -> usize {
         64 + 4 * self.system.moves().len()
     }
 

@@ -288,3 +288,70 @@ fn the_symbolic_methods_agree_with_the_list_of_states_on_agents() {
     }
     assert!(verdicts.iter().all(|&count| count > 2 * undecided), "{verdicts:?} decided, {undecided} not");
 }
+
+/// A manager and some members, with loops, fairness, and claims about time.
+fn theory_with_fairness(random: &mut Rng, members: usize) -> String {
+    let mut pick = |options: &[&str]| options[random.usize(..options.len())].to_owned();
+    let mut text = format!(
+        "agents M, G = c[1..{members}] actions go, a0, a1, a2, a3, b0, b1, b2, b3
+        states talk, s0, s1, s2, closed, busy(G), t0(G), t1(G), t2(G)
+        rule talk <-> one-of(s0, s1, s2, closed)
+        rule forall i in G: busy(i) <-> one-of(t0(i), t1(i), t2(i))
+        rule start <-> [M.go] (s0 & t0(G))\n"
+    );
+    for number in 0..4 {
+        let (from, guard) = (number % 3, pick(&["true", "true", "true", "!t0", "t1", "!t2"]));
+        text += &format!(
+            "rule s{from} & {guard} <-> [M.a{number}] {}\n",
+            pick(&["s0", "s1", "s2", "s2", "closed"])
+        );
+        let (guard, to) = (pick(&["!closed", "!closed", "s0", "s1", "!t2"]), pick(&["t0", "t1", "t2"]));
+        text += &format!("rule forall i in G: {guard} & t{from}(i) <-> [i.b{number}] {to}(i)\n");
+        let keyword = pick(&["fair", "fair", "fair", "strongly-fair", "strongly-fair", "optional"]);
+        let named =
+            pick(&["M", "M.a#", "M.a#", "forall i in G: i", "forall i in G: i.b#", "any i in G: i.b#"]);
+        text += &format!("{keyword} {}\n", named.replace('#', &number.to_string()));
+    }
+    text += "theorem terminates\n";
+    let facts =
+        ["s0", "!s0", "s1", "!s1", "closed", "!t0(c1)", "t1(c1)", "!t2(c2)", "t2", "does(M)", "does(c1.b1)"];
+    let forms = [
+        "eventually(A)",
+        "eventually(A | B)",
+        "until(A, B)",
+        "eventually(always(A))",
+        "always(eventually(A)) -> always(eventually(B))",
+        "always(A) -> eventually(B)",
+        "eventually(A) -> always(B -> next(A))",
+        "always(A -> eventually(B)) -> eventually(closed)",
+        "next(unless(A, always(B)))",
+    ];
+    for _ in 0..8 {
+        let claim = pick(&forms).replace('A', &pick(&facts)).replace('B', &pick(&facts));
+        text += &format!("theorem {} -> ({claim})\n", pick(&["start", "s0", "s1", "t1(c1)"]));
+    }
+    text + &format!("theorem start -> some-run(always(eventually({})))\n", pick(&facts))
+}
+
+#[test]
+fn the_symbolic_methods_agree_with_the_list_of_states_on_fair_runs() {
+    let cases: u64 = std::env::var("ANML_RANDOM_CASES").map_or(40, |cases| cases.parse().unwrap());
+    let (mut verdicts, mut undecided) = ([0, 0], 0);
+    for seed in 0..cases {
+        let text = theory_with_fairness(&mut Rng::with_seed(seed), 2 + seed as usize % 2);
+        let origin = Origin::Text { name: "random".to_owned(), text: text.clone() };
+        let theory = read_theory(&mut Sources::default(), &origin, &Options::default()).expect(&text);
+        for claim in &theory.claims {
+            let text = format!("seed {seed}, {}, in\n{text}", claim.statement);
+            let word = crate::check(&theory, claim, Limits::default()).verdict.word();
+            match by_reasoning(&theory, claim.goal.formula(), &text) {
+                Some(verdict) => {
+                    assert_eq!(word, if verdict { "proved" } else { "refuted" }, "{text}");
+                    verdicts[usize::from(verdict)] += 1;
+                }
+                None => undecided += 1,
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 5 * undecided), "{verdicts:?} decided, {undecided} not");
+}

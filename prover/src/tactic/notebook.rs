@@ -7,7 +7,7 @@ use anml_elaborate::notation::Notation;
 use anml_elaborate::script::Tactic;
 use anml_elaborate::{Claim, Theory};
 use anml_kernel::{
-    Action, Argument, Formula, Lemma, Node, Opaque, Program, ProgramNode, Symbol, Term, Terms, deep,
+    Action, Argument, Formula, Lemma, Node, Opaque, Program, ProgramNode, Symbol, Temporal, Term, Terms, deep,
 };
 use anml_syntax::script::Verb;
 use rustc_hash::FxHashMap;
@@ -154,6 +154,14 @@ impl<'t> Copier<'t> {
             Node::Believes(agent, body) => Node::Believes(self.symbol(agent), self.formula(body)),
             Node::Intends(agent, body) => Node::Intends(self.symbol(agent), self.formula(body)),
             Node::Halts(program) => Node::Halts(self.program(program)),
+            Node::Temporal(operator) => Node::Temporal(match operator {
+                Temporal::Does(program) => Temporal::Does(self.program(program)),
+                Temporal::Next(next) => Temporal::Next(self.formula(next)),
+                Temporal::Until(kept, goal) => Temporal::Until(self.formula(kept), self.formula(goal)),
+                Temporal::EveryRun { fair, body } => {
+                    Temporal::EveryRun { fair: self.formula(fair), body: self.formula(body) }
+                }
+            }),
             Node::Included(part, whole) => Node::Included(self.program(part), self.program(whole)),
             Node::Follows { conclusion, from_meanings } => {
                 Node::Follows { conclusion: self.formula(conclusion), from_meanings }

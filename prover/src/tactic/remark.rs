@@ -10,6 +10,8 @@ pub enum Liveness {
     Halts,
     /// So it is until something holds, and no run ends before.
     Eventually,
+    /// No move raises the rank until then, and no fair run keeps it for ever.
+    Fairly,
     /// Until something holds, some move lowers the rank.
     Reaches,
 }

@@ -22,14 +22,31 @@ pub use unknown::{ScriptFailure, Unknown};
 pub struct Report {
     pub verdict: Verdict,
     pub warnings: Vec<Warning>,
+    /// A proved claim about time holds because no run ends while these can move.
+    pub counts_on: Vec<Party>,
     pub time: Duration,
     /// What the kernel accepted, unless the verdict is unknown.
     pub evidence: Option<Evidence>,
 }
 
+impl Report {
+    /// One that has no evidence.
+    pub fn bare(verdict: Verdict, warnings: Vec<Warning>, time: Duration) -> Self {
+        Self { verdict, warnings, counts_on: Vec::new(), time, evidence: None }
+    }
+}
+
+/// An agent or a group, or an action that nobody performs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Party {
+    Agent(String),
+    Event(String),
+}
+
 #[derive(Clone, Debug)]
 pub enum Verdict {
-    /// The claim is proved. The list has the labels of the axioms and schemas that the proof needs.
+    /// The claim is proved. The list has the labels of the axioms and schemas that the proof needs, and then
+    /// the lines of fairness.
     Proved(Proved, Vec<String>),
     Refuted(Refuted, Box<Counterexample>),
     Unknown(Unknown),
@@ -59,7 +76,12 @@ pub struct Counterexample {
     pub notes: Vec<String>,
 }
 
-pub(crate) type Checked = (Verdict, Vec<Warning>, Evidence);
+pub(crate) struct Checked {
+    pub(crate) verdict: Verdict,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) counts_on: Vec<Party>,
+    pub(crate) evidence: Evidence,
+}
 
 /// Passes on a verdict on the goal of `claim`, unless that says less than the claim.
 pub(crate) fn verdict_on(claim: &Claim, verdict: Verdict) -> Result<Verdict, Unknown> {

@@ -29,6 +29,8 @@ pub struct Run {
     pub then: Vec<RunStep>,
     /// The moves that then repeat for ever, if that is the fault.
     pub repeats: Vec<RunStep>,
+    /// What holds after each of these, unless that is too much to list.
+    pub states: Option<Vec<Vec<String>>>,
     /// The states that hold after all of these.
     pub last_states: Vec<String>,
     /// The values of the variables there.

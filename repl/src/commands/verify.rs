@@ -85,5 +85,5 @@ fn verify_file<'a>(assessor: &Assessor<'a>, claim: &'a Claim, path: &Path) -> As
 
 fn unverified(reason: String) -> Report {
     let verdict = Verdict::Unknown(Unknown::Certificate(reason));
-    Report { verdict, warnings: Vec::new(), time: Duration::ZERO, evidence: None }
+    Report::bare(verdict, Vec::new(), Duration::ZERO)
 }

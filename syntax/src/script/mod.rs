@@ -159,6 +159,7 @@ impl<'a> ScriptParser<'a> {
             verb,
             formula: None,
             ranks: Vec::new(),
+            helpful: Vec::new(),
             citations: Vec::new(),
             place: None,
             names: Vec::new(),
@@ -169,7 +170,10 @@ impl<'a> ScriptParser<'a> {
             Verb::Cases | Verb::Have | Verb::Induct | Verb::Invariant if !rest.is_empty() => {
                 tactic.formula = Some(self.expression(std::mem::take(&mut rest))?);
             }
-            Verb::Rank => tactic.ranks = self.ranks(&lexemes[0], &mut rest)?,
+            Verb::Rank => {
+                tactic.ranks = self.ranks(&lexemes[0], &mut rest)?;
+                tactic.helpful = self.helpful(&mut rest)?;
+            }
             Verb::Intro | Verb::Intros => {
                 let count = rest.iter().take_while(|lexeme| is_label(lexeme.token)).count();
                 tactic.names.extend(rest[..count].iter().map(|lexeme| self.name(lexeme)));

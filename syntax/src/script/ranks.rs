@@ -1,4 +1,5 @@
 //! The operand of `rank`: ranks joined by `then`, each a list of levels, and either repeated by `for`.
+//! The helpful constraints come last.
 
 use super::{ScriptParser, bracketed_length, split_at_commas};
 use crate::lexer::{Lexeme, Token, is_label};
@@ -34,6 +35,28 @@ impl ScriptParser<'_> {
             ranks.push(self.rank(then, rest)?);
         }
         Ok(ranks)
+    }
+
+    /// Takes `helpful C` or `helpful(C, D)`, if that is what is left.
+    pub(super) fn helpful(&mut self, rest: &mut &[Lexeme]) -> Result<Vec<ExprId>, Diagnostic> {
+        if rest.first().is_none_or(|next| self.word(next) != "helpful") {
+            return Ok(Vec::new());
+        }
+        let whole: &[Lexeme] = std::mem::take(rest);
+        let constraints: Vec<&[Lexeme]> = match &whole[1..] {
+            list @ [open, listed @ .., _]
+                if open.token == Token::LeftParen && bracketed_length(list) == Some(list.len()) =>
+            {
+                split_at_commas(listed, |_| false)
+            }
+            only => vec![only],
+        };
+        if constraints.iter().any(|constraint| constraint.is_empty()) {
+            let help =
+                "write it as its `fair` line does: `helpful S`, or `helpful(S, forall i in G: i.leave)`";
+            return Err(Diagnostic::new(self.span(whole), "a helpful constraint is missing", help));
+        }
+        constraints.into_iter().map(|constraint| self.expression(constraint)).collect()
     }
 
     fn rank(&mut self, before: &Lexeme, rest: &mut &[Lexeme]) -> Result<Rank<ExprId>, Diagnostic> {

@@ -13,7 +13,7 @@ fn advice(folder: &Path, args: &[&str], goal: &str) -> Option<String> {
     let tactics = hints.lines().find_map(|line| line.strip_suffix("closes the goal"))?.trim();
     let output = session(tactics);
     assert!(
-        output.status == 0 && output.stdout.ends_with("x: proved\n"),
+        output.status == 0 && output.stdout.contains("\nx: proved"),
         "{args:?} {goal}: {tactics}: {output:?}"
     );
     (tactics != "auto").then(|| tactics.to_owned())

@@ -34,7 +34,7 @@ fn a_ranking_proves_each_kind_of_goal() {
         theorem can-close by {{ rank(!contract-net) }}
         theorem can-close by {{ intro, rank(!contract-net) }}
         theorem open -> <step*>cancelled by {{ rank() }}
-        theorem always(!closed) -> <step*><M.cancel(G)>true by {{ rank(!contract-net) }}
+        theorem every-run(always(!closed)) -> <step*><M.cancel(G)>true by {{ rank(!contract-net) }}
         theorem eventually([step]false) by {{ {ranking} }}
         theorem terminates by {{
           {PHASES}
@@ -86,7 +86,7 @@ fn hypotheses_count_as_far_as_they_last() {
         rule third <-> [go] closed\n";
     assert_as_stated(&format!(
         "{theory} theorem second -> terminates by {{ invariant well-defined, rank(second, third) }}
-        theorem always(phase & !first) -> halts(step) by {{ invariant well-defined, rank(second, third) }}"
+        theorem every-run(always(phase & !first)) -> halts(step) by {{ invariant well-defined, rank(second, third) }}"
     ));
     let output = check(
         &format!("{theory} theorem !phase -> halts(step) by {{ rank(!phase, first, second, third) }}"),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::interpreter::{Graph, Step, Stop};
+use super::linear::{self, Path, Runs, is_about_a_run, names};
 use super::system::Expr::{self, Truth};
 use super::system::System;
 
@@ -23,30 +24,32 @@ pub fn conforms(system: &System, agent: &Expr) -> Result<bool, Stop> {
 }
 
 impl Judge<'_> {
+    /// A formula about a run must hold of every fair one.
     pub fn truths(&self, claim: &Expr) -> Truths {
         let not = |a: &Expr| Expr::apply("!", [a.clone()]);
         let named = |name| self.truths(&Expr::name(name));
         let any_steps = Expr::apply("*", [Expr::name("step")]);
         match claim.parts() {
-            ("!", [a]) => negated(self.truths(a)),
             ("&", all) => self.connect(all, |truths| !truths.contains(&false)),
+            _ if is_about_a_run(claim) => negated(self.on_some_run(&not(claim))),
+            ("every-run", [a]) => self.truths(a),
+            ("some-run", [a]) => negated(self.truths(&not(a))),
+            ("stuck", []) => self.each_state(|at| self.is_stuck(at)),
+            ("!", [a]) => negated(self.truths(a)),
             ("|", all) => self.connect(all, |truths| truths.contains(&true)),
             ("->", both) => self.connect(both, |truths| !truths[0] || truths[1]),
             ("<->", both) => self.connect(both, |truths| truths[0] == truths[1]),
             ("<>", [program, a]) => self.before(program, &self.truths(a)),
-            ("[]", [program, a]) => negated(self.before(program, &self.truths(&not(a)))),
+            ("[]", [program, a]) => negated(self.before(program, &negated(self.truths(a)))),
             ("K", [agent, a]) => self.known(&agent.to_string(), &self.truths(a)),
-            ("always", [a]) => negated(self.before(&any_steps, &self.truths(&not(a)))),
-            ("eventually", [a]) => self.until(&self.truths(&Truth(true)), &self.truths(a)),
-            ("until", [a, b]) => self.until(&self.truths(a), &self.truths(b)),
             ("reachable", [a]) => self.truths(&Truth(self.truths(a).contains(&true))),
             ("can-close", []) => self.before(&any_steps, &named("closed")),
             ("deadlock-free", []) => {
                 let closed = named("closed");
-                self.each_state(|at| closed[at] || !self.graph.steps[at].is_empty())
+                self.each_state(|at| closed[at] || !self.is_stuck(at))
             }
             ("terminates", []) => {
-                let halts = self.least(|halts| self.after_every_step(halts));
+                let halts = self.truths(&ends());
                 let deadlock_free = named("deadlock-free");
                 self.each_state(|at| halts[at] && deadlock_free[at])
             }
@@ -81,15 +84,47 @@ impl Judge<'_> {
         }
     }
 
-    fn until(&self, meanwhile: &Truths, goal: &Truths) -> Truths {
-        self.least(|truths| {
-            let next = self.after_every_step(truths);
-            self.each_state(|at| goal[at] || (meanwhile[at] && next[at] && !self.graph.steps[at].is_empty()))
-        })
+    pub fn is_stuck(&self, at: usize) -> bool {
+        let is_optional = |step: &Step| self.system.optional.iter().any(|choice| names(choice, &step.action));
+        self.graph.steps[at].iter().all(is_optional)
     }
 
-    fn after_every_step(&self, truths: &Truths) -> Truths {
-        self.each_state(|at| self.graph.steps[at].iter().all(|step| truths[step.target]))
+    /// Returns for each of `steps` whether `formula` holds of some fair run that begins with it.
+    pub fn admit(&self, steps: Vec<linear::Step>, formula: &Expr) -> Vec<bool> {
+        let possible =
+            self.graph.steps.iter().map(|all| all.iter().map(|step| &step.action).collect()).collect();
+        let mut bits = 0;
+        let path = Path::of(formula, &mut bits, &|part| self.truths(part));
+        Runs { system: self.system, steps, possible }.admit(&path, bits)
+    }
+
+    /// Returns every step of the system, and idling where a run may end. They are sorted by their states.
+    pub fn all_steps(&self) -> Vec<linear::Step<'_>> {
+        let mut moves: Vec<(usize, Option<&Step>)> = Vec::new();
+        for (at, steps) in self.graph.steps.iter().enumerate() {
+            moves.extend(
+                steps.iter().map(Some).chain(self.is_stuck(at).then_some(None)).map(|step| (at, step)),
+            );
+        }
+        let from = |state: usize| {
+            moves.partition_point(|it| it.0 < state)..moves.partition_point(|it| it.0 <= state)
+        };
+        let step = |(position, &(state, step)): (usize, &(usize, Option<&'_ Step>))| {
+            (state, step.map_or(vec![position], |step| from(step.target).collect()))
+        };
+        let steps = moves.iter().enumerate().map(step).zip(&moves);
+        steps
+            .map(|((state, next), made)| linear::Step { state, action: made.1.map(|it| &it.action), next })
+            .collect()
+    }
+
+    fn on_some_run(&self, formula: &Expr) -> Truths {
+        let steps = self.all_steps();
+        let mut truths = self.each_state(|_| false);
+        for (is_admitted, step) in self.admit(steps.clone(), formula).into_iter().zip(steps) {
+            truths[step.state] |= is_admitted;
+        }
+        truths
     }
 
     /// Returns the states from which `program` can reach `goal`.
@@ -123,6 +158,11 @@ impl Judge<'_> {
         let doubtful = BTreeSet::from_iter((0..truths.len()).filter(|&at| !truths[at]).map(view));
         self.each_state(|at| !doubtful.contains(&view(at)))
     }
+}
+
+/// Says that the run ends.
+pub fn ends() -> Expr {
+    Expr::apply("eventually", [Expr::apply("!", [Expr::apply("does", [Expr::name("step")])])])
 }
 
 fn negated(truths: Truths) -> Truths {

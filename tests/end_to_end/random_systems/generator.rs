@@ -5,6 +5,7 @@
 use fastrand::Rng;
 
 use super::phrases::{Scope, Sort, Variable, WORDS, constant, pick};
+use super::timed::{fairness, temporal};
 
 const CLAIM_COUNT: usize = 8;
 
@@ -108,6 +109,8 @@ impl Generator {
             self.line(format!("axiom {axiom}"));
         }
         self.write_blocks();
+        let choices = self.choices();
+        self.lines.extend(fairness(&mut self.random, &choices));
         self.claims();
         self.lines.join("\n") + "\n"
     }
@@ -442,14 +445,27 @@ impl Generator {
         scope.condition(0)
     }
 
-    /// A temporal operator stands only at the top, where linear and branching time agree.
+    /// Returns the actions that have been written, and their performers.
+    fn choices(&self) -> Vec<String> {
+        let performers = self.sent.iter().filter_map(|sent| Some(sent.form.split_once('.')?.0.to_owned()));
+        self.sent
+            .iter()
+            .filter(|sent| !sent.form.contains("G - "))
+            .map(Sent::text)
+            .chain(performers)
+            .collect()
+    }
+
     fn conclusion(&mut self, scope: &mut Scope) -> String {
-        match self.random.u32(..8) {
-            0 => format!("always({})", self.modal(scope, 1)),
-            1 | 2 => format!("eventually({})", self.modal(scope, 1)),
-            3 => format!("until({}, {})", scope.condition(1), self.modal(scope, 1)),
-            _ => self.modal(scope, 2),
+        if self.chance(40) {
+            return self.modal(scope, 2);
         }
+        let (mut random, choices) = (self.random.fork(), self.choices());
+        let size = random.u32(1..4);
+        temporal(&mut random, size, &mut |random| match random.choice(&choices) {
+            Some(choice) if random.u32(..5) == 0 => format!("does({choice})"),
+            _ => format!("({})", self.modal(scope, random.u32(..2))),
+        })
     }
 
     fn modal(&mut self, scope: &mut Scope, depth: u32) -> String {

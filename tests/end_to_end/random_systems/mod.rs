@@ -6,11 +6,13 @@
 mod claims;
 mod generator;
 mod interpreter;
+mod linear;
 mod parser;
 mod phrases;
 mod replay;
 mod state;
 mod system;
+mod timed;
 
 use claims::{Judge, conforms};
 use interpreter::{Graph, Stop};
@@ -31,16 +33,28 @@ struct Tally {
     refuted: u64,
 }
 
-#[test]
-fn verdicts_runs_and_errors_agree_with_a_naive_interpreter() {
+/// Returns how many systems it has compared, and how they came out.
+fn compare_all(write: fn(u64) -> String) -> (u64, Tally) {
     let cases = std::env::var("ANML_RANDOM_CASES").map_or(DEFAULT_CASES, |count| count.parse().unwrap());
     let mut tally = Tally::default();
     let difference = |seed| {
-        let text = generator::system(seed);
+        let text = write(seed);
         compare(&text, &mut tally).err().map(|difference| format!("seed {seed}\n{text}\n{difference}"))
     };
     let differences = Vec::from_iter((0..cases).filter_map(difference).take(SHOWN));
     assert!(differences.is_empty(), "{}", differences.join("\n\n"));
+    (cases, tally)
+}
+
+#[test]
+fn claims_about_fair_runs_agree_with_a_naive_product() {
+    let (cases, tally) = compare_all(timed::protocol);
+    assert!(tally.skipped + tally.erring == 0 && tally.proved.min(tally.refuted) > 2 * cases, "{tally:?}");
+}
+
+#[test]
+fn verdicts_runs_and_errors_agree_with_a_naive_interpreter() {
+    let (cases, tally) = compare_all(generator::system);
     let healthy = tally.skipped < cases / 4
         && (cases / 20..cases / 3).contains(&tally.erring)
         && tally.proved.min(tally.refuted) > cases;

@@ -153,6 +153,15 @@ impl<'a> Parser<'a> {
                 self.block(&agent);
                 self.names = outer;
             }
+            keyword @ ("fair" | "strongly-fair" | "optional") => {
+                let constraints = self.formula();
+                for choice in constraints.split("&").into_iter().cloned() {
+                    match keyword {
+                        "optional" => self.system.optional.push(choice),
+                        _ => self.system.fair.push((keyword == "strongly-fair", choice)),
+                    }
+                }
+            }
             "theorem" => {
                 let label = self.next();
                 self.expect(":");
@@ -292,6 +301,7 @@ impl<'a> Parser<'a> {
         let (head, mut operands) = match self.next() {
             "forall" => return Some(Expr::apply("&", self.each(|parser, _| parser.formula()))),
             "exists" => return Some(Expr::apply("|", self.each(|parser, _| parser.formula()))),
+            "any" => return Some(Expr::apply("+", self.each(|parser, _| parser.formula()))),
             "!" => ("!", vec![]),
             open @ ("[" | "<") => {
                 let head = if open == "[" { "[]" } else { "<>" };

@@ -101,5 +101,8 @@ pub struct System {
     pub seers: BTreeMap<Expr, Vec<String>>,
     /// The actions that stand under a `done`.
     pub remembered: BTreeSet<Expr>,
+    /// Each constraint, after whether it is strong.
+    pub fair: Vec<(bool, Expr)>,
+    pub optional: Vec<Expr>,
     pub claims: BTreeMap<String, Expr>,
 }

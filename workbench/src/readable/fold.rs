@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use anml_elaborate::Theory;
+use anml_elaborate::fairness::{Constraint, FairLine};
 use anml_elaborate::notation::as_holder;
-use anml_kernel::{Clause, Formula, Law, Lemma, Node, ProgramNode, Step, Term, Terms};
+use anml_kernel::{Clause, Cut, Formula, Law, Lemma, Node, ProgramNode, Step, Term, Terms};
 use anml_prover::tactic::{Liveness, Remark, Remarks, ranking_text};
 use rustc_hash::FxHashMap;
 
@@ -269,6 +270,10 @@ impl<'a> ProofFolder<'a> {
                 let unfolds = !matches!(terms.node(formula), Node::True | Node::And(_));
                 return Role::Detail(Support { unfolds, ..Support::default() });
             }
+            Step::Unroll(_) => return Role::Detail(Support { unfolds: true, ..Support::default() }),
+            Step::Tail { ref cuts, .. } if self.remarks.is_empty() => {
+                return Role::Landmark(words(self.why_no_loop(cuts)));
+            }
             Step::Flatten(_) | Step::Keep(_) => {
                 return Role::Detail(Support { uses_moves: true, ..Support::default() });
             }
@@ -312,9 +317,19 @@ impl<'a> ProofFolder<'a> {
                 return ranking(terms, "every move", conditions);
             }
             // A tactic remarks on what these steps give.
-            Step::Falling { .. } | Step::Lowest { .. } => return Role::Hidden,
+            Step::Falling { .. } | Step::Tail { .. } | Step::Lowest { .. } => return Role::Hidden,
             Step::Walk { .. } | Step::WalkFrom { .. } => self.evaluation("from the start", support),
         })
+    }
+
+    fn why_no_loop(&self, cuts: &[Cut]) -> String {
+        let is_starved = |constraint: &Constraint| cuts.contains(&Cut::Starved(constraint.formula));
+        let lines = self.theory.cast.fairness.iter().flat_map(|fairness| &fairness.lines);
+        match &Vec::from_iter(lines.filter(|it| it.constraints.iter().any(is_starved)).map(FairLine::text))[..]
+        {
+            [] => "since no such run has a loop".to_owned(),
+            broken => format!("since any such loop would break {}", broken.join(" or ")),
+        }
     }
 
     fn evaluation(&self, place: &str, support: &mut Support) -> Reason<Mention> {
@@ -362,6 +377,7 @@ fn role_by(remark: &Remark, clause: &[Formula], support: &Support) -> Role {
                 Liveness::Halts if clause.len() == 1 => "every move",
                 Liveness::Halts => "from there on every move",
                 Liveness::Eventually => "until then a move is possible, and each",
+                Liveness::Fairly => "every fair run, until it gets there,",
                 Liveness::Reaches => "until then some move",
             };
             lowering(moves, tactic.clone())

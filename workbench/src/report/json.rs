@@ -70,6 +70,9 @@ pub(super) fn add_counterexample(object: &mut Value, counterexample: &Counterexa
     }
     if let Some(run) = &counterexample.run {
         object["run"] = actions(&run.steps);
+        if let Some(states) = &run.states {
+            object["states"] = json!(states);
+        }
         for (field, steps) in [("then", &run.then), ("loop", &run.repeats)] {
             if !steps.is_empty() {
                 object[field] = actions(steps);

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anml_elaborate::Warning;
-use anml_prover::{Report, Unknown, Verdict};
+use anml_prover::{Party, Report, Unknown, Verdict};
 
 use super::counterexample;
 use super::printable::printable;
@@ -52,13 +52,31 @@ pub fn details(assessment: &Assessment<'_>) -> Vec<String> {
     assessment.warnings().iter().map(warning_line).chain(evidence_lines(assessment)).collect()
 }
 
-/// Shows where a claim fails, where its script stops, or where the meanings that it rests on clash.
+/// Shows where a claim fails, where its script stops, where the meanings that it rests on clash, or whom it counts on.
 fn evidence_lines(assessment: &Assessment<'_>) -> Vec<String> {
     match (&assessment.report.verdict, &assessment.coherence) {
         (Verdict::Refuted(_, found), _) | (_, Coherence::Clash(found)) => counterexample::lines(found),
         (Verdict::Unknown(Unknown::Script(failure)), _) => failure.details.clone(),
-        _ => Vec::new(),
+        _ => Vec::from_iter(counted_on(&assessment.report.counts_on)),
     }
+}
+
+/// Names those whose silence would spoil a claim, since a run ends only where they cannot move.
+fn counted_on(parties: &[Party]) -> Option<String> {
+    let (mut agents, mut events): (Vec<&str>, Vec<&str>) = Default::default();
+    for party in parties {
+        match party {
+            Party::Agent(name) => agents.push(name),
+            Party::Event(name) => events.push(name),
+        }
+    }
+    let phrase = |(names, verb): (Vec<&str>, &str)| match names.split_last()? {
+        (only, []) => Some(format!("on {only} to {verb}")),
+        (last, others) => Some(format!("on {} and {last} to {verb}", others.join(", "))),
+    };
+    let phrases: Vec<String> =
+        [(agents, "move"), (events, "happen")].into_iter().filter_map(phrase).collect();
+    (!phrases.is_empty()).then(|| format!("It counts {}.", phrases.join(", and ")))
 }
 
 /// Gives the verdict on a lone formula.

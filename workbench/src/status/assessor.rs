@@ -134,7 +134,7 @@ impl<'a> Assessor<'a> {
             }
         };
         let verdict = Verdict::Unknown(Unknown::Misfit(format!("{misfit}; {outlook}")));
-        Report { verdict, warnings: Vec::new(), evidence: None, ..report }
+        Report::bare(verdict, Vec::new(), report.time)
     }
 
     fn consistency_of(&self, seen: &Theory) -> Consistency {

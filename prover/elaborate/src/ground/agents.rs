@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use anml_kernel::{Formula, Program, Symbol};
+use anml_kernel::{Formula, Program, Symbol, Terms};
 use anml_syntax::Span;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,6 +19,8 @@ pub(crate) struct Agents {
     pub(crate) blocks: FxHashMap<Symbol, usize>,
     /// Every action of a move or a command, with where it is first met.
     pub(crate) actions: IndexMap<Program, Span>,
+    /// The same, by their performers.
+    pub(super) performed: FxHashMap<Symbol, Vec<Program>>,
     pub(crate) variables: Variables,
     /// The variables of the blocks, by block and name.
     pub(crate) families: IndexMap<(usize, VariableName), Rc<Family>>,
@@ -52,8 +54,12 @@ pub(crate) enum Signal {
 }
 
 impl Agents {
-    pub(crate) fn add_action(&mut self, action: Program, span: Span) -> Program {
-        self.actions.entry(action).or_insert(span);
+    pub(crate) fn add_action(&mut self, terms: &Terms, action: Program, span: Span) -> Program {
+        if !self.actions.contains_key(&action) {
+            self.actions.insert(action, span);
+            let performer: Option<Symbol> = terms.as_action(action).and_then(|it| it.performer);
+            performer.into_iter().for_each(|agent| self.performed.entry(agent).or_default().push(action));
+        }
         action
     }
 }

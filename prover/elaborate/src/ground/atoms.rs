@@ -195,6 +195,7 @@ impl Grounder<'_> {
                         operands.iter().for_each(|&operand| open(&[operand.into()]));
                     }
                     Node::Box(program, body) => open(&[program.into(), body.into()]),
+                    Node::Temporal(_) => self.mentions.add_protocol(site),
                     Node::Halts(program) => open(&[program.into()]),
                     Node::Included(part, whole) => open(&[part.into(), whole.into()]),
                     Node::Believes(_, body) | Node::Intends(_, body) => {

@@ -12,7 +12,6 @@ use super::quantity::WrittenAssignment;
 use super::vocabulary::Generated;
 use crate::cast::{Checked, Update};
 use crate::fault::{Elaborated, fail};
-use crate::fold::conjuncts;
 use crate::hazard::{Hazard, Moment, Problem};
 use crate::number::Number;
 use crate::typed::expressions::{self as typed, FormulaId, Operand};
@@ -88,7 +87,7 @@ impl Grounder<'_> {
         let whole: Formula =
             self.in_context(Context { is_effect: true, ..self.context }, |this| this.formula(id))?;
         let mut effect = Effect::default();
-        for part in conjuncts(self.terms(), &[whole]).into_iter().filter(|&part| part != Formula::TRUE) {
+        for part in self.terms().leaf_conjuncts(&[whole]).into_iter().filter(|&part| part != Formula::TRUE) {
             match (self.vocabulary.origin(part), self.agents.named.get(&part.unsigned())) {
                 (Some(&Generated::Assignment(number)), _) => {
                     effect.assignments.extend(self.deferred.assignments[number].iter().cloned());

@@ -150,7 +150,7 @@ impl Grounder<'_> {
             typed::Formula::Diamond(program, body) => {
                 let (program, body) = (self.run(program)?, self.formula(body)?);
                 self.note_demand(program, Polarity::Negative);
-                self.terms().diamond(program, body)
+                self.diamond(program, body)
             }
             typed::Formula::Attitude(Attitude::Knows, agent, body) => self.knowledge(agent, body, site)?,
             typed::Formula::Attitude(attitude, agents, body) => {

@@ -10,12 +10,12 @@ use super::parties::Parties;
 use super::protocol::CompiledProtocol;
 use super::quantity::Assumptions;
 use super::quantity::WrittenAssignment;
-use super::vocabulary::{Temporal, Vocabulary};
+use super::vocabulary::{Coming, Temporal, Vocabulary};
 use crate::fault::{Elaborated, fail};
 use crate::hazard::Hazard;
 use crate::meter::Meter;
 use crate::notation::Notes;
-use crate::theory::Caution;
+use crate::theory::{Caution, Timing};
 use crate::typed::declarations::TypedTheory;
 use crate::typed::evaluate::{self, Environment, count_subsets};
 use crate::typed::expressions::{Binder, DataId, Expressions, Level, ProgramId, Role};
@@ -79,6 +79,7 @@ pub(crate) struct Findings {
     pub(crate) hazards: Vec<Hazard>,
     /// The conditions under which a claim draws on the meanings in force.
     pub(crate) reliances: Vec<Formula>,
+    pub(crate) timing: Timing,
     pub(crate) parties: Parties,
     /// The names of the actions in a schema that are no acts, and whose FP or RE was asked for.
     pub(crate) asked_actions: Vec<Symbol>,
@@ -91,11 +92,17 @@ pub(crate) struct Findings {
 pub(crate) struct Deferred {
     /// Those that are not spelt out yet, operands first.
     pub(super) pending: Vec<(Temporal, Formula)>,
-    /// How often such an atom, or one of `does`, has been asked for.
+    /// How often such an atom has been asked for.
     pub(super) uses: usize,
     pub(super) spellings: FxHashMap<Formula, Formula>,
-    /// Where each atom of `does` was last written.
-    pub(super) does_sites: FxHashMap<Formula, Span>,
+    /// What each of the kernel's `does` asks, of those that have been spelt out.
+    pub(super) comings: FxHashMap<Formula, Coming>,
+    /// What stands for the steps that are not optional, until those are known.
+    pub(super) required: Option<Program>,
+    /// Each unsigned formula, with its parts about states settled; see `every_run`.
+    pub(super) settled: FxHashMap<Formula, Formula>,
+    /// For each of those that is about a run, that it holds of every fair one.
+    pub(super) universal: FxHashMap<Formula, Formula>,
     /// Replaces what is known only once all the commands are: `due`, the first states, and `done` of a choice.
     pub(crate) of_agents: FxHashMap<Formula, Formula>,
     pub(super) comparisons: FxHashMap<Formula, Formula>,

@@ -81,7 +81,9 @@ impl Grounder<'_> {
             parts.iter().map(|&part| deep(|| this.precondition(part, span))).collect()
         };
         match self.terms().program_node(program).clone() {
-            ProgramNode::Action(_) => self.clause_of_move(program, Clause::Precondition, span),
+            ProgramNode::Action(_) => {
+                self.clause_of_move(program, Clause::Precondition, span).map(|it| self.every_run(it))
+            }
             ProgramNode::Sequence(first, second) => {
                 each(self, &[first, second]).map(|both| self.terms().all(both))
             }

@@ -9,6 +9,7 @@ mod atoms;
 pub(crate) mod cases;
 mod comparisons;
 pub(crate) mod effects;
+mod every_run;
 mod formula;
 pub(crate) mod grounder;
 mod meanings;

@@ -71,6 +71,7 @@ impl Grounder<'_> {
             let impossible: Formula = self.terms().boxed(action, Formula::FALSE);
             let precondition: Formula =
                 self.clause_in_state(action, Clause::Precondition, !impossible, site)?;
+            let precondition: Formula = self.every_run(precondition);
             let respected: Formula = self.terms().any([impossible, precondition]);
             let text =
                 format!("`{}` can happen there, although its FP fails.", print_program(self.terms(), action));

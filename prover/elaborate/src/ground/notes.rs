@@ -1,6 +1,9 @@
 //! Notes how formulas and programs were written, so that goals and proofs can be shown that way.
 
+use std::collections::BTreeSet;
+
 use anml_kernel::{Formula, Node, Program, Term};
+use rustc_hash::FxHashMap;
 
 use super::grounder::{Binding, Grounder};
 use super::vocabulary::Generated;
@@ -96,9 +99,32 @@ impl Grounder<'_> {
         }
     }
 
+    /// Carries the notes on formulas about a run over to what they say of every run.
+    fn carry_over_time(&self, notation: &mut Notation) {
+        let changes = |map: &FxHashMap<Formula, Formula>| {
+            map.iter().map(|(&from, &to)| (from, to)).filter(|(from, to)| from != to).collect::<BTreeSet<_>>()
+        };
+        let (terms, written) = (&self.vocabulary.terms, notation.clone());
+        for (from, to) in changes(&self.deferred.settled) {
+            notation.copy(&written, from.into(), to.into());
+        }
+        let settled: Notation = notation.clone();
+        // What is false of some run need not be false of every run, so negations are not carried over.
+        for (from, to) in changes(&self.deferred.universal) {
+            settled
+                .abbreviations(from)
+                .iter()
+                .for_each(|known| notation.abbreviate(to.into(), known.clone()));
+            if let (Some(connective), Node::And(_)) = (settled.connective(from), terms.node(to)) {
+                notation.note_connective(to, connective);
+            }
+        }
+    }
+
     /// The notes, carried over to the basic states in which claims about the protocol are kept.
     pub(crate) fn take_notation(&mut self) -> Notation {
         let Some(Notes { notation: mut written, .. }) = self.notes.take() else { return Notation::default() };
+        self.carry_over_time(&mut written);
         let mut comparisons: Vec<(Formula, Formula)> =
             self.deferred.comparisons.iter().map(|(&from, &to)| (from, to)).collect();
         comparisons.sort_unstable();

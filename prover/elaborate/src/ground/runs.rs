@@ -1,19 +1,22 @@
 //! Grounds the built-in formulas about the runs of a protocol or of agents.
 
-use anml_kernel::{Formula, Node, Program, ProgramNode};
+use anml_kernel::{Formula, Horizon, Node, Program, ProgramNode};
 use anml_syntax::Span;
+use anml_syntax::tree::Demand;
 
 use super::grounder::{Context, Grounder, Stage};
 use super::vocabulary::{Coming, Generated, Temporal};
 use crate::fault::{Elaborated, Fault, fail};
 use crate::names::builtin::Builtin;
 use crate::print::print_program;
+use crate::theory::Timing;
 use crate::typed::declarations::Closed;
 use crate::typed::expressions::{AboutRuns, DataId, Event, EventId, FormulaId, ProgramId, Standard};
 
 impl Grounder<'_> {
     pub(super) fn about_runs(&mut self, about: AboutRuns, site: Span) -> Elaborated<Formula> {
         self.require_setting(about, site)?;
+        self.findings.timing = self.findings.timing.max(timing_of(about));
         let operator: Temporal = match about {
             AboutRuns::Start => return Ok(self.vocabulary.start()),
             AboutRuns::Reachable(_) => {
@@ -30,9 +33,14 @@ impl Grounder<'_> {
             AboutRuns::Next(body) => Temporal::Next(self.formula(body)?),
             AboutRuns::Unless(kept, goal) => Temporal::Unless(self.formula(kept)?, self.formula(goal)?),
             AboutRuns::Until(kept, goal) => Temporal::Until(self.formula(kept)?, self.formula(goal)?),
+            AboutRuns::EveryRun(body) => return self.temporal(Temporal::EveryRun, |this| this.formula(body)),
+            AboutRuns::SomeRun(body) => {
+                return Ok(!self.temporal(Temporal::EveryRun, |this| Ok(!this.formula(body)?))?);
+            }
+            AboutRuns::Stuck => Temporal::Stuck,
             AboutRuns::Due(actions) => return self.due(actions, site),
             AboutRuns::Legal(actions) => return self.legal(actions, site),
-            AboutRuns::Does(event) => return self.does(event, site),
+            AboutRuns::Does(event) => return self.does(event),
             AboutRuns::Sincere(agents) => return self.sincere(agents, site),
             AboutRuns::Effective(agents) => return self.effective(agents, site),
             AboutRuns::Committed(premise, action) => return self.committed(premise, action),
@@ -50,6 +58,9 @@ impl Grounder<'_> {
             AboutRuns::Reachable(_) => return self.require_protocol(Builtin::Reachable, site),
             AboutRuns::Always(_) => return self.require_protocol(Builtin::Always, site),
             AboutRuns::Eventually(_) => return self.require_protocol(Builtin::Eventually, site),
+            AboutRuns::EveryRun(_) => return self.require_protocol(Builtin::EveryRun, site),
+            AboutRuns::SomeRun(_) => return self.require_protocol(Builtin::SomeRun, site),
+            AboutRuns::Stuck => Builtin::Stuck,
             AboutRuns::Standard(property) => return self.require_rules(Builtin::Standard(property), site),
             AboutRuns::Feasible(_) => return self.require_rules(Builtin::Feasible, site),
             AboutRuns::Justified(_) => return self.require_rules(Builtin::Justified, site),
@@ -122,7 +133,7 @@ impl Grounder<'_> {
         Ok(self.deferred(Temporal::Knows(agent, body)))
     }
 
-    /// `always` or `eventually`. Over plain states its form can be given at once.
+    /// An operator that a condition of the rules may have too. Over plain states its form can be given at once.
     pub(crate) fn temporal(
         &mut self,
         operator: fn(Formula) -> Temporal,
@@ -165,7 +176,15 @@ impl Grounder<'_> {
         Ok(self.terms().any(each))
     }
 
-    fn does(&mut self, event: EventId, site: Span) -> Elaborated<Formula> {
+    fn does(&mut self, event: EventId) -> Elaborated<Formula> {
+        let asked: Vec<Coming> = self.comings(event)?;
+        let each: Vec<Formula> =
+            asked.into_iter().map(|coming| self.deferred(Temporal::Does(coming))).collect();
+        Ok(self.terms().any(each))
+    }
+
+    /// The options of a choice of agents and actions.
+    pub(crate) fn comings(&mut self, event: EventId) -> Elaborated<Vec<Coming>> {
         let mut asked: Vec<Coming> = Vec::new();
         self.for_events(event, &mut |this, event, span| {
             match *event {
@@ -180,17 +199,7 @@ impl Grounder<'_> {
             }
             Ok(())
         })?;
-        let mut each: Vec<Formula> = Vec::new();
-        for coming in asked {
-            let atom: Formula = self.vocabulary.generated(Generated::Does(coming), |terms| match coming {
-                Coming::Is(action) => format!("does({})", print_program(terms, action)),
-                Coming::By(agent) => format!("does({})", terms.name(agent)),
-            });
-            self.deferred.does_sites.insert(atom, site);
-            self.deferred.uses += 1;
-            each.push(atom);
-        }
-        Ok(self.terms().any(each))
+        Ok(asked)
     }
 
     pub(crate) fn step(&mut self) -> Program {
@@ -204,22 +213,36 @@ impl Grounder<'_> {
 
     pub(crate) fn standard_property(&mut self, property: Standard, site: Span) -> Elaborated<Formula> {
         let closed: Formula = match (&self.protocol, property) {
-            (Some(protocol), Standard::WellDefined) => return Ok(protocol.well_defined),
+            (Some(protocol), Standard::WellDefined) => {
+                let well_defined: Formula = protocol.well_defined;
+                if self.terms().horizon(well_defined) == Horizon::State {
+                    return Ok(well_defined);
+                }
+                self.findings.timing = Timing::Temporal;
+                return Ok(self.every_run(well_defined));
+            }
             (Some(_), Standard::Coherent) => return Ok(self.coherent()),
             (Some(protocol), _) => protocol.closed,
             (None, _) if self.theory.protocol.is_some() => return Err(Fault::Reported),
             (None, _) => self.closed_of_blocks(property, site)?,
         };
-        let (step, steps) = (self.step(), self.steps());
-        let terms = self.terms();
-        let can_move: Formula = terms.diamond(step, Formula::TRUE);
-        let deadlock_free: Formula = terms.any([can_move, closed]);
+        let (step, steps, stuck) = (self.step(), self.steps(), self.spelling(Temporal::Stuck));
+        let closed: Formula = self.every_run(closed);
+        let deadlock_free: Formula = self.terms().any([!stuck, closed]);
         Ok(match property {
             Standard::DeadlockFree => deadlock_free,
-            Standard::CanClose => terms.diamond(steps, closed),
+            Standard::CanClose => self.diamond(steps, closed),
             _ => {
-                let halts: Formula = terms.formula(Node::Halts(step));
-                terms.all([halts, deadlock_free])
+                self.findings.timing = self.findings.timing.max(Timing::Terminates);
+                let ends: Formula = if self.theory.fairness.iter().any(|line| line.demand != Demand::Optional)
+                {
+                    let goes_on: Formula = self.spelling(Temporal::Does(Coming::Is(step)));
+                    let ends: Formula = self.terms().finally(!goes_on);
+                    self.every_run(ends)
+                } else {
+                    self.terms().formula(Node::Halts(step))
+                };
+                self.terms().all([ends, deadlock_free])
             }
         })
     }
@@ -247,6 +270,19 @@ impl Grounder<'_> {
                 fail(site, message, help)
             }
         }
+    }
+}
+
+fn timing_of(about: AboutRuns) -> Timing {
+    match about {
+        AboutRuns::Next(_)
+        | AboutRuns::Always(_)
+        | AboutRuns::Eventually(_)
+        | AboutRuns::Unless(..)
+        | AboutRuns::Until(..)
+        | AboutRuns::Effective(_)
+        | AboutRuns::Obliged(..) => Timing::Temporal,
+        _ => Timing::Untimed,
     }
 }
 

@@ -1,16 +1,13 @@
-//! Spells out knowledge, the temporal operators and `legal` as formulas of dynamic logic, and
+//! Spells out knowledge, the temporal operators and `legal` in the kernel's terms, and
 //! rewrites a formula about runs over what the kernel keeps in a state.
 
 use anml_kernel::{Formula, Node, Program, ProgramNode, Symbol, Terms};
 use anml_syntax::Span;
-use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
 
 use super::grounder::Grounder;
 use super::vocabulary::{Coming, Generated, MAX_SPELLING_BYTES, Temporal};
 use crate::cast::{Checked, RemarkKind};
 use crate::fault::{Elaborated, fail};
-use crate::fold::settle;
 use crate::hazard::Moment;
 use crate::print::{print_formula, print_program};
 
@@ -43,7 +40,7 @@ impl Grounder<'_> {
         self.deferred.spellings.extend(self.theory.protocol.is_none().then_some((start, first)));
     }
 
-    /// Rewrites a formula over the bits, with its temporal operators spelt out. It may still have undefined parts.
+    /// Says over the bits that a formula holds of every fair run. The result may still have undefined parts.
     pub(crate) fn spell_out(&mut self, formula: Formula) -> Formula {
         for (operator, atom) in std::mem::take(&mut self.deferred.pending) {
             let operator: Temporal = self.with_operands_spelt(operator);
@@ -51,6 +48,7 @@ impl Grounder<'_> {
             self.deferred.spellings.insert(atom, spelt);
         }
         let formula: Formula = self.spelt_out(formula);
+        let formula: Formula = self.of_every_run(formula);
         let mut formula: Formula = self.with_comparisons_spelt(formula);
         let of_protocol = self.protocol.iter_mut().map(|protocol| &mut protocol.lowering);
         for replaced in
@@ -67,22 +65,13 @@ impl Grounder<'_> {
         self.checked(formula, &mut Self::spell_out).formula
     }
 
-    /// Lowers a formula about runs. It refuses a `does` that no temporal operator has taken, and a `done` that no
-    /// history has.
+    /// Lowers a formula about runs. It refuses a `done` that no history has.
     pub(crate) fn lower_checked(&mut self, formula: Formula, span: Span) -> Elaborated<Checked> {
         if !self.lower_histories(formula) {
             let help = "a run's history is which actions have happened: write `done(a) & done(b)`, or keep the order in a variable";
             return fail(span, "here `done` takes an action, or a choice of actions", help);
         }
-        let lowered: Checked = self.checked(formula, &mut Self::spell_out);
-        match self.does_atoms(lowered.formula).first() {
-            Some((atom, _)) => fail(
-                self.deferred.does_sites[atom],
-                "`does` is about the coming step, so it stands only right under `always`, `eventually`, `unless` or `until`",
-                "for \"can happen now\", write `<a>true`",
-            ),
-            None => Ok(lowered),
-        }
+        Ok(self.checked(formula, &mut Self::spell_out))
     }
 
     /// Lowers a claim or a part of one, and notes where it has no value.
@@ -137,7 +126,8 @@ impl Grounder<'_> {
             Temporal::Eventually(goal) => Temporal::Eventually(spelt(goal)),
             Temporal::Unless(kept, goal) => Temporal::Unless(spelt(kept), spelt(goal)),
             Temporal::Until(kept, goal) => Temporal::Until(spelt(kept), spelt(goal)),
-            Temporal::Legal(_) => operator,
+            Temporal::EveryRun(body) => Temporal::EveryRun(spelt(body)),
+            Temporal::Does(_) | Temporal::Stuck | Temporal::Legal(_) => operator,
         }
     }
 
@@ -148,16 +138,23 @@ impl Grounder<'_> {
                 let alike: Program = self.looks_alike(agent);
                 self.terms().boxed(alike, body)
             }
-            Temporal::Next(body) => {
-                let go: Program = self.go(Formula::TRUE);
-                self.terms().boxed(go, body)
-            }
-            Temporal::Always(kept) => self.unless(kept, Formula::FALSE),
-            Temporal::Eventually(goal) => self.eventually(goal),
+            Temporal::Next(body) => self.terms().temporal(anml_kernel::Temporal::Next(body)),
+            Temporal::Always(kept) => self.terms().globally(kept),
+            Temporal::Eventually(goal) => self.terms().finally(goal),
             Temporal::Unless(kept, goal) => self.unless(kept, goal),
             Temporal::Until(kept, goal) => {
-                let both = [self.unless(kept, goal), self.eventually(goal)];
+                let both = [self.unless(kept, goal), self.terms().finally(goal)];
                 self.terms().all(both)
+            }
+            Temporal::Does(coming) => self.coming_step(coming),
+            // The fairness is put in when the formula is lowered.
+            Temporal::EveryRun(body) => {
+                self.terms().temporal(anml_kernel::Temporal::EveryRun { fair: Formula::TRUE, body })
+            }
+            Temporal::Stuck => {
+                let required: Program = self.terms().action("(required)");
+                self.deferred.required = Some(required);
+                self.terms().boxed(required, Formula::FALSE)
             }
             Temporal::Legal(action) => {
                 let guards = self.protocol.iter().flat_map(|protocol| {
@@ -179,85 +176,30 @@ impl Grounder<'_> {
         self.terms().program(ProgramNode::Star(view))
     }
 
-    /// No run can go on for ever without `goal`, where a finished run idles for ever.
-    fn eventually(&mut self, goal: Formula) -> Formula {
-        let waiting: Program = self.go(!goal);
-        self.terms().formula(Node::Halts(waiting))
+    /// The kernel's `does`. An agent stands for its actions only once those are known.
+    fn coming_step(&mut self, coming: Coming) -> Formula {
+        let program: Program = match coming {
+            Coming::Is(program) => program,
+            Coming::By(agent) => self.vocabulary.generated_action(agent, "(any)"),
+        };
+        let does: Formula = self.terms().does(program);
+        self.deferred.comings.insert(does, coming);
+        does
+    }
+
+    /// Returns the actions of the steps that `does` is true of.
+    pub(crate) fn actions_of_coming(&self, coming: Coming) -> Vec<Program> {
+        let (terms, agents) = (&self.vocabulary.terms, &self.agents);
+        match coming {
+            Coming::Is(action) if terms.as_action(action).is_some() => vec![action],
+            Coming::Is(_) => agents.actions.keys().copied().collect(),
+            Coming::By(agent) => agents.performed.get(&agent).cloned().unwrap_or_default(),
+        }
     }
 
     fn unless(&mut self, kept: Formula, goal: Formula) -> Formula {
         let broken: Formula = self.terms().all([!kept, !goal]);
-        let steps: Program = if goal == Formula::FALSE {
-            self.steps()
-        } else {
-            let waiting: Program = self.go(!goal);
-            self.terms().program(ProgramNode::Star(waiting))
-        };
-        // Some step is always possible, if only idling, so only `does` needs the last one.
-        let unbroken: Formula = if self.does_atoms(broken).is_empty() {
-            !broken
-        } else {
-            let breaking: Program = self.go(broken);
-            self.terms().boxed(breaking, Formula::FALSE)
-        };
-        self.terms().boxed(steps, unbroken)
-    }
-
-    fn does_atoms(&self, formula: Formula) -> Vec<(Formula, Coming)> {
-        if self.deferred.does_sites.is_empty() {
-            return Vec::new();
-        }
-        let coming = |atom: Formula| match self.vocabulary.origin(atom) {
-            Some(&Generated::Does(coming)) => Some((atom, coming)),
-            _ => None,
-        };
-        self.vocabulary.terms.atoms([formula]).into_iter().filter_map(coming).collect()
-    }
-
-    /// Any step where `condition` holds. The actions that it treats alike share a branch.
-    fn go(&mut self, condition: Formula) -> Program {
-        let step: Program = self.step();
-        let asked: Vec<(Formula, Coming)> = self.does_atoms(condition);
-        let terms: &mut Terms = &mut self.vocabulary.terms;
-        let finished: Formula = terms.boxed(step, Formula::FALSE);
-        let idle: Program = terms.program(ProgramNode::Test(finished));
-        let mut branches: IndexMap<Formula, Vec<Program>> = IndexMap::new();
-        if asked.is_empty() {
-            branches.insert(condition, vec![step, idle]);
-        } else {
-            for &action in self.agents.actions.keys().chain([&idle]) {
-                let holds = |coming: Coming| match (coming, terms.as_action(action)) {
-                    (_, None) => false,
-                    (Coming::Is(asked), Some(_)) => asked == action || asked == step,
-                    (Coming::By(agent), Some(action)) => action.performer == Some(agent),
-                };
-                let mut values: FxHashMap<Formula, Formula> = asked
-                    .iter()
-                    .map(|&(atom, coming)| (atom, Formula::FALSE.negated_if(holds(coming))))
-                    .collect();
-                branches.entry(settle(terms, condition, &mut values)).or_default().push(action);
-            }
-        }
-        let mut options: Vec<Program> = Vec::new();
-        for (condition, mut actions) in
-            branches.into_iter().filter(|&(condition, _)| condition != Formula::FALSE)
-        {
-            // The kernel follows a choice of nothing but actions in one pass.
-            let idles: Option<Program> = actions.pop_if(|last| *last == idle);
-            let acts: Option<Program> = (!actions.is_empty()).then(|| choice(terms, actions));
-            let test: Program = terms.program(ProgramNode::Test(condition));
-            let rest: Program = choice(terms, acts.into_iter().chain(idles).collect());
-            options.push(terms.program(ProgramNode::Sequence(test, rest)));
-        }
-        choice(terms, options)
-    }
-}
-
-fn choice(terms: &mut Terms, options: Vec<Program>) -> Program {
-    match options[..] {
-        [] => terms.program(ProgramNode::Test(Formula::FALSE)),
-        [only] => only,
-        _ => terms.program(ProgramNode::Choice(options.into())),
+        !self.terms().temporal(anml_kernel::Temporal::Until(!goal, broken))
     }
 }
 
@@ -275,6 +217,10 @@ fn text_of(terms: &Terms, operator: Temporal) -> String {
         Temporal::Eventually(goal) => format!("eventually({})", text(goal)),
         Temporal::Unless(kept, goal) => format!("unless({}, {})", text(kept), text(goal)),
         Temporal::Until(kept, goal) => format!("until({}, {})", text(kept), text(goal)),
+        Temporal::Does(Coming::Is(action)) => format!("does({})", print_program(terms, action)),
+        Temporal::Does(Coming::By(agent)) => format!("does({})", terms.name(agent)),
+        Temporal::EveryRun(body) => format!("every-run({})", text(body)),
+        Temporal::Stuck => "stuck".to_owned(),
         Temporal::Legal(action) => format!("legal({})", print_program(terms, action)),
     }
 }
@@ -291,6 +237,6 @@ fn failure_of(terms: &Terms, operator: Temporal) -> Option<String> {
         Temporal::Until(kept, goal) => {
             format!("`{}` does not last until `{}` holds.", text(kept), text(goal))
         }
-        Temporal::Next(_) | Temporal::Always(_) | Temporal::Legal(_) => return None,
+        _ => return None,
     })
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use anml_kernel::{Formula, Node, Program, ProgramNode, Terms, deep};
+use anml_kernel::{Formula, Node, Program, ProgramNode, Temporal, Terms, deep};
 use anml_syntax::Span;
 use rustc_hash::FxHashMap;
 
@@ -111,6 +111,16 @@ impl Bounds<'_> {
             Node::Halts(program) => {
                 let program: Program = self.runs(program, is_denied);
                 self.terms.formula(Node::Halts(program))
+            }
+            // Each operand counts for the whole, but for the fairness, which has a value everywhere.
+            Node::Temporal(operator) => {
+                let operator: Temporal = match operator {
+                    Temporal::Does(_) => operator,
+                    Temporal::Next(next) => Temporal::Next(bound(self, next)),
+                    Temporal::Until(kept, goal) => Temporal::Until(bound(self, kept), bound(self, goal)),
+                    Temporal::EveryRun { fair, body } => Temporal::EveryRun { fair, body: bound(self, body) },
+                };
+                self.terms.temporal(operator)
             }
             Node::Included(part, whole) => {
                 let node = Node::Included(self.runs(part, is_denied), self.runs(whole, !is_denied));

@@ -30,7 +30,6 @@ pub(crate) enum Generated {
     Due(Program),
     /// An action is due, exempt from the protocol or not, where it can be due in both ways.
     DueAs(Program, bool),
-    Does(Coming),
     Deferred(Temporal),
     Property(Question),
     /// A comparison, by its text and by what it says of the bits.
@@ -61,7 +60,17 @@ pub(crate) enum Temporal {
     Eventually(Formula),
     Unless(Formula, Formula),
     Until(Formula, Formula),
+    Does(Coming),
+    EveryRun(Formula),
+    Stuck,
     Legal(Program),
+}
+
+impl Temporal {
+    /// Otherwise it is about a state.
+    pub(super) fn is_about_run(self) -> bool {
+        !matches!(self, Self::Knows(..) | Self::EveryRun(_) | Self::Stuck | Self::Legal(_))
+    }
 }
 
 /// What `does` says of the coming step.

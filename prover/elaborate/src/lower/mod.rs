@@ -5,6 +5,7 @@ mod agents;
 mod assemble;
 mod claims;
 mod compare;
+mod fairness;
 mod laws;
 mod protocol;
 mod runs;

@@ -150,7 +150,7 @@ impl<'a, 't> Binder<'a, 't> {
                     binder.names.iter().for_each(|name| self.push_variable(name));
                 }
                 let inside = match (quantifier, position) {
-                    (Quantifier::Any, Position::Event) => Position::Event,
+                    (Quantifier::Any | Quantifier::Forall, Position::Event) => Position::Event,
                     (Quantifier::Any, _) => Position::Program,
                     _ => Position::Formula,
                 };
@@ -294,6 +294,8 @@ fn argument_positions(builtin: Builtin) -> Vec<Position> {
         | Builtin::Always
         | Builtin::Eventually
         | Builtin::Next
+        | Builtin::EveryRun
+        | Builtin::SomeRun
         | Builtin::Unless
         | Builtin::Until => vec![Position::Formula],
         Builtin::Does => vec![Position::Event],

@@ -3,7 +3,8 @@
 mod values;
 
 use anml_kernel::{
-    Argument, Condition, Formula, Mark, Node, Opaque, Program, ProgramNode, Symbol, Term, Terms, deep,
+    Argument, Condition, Formula, Mark, Node, Opaque, Program, ProgramNode, Symbol, Temporal, Term, Terms,
+    deep,
 };
 use values::Values;
 
@@ -129,7 +130,7 @@ impl<'a> Printer<'a> {
                         .iter()
                         .all(|operand| operand.is_negated() && self.operands(*operand).len() != 1)
             }
-            Node::Box(..) => false,
+            Node::Box(..) | Node::Temporal(_) => false,
             _ => formula.is_negated(),
         }
     }
@@ -156,6 +157,7 @@ impl<'a> Printer<'a> {
                 this.put(if negated { ">" } else { "]" });
                 this.formula(body.negated_if(negated), Row::Prefix);
             }),
+            (&Node::Temporal(operator), negated) => self.temporal(operator, formula, negated, needed),
             (_, true) => self.negation(!formula, needed),
             (&(Node::Atom(name) | Node::Opaque(Opaque::Parameter(name))), _) => self.put(terms.name(name)),
             (&Node::Opaque(Opaque::Clause(Condition::Precondition, action)), _) => {
@@ -184,6 +186,25 @@ impl<'a> Printer<'a> {
                 this.joined(&[part, whole], " :: ", |this, side| this.program(side, Row::Iff));
             }),
         }
+    }
+
+    /// The runs that count are left unsaid, as in the theory language.
+    fn temporal(&mut self, operator: Temporal, formula: Formula, negated: bool, needed: Row) {
+        let (name, operands): (&str, Vec<Formula>) = match (operator, negated) {
+            (Temporal::Until(Formula::TRUE, goal), true) => ("always", vec![!goal]),
+            (Temporal::EveryRun { body, .. }, true) => ("some-run", vec![!body]),
+            (_, true) => return self.negation(!formula, needed),
+            (Temporal::Does(program), _) => return self.applied("does(", program),
+            (Temporal::Next(next), _) => ("next", vec![next]),
+            (Temporal::Until(Formula::TRUE, goal), _) => ("eventually", vec![goal]),
+            (Temporal::Until(kept, goal), _) => ("until", vec![kept, goal]),
+            (Temporal::EveryRun { body, .. }, _) => ("every-run", vec![body]),
+        };
+        self.within(Row::Postfix, needed, |this| {
+            this.put(&format!("{name}("));
+            this.joined(&operands, ", ", |this, operand| this.formula(operand, Row::Iff));
+            this.put(")");
+        });
     }
 
     fn comparison(&mut self, variable: usize, parts: &[Formula], is_negated: bool, needed: Row) {

@@ -249,6 +249,9 @@ impl<'a, 't> Declarer<'a, 't> {
             DeclarationKind::Silent(ref moves) => {
                 self.bind([], &moves.iter().map(|&silent| (silent, Position::Program)).collect::<Vec<_>>())
             }
+            DeclarationKind::Fairness(_, ref listed) => {
+                self.bind([], &listed.iter().map(|&id| (id, Position::Event)).collect::<Vec<_>>())
+            }
             DeclarationKind::Means { state, body } => {
                 let variables: Vec<&'t Name> = self.variables_of_meaning(state);
                 self.bind(variables, &[(state, Position::Formula), (body, Position::Formula)])

@@ -19,7 +19,7 @@ use crate::names::scope::{Position, Scope};
 use crate::names::visibility::Place;
 use crate::script::unreadable_theorem;
 use crate::sorts::checker::{Checker, Closure, Env, Output};
-use crate::typed::declarations::{Citation, Cited, Claim, Schema, Script, Tactic, TypedTheory};
+use crate::typed::declarations::{Citation, Cited, Claim, Constraints, Schema, Script, Tactic, TypedTheory};
 use crate::typed::expressions::{Argument, FormulaId};
 use crate::typed::symbols::Sort;
 
@@ -149,6 +149,9 @@ impl<'t> ScriptReader<'_, 't> {
             };
         let ranks: Vec<Rank<FormulaId>> =
             tactic.ranks.iter().map(|rank| self.rank(rank)).collect::<Elaborated<_>>()?;
+        let constraints =
+            |&id: &ExprId| self.read(id, Position::Event, |checker, it| checker.constraints(it, Vec::new()));
+        let helpful: Vec<Constraints> = tactic.helpful.iter().map(constraints).collect::<Elaborated<_>>()?;
         let citations = tactic.citations.iter().map(|citation| self.citation(citation, tactic.verb, owner));
         Ok(Tactic {
             span: tactic.span,
@@ -156,6 +159,7 @@ impl<'t> ScriptReader<'_, 't> {
             word,
             formula,
             ranks,
+            helpful,
             citations: citations.collect::<Elaborated<_>>()?,
             at_hand: self.at_hand(tactic.verb, owner)?,
             place: tactic.place.as_ref().map(|place| place.text.to_string()),

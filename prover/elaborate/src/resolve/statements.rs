@@ -17,8 +17,8 @@ use crate::sorts::checker::{BoundSort, Checker, Closure, Env, Output};
 use crate::statechart::Binder;
 use crate::theory::is_selected;
 use crate::typed::declarations::{
-    Act, Axiom, Claim, Closed, Meaning, Parameter, Protocol, ProtocolPart, Rule, RuleKind, Schema,
-    TypedTheory,
+    Act, Axiom, Claim, Closed, FairnessLine, Meaning, Parameter, Protocol, ProtocolPart, Rule, RuleKind,
+    Schema, TypedTheory,
 };
 use crate::typed::expressions::{Clause, DataSort, Element, FormulaId, LabelId, Shape};
 use crate::typed::symbols::{ActId, Sort};
@@ -197,6 +197,12 @@ impl<'t> Statements<'_, 't> {
             DeclarationKind::Silent(ref moves) => {
                 for &silent in moves {
                     parts.push(ProtocolPart::Silent(self.checker().program(Closure::closed(silent))?));
+                }
+            }
+            DeclarationKind::Fairness(demand, ref listed) => {
+                for &id in listed {
+                    let constraints = self.checker().constraints(Closure::closed(id), Vec::new())?;
+                    theory.fairness.push(FairnessLine { demand, constraints });
                 }
             }
             DeclarationKind::Initially(_) | DeclarationKind::Sees(_) => {

@@ -1,11 +1,12 @@
-//! Checks the choices of things that happen: triggers, the sides of `reply` rules, and `does(…)`.
+//! Checks the choices of things that happen: triggers, the sides of `reply` rules, `does(…)` and constraints.
 
+use anml_syntax::Span;
 use anml_syntax::tree::{Expr, Operator, Quantifier};
 
 use super::checker::{Checker, Closure, Head};
 use crate::fault::{Elaborated, fail};
 use crate::names::builtin::Builtin;
-use crate::typed::declarations::{REPLY_FORM, Reply};
+use crate::typed::declarations::{Constraints, REPLY_FORM, Reply};
 use crate::typed::expressions::{Binder, Captions, Event, EventId};
 
 /// Where an event stands, which decides the forms that it may take.
@@ -63,6 +64,23 @@ impl<'t> Checker<'_, 't> {
             (EventPlace::Trigger, Some(action), _) if call.arguments.is_empty() => Ok(Event::Named(action)),
             _ => self.program(closure).map(Event::Actions),
         }
+    }
+
+    /// Checks what a line about fairness names, which stands under the binders of `outer`.
+    pub(crate) fn constraints(
+        &mut self,
+        closure: Closure,
+        mut outer: Vec<Binder>,
+    ) -> Elaborated<Constraints> {
+        let span: Span = self.span(closure);
+        self.with_head(closure, |this, head| match head {
+            Head::Form(&Expr::Quantified(Quantifier::Forall, ref binders, id), site) => {
+                let mut env = site.env;
+                outer.extend(this.binders(binders, &mut env)?);
+                this.constraints(Closure { id, env }, outer).map(|inner| Constraints { span, ..inner })
+            }
+            _ => Ok(Constraints { binders: outer, choice: this.event(closure, EventPlace::Does)?, span }),
+        })
     }
 
     /// Checks the body of a `reply` rule, which stands under the binders of `outer`.

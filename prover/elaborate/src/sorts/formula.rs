@@ -127,7 +127,7 @@ impl<'t> Checker<'_, 't> {
                 let help = "`stop` ends a `reply` rule, `illegal(j)` is a trigger, and `i.skip` is an action";
                 return fail(self.span(call.site), format!("`{}` is not a formula", call.name.text), help);
             }
-            Builtin::Start | Builtin::Standard(_) | Builtin::OfRules(_) => 0,
+            Builtin::Start | Builtin::Stuck | Builtin::Standard(_) | Builtin::OfRules(_) => 0,
             Builtin::Unless | Builtin::Until | Builtin::Committed | Builtin::Obliged => 2,
             Builtin::NoneOf => call.arguments.len().max(1),
             _ => 1,
@@ -156,6 +156,9 @@ impl<'t> Checker<'_, 't> {
             Builtin::Eventually => AboutRuns::Eventually(formula(self, 0)?),
             Builtin::Unless => AboutRuns::Unless(formula(self, 0)?, formula(self, 1)?),
             Builtin::Until => AboutRuns::Until(formula(self, 0)?, formula(self, 1)?),
+            Builtin::EveryRun => AboutRuns::EveryRun(formula(self, 0)?),
+            Builtin::SomeRun => AboutRuns::SomeRun(formula(self, 0)?),
+            Builtin::Stuck => AboutRuns::Stuck,
             Builtin::Due => AboutRuns::Due(program(self)?),
             Builtin::Legal => AboutRuns::Legal(program(self)?),
             Builtin::Does => AboutRuns::Does(self.event(call.argument(0), EventPlace::Does)?),

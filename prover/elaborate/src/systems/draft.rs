@@ -9,7 +9,7 @@ use super::reactions::Reaction;
 use super::stage::Stage;
 use super::start::Start;
 use super::steps::{Step, Steps};
-use crate::fold::{conjuncts, differ};
+use crate::fold::differ;
 use crate::hazard::Hazard;
 
 pub(super) struct Draft {
@@ -95,7 +95,7 @@ impl Draft {
 
     pub(super) fn definition(&self, terms: &mut Terms, laws: &Laws) -> Definition {
         let required = self.initial.iter().copied().chain(laws.plain.iter().map(|&(_, formula)| formula));
-        let initial: Formula = terms.all(conjuncts(terms, &Vec::from_iter(required)));
+        let initial: Formula = terms.all(terms.leaf_conjuncts(&Vec::from_iter(required)));
         Definition {
             bits: self.bits.iter().copied().collect(),
             initial,

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::reactions::{Reaction, reactions};
 use super::stage::{Parts, Stage};
 use crate::cast::Trigger;
-use crate::fold::{Values, conjuncts, differ, settle, values_after};
+use crate::fold::{Values, differ, settle, values_after};
 use crate::hazard::{Hazard, Moment};
 
 pub(super) struct Start {
@@ -81,6 +81,6 @@ impl Start {
             ways.push(way(terms, none, &[]));
             parts.push(terms.any(ways));
         }
-        conjuncts(terms, &parts)
+        terms.leaf_conjuncts(&parts)
     }
 }

@@ -320,11 +320,13 @@ impl<'a> Counter<'a> {
                 let is_open = matches!(self.theory.expressions[action].node, Program::Bound { .. });
                 self.program(action).and(Needs { has_failing_clause: is_open && place.fails, ..receivers })
             }
-            Formula::Runs(AboutRuns::Start | AboutRuns::Standard(_) | AboutRuns::OfRules(_)) => {
-                Needs::default()
-            }
+            Formula::Runs(
+                AboutRuns::Start | AboutRuns::Stuck | AboutRuns::Standard(_) | AboutRuns::OfRules(_),
+            ) => Needs::default(),
             Formula::Runs(
                 AboutRuns::Reachable(body)
+                | AboutRuns::EveryRun(body)
+                | AboutRuns::SomeRun(body)
                 | AboutRuns::Next(body)
                 | AboutRuns::Always(body)
                 | AboutRuns::Eventually(body),

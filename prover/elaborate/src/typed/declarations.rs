@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anml_syntax::Span;
 use anml_syntax::script::{Rank, Verb};
+use anml_syntax::tree::Demand;
 use indexmap::IndexSet;
 
 use super::expressions::{
@@ -30,6 +31,7 @@ pub(crate) struct TypedTheory {
     pub(crate) blocks: Vec<Block>,
     /// The `initially` and `sees` lines that stand in no block.
     pub(crate) settings: Vec<Setting>,
+    pub(crate) fairness: Vec<FairnessLine>,
     /// Where each variable of the protocol is declared.
     pub(crate) variables: Vec<(FamilyId, Span)>,
     pub(crate) claims: Vec<Claim>,
@@ -174,6 +176,21 @@ pub(crate) struct Reply {
     pub(crate) replies: EventId,
 }
 
+/// A `fair`, `strongly-fair` or `optional` line.
+#[derive(Debug)]
+pub(crate) struct FairnessLine {
+    pub(crate) demand: Demand,
+    pub(crate) constraints: Constraints,
+}
+
+/// A choice of actions or agents, for each instance of the binders.
+#[derive(Debug)]
+pub(crate) struct Constraints {
+    pub(crate) binders: Vec<Binder>,
+    pub(crate) choice: EventId,
+    pub(crate) span: Span,
+}
+
 /// A `means` declaration.
 #[derive(Debug)]
 pub(crate) struct Meaning {
@@ -294,6 +311,7 @@ pub(crate) struct Tactic {
     pub(crate) word: Option<String>,
     pub(crate) formula: Option<FormulaId>,
     pub(crate) ranks: Vec<Rank<FormulaId>>,
+    pub(crate) helpful: Vec<Constraints>,
     pub(crate) citations: Vec<Citation>,
     /// The earlier theorems of the file that it may draw on unasked.
     pub(crate) at_hand: Vec<Citation>,

@@ -205,6 +205,9 @@ pub(crate) enum AboutRuns {
     Eventually(FormulaId),
     Unless(FormulaId, FormulaId),
     Until(FormulaId, FormulaId),
+    EveryRun(FormulaId),
+    SomeRun(FormulaId),
+    Stuck,
     Due(ProgramId),
     Legal(ProgramId),
     Does(EventId),
@@ -306,7 +309,7 @@ pub(crate) enum Argument {
     Program(ProgramId),
 }
 
-/// Something that happens: a trigger, a side of a `reply` rule, or the argument of `does`.
+/// Something that happens: a trigger, a side of a `reply` rule, the argument of `does`, or a constraint.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Event {
     Choice(Box<[EventId]>),

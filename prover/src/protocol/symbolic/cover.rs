@@ -48,6 +48,7 @@ impl SymbolicProver<'_> {
         };
         match (node, formula.is_negated()) {
             (Node::Halts(program), false) => self.cover_halting(formula, program, effort),
+            (Node::Temporal(_), false) => self.cover_every_run(formula, effort),
             (Node::Box(program, body), false) => match *self.terms().program_node(program) {
                 ProgramNode::Action(_) | ProgramNode::Step => self.cover_move(formula, program, body, effort),
                 ProgramNode::Star(repeated) => self.cover_star(formula, repeated, body, effort),
@@ -68,9 +69,10 @@ impl SymbolicProver<'_> {
     pub(super) fn is_flat(&mut self, formula: Formula) -> bool {
         let terms = &self.derivation.terms;
         let is_bounded = |term: &Term| match *term {
-            Term::Formula(part) => {
-                !matches!(terms.node(part), Node::Halts(_) | Node::Included(..) | Node::Follows { .. })
-            }
+            Term::Formula(part) => !matches!(
+                terms.node(part),
+                Node::Halts(_) | Node::Temporal(_) | Node::Included(..) | Node::Follows { .. }
+            ),
             Term::Program(program) => !terms.has_star(program),
         };
         !terms.is_modal(formula)
@@ -191,7 +193,10 @@ impl SymbolicProver<'_> {
         mut lemmas: Vec<Lemma>,
         effort: Effort,
     ) -> Attempt<Cover> {
-        let inner = self.cover(followed, Effort::Narrowing)?;
+        let outer: Vec<Formula> = std::mem::replace(&mut self.premises, context.to_vec());
+        let inner: Attempt<Cover> = self.cover(followed, Effort::Narrowing);
+        self.premises = outer;
+        let inner: Cover = inner?;
         let mut region = Region::default();
         // Short cubes first: they are the cheapest to reach, or to rule out.
         let mut cubes: Vec<_> = inner.region.entries.iter().collect();

@@ -1,12 +1,30 @@
 //! Proves that something comes about. Where every run ends, it is enough that none ends without it.
 
-use anml_kernel::{Formula, Lemma, Program, ProgramNode, Step};
+use anml_kernel::{Formula, Lemma, Program, ProgramNode, Step, Terms};
 
 use super::cover::Cover;
 use super::plan::Plan;
 use super::region::Effort;
 use super::{Attempt, NoProof, SymbolicProver, unless_limit};
 use crate::tableau::Tableau;
+
+/// `eventually(target)` without fairness, which is `halts((!target)?; (step + stuck?))`.
+pub(crate) struct Eventually {
+    pub(crate) target: Formula,
+    pub(crate) stuck: Formula,
+}
+
+/// Takes apart the program of such a `halts`.
+pub(crate) fn as_eventually(terms: &Terms, program: Program) -> Option<Eventually> {
+    let test = |program: Program| {
+        if let ProgramNode::Test(test) = *terms.program_node(program) { Some(test) } else { None }
+    };
+    let ProgramNode::Sequence(waiting, go) = *terms.program_node(program) else { return None };
+    let ProgramNode::Choice(options) = terms.program_node(go) else { return None };
+    let [step, idle]: [Program; 2] = (**options).try_into().ok()?;
+    (*terms.program_node(step) == ProgramNode::Step)
+        .then_some(Eventually { target: !test(waiting)?, stuck: test(idle)? })
+}
 
 impl SymbolicProver<'_> {
     /// Returns the condition within which runs must stay for `halting` to say that they end.
@@ -16,7 +34,7 @@ impl SymbolicProver<'_> {
 
     /// Proves `⊢ halts(step)`, within the confinement. A loop is a fault only of a claim that must hold
     /// everywhere.
-    fn halting(&mut self, effort: Effort) -> Attempt<Lemma> {
+    pub(super) fn halting(&mut self, effort: Effort) -> Attempt<Lemma> {
         if let Some(Plan::Confined { lemma, .. }) = self.plan {
             return Ok(lemma);
         }
@@ -45,17 +63,9 @@ impl SymbolicProver<'_> {
             let stays: Formula = self.terms().always(within);
             return self.cover_by_induction(formula, stays, effort);
         }
-        // `eventually(A)` is `halts((!A)?; (step + ([step]false)?))`.
-        let terms = &mut self.derivation.terms;
-        let finished = terms.boxed(self.step, Formula::FALSE);
-        let idle = terms.program(ProgramNode::Test(finished));
-        let go = terms.program(ProgramNode::Choice([self.step, idle].into()));
-        let ProgramNode::Sequence(first, second) = *terms.program_node(program) else {
-            return Err(NoProof::Inconclusive);
-        };
-        match *terms.program_node(first) {
-            ProgramNode::Test(waiting) if second == go => self.cover_inevitable(formula, !waiting, effort),
-            _ => Err(NoProof::Inconclusive),
+        match as_eventually(&self.derivation.terms, program) {
+            Some(Eventually { target, stuck }) => self.cover_inevitable(formula, target, stuck, effort),
+            None => Err(NoProof::Inconclusive),
         }
     }
 
@@ -75,7 +85,8 @@ impl SymbolicProver<'_> {
         }
         let next = self.derivation.terms.diamond(self.step, target);
         let near = self.terms().any([target, next]);
-        match self.cover_inevitable(formula, target, effort) {
+        let finished: Formula = self.derivation.terms.boxed(self.step, Formula::FALSE);
+        match self.cover_inevitable(formula, target, finished, effort) {
             Err(NoProof::Candidate(stuck)) if stuck.then.is_empty() => Err(NoProof::Candidate(stuck)),
             Err(NoProof::Inconclusive | NoProof::Candidate(_)) => {
                 let Some(cover) = unless_limit(self.cover(near, effort))? else {
@@ -105,14 +116,19 @@ impl SymbolicProver<'_> {
         Ok(self.conclude(formula, cover.region, lemmas))
     }
 
-    /// Covers a `formula` that holds wherever every run meets `target`.
-    fn cover_inevitable(&mut self, formula: Formula, target: Formula, effort: Effort) -> Attempt<Cover> {
+    /// Covers a `formula` that holds wherever every run meets `target`. A run may end where `stuck` holds.
+    fn cover_inevitable(
+        &mut self,
+        formula: Formula,
+        target: Formula,
+        stuck: Formula,
+        effort: Effort,
+    ) -> Attempt<Cover> {
         let within: Formula = self.confinement();
         let terms = &mut self.derivation.terms;
         let go_without: Program = terms.step_within(!target);
         let without = terms.program(ProgramNode::Star(go_without));
-        let can_move = terms.diamond(self.step, Formula::TRUE);
-        let goes_on: [Formula; 2] = [can_move, within].map(|needed| terms.any([needed, target]));
+        let goes_on: [Formula; 2] = [!stuck, within].map(|needed| terms.any([needed, target]));
         let goes_on = terms.all(goes_on);
         let never_stuck = terms.boxed(without, goes_on);
         self.cover_by_induction(formula, never_stuck, effort)

@@ -8,6 +8,7 @@ mod cases;
 mod counters;
 mod cover;
 mod cubes;
+mod fair_runs;
 mod ic3;
 mod layout;
 mod liveness;
@@ -15,22 +16,30 @@ mod plan;
 mod ranking;
 mod reach;
 mod region;
+mod tails;
+
+use std::rc::Rc;
 
 use anml_elaborate::statechart::Statechart;
 use anml_elaborate::variables::Variables;
-use anml_kernel::{Formula, Lemma, Program, ProgramNode, Regression, Rejection, Step, System, Terms};
+use anml_kernel::{Formula, Lemma, Program, ProgramNode, Regression, Rejection, Step, System, Terms, Truths};
 use layout::Layout;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::scheduler::Guide;
 use super::sweep::Sweeper;
 use crate::budget::{Budget, SearchResult, Work};
 use crate::verdict::Unknown;
 use crate::verdict::derivation::Derivation;
 use cases::{CaseSplitter, Scope};
 use cubes::{Cube, CubeSet};
+use fair_runs::TailProof;
+pub(crate) use liveness::{Eventually, as_eventually};
 use plan::Plan;
 pub(crate) use ranking::{Peeled, Peeling};
 use region::Effort;
+use tails::Served;
+pub(crate) use tails::{Given, Means, TailArgument};
 
 /// What sixteen cases or covers cost.
 const WORK_PER_CHECK: Work = 40;
@@ -93,6 +102,18 @@ pub(super) struct SymbolicProver<'a> {
     halting: Option<Attempt<Lemma>>,
     /// What is being tried in place of termination.
     plan: Option<Plan>,
+    /// For each formula about tails, what is left to show of it.
+    tails: FxHashMap<Formula, TailProof>,
+    tail_effort: Effort,
+    /// What the nearest disjunction around the formula at hand takes for granted.
+    premises: Vec<Formula>,
+    truths: Truths,
+    last_raisers: FxHashMap<Formula, u32>,
+    in_range: Option<Formula>,
+    lowering: FxHashMap<Formula, Rc<[u32]>>,
+    served: FxHashMap<Formula, Served>,
+    /// The moves of the last tails that were not all ruled out, the fewest first.
+    pub(super) guides: Vec<Guide>,
     hard_cubes: usize,
     /// The next cube is most likely the one on which the last turn ran out.
     is_resuming: bool,
@@ -124,6 +145,15 @@ impl<'a> SymbolicProver<'a> {
             inner_scope: Scope::Near,
             halting: None,
             plan: None,
+            tails: FxHashMap::default(),
+            tail_effort: Effort::Facts,
+            premises: Vec::new(),
+            truths: Truths::default(),
+            last_raisers: FxHashMap::default(),
+            in_range: None,
+            lowering: FxHashMap::default(),
+            served: FxHashMap::default(),
+            guides: Vec::new(),
             hard_cubes: 0,
             is_resuming: false,
             ticks: 0,

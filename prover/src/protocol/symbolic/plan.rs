@@ -34,8 +34,12 @@ impl SymbolicProver<'_> {
             return Ok(None);
         }
         let terms = &self.derivation.terms;
-        let mut parts = terms.subterms([formula]).into_iter().filter_map(Term::formula);
-        let needs_every_run = parts.any(|part| matches!(terms.node(part), Node::Halts(_)));
+        let parts: Vec<Formula> = terms.subterms([formula]).into_iter().filter_map(Term::formula).collect();
+        // An argument about tails has tried all that a plan would.
+        if parts.iter().any(|&part| matches!(terms.node(part), Node::Temporal(_))) {
+            return Ok(None);
+        }
+        let needs_every_run: bool = parts.iter().any(|&part| matches!(terms.node(part), Node::Halts(_)));
         let mut base = Ranking::new(self.system);
         self.peel(&mut base, false)?;
         let mut looping: Vec<u32> = self.sweeper.one_of_each_form(&base.in_play());

@@ -201,7 +201,7 @@ impl SymbolicProver<'_> {
     }
 
     /// Returns the small conjuncts of the move's guard. With `uses_invariants`, also what it undoes.
-    fn conditions_for(&mut self, move_id: u32, uses_invariants: bool) -> Vec<Formula> {
+    pub(super) fn conditions_for(&mut self, move_id: u32, uses_invariants: bool) -> Vec<Formula> {
         let Move { guard, writes, .. } = &self.system.moves()[move_id as usize];
         let terms = &self.derivation.terms;
         let mut pending: Vec<Formula> = vec![*guard];

@@ -199,6 +199,15 @@ impl SymbolicProver<'_> {
                 return Ok(self.known_fact(cube));
             }
         }
+        let first_states: &FirstStates<'_> = &self.sweeper.first_states;
+        let is_shared =
+            |literal: Formula| self.system.writers(literal.unsigned()).is_ok_and(|it| it.len() > WIDE);
+        let mut seeds = cube.iter().filter(|&&it| first_states.never_holds(it) && is_shared(it)).take(WIDE);
+        if let Some(trap) = seeds.find_map(|&seed| self.layout.trap(cube, seed))
+            && self.guess(trap, Scope::Near, 1, &mut Vec::new())?
+        {
+            return Ok(self.known_fact(cube));
+        }
         Ok(None)
     }
 

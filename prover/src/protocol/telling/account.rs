@@ -8,6 +8,9 @@ use super::narrator::Narrator;
 use crate::protocol::failure::Trace;
 use crate::verdict::{Account, Counterexample, Line, Run, RunStep};
 
+/// What holds after each move is listed only up to this product of the length of a run and the size of a state.
+const MAX_LISTED: usize = 2_000_000;
+
 /// A run has three parts, of which the last two may be empty.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Part {
@@ -30,7 +33,13 @@ pub(super) struct AccountBuilder<'a> {
 
 impl<'a> AccountBuilder<'a> {
     pub(super) fn new(narrator: Narrator<'a>) -> Self {
-        Self { narrator, account: Account::default(), first_run: Run::default(), run_count: 0, length: 0 }
+        Self {
+            narrator,
+            account: Account::default(),
+            first_run: Run { states: Some(Vec::new()), ..Run::default() },
+            run_count: 0,
+            length: 0,
+        }
     }
 
     fn scenario(&self) -> Option<&'a Scenario> {
@@ -102,7 +111,17 @@ impl<'a> AccountBuilder<'a> {
     }
 
     fn tell(&mut self, moves: &[Taken], part: Part) {
-        let steps: Vec<RunStep> = moves.iter().map(|taken| self.narrator.step(taken)).collect();
+        let size: usize = self.narrator.chart.states.len() + self.narrator.system.bits().len();
+        if (self.length + moves.len()) * size > MAX_LISTED && self.run_count == 1 {
+            self.first_run.states = None;
+        }
+        let mut states = self.first_run.states.as_mut().filter(|_| self.run_count == 1);
+        let step = |taken: &Taken| {
+            let step: RunStep = self.narrator.step(taken);
+            states.iter_mut().for_each(|states| states.push(self.narrator.holdings()));
+            step
+        };
+        let steps: Vec<RunStep> = moves.iter().map(step).collect();
         steps.iter().for_each(|step| self.add_step(step.clone()));
         if self.run_count == 1 {
             let Run { steps: approach, then, repeats, .. } = &mut self.first_run;

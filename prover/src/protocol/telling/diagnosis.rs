@@ -16,17 +16,25 @@ const MAX_WAITS: usize = 8;
 /// A run that cannot close is followed for so much of the simulator's work, to see which moves only wait their turn.
 const ONWARD_WORK: usize = 2_000_000;
 
-/// This may move the narrator on.
-pub(super) fn lines(narrator: &mut Narrator<'_>, goal: Formula, cannot_close: bool) -> Vec<String> {
+/// The run `is_over` if it may end where the narrator stands. This may move the narrator on.
+pub(super) fn lines(
+    narrator: &mut Narrator<'_>,
+    goal: Formula,
+    is_over: bool,
+    cannot_close: bool,
+) -> Vec<String> {
     let names = narrator.chart.states.iter().map(|state| (state.atom, &*state.name)).collect();
     let mut last = LastState { narrator, names, values: FxHashMap::default() };
     let mut lines: Vec<String> = last.broken_rules(goal);
-    if last.narrator.is_stuck() && !last.narrator.is_closed() {
+    if is_over && !last.narrator.is_closed() {
         lines.extend(match last.waits("It is not closed. These moves are waiting:", &FxHashSet::default()) {
             _ if last.narrator.theory.has_agent_blocks() && last.narrator.chart.closed.is_none() => {
                 Vec::new()
             }
-            none if none.is_empty() && !last.narrator.theory.has_agent_blocks() => {
+            none if none.is_empty()
+                && !last.narrator.theory.has_agent_blocks()
+                && last.narrator.is_stuck() =>
+            {
                 vec!["It is not closed, and no rule has a move from these states.".to_owned()]
             }
             waits => waits,

@@ -3,6 +3,7 @@
 mod account;
 mod diagnosis;
 mod errors;
+mod fairness;
 mod narrator;
 mod run;
 mod trials;

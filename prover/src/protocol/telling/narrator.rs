@@ -214,6 +214,13 @@ impl<'a> Narrator<'a> {
         self.chart.closed.is_some_and(|closed| self.holds(closed))
     }
 
+    /// Tells whether all the moves that are possible are optional.
+    pub fn may_end(&self) -> bool {
+        let is_optional =
+            |action: Program| self.theory.cast.fairness.iter().any(|it| it.optional.contains(&action));
+        self.simulator.possible_moves().all(|move_id| is_optional(self.action_of(move_id)))
+    }
+
     pub(super) fn is_stuck(&self) -> bool {
         self.simulator.possible_moves().next().is_none()
     }

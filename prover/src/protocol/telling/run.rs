@@ -6,8 +6,8 @@ use anml_elaborate::print::print_formula;
 use anml_kernel::{Formula, Node, Terms};
 
 use super::account::{AccountBuilder, Part};
-use super::diagnosis;
 use super::narrator::Narrator;
+use super::{diagnosis, fairness};
 use crate::protocol::failure::{Continuation, Failure, Lookalike};
 use crate::verdict::{Counterexample, Run};
 
@@ -17,6 +17,7 @@ pub(in crate::protocol) fn describe(
     terms: &mut Terms,
     goal: Formula,
     failure: &Failure,
+    heeds_fairness: bool,
 ) -> Counterexample {
     let closed: Option<Formula> = theory.statechart.as_ref().and_then(|chart| chart.closed);
     let cannot_close: bool =
@@ -26,7 +27,10 @@ pub(in crate::protocol) fn describe(
     account.open(&failure.run, "It fails after this run", Some("It fails at the start"));
     let closing: Vec<String> = go_on(&mut account, &failure.continuation);
     let Continuation { remarks, lookalike, .. } = &failure.continuation;
-    let diagnosis: Vec<String> = diagnosis::lines(&mut account.narrator, goal, cannot_close);
+    let mut diagnosis: Vec<String> = fairness_lines(&mut account.narrator, goal, failure, heeds_fairness);
+    let is_over: bool =
+        failure.continuation.repeats.is_empty() && (account.narrator.is_stuck() || !diagnosis.is_empty());
+    diagnosis.extend(diagnosis::lines(&mut account.narrator, goal, is_over, cannot_close));
     if !theory.has_agent_blocks() && remarks.is_empty() && lookalike.is_none() {
         return Counterexample {
             run: Some(Run { diagnosis, ..account.first_run }),
@@ -43,6 +47,35 @@ pub(in crate::protocol) fn describe(
         next = failure.continuation.lookalike.as_deref();
     }
     account.finish()
+}
+
+/// Says why the run counts: why its loop is fair, or why it may end. The narrator stands at the end of the run.
+fn fairness_lines(
+    narrator: &mut Narrator<'_>,
+    goal: Formula,
+    failure: &Failure,
+    heeds_fairness: bool,
+) -> Vec<String> {
+    let (theory, terms) = (narrator.theory, narrator.terms);
+    let Some(fairness) = &theory.cast.fairness else { return Vec::new() };
+    let Continuation { then, repeats, culprit, .. } = &failure.continuation;
+    if repeats.is_empty() {
+        let is_about_end = |_: &String| {
+            terms.operands([culprit.formula]).contains(&fairness.stuck.unsigned().into())
+                || !terms.is_modal(culprit.formula)
+                    && terms.operands([goal]).contains(&fairness.stuck.unsigned().into())
+        };
+        return Vec::from_iter(fairness::of_end(narrator).filter(is_about_end));
+    }
+    // Beside fairness, a `halts` is the user's own, and ignores it.
+    let is_of_fair_run: bool = matches!(terms.node(culprit.formula), Node::Temporal(_))
+        || heeds_fairness && !fairness.has_constraints();
+    let first: usize = failure.run.moves.len() + then.len() + 1;
+    if is_of_fair_run {
+        fairness::of_loop(narrator, fairness, repeats, first, culprit.formula)
+    } else {
+        Vec::new()
+    }
 }
 
 /// Tells the steps that follow, and the loop that follows them. Returns the remarks to close with.

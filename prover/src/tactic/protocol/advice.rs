@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anml_kernel::Formula;
 
-use super::spelling::{ranking_text, texts};
+use super::spelling::texts;
 use super::task::{Advice, Block, Task};
 use super::way::Way;
 use crate::budget::{Budget, SearchResult};
@@ -23,11 +23,11 @@ pub(in crate::tactic) struct Advised {
 impl TacticRunner<'_, '_> {
     pub(in crate::tactic) fn advised_tactics(&mut self, goal: &Goal) -> SearchResult<Option<Advised>> {
         let task: Task = self.task(goal)?;
-        let Some(Advice { invariants, blocks }) = self.advice(&task)? else { return Ok(None) };
-        let invariants: Vec<String> = texts(self.theory, self.search.terms(), &invariants);
+        let Some(advice) = self.advice(&task)? else { return Ok(None) };
+        let invariants: Vec<String> = texts(self.theory, self.search.terms(), &advice.invariants);
         let last: String = match task.aims[..] {
             [] => "invariant".to_owned(),
-            _ => ranking_text(self.theory, self.search.terms(), &blocks.concat()),
+            _ => self.rank_text(&advice),
         };
         let tactics = invariants.into_iter().map(|text| format!("invariant {text}")).chain([last]);
         Ok(Some(Advised { tactics: Vec::from_iter(tactics).join(", "), left: task.left }))

@@ -1,27 +1,44 @@
 //! The goals that a ranking can prove, and what each asks of it.
 
-use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Terms, deep};
+use anml_kernel::{Formula, Lemma, Node, Program, ProgramNode, Temporal, Terms, deep};
 
 use crate::budget::SearchResult;
+use crate::protocol::{Eventually, as_eventually};
 use crate::rewrite::Equivalence;
+use crate::tableau::as_box;
 use crate::tactic::goal::Goal;
 use crate::tactic::remark::Liveness;
 use crate::tactic::runner::TacticRunner;
 
-/// `halts(step)`, `eventually(A)` or `<step*>A`, where `A` has no star.
+/// `halts(step)`, that every fair run ends, `eventually(A)` or `<step*>A`, where `A` has no star.
 #[derive(Clone, Copy)]
 pub(super) struct Aim {
     pub(super) formula: Formula,
     pub(super) liveness: Liveness,
     /// Leads from `A` to what it says of the present state. For `halts(step)` it is `false`.
     pub(super) arrival: Equivalence,
+    /// A run that counts may end here.
+    pub(super) ending: Formula,
+    /// Only an aim about fair runs has this.
+    pub(super) unrolled: Option<Unrolled>,
+}
+
+/// An aim about fair runs as the kernel unrolls it, `[waiting*](!ending & loops)`.
+#[derive(Clone, Copy)]
+pub(super) struct Unrolled {
+    pub(super) waiting: Program,
+    pub(super) body: Formula,
+    /// A fair run may end here without having arrived.
+    ending: Formula,
+    /// No fair run waits for ever.
+    pub(super) loops: Formula,
 }
 
 /// What a ranking must do in each state on the way to an aim.
 pub(super) struct Demands {
     /// The moves lower the rank: all that are possible, or for `<step*>A` one of them.
     pub(super) falls: Formula,
-    /// For `eventually`, some move is possible.
+    /// For `eventually`, the run cannot end.
     pub(super) goes_on: Formula,
 }
 
@@ -37,26 +54,48 @@ fn leading_test(terms: &Terms, program: Program) -> (Formula, Program) {
 
 impl TacticRunner<'_, '_> {
     fn as_aim(&mut self, formula: Formula) -> Option<Aim> {
+        let (mut ending, mut unrolled): (Formula, Option<Unrolled>) = (Formula::FALSE, None);
         let (liveness, arrived): (Liveness, Formula) = match *self.node(formula) {
             Node::Halts(program) if !formula.is_negated() => {
-                let terms: &mut Terms = self.terms();
-                let step = terms.program(ProgramNode::Step);
-                let finished = terms.boxed(step, Formula::FALSE);
-                let idle = terms.program(ProgramNode::Test(finished));
-                // A run that has ended idles for ever in the program of `eventually`.
-                let go_on = terms.program(ProgramNode::Choice([step, idle].into()));
-                let never = terms.program(ProgramNode::Test(Formula::FALSE));
-                match leading_test(terms, program) {
+                let terms: &Terms = self.terms();
+                match (as_eventually(terms, program), leading_test(terms, program)) {
+                    (Some(Eventually { target, stuck }), _) => {
+                        ending = stuck;
+                        (Liveness::Eventually, target)
+                    }
                     // This is `eventually(true)`.
-                    _ if program == never => (Liveness::Eventually, Formula::TRUE),
-                    (waiting, rest) if rest == step => (Liveness::Halts, !waiting),
-                    (waiting, rest) if rest == go_on => (Liveness::Eventually, !waiting),
+                    _ if *terms.program_node(program) == ProgramNode::Test(Formula::FALSE) => {
+                        (Liveness::Eventually, Formula::TRUE)
+                    }
+                    (_, (waiting, rest)) if *terms.program_node(rest) == ProgramNode::Step => {
+                        (Liveness::Halts, !waiting)
+                    }
                     _ => return None,
                 }
             }
+            Node::Temporal(Temporal::EveryRun { body, .. }) if !formula.is_negated() => {
+                let waiting: Formula = self.terms().as_globally(!body)?;
+                let step: Program = self.terms().program(ProgramNode::Step);
+                let is_about_end: bool = waiting == self.terms().does(step);
+                ending = unrolled.insert(self.unrolled(formula)?).ending;
+                (Liveness::Fairly, if is_about_end { Formula::FALSE } else { !waiting })
+            }
             _ => (Liveness::Reaches, !self.body_of_always(!formula)?),
         };
-        Some(Aim { formula, liveness, arrival: self.flattening(arrived)? })
+        Some(Aim { formula, liveness, arrival: self.flattening(arrived)?, ending, unrolled })
+    }
+
+    fn unrolled(&mut self, every_run: Formula) -> Option<Unrolled> {
+        let formula: Formula =
+            self.regressed(|regression, terms| regression.unroll(terms, every_run)).ok()?;
+        let (waits, body): (Program, Formula) = as_box(self.terms(), formula)?;
+        let ProgramNode::Star(waiting) = *self.terms().program_node(waits) else { return None };
+        let (ending, loops): (Formula, Formula) = match self.operands(body).as_deref() {
+            Some(&[goes_on, loops]) => (!goes_on, loops),
+            _ => (Formula::FALSE, body),
+        };
+        let is_about_loops: bool = matches!(self.node(loops), Node::Temporal(Temporal::EveryRun { .. }));
+        is_about_loops.then_some(Unrolled { waiting, body, ending, loops })
     }
 
     /// Returns the aim that is the target of a goal, or else that a hypothesis denies.
@@ -125,14 +164,15 @@ impl TacticRunner<'_, '_> {
     }
 
     pub(super) fn demands(&mut self, aim: &Aim, bits: &[Formula]) -> SearchResult<Demands> {
-        let guards = self.system()?.moves().iter().map(|taken| taken.guard);
         self.regressed(|regression, terms| {
             Ok(Demands {
                 falls: match aim.liveness {
                     Liveness::Reaches => regression.some_move_lowers(terms, Formula::TRUE, bits)?,
+                    // What the moves must do is for an argument about tails to say.
+                    Liveness::Fairly => Formula::TRUE,
                     _ => regression.every_move_lowers(terms, bits)?,
                 },
-                goes_on: if aim.liveness == Liveness::Eventually { terms.any(guards) } else { Formula::TRUE },
+                goes_on: !regression.flatten(terms, aim.ending)?,
             })
         })
     }

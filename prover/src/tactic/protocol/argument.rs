@@ -9,7 +9,7 @@ use anml_elaborate::notation::Notation;
 use anml_elaborate::{Claim, Goal as Claimed, Theory};
 use anml_kernel::{Formula, Lemma};
 
-use super::spelling::{notation, ranking_text};
+use super::spelling::notation;
 use super::task::{Advice, Task};
 use crate::budget::{Budget, Limits, SearchResult};
 use crate::protocol::Engine;
@@ -82,16 +82,15 @@ impl TacticRunner<'_, '_> {
         self.remarks = remarks;
         let (advice, task): (Option<Advice>, Task) = found?;
         let mut goal: Goal = goal.clone();
-        let Some(Advice { invariants, blocks }) = advice else { return Ok(vec![goal]) };
-        for invariant in invariants {
+        let Some(advice) = advice else { return Ok(vec![goal]) };
+        for &invariant in &advice.invariants {
             goal = self.add_invariant(&goal, Some(invariant), None)?;
         }
         if task.aims.is_empty() {
             let facts: Vec<Fact> = self.invariants_of(&goal)?;
             return Ok(if self.close_if_invariant(&goal, &facts)? { Vec::new() } else { vec![goal] });
         }
-        let ranks: Vec<Vec<Formula>> = blocks.concat();
-        let written: String = ranking_text(self.theory, self.search.terms(), &ranks);
-        self.close_by_ranks(&goal, &ranks, &written)
+        let (written, helpful) = (self.rank_text(&advice), self.constraints_of(&advice.helpful));
+        self.close_by_ranks(&goal, &advice.blocks.concat(), &helpful, &written)
     }
 }

@@ -5,6 +5,7 @@ use anml_elaborate::print::print_program;
 use anml_kernel::{Formula, Model, ModelWorld, Stepper};
 
 use super::aim::Aim;
+use super::known::NO_PROOF;
 use super::way::Way;
 use crate::budget::SearchResult;
 use crate::concise::alike::with_group_names;
@@ -14,6 +15,7 @@ use crate::tactic::goal::{Goal, Scope};
 use crate::tactic::remark::Liveness;
 use crate::tactic::runner::{Refusal, TacticRunner};
 use crate::verdict::Run;
+use crate::verdict::derivation::Fact;
 
 /// Past this many, the items of a list are only counted.
 const MAX_LISTED: usize = 20;
@@ -97,6 +99,30 @@ impl TacticRunner<'_, '_> {
         Ok(Refusal { help, ..refusal })
     }
 
+    /// Describes a state on the way to an aim where a loop is `left` that the helpful constraints do not rule out.
+    #[expect(clippy::too_many_arguments, reason = "all of the tactic goes into its refusal")]
+    pub(super) fn blame_helpful(
+        &mut self,
+        goal: &Goal,
+        aim: &Aim,
+        way: &Way,
+        ranks: &[Vec<Formula>],
+        facts: &[Fact],
+        left: Formula,
+        helpful: &[Formula],
+    ) -> SearchResult<Refusal> {
+        let Err(model) = self.refute(facts, &[way.within, left])? else { return Err(NO_PROOF) };
+        let mut refusal: Refusal = self.blame_ranks(goal, aim, way, ranks, !left, model)?;
+        if helpful.is_empty() {
+            refusal.help += ". If fairness forces another move, name its constraint: `rank(…) helpful C`";
+        } else {
+            refusal.message += ", and the helpful constraints do not rule out a loop of such moves";
+            refusal.help += ". No move may raise the rank; a helpful constraint must lower it, and stay possible \
+                             until it does";
+        }
+        Ok(refusal)
+    }
+
     fn failure_to_fall(
         &mut self,
         goal: &Goal,
@@ -111,23 +137,34 @@ impl TacticRunner<'_, '_> {
         let culprit = possible.iter().find(|&&move_id| lowering.binary_search(&(move_id as usize)).is_err());
         let awaited: String = self.print(goal, aim.arrival.from);
         let state: String = line("In the state:", &self.states_at(Moment { model, after: None })?);
-        let (message, details): (String, Vec<String>) = match culprit {
-            None => (
-                format!("a run may end before `{awaited}` holds"),
-                vec![state, "No move is possible.".to_owned()],
-            ),
-            Some(_) if aim.liveness == Liveness::Reaches => {
-                let moves = possible.iter().map(|&move_id| self.move_text(move_id));
-                let moves: String = listed(moves.collect::<SearchResult<_>>()?, "");
-                let message = format!("no move lowers the rank or leads to `{awaited}`");
-                (message, vec![state, line("Only this is possible:", &moves)])
-            }
-            Some(&move_id) => {
-                let mut details: Vec<String> = self.move_lines("In the state:", model, move_id)?;
-                details.push(self.change_of_rank(goal, ranks, model, move_id)?);
-                (format!("`{}` does not lower the rank", self.move_text(move_id)?), details)
-            }
-        };
+        let ending: Formula = self.regressed(|regression, terms| regression.flatten(terms, aim.ending))?;
+        let may_end: bool = !self.search.true_at_root([ending].into_iter(), model)?.is_empty();
+        let (message, details): (String, Vec<String>) =
+            match culprit.filter(|_| !may_end).or(possible.first().filter(|_| !may_end)) {
+                None => (
+                    format!("a run may end before `{awaited}` holds"),
+                    vec![
+                        state,
+                        if possible.is_empty() {
+                            "No move is possible."
+                        } else {
+                            "Only optional moves are possible."
+                        }
+                        .to_owned(),
+                    ],
+                ),
+                Some(_) if aim.liveness == Liveness::Reaches => {
+                    let moves = possible.iter().map(|&move_id| self.move_text(move_id));
+                    let moves: String = listed(moves.collect::<SearchResult<_>>()?, "");
+                    let message = format!("no move lowers the rank or leads to `{awaited}`");
+                    (message, vec![state, line("Only this is possible:", &moves)])
+                }
+                Some(&move_id) => {
+                    let mut details: Vec<String> = self.move_lines("In the state:", model, move_id)?;
+                    details.push(self.change_of_rank(goal, ranks, model, move_id)?);
+                    (format!("`{}` does not lower the rank", self.move_text(move_id)?), details)
+                }
+            };
         Ok(Refusal { message, details, ..Refusal::default() })
     }
 

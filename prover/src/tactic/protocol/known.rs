@@ -25,6 +25,9 @@ pub(super) struct Consequences {
 /// A goal is about the protocol only in a theory that has one.
 const NO_PROTOCOL: Unknown = Unknown::Rejected(Rejection::Malformed("the theory has no protocol"));
 
+pub(super) const NO_PROOF: Unknown =
+    Unknown::Rejected(Rejection::Malformed("a ranking does not give its aim"));
+
 impl<'a> TacticRunner<'_, 'a> {
     pub(super) fn system(&self) -> SearchResult<&'a System> {
         self.theory.kernel.system().map(AsRef::as_ref).ok_or(NO_PROTOCOL)
@@ -111,5 +114,16 @@ impl<'a> TacticRunner<'_, 'a> {
                 Ok(self.resolve(clause, cited.chain([clash.lemma]).collect()))
             }
         })
+    }
+
+    /// Proves `formulas ⊢`, which is known to follow from `facts`.
+    pub(super) fn clash(&mut self, facts: &[Fact], formulas: &[Formula]) -> SearchResult<Lemma> {
+        self.refute(facts, formulas)?.map_err(|_| NO_PROOF)
+    }
+
+    /// Proves `formulas ⊢`, which is known to follow from `laws` by those of programs.
+    pub(super) fn by_laws(&mut self, laws: &[Fact], formulas: &[Formula]) -> SearchResult<Lemma> {
+        let answer = Tableau::new(&mut self.search.derivation, laws, self.budget).satisfy(formulas)?;
+        Ok(answer.err().ok_or(NO_PROOF)?.lemma)
     }
 }

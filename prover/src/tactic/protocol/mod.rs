@@ -5,6 +5,7 @@ mod aim;
 mod argument;
 mod blame;
 mod cubes;
+mod fair_rank;
 mod induction;
 mod invariant;
 mod known;

@@ -1,24 +1,22 @@
 //! `rank`: no run lowers a rank for ever.
 
 use anml_elaborate::script::Tactic;
-use anml_kernel::{Formula, Lemma, Program, ProgramNode, Rejection, Step};
+use anml_kernel::{Formula, Lemma, Program, ProgramNode, Step};
 
 use super::aim::{Aim, Demands};
+use super::fair_rank::LoopsLeft;
 use super::known::Consequences;
 use super::way::Way;
 use crate::budget::SearchResult;
+use crate::protocol::Given;
 use crate::rewrite::Equivalence;
-use crate::tableau::Tableau;
 use crate::tactic::goal::{Goal, Scope};
 use crate::tactic::remark::{Liveness, Remark};
 use crate::tactic::runner::{Stop, TacticResult, TacticRunner, misfit, refuse};
-use crate::verdict::Unknown;
 use crate::verdict::derivation::Fact;
 
 const AIMS: &str = "`rank` proves `terminates`, `halts(step)`, `can-close`, and for an `A` with no star \
     `eventually(A)` and `<step*>A`";
-
-const NO_PROOF: Unknown = Unknown::Rejected(Rejection::Malformed("a ranking does not give its aim"));
 
 impl TacticRunner<'_, '_> {
     pub(in crate::tactic) fn rank(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
@@ -34,7 +32,7 @@ impl TacticRunner<'_, '_> {
                 "give `rank` formulas over the states, with no star, `halts` or `eventually`",
             );
         }
-        self.close_by_ranks(goal, &tactic.ranks, &tactic.site.text)
+        self.close_by_ranks(goal, &tactic.ranks, &tactic.helpful, &tactic.site.text)
     }
 
     /// Proves each aim in a goal. Returns those of its other parts that are no invariants.
@@ -42,6 +40,7 @@ impl TacticRunner<'_, '_> {
         &mut self,
         goal: &Goal,
         ranks: &[Vec<Formula>],
+        helpful: &[Formula],
         written: &str,
     ) -> TacticResult<Vec<Goal>> {
         let parts: Vec<Goal> = self.bare_the_aims(goal)?;
@@ -54,7 +53,7 @@ impl TacticRunner<'_, '_> {
         for (part, aim) in parts.into_iter().zip(aims) {
             match aim {
                 Some(aim) => {
-                    let lemmas: Vec<Lemma> = self.descend(&part, &aim, &facts, ranks)?;
+                    let lemmas: Vec<Lemma> = self.descend(&part, &aim, &facts, ranks, helpful)?;
                     self.close_with_remark(&part, lemmas, Remark::Ranked(aim.liveness, written.to_owned()));
                 }
                 None if self.close_if_invariant(&part, &facts)? => {}
@@ -71,6 +70,7 @@ impl TacticRunner<'_, '_> {
         aim: &Aim,
         facts: &[Fact],
         ranks: &[Vec<Formula>],
+        helpful: &[Formula],
     ) -> TacticResult<Vec<Lemma>> {
         let bits: Vec<Formula> = self.bits(aim, ranks)?;
         let way: Way = self.way_to(goal, aim, facts, Some(&bits))?;
@@ -83,6 +83,18 @@ impl TacticRunner<'_, '_> {
         };
         let (falling, going_on): (Lemma, Lemma) = (meet(falls)?, meet(goes_on)?);
         let lemmas: Vec<Lemma> = match aim.liveness {
+            _ if let Some(unrolled) = &aim.unrolled => {
+                let given = Given { conditions: &bits, pairs: helpful };
+                let argument = match self.cuts_by_rank(aim, unrolled, &way, facts, given)? {
+                    Ok(argument) => argument,
+                    Err(LoopsLeft(left)) => {
+                        let refusal = self.blame_helpful(goal, aim, &way, ranks, facts, left, helpful)?;
+                        return Err(Stop::Refused(Box::new(refusal)));
+                    }
+                };
+                let laws: Vec<Fact> = self.laws_of_way(aim, &way, facts, going_on)?;
+                self.on_every_fair_run(aim, unrolled, &way, [facts, &laws], argument)?
+            }
             Liveness::Reaches => self.on_some_run(aim, &way, facts, bits)?,
             _ => {
                 let laws: Vec<Fact> = self.laws_of_way(aim, &way, facts, going_on)?;
@@ -127,9 +139,7 @@ impl TacticRunner<'_, '_> {
         let astray = self.terms().all([way.lasting, way.permanent, !aim.formula]);
         let program: Program = self.terms().step_within(way.within);
         let is_last = self.terms().boxed(program, !astray);
-        let answer =
-            Tableau::new(&mut self.search.derivation, laws, self.budget).satisfy(&[is_last, astray])?;
-        let premise: Lemma = answer.err().ok_or(NO_PROOF)?.lemma;
+        let premise: Lemma = self.by_laws(laws, &[is_last, astray])?;
         let mut lemmas: Vec<Lemma> = self.definition(astray);
         lemmas.push(self.clash(&[], &[way.given, !way.lasting])?);
         lemmas.extend(
@@ -155,10 +165,9 @@ impl TacticRunner<'_, '_> {
         let keep: Lemma = self.derivation().add(Step::Keep(kept));
         let next = self.terms().boxed(step, kept);
         let mut laws: Vec<Fact> = vec![self.law([way.within, !next], vec![holds, is_kept, keep])];
-        if aim.liveness == Liveness::Eventually {
-            let finished = self.terms().boxed(step, Formula::FALSE);
-            let no_guard_holds: Lemma = self.derivation().add(Step::Flatten(finished));
-            laws.push(self.law([way.within, finished], vec![going_on, no_guard_holds]));
+        if aim.ending != Formula::FALSE {
+            let may_end: Lemma = self.derivation().add(Step::Flatten(aim.ending));
+            laws.push(self.law([way.within, aim.ending], vec![going_on, may_end]));
         }
         let Equivalence { from, to, forward, backward } = aim.arrival;
         if from != to {
@@ -177,11 +186,6 @@ impl TacticRunner<'_, '_> {
     fn law(&mut self, clashing: [Formula; 2], lemmas: Vec<Lemma>) -> Fact {
         let lemma: Lemma = self.resolve(clashing.map(|formula| !formula).into(), lemmas);
         self.derivation().denial(clashing.into(), lemma)
-    }
-
-    /// Proves `formulas ⊢`, which is known to follow from `facts`.
-    fn clash(&mut self, facts: &[Fact], formulas: &[Formula]) -> SearchResult<Lemma> {
-        self.refute(facts, formulas)?.map_err(|_| NO_PROOF)
     }
 
     /// Returns the `A` of each conjunct `[step*]A`.

@@ -45,7 +45,7 @@ impl TacticRunner<'_, '_> {
             let Some(choice) = choices.pop_front() else { break };
             let Peeled { conditions, looping } = self.peel(&choice)?;
             for blocks in self.rankings_by(&conditions) {
-                let advice = Advice { invariants: invariants.to_vec(), blocks };
+                let advice = self.advice_of(task, invariants.to_vec(), blocks);
                 if self.works(task, &advice)? {
                     return Ok(Some(advice));
                 }

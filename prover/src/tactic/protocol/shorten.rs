@@ -44,6 +44,13 @@ impl TacticRunner<'_, '_> {
     }
 
     fn shorten_ranking(&mut self, task: &Task, advice: &mut Advice) -> SearchResult<()> {
+        for at in (0..advice.helpful.len()).rev() {
+            let mut fewer: Advice = advice.clone();
+            fewer.helpful.remove(at);
+            if self.suffices(task, &fewer)? {
+                *advice = fewer;
+            }
+        }
         for block in 0..advice.blocks.len() {
             let count: usize = self.unnamed_conjuncts(advice.blocks[block][0][0]).len();
             self.try_any(
@@ -75,7 +82,7 @@ impl TacticRunner<'_, '_> {
     ) -> SearchResult<bool> {
         for change in changes {
             let Some(blocks) = self.changed_blocks(advice.blocks.clone(), change) else { continue };
-            let changed = Advice { blocks, invariants: advice.invariants.clone() };
+            let changed = Advice { blocks, ..advice.clone() };
             if self.suffices(task, &changed)? {
                 *advice = changed;
                 return Ok(true);

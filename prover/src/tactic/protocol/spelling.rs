@@ -2,7 +2,7 @@
 
 use anml_elaborate::Theory;
 use anml_elaborate::notation::{Abbreviation, Notation, Row};
-use anml_kernel::{Formula, ProgramNode, Term, Terms};
+use anml_kernel::{Formula, Term, Terms};
 use anml_syntax::Token;
 use rustc_hash::FxHashSet;
 
@@ -22,8 +22,7 @@ pub(super) fn well_defined(theory: &Theory, terms: &mut Terms) -> Formula {
 /// Returns the theory's notation, with the names of two claims that it need not have written.
 pub(super) fn notation(theory: &Theory, terms: &mut Terms) -> Notation {
     let mut notation: Notation = theory.notation.clone();
-    let step = terms.program(ProgramNode::Step);
-    let can_move = terms.diamond(step, Formula::TRUE);
+    let can_move: Formula = theory.cast.fairness.as_ref().map_or(Formula::TRUE, |fairness| !fairness.stuck);
     let closed: Formula = theory.statechart.as_ref().and_then(|chart| chart.closed).unwrap_or(Formula::TRUE);
     for (name, formula) in
         [(WELL_DEFINED, well_defined(theory, terms)), ("deadlock-free", terms.any([can_move, closed]))]

@@ -40,7 +40,7 @@ impl TacticRunner<'_, '_> {
         let well_defined: Formula = well_defined(self.theory, self.search.terms());
         let invariants =
             Vec::from_iter(self.is_inductive(&facts, &[], well_defined)?.then_some(well_defined));
-        let mut advice = Advice { invariants, blocks };
+        let mut advice = self.advice_of(task, invariants, blocks);
         while !self.works(task, &advice)? {
             let known: Vec<Fact> = self.assuming(&task.facts, &advice.invariants);
             let Err(model) = self.refute(&known, &[!as_found])? else { break };

@@ -1,10 +1,14 @@
 //! A goal that advice is wanted for, and the test of that advice.
 
+use anml_elaborate::fairness::FairLine;
 use anml_kernel::Formula;
+use indexmap::IndexSet;
 
 use super::aim::{Aim, Demands};
+use super::spelling::ranking_text;
 use super::way::Way;
 use crate::budget::SearchResult;
+use crate::protocol::Given;
 use crate::tactic::goal::Goal;
 use crate::tactic::remark::Liveness;
 use crate::tactic::runner::TacticRunner;
@@ -35,6 +39,8 @@ pub(super) struct Advice {
     pub(super) invariants: Vec<Formula>,
     /// The ranking, if the task has aims.
     pub(super) blocks: Vec<Block>,
+    /// The lines of fairness that the ranking counts on, by their positions.
+    pub(super) helpful: Vec<usize>,
 }
 
 impl TacticRunner<'_, '_> {
@@ -50,6 +56,31 @@ impl TacticRunner<'_, '_> {
             }
         }
         Ok(task)
+    }
+
+    fn fair_lines(&self) -> &[FairLine] {
+        self.theory.cast.fairness.as_ref().map_or(&[], |fairness| &fairness.lines)
+    }
+
+    /// Returns advice that counts on all the fairness that bears on the task.
+    pub(super) fn advice_of(&self, task: &Task, invariants: Vec<Formula>, blocks: Vec<Block>) -> Advice {
+        let is_fair: bool = task.aims.iter().any(|(_, aim)| aim.liveness == Liveness::Fairly);
+        Advice { invariants, blocks, helpful: (0..self.fair_lines().len()).filter(|_| is_fair).collect() }
+    }
+
+    pub(super) fn constraints_of(&self, lines: &[usize]) -> Vec<Formula> {
+        lines.iter().flat_map(|&at| &self.fair_lines()[at].constraints).map(|it| it.formula).collect()
+    }
+
+    /// Writes the tactic `rank` of some advice.
+    pub(super) fn rank_text(&mut self, Advice { blocks, helpful, .. }: &Advice) -> String {
+        let rank: String = ranking_text(self.theory, self.search.terms(), &blocks.concat());
+        let named: IndexSet<&str> = helpful.iter().map(|&at| &*self.fair_lines()[at].named).collect();
+        match Vec::from_iter(named)[..] {
+            [] => rank,
+            [only] if !only.starts_with('(') => format!("{rank} helpful {only}"),
+            ref all => format!("{rank} helpful({})", all.join(", ")),
+        }
     }
 
     /// Returns all that a ranking must do on the way to an aim, as a claim about every state.
@@ -72,6 +103,12 @@ impl TacticRunner<'_, '_> {
             let way: Way = self.way_to(goal, aim, &facts, Some(&bits))?;
             let duty: Formula = self.duty(aim, &way, &bits)?;
             if self.refute(&facts, &[!duty])?.is_err() {
+                return Ok(false);
+            }
+            let given = Given { conditions: &bits, pairs: &self.constraints_of(&advice.helpful) };
+            if let Some(unrolled) = &aim.unrolled
+                && self.cuts_by_rank(aim, unrolled, &way, &facts, given)?.is_err()
+            {
                 return Ok(false);
             }
         }

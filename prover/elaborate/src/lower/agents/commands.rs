@@ -170,7 +170,7 @@ fn read_instance(
         grounder.meter.spend(size.saturating_mul(1 + response.assignments.len()), written.span)?;
         let span: Span = written.action.map_or(written.span, |id| grounder.theory.expressions[id].span);
         for &action in response.actions.iter().flatten() {
-            grounder.agents.add_action(action, span);
+            grounder.agents.add_action(&grounder.vocabulary.terms, action, span);
         }
         let (guard, mentioned) = (grounder.terms().all([guard, condition]), mentions.actions.clone());
         found.push(WrittenCommand { block, span: written.span, guard, guard_span, response, mentioned });

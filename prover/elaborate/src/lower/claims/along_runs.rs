@@ -134,7 +134,7 @@ fn by_parts(grounder: &mut Grounder<'_>, id: FormulaId, condition: Formula) -> E
             let body: Formula = later(grounder, body)?;
             match located.node {
                 typed::Formula::Box(..) => grounder.terms().boxed(moves, body),
-                _ => grounder.terms().diamond(moves, body),
+                _ => grounder.diamond(moves, body),
             }
         }
         typed::Formula::Runs(AboutRuns::Always(body)) => {

@@ -48,6 +48,8 @@ pub(super) fn goal(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elaborated<
     };
     let goal: Goal = lower(grounder, formula)?;
     add_cautions(grounder, &suspicions, |grounder, formula| {
+        // One run on which it holds clears a suspect.
+        let formula: Formula = !grounder.every_run(!formula);
         lower(grounder, formula).map(|goal| goal.formula())
     })?;
     Ok(goal)
@@ -137,7 +139,8 @@ pub(super) fn unreachable(grounder: &mut Grounder<'_>, target: FormulaId) -> Ela
     if grounder.theory.has_blocks {
         grounder.require_whole_actions(mentions.actions.iter())?;
     }
-    in_reachable_states(grounder, !formula, span)
+    let target: Formula = grounder.every_run(formula);
+    in_reachable_states(grounder, !target, span)
 }
 
 /// The goal that the meanings which a claim draws on do not clash, if it draws on any.
@@ -159,7 +162,7 @@ pub(super) fn coherence(
     if is_denied {
         let relied_on: Formula = grounder.terms().any(reliances);
         let formula: Formula = grounder.terms().any([!relied_on, coherent]);
-        // A premise that cannot stand alone, such as `does`, leaves only the whole of `coherent` to ask.
+        // A premise that cannot stand alone leaves only the whole of `coherent` to ask.
         if let Ok(goal) = in_reachable_states(grounder, formula, span) {
             return Ok(Some(goal));
         }

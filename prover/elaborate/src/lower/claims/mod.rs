@@ -66,7 +66,7 @@ pub(super) fn of_file(
         {
             let lowered = grounder.with_findings(|grounder| defaults::lower(grounder, default));
             claims.claims.extend(errors.keep(lowered).map(|(claim, found)| {
-                (Claim { hazards: found.hazards, ..claim }, Setting::of(found.parties))
+                (Claim { hazards: found.hazards, timing: found.timing, ..claim }, Setting::of(found.parties))
             }));
         }
     }

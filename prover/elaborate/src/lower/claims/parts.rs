@@ -119,7 +119,7 @@ fn reachable(grounder: &mut Grounder<'_>, target: FormulaId, span: Span) -> Elab
     } else {
         premise.formula = grounder.vocabulary.initial();
         let steps: Program = grounder.steps();
-        grounder.terms().diamond(steps, target)
+        grounder.diamond(steps, target)
     };
     Ok(Part {
         premise,

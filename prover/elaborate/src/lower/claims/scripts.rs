@@ -5,6 +5,7 @@ use anml_syntax::script::{Rank, Verb};
 use anml_syntax::{Source, Sources, Span};
 use rustc_hash::FxHashMap;
 
+use super::super::fairness::stated;
 use super::super::laws::Setting;
 use super::super::laws::cases::{Case, Expansion, Openness};
 use super::along_runs::unsettled;
@@ -92,6 +93,7 @@ impl Lemmas {
             coherence,
             cautions: found.cautions,
             hazards: found.hazards,
+            timing: found.timing,
             start: start_offer(grounder, written, &goal),
             lacks_cutoff: !has_cutoff(
                 &Vec::from_iter(written.sorts()),
@@ -156,6 +158,10 @@ impl Lemmas {
         for rank in &tactic.ranks {
             ranks.extend(instances_of_rank(grounder, rank)?);
         }
+        let mut helpful: Vec<Formula> = Vec::new();
+        for constraints in &tactic.helpful {
+            helpful.extend(stated(grounder, constraints)?);
+        }
         let mut cite =
             |grounder: &mut Grounder<'_>, citations: &[typed::Citation]| -> Elaborated<Vec<Citation>> {
                 citations.iter().map(|citation| self.citation(grounder, citation)).collect()
@@ -166,6 +172,7 @@ impl Lemmas {
             word: tactic.word.clone(),
             formula,
             ranks,
+            helpful,
             citations: cite(grounder, &tactic.citations)?,
             at_hand: cite(grounder, &tactic.at_hand)?,
             place: tactic.place.clone(),

@@ -179,7 +179,10 @@ impl Vacuity {
         let witness: Formula = self.approaches.iter().rfold(condition, |later, &approach| match approach {
             _ if later == Formula::FALSE => later,
             Approach::Assume(premise) => grounder.terms().all([premise, later]),
-            Approach::Run(program) => grounder.terms().diamond(program, later),
+            Approach::Run(program) => {
+                let on_some_run: Formula = !grounder.every_run(!later);
+                grounder.terms().diamond(program, on_some_run)
+            }
             Approach::Wait => !grounder.deferred(Temporal::Always(!later)),
         });
         self.found.push(Suspicion { suspect, witness, within: self.within });
@@ -204,7 +207,7 @@ pub(super) fn add_cautions(
         if possible == Formula::TRUE && grounder.bindings().is_empty() {
             continue;
         }
-        // A part that cannot stand alone, such as `does` under a box, gets no warning.
+        // A part that cannot stand alone gets no warning.
         let Ok((formula, _)) = optional(grounder.with_findings(|grounder| lower(grounder, possible)))? else {
             continue;
         };

@@ -52,7 +52,11 @@ fn signals(grounder: &mut Grounder<'_>, events: EventId) -> Elaborated<Vec<Signa
             Event::Stop => signals.push(Signal::Stop),
             Event::Actions(program) => {
                 for action in grounder.actions(program)? {
-                    signals.push(Signal::Action(grounder.agents.add_action(action, span)));
+                    signals.push(Signal::Action(grounder.agents.add_action(
+                        &grounder.vocabulary.terms,
+                        action,
+                        span,
+                    )));
                 }
             }
             _ => unreachable!("a `reply` rule has no other events"),

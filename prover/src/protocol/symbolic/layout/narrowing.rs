@@ -3,6 +3,8 @@
 use std::rc::Rc;
 
 use anml_kernel::{Formula, Move, Terms};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::{CLUSTER, Layout, WIDE, states_in, writes_many, written};
 use crate::protocol::symbolic::cubes::{Cube, has};
@@ -76,6 +78,25 @@ impl Layout<'_> {
             }
         }
         parts
+    }
+
+    /// Returns a part of `cube` that has `seed`, and that no move leads into: each that writes some of it also
+    /// writes against it. In a Petri net that would be a trap.
+    pub(in crate::protocol::symbolic) fn trap(&self, cube: &[Formula], seed: Formula) -> Option<Cube> {
+        let mut trap: IndexSet<Formula, FxBuildHasher> = IndexSet::from_iter([seed]);
+        let mut next: usize = 0;
+        while let Some(&literal) = trap.get_index(next) {
+            for move_id in self.entrances(&[literal]) {
+                let writes = self.system.moves()[move_id as usize].writes.iter().take(CLUSTER);
+                let broken: Vec<Formula> = writes.filter_map(|write| Some(!write.literal()?)).collect();
+                if !broken.iter().any(|it| trap.contains(it)) {
+                    trap.insert(broken.into_iter().find(|&it| has(cube, it))?);
+                }
+            }
+            next += 1;
+        }
+        trap.sort_unstable();
+        Some(trap.into_iter().collect())
     }
 
     /// Returns what `cube` says of the states of one small move, with the first states that hold in it.
