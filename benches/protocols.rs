@@ -1,4 +1,4 @@
-//! Contract Net at growing sizes, and the same model in Spin.
+//! Contract Net and a fair lock at growing sizes, and Contract Net in Spin.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -39,6 +39,9 @@ pub fn run(folder: &Path) -> io::Result<()> {
     for size in [1000, 10_000] {
         let cells: String = check(&idle.to_string_lossy(), size, &[])?.cells();
         println!("| `import cnp`, with an idle agent | `terminates` | {size} | {cells} |");
+    }
+    for size in [100, 300] {
+        println!("| `lock` | `served` | {size} | {} |", check("lock", size, &["--only", "served"])?.cells());
     }
     if Command::new("spin").arg("-V").output().is_err() {
         println!("\nSpin is not installed.\n");

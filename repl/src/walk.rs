@@ -241,6 +241,9 @@ impl<'a> Walk<'a> {
             (true, true) => "The run is over, and has closed.",
             (true, false) => "No move is possible, and the run has not closed: a deadlock.",
             (false, true) => "The run may stop here. Possible moves:",
+            (false, false) if self.simulation.may_end() => {
+                "The run may end here without closing, since all these moves are optional:"
+            }
             (false, false) => "Possible moves:",
         };
         let shown: Vec<RunStep> =

@@ -33,6 +33,8 @@ const STORED: &[Stored] = &[
     Stored { theory: "lemmas.anml", folder: "version-2-lemmas", size: None },
     Stored { theory: "ranks.anml", folder: "version-2-ranks", size: None },
     Stored { theory: "data.anml", folder: "version-3-data", size: None },
+    Stored { theory: "afresh.anml", folder: "version-3-afresh", size: None },
+    Stored { theory: "fairness.anml", folder: "version-4-fairness", size: Some(20) },
 ];
 
 fn stored_cases() -> PathBuf {
@@ -56,14 +58,17 @@ fn stored_certificates_still_verify() {
 }
 
 #[test]
-fn only_a_claim_that_version_1_read_otherwise_is_decided_afresh() {
-    let output = run_in(&stored_cases(), &["verify", "reread.anml", "version-1-reread", "--format", "json"]);
+fn only_a_claim_that_an_earlier_version_read_otherwise_is_decided_afresh() {
+    assert_eq!(decided_afresh("reread.anml", "version-1-reread"), ["derived", "sequence"]);
+    assert_eq!(decided_afresh("afresh.anml", "version-3-afresh"), ["settles", "one-or-other"]);
+}
+
+fn decided_afresh(theory: &str, folder: &str) -> Vec<Value> {
+    let output = run_in(&stored_cases(), &["verify", theory, folder, "--format", "json"]);
     let is_outdated = |claim: &Value| {
         claim["warnings"].as_array().unwrap().iter().any(|warning| warning["code"] == "outdated-certificate")
     };
-    let afresh: Vec<Value> =
-        output.objects().into_iter().filter(is_outdated).map(|claim| claim["name"].clone()).collect();
-    assert_eq!(afresh, ["derived", "sequence"], "{output:?}");
+    output.objects().into_iter().filter(is_outdated).map(|claim| claim["name"].clone()).collect()
 }
 
 #[test]
@@ -79,6 +84,8 @@ fn whatever_is_checked_verifies() {
         "paxos",
         "tests/cases/certificates/data.anml",
         "planning",
+        "lock",
+        "tests/cases/certificates/fairness.anml",
         "theories/published/secret.anml",
     ] {
         assert_eq!(run(&["check", theory, "--certificates", place]).status, 0);

@@ -13,6 +13,7 @@ mod data;
 mod defaults;
 mod draw;
 mod editor;
+mod fairness;
 mod generality;
 mod hard_input;
 mod harness;

@@ -40,6 +40,7 @@ pub const THEORIES: Library<'static> = embed![
     "mcp-task",
     "two-phase-commit",
     "retries",
+    "lock",
     "election",
     "paxos",
     "negotiation",

@@ -274,6 +274,11 @@ impl<'a> Simulation<'a> {
             && if has_no_protocol { self.options.is_empty() } else { self.narrator.is_closed() }
     }
 
+    /// Tells whether nobody has to go on, since all that is possible is optional.
+    pub fn may_end(&self) -> bool {
+        !self.states.is_empty() && self.narrator.may_end()
+    }
+
     /// Returns the invariants and other conditions that fail here, as they were written.
     pub fn broken(&mut self) -> Vec<String> {
         let conditions = self

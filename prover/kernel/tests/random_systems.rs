@@ -5,7 +5,8 @@ mod common;
 use std::collections::BTreeSet;
 
 use anml_kernel::{
-    Branch, Definition, Formula, Move, Node, Program, ProgramNode, Regression, Stepper, Taken, Terms, Write,
+    Branch, Cut, Definition, Formula, Move, Node, Program, ProgramNode, Regression, Step, Stepper, Tail,
+    Taken, Temporal, Terms, Write,
 };
 use common::Bench;
 use fastrand::Rng;
@@ -55,6 +56,32 @@ impl Generator {
             _ => ProgramNode::Choice([(); 2].map(|()| self.program(terms, depth - 1)).into()),
         };
         terms.program(node)
+    }
+
+    fn timed(&mut self, terms: &mut Terms, depth: u32) -> Formula {
+        let formula = match self.rng.u32(..if depth == 0 { 3 } else { 7 }) {
+            0 => self.fact(terms, 1),
+            1 => self.formula(terms, 1),
+            2 => {
+                let action = self.program(terms, 0);
+                terms.does(action)
+            }
+            kind => match (kind, [(); 2].map(|()| self.timed(terms, depth - 1))) {
+                (3, both) => terms.and(both),
+                (4, [next, _]) => terms.temporal(Temporal::Next(next)),
+                (5, [goal, _]) => terms.finally(goal),
+                (_, [kept, goal]) => terms.temporal(Temporal::Until(kept, goal)),
+            },
+        };
+        formula.negated_if(self.rng.bool())
+    }
+
+    fn fairness(&mut self, terms: &mut Terms) -> Formula {
+        let pairs = self.several(2, |it| {
+            let [asked, served] = [(); 2].map(|()| it.timed(terms, 0)).map(|step| terms.recurrently(step));
+            terms.any([!asked, served])
+        });
+        terms.all(pairs)
     }
 
     fn some_bits(&mut self) -> Vec<Formula> {
@@ -246,15 +273,64 @@ fn compare_state_space(s: &mut Bench, generator: &mut Generator, view: Program, 
     }
 }
 
+/// What `Unroll` gives must hold in every state.
+fn check_unrolling(s: &mut Bench, generator: &mut Generator, seed: u64) {
+    let (fair, body) = (generator.fairness(&mut s.terms), generator.timed(&mut s.terms, 3));
+    let formula = s.terms.temporal(Temporal::EveryRun { fair, body });
+    let lemma = s.gives(&[Step::Unroll(formula)]).unwrap();
+    let lemma = s.terms.any(lemma);
+    assert!(s.holds(lemma), "seed {seed}");
+}
+
+/// Makes whichever cuts have their duties met. Tells whether they rule out the tail, which must then be right.
+fn check_tail(s: &mut Bench, generator: &mut Generator, seed: u64) -> bool {
+    let (system, step) = (s.system(), s.terms.program(ProgramNode::Step));
+    let kept = [s.terms.does(step), generator.timed(&mut s.terms, 0)].map(|it| s.terms.globally(it));
+    let (fair, body) = (generator.fairness(&mut s.terms), !s.terms.all(kept));
+    let formula = s.terms.temporal(Temporal::EveryRun { fair, body });
+    let rules = &mut Regression::new(&system, &|| false);
+    let Ok(mut tail) = Tail::new(rules, &mut s.terms, formula) else { return false };
+    for _ in 0..40 {
+        let cut = match generator.rng.u32(..6) {
+            0 => Cut::Never(generator.rng.u32(..4)),
+            1 | 2 => Cut::Steady(generator.fact(&mut s.terms, 1)),
+            3 => Cut::Suppose(generator.fact(&mut s.terms, 1)),
+            4 => generator.rng.choice(tail.pairs.keys()).map_or(Cut::Absurd, |&pair| Cut::Starved(pair)),
+            _ => Cut::Absurd,
+        };
+        let Ok(duties) = tail.duties(rules, &mut s.terms, cut) else { continue };
+        if duties.into_iter().all(|duty| s.holds(!duty)) {
+            tail.learn(rules, &mut s.terms, cut).unwrap();
+        }
+    }
+    assert!(!tail.is_absurd || s.holds(formula), "seed {seed}");
+    tail.is_absurd
+}
+
+#[test]
+fn the_rules_of_linear_time_give_only_what_holds_state_by_state() {
+    let mut absurd_tails = 0;
+    for seed in 0..1000 {
+        let (mut s, mut generator, _) = random_bench(seed);
+        check_unrolling(&mut s, &mut generator, seed);
+        absurd_tails += u32::from(check_tail(&mut s, &mut generator, seed));
+    }
+    assert!((200..800).contains(&absurd_tails), "{absurd_tails}");
+}
+
+fn random_bench(seed: u64) -> (Bench, Generator, Program) {
+    let mut terms = Terms::default();
+    let bits = ["a", "b", "c", "d"].map(|name| terms.atom(name));
+    let [left, right, view] = ["left", "right", "view"].map(|name| terms.action(name));
+    let mut generator = Generator { rng: Rng::with_seed(seed), bits, actions: [left, right] };
+    let definition = generator.definition(&mut terms, view);
+    (Bench::new(terms, definition), generator, view)
+}
+
 #[test]
 fn the_kernel_agrees_with_a_naive_interpreter() {
     for seed in 0..1000 {
-        let mut terms = Terms::default();
-        let bits = ["a", "b", "c", "d"].map(|name| terms.atom(name));
-        let [left, right, view] = ["left", "right", "view"].map(|name| terms.action(name));
-        let mut generator = Generator { rng: Rng::with_seed(seed), bits, actions: [left, right] };
-        let definition = generator.definition(&mut terms, view);
-        let mut s = Bench::new(terms, definition);
+        let (mut s, mut generator, view) = random_bench(seed);
         compare_stepper(&s, seed);
         compare_regression(&mut s, &mut generator, seed);
         compare_state_space(&mut s, &mut generator, view, seed);

@@ -10,6 +10,7 @@ use anml_kernel::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bad_prefix;
 use super::explicit::{Breadth, moves_along};
 use super::failure::{Continuation, Failure, FalseAt, Lookalike};
 use super::lasso::{self, Lasso};
@@ -120,6 +121,10 @@ impl Explainer<'_, '_> {
                     let mut product = Product::new(self.space.terms(), formula)?;
                     let lasso: Lasso = lasso::denying(self.space.runs(), &mut product, world)?
                         .ok_or(Rejection::Malformed("what fails of some run fails of none"))?;
+                    let moves: Vec<Transition> = [&lasso.approach[..], &lasso.cycle].concat();
+                    let enough: Option<usize> =
+                        bad_prefix::length(self.space.runs(), formula, world, &moves)?;
+                    found.enough = enough.map(|length| then.len() + length);
                     then.extend(lasso.approach);
                     repeats = lasso.cycle;
                     None

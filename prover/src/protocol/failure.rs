@@ -32,6 +32,8 @@ pub(super) struct Continuation {
     pub(super) then: Vec<Taken>,
     /// The loop, if the fault is that something never halts.
     pub(super) repeats: Vec<Taken>,
+    /// So many of all these moves make an `EveryRun` false, whatever follows.
+    pub(super) enough: Option<usize>,
     pub(super) culprit: FalseAt,
     /// What the theory has to say of the parts that fail on the way.
     pub(super) remarks: Vec<Remark>,
@@ -46,7 +48,8 @@ pub(super) struct Lookalike {
 
 impl Continuation {
     pub(super) fn at(culprit: FalseAt) -> Self {
-        Self { then: Vec::new(), repeats: Vec::new(), culprit, remarks: Vec::new(), lookalike: None }
+        let (then, repeats, enough, remarks, lookalike) = Default::default();
+        Self { then, repeats, enough, culprit, remarks, lookalike }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Decides claims about a system: a protocol, with or without agents.
 
 mod adviser;
+mod bad_prefix;
 mod decompose;
 mod engine;
 mod explain;

@@ -158,6 +158,12 @@ impl Simulator {
         Taken { move_id, picks: self.choices[move_id as usize].iter().enumerate().map(pick).collect() }
     }
 
+    /// Returns the bits, by position, that a move would flip here whatever its choices pick.
+    pub(super) fn would_flip(&self, move_id: u32) -> impl Iterator<Item = usize> {
+        let writes = self.moves[move_id as usize].writes.iter();
+        writes.filter(|write| self.holds(write.value) != self.gates[write.bit].value).map(|write| write.bit)
+    }
+
     pub(super) fn take(&mut self, Taken { move_id, picks }: &Taken) {
         let mut written: Vec<(usize, bool)> = std::mem::take(&mut self.written);
         let picked = self.choices[*move_id as usize]

@@ -6,6 +6,7 @@ use anml_kernel::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bad_prefix;
 use super::explain::{followed_disjunct, has_path};
 use super::failure::{Continuation, Failure, FalseAt, Trace, turns_of};
 use super::lasso::{self, Lasso};
@@ -35,14 +36,15 @@ pub(super) fn fails_along(
         }
         worlds.push(to);
     }
-    let (seen, loop_starts, products, turns, then) = Default::default();
-    let mut tracer = Tracer { space, edges, seen, loop_starts, products, turns, then };
+    let (seen, loop_starts, products, turns, then, enough) = Default::default();
+    let mut tracer = Tracer { space, edges, seen, loop_starts, products, turns, then, enough };
     for length in lengths {
         let Some(culprit) = tracer.fails(formula, worlds[length])? else { continue };
         let repeats: Vec<Taken> =
             tracer.loop_starts.get(&culprit).map_or(Vec::new(), |&start| tracer.then.split_off(start));
         let run = Trace { holding: run.holding.clone(), moves: run.moves[..length].to_vec() };
-        let continuation = Continuation { then: tracer.then, repeats, ..Continuation::at(culprit) };
+        let continuation =
+            Continuation { then: tracer.then, repeats, enough: tracer.enough, ..Continuation::at(culprit) };
         return Ok(Some(Failure { run, turns: tracer.turns, continuation }));
     }
     Ok(None)
@@ -62,8 +64,8 @@ pub(super) fn with_lasso_for_kernel(
             fails_along(space, formula, &Trace { holding: run.holding.clone(), moves }, [run.moves.len()])?;
         if let Some(traced) = traced.filter(|it| it.continuation.culprit.formula == culprit) {
             *turns = traced.turns;
-            (continuation.then, continuation.repeats) =
-                (traced.continuation.then, traced.continuation.repeats);
+            let Continuation { then, repeats, enough, .. } = traced.continuation;
+            (continuation.then, continuation.repeats, continuation.enough) = (then, repeats, enough);
         }
     }
     Ok(failure)
@@ -79,6 +81,7 @@ struct Tracer<'s, 'a> {
     /// The way here, as the kernel's walk takes it.
     turns: Vec<u32>,
     then: Vec<Taken>,
+    enough: Option<usize>,
 }
 
 /// A turn of the kernel's walk, with the formula that it leads to.
@@ -138,7 +141,10 @@ impl<'s> Tracer<'s, '_> {
         let Some(Lasso { approach, cycle }) = found else { return Ok(None) };
         self.turns.push(approach.len() as u32);
         self.loop_starts.insert(here, self.then.len() + approach.len());
-        for Transition { move_id, to } in approach.into_iter().chain(cycle) {
+        let moves: Vec<Transition> = [approach, cycle].concat();
+        self.enough =
+            bad_prefix::length(self, formula, world, &moves)?.map(|length| self.then.len() + length);
+        for Transition { move_id, to } in moves {
             let mut leaving = self.edges[&std::mem::replace(&mut world, to)].iter();
             let edge = leaving
                 .find(|it| it.taken.move_id == move_id && it.to == to)

@@ -29,6 +29,8 @@ pub struct Run {
     pub then: Vec<RunStep>,
     /// The moves that then repeat for ever, if that is the fault.
     pub repeats: Vec<RunStep>,
+    /// If these moves make the claim false whatever follows: a fair run that starts with them.
+    pub whole: Option<Box<Run>>,
     /// What holds after each of these, unless that is too much to list.
     pub states: Option<Vec<Vec<String>>>,
     /// The states that hold after all of these.

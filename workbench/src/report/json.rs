@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anml_elaborate::Warning;
-use anml_prover::{Counterexample, RunStep, Verdict};
+use anml_prover::{Counterexample, Run, RunStep, Verdict};
 use serde_json::{Value, json};
 
 use super::printable::printable_json;
@@ -69,6 +69,7 @@ pub(super) fn add_counterexample(object: &mut Value, counterexample: &Counterexa
         object["instance"] = json!(instance);
     }
     if let Some(run) = &counterexample.run {
+        let run: &Run = run.whole.as_deref().unwrap_or(run);
         object["run"] = actions(&run.steps);
         if let Some(states) = &run.states {
             object["states"] = json!(states);

@@ -101,9 +101,8 @@ fn refuse_group(grounder: &mut Grounder<'_>, event: &Event, span: Span) -> Elabo
     match *event {
         Event::By(agents) if matches!(grounder.value(agents)?, Value::Set(_)) => {
             let group: String = grounder.sources.one_line(span);
-            let help = format!(
-                "for each of them write `forall i in {group}: i`; for just one at a time, `any i in {group}: i`"
-            );
+            let help =
+                format!("if so, write `forall i in {group}: i`; if any one will do, `any i in {group}: i`");
             fail(span, "this is a group, so say whether each member must get its turn", help)
         }
         _ => Ok(()),

@@ -147,6 +147,8 @@ fn is_meant(builtin: Builtin, scope: &Scope<'_>, position: Position, arity: usiz
         | Builtin::Reachable
         | Builtin::Always
         | Builtin::Eventually
+        | Builtin::EveryRun
+        | Builtin::SomeRun
         | Builtin::Standard(_)
         | Builtin::Feasible
         | Builtin::Justified => !is_program && (arity > 0 || has_runs),

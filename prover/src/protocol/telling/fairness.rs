@@ -1,7 +1,7 @@
 //! Says why the loop of a refutation is fair, and which line would make it unfair.
 
 use anml_elaborate::fairness::{Constraint, FairLine, Fairness};
-use anml_kernel::{Formula, Move, Program, Symbol, Taken};
+use anml_kernel::{Formula, Node, Program, Symbol, Taken, Temporal, Term};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,6 +14,8 @@ struct Round {
     possible: IndexMap<Program, Vec<usize>>,
     /// The first step with each action that is taken.
     taken: FxHashMap<Program, usize>,
+    /// The bits that each action would flip, somewhere that it is possible.
+    flips: FxHashMap<Program, FxHashSet<Formula>>,
     length: usize,
     /// The number that a reader sees at the first step.
     first: usize,
@@ -30,11 +32,14 @@ enum Excuse {
 impl Round {
     /// The narrator stands where the loop starts, and is left there.
     fn of(narrator: &mut Narrator<'_>, repeats: &[Taken], first: usize) -> Self {
-        let mut round =
-            Self { possible: IndexMap::new(), taken: FxHashMap::default(), length: repeats.len(), first };
+        let (possible, taken, flips) = Default::default();
+        let mut round = Self { possible, taken, flips, length: repeats.len(), first };
         for (at, taken) in repeats.iter().enumerate() {
             for move_id in narrator.simulator.possible_moves() {
-                let steps: &mut Vec<usize> = round.possible.entry(narrator.action_of(move_id)).or_default();
+                let action: Program = narrator.action_of(move_id);
+                let flipped = narrator.simulator.would_flip(move_id).map(|bit| narrator.system.bits()[bit]);
+                round.flips.entry(action).or_default().extend(flipped);
+                let steps: &mut Vec<usize> = round.possible.entry(action).or_default();
                 steps.extend((steps.last() != Some(&at)).then_some(at));
             }
             round.taken.entry(narrator.action_of(taken.move_id)).or_insert(at);
@@ -110,12 +115,10 @@ fn suggestion(
 ) -> Option<String> {
     let awaited: Vec<Formula> = narrator.terms.atoms([culprit]);
     let merit = |action: Program| {
-        let moves = narrator.system.labelled(action).iter().map(|&it| &narrator.system.moves()[it as usize]);
-        let written: Vec<Formula> =
-            moves.flat_map(|Move { writes, .. }| writes).map(|write| write.bit).collect();
-        let is_awaited: bool = written.iter().any(|bit| awaited.binary_search(bit).is_ok());
+        let flipped: &FxHashSet<Formula> = &round.flips[&action];
+        let is_awaited: bool = flipped.iter().any(|bit| awaited.binary_search(bit).is_ok());
         let is_steady: bool = round.excuse(&[action]).is_none();
-        (!fairness.optional.contains(&action), is_awaited, !written.is_empty(), is_steady)
+        (!fairness.optional.contains(&action), is_awaited, !flipped.is_empty(), is_steady)
     };
     let waiting = round.possible.keys().copied().filter(|action| !round.taken.contains_key(action));
     let action: Program = waiting.rev().max_by_key(|&action| merit(action))?;
@@ -135,12 +138,21 @@ fn suggestion(
             (None, name) if round.excuse(&[action]).is_none() => {
                 (format!("fair {name}"), format!("{name} is possible all the time, and never taken"))
             }
+            (None, _) if round.flips[&action].is_empty() && !is_read(narrator, culprit, action) => {
+                return None;
+            }
             (None, name) => (
                 format!("strongly-fair {name}"),
                 format!("{name} is possible again and again, and never taken"),
             ),
         };
     Some(format!("In that loop {reason}. The line `{line}` would rule it out."))
+}
+
+/// Tells whether `formula` asks if `action` is taken.
+fn is_read(narrator: &Narrator<'_>, formula: Formula, action: Program) -> bool {
+    let parts = narrator.terms.operands([formula]).into_iter().filter_map(Term::formula);
+    parts.map(|part| narrator.terms.node(part)).any(|node| *node == Node::Temporal(Temporal::Does(action)))
 }
 
 /// Says so if a run may end where the narrator stands, although some moves are possible.

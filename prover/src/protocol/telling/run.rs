@@ -3,7 +3,7 @@
 use anml_elaborate::Theory;
 use anml_elaborate::cast::{Remark, RemarkKind};
 use anml_elaborate::print::print_formula;
-use anml_kernel::{Formula, Node, Terms};
+use anml_kernel::{Formula, Node, Taken, Terms};
 
 use super::account::{AccountBuilder, Part};
 use super::narrator::Narrator;
@@ -26,10 +26,14 @@ pub(in crate::protocol) fn describe(
         AccountBuilder::new(Narrator::with_terms(theory, terms).expect("a failure is of a system"));
     account.open(&failure.run, "It fails after this run", Some("It fails at the start"));
     let closing: Vec<String> = go_on(&mut account, &failure.continuation);
-    let Continuation { remarks, lookalike, .. } = &failure.continuation;
-    let mut diagnosis: Vec<String> = fairness_lines(&mut account.narrator, goal, failure, heeds_fairness);
+    let Continuation { repeats, enough, remarks, lookalike, .. } = &failure.continuation;
+    let mut diagnosis: Vec<String> = match enough {
+        Some(_) => Vec::new(),
+        None => fairness_lines(&mut account.narrator, goal, failure, heeds_fairness),
+    };
     let is_over: bool =
-        failure.continuation.repeats.is_empty() && (account.narrator.is_stuck() || !diagnosis.is_empty());
+        enough.is_none() && repeats.is_empty() && (account.narrator.is_stuck() || !diagnosis.is_empty());
+    account.first_run.whole = enough.map(|_| Box::new(whole_run(theory, terms, failure)));
     diagnosis.extend(diagnosis::lines(&mut account.narrator, goal, is_over, cannot_close));
     if !theory.has_agent_blocks() && remarks.is_empty() && lookalike.is_none() {
         return Counterexample {
@@ -47,6 +51,15 @@ pub(in crate::protocol) fn describe(
         next = failure.continuation.lookalike.as_deref();
     }
     account.finish()
+}
+
+fn whole_run(theory: &Theory, terms: &Terms, Failure { run, continuation, .. }: &Failure) -> Run {
+    let mut account =
+        AccountBuilder::new(Narrator::with_terms(theory, terms).expect("a failure is of a system"));
+    account.open(run, "", None);
+    account.extend(&continuation.then, "", Part::Continuation);
+    account.extend(&continuation.repeats, "", Part::Loop);
+    account.first_run
 }
 
 /// Says why the run counts: why its loop is fair, or why it may end. The narrator stands at the end of the run.
@@ -78,11 +91,16 @@ fn fairness_lines(
     }
 }
 
-/// Tells the steps that follow, and the loop that follows them. Returns the remarks to close with.
+/// Tells the steps that follow, and the loop that follows them, as far as they matter. Returns the remarks to close
+/// with.
 fn go_on(
     account: &mut AccountBuilder<'_>,
-    Continuation { then, repeats, culprit, remarks, .. }: &Continuation,
+    Continuation { then, repeats, enough, culprit, remarks, .. }: &Continuation,
 ) -> Vec<String> {
+    let decisive: Option<Vec<Taken>> =
+        enough.map(|it| then.iter().chain(repeats).take(it).cloned().collect());
+    let (then, repeats): (&[Taken], &[Taken]) =
+        decisive.as_ref().map_or((then, repeats), |moves| (moves, &[]));
     // Remarks on the state where the claim fails would otherwise seem to be about the last.
     let is_early = |remark: &&Remark| then.len() + repeats.len() > 0 && remark.kind == RemarkKind::Insincere;
     let (early, late): (Vec<&Remark>, Vec<&Remark>) = remarks.iter().partition(is_early);
