@@ -156,6 +156,12 @@ fn a_fault_that_nothing_can_mend_is_shown_without_a_loop() {
 }
 
 #[test]
+fn a_refutation_shows_the_run_that_a_disjunct_is_about() {
+    let refuted = &claims(&format!("{POLLING} theorem start -> always(!ready) | stuck"))[0];
+    assert_eq!(refuted["then"], json!(["C.submit(S)", "S.finish"]));
+}
+
+#[test]
 fn a_constraint_is_for_each_member_or_for_all() {
     let lock = "import lock fair forall i in G: i.leave define served = asking(c1) -> eventually(inside(c1))";
     assert_as_stated(&format!("{lock} strongly-fair forall i in G: i.enter theorem served"));

@@ -120,6 +120,10 @@ impl Grounder<'_> {
             (Node::And(denied), true)
                 if denied.iter().filter(|&&it| horizon(it) > Horizon::State).count() == 1 =>
             {
+                // A refutation follows the last modal disjunct, and must show the run.
+                let mut denied: Vec<Formula> = denied.into();
+                let end: usize = denied.iter().rposition(|&it| terms.is_modal(it)).map_or(0, |last| last + 1);
+                denied[..end].sort_by_key(|&it| horizon(it) > Horizon::State);
                 let each: Vec<Formula> = denied.iter().map(|&denied| !self.universal(!denied)).collect();
                 !self.terms().and(each)
             }
