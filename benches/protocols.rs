@@ -40,9 +40,7 @@ pub fn run(folder: &Path) -> io::Result<()> {
         let cells: String = check(&idle.to_string_lossy(), size, &[])?.cells();
         println!("| `import cnp`, with an idle agent | `terminates` | {size} | {cells} |");
     }
-    for size in [100, 300] {
-        println!("| `lock` | `served` | {size} | {} |", check("lock", size, &["--only", "served"])?.cells());
-    }
+    println!("| `lock` | `served` | 100 | {} |", check("lock", 100, &["--only", "served"])?.cells());
     if Command::new("spin").arg("-V").output().is_err() {
         println!("\nSpin is not installed.\n");
         return Ok(());

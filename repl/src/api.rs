@@ -68,7 +68,7 @@ pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory>
         BadInput::Errors(errors) => BadTheory(Vec::from_iter(errors.iter().map(line)).join("\n")),
     })?;
     // The memory of the process is mostly the caller's own.
-    let limits = Limits { time: timeout, memory_mb: usize::MAX, ..Limits::new(GAUGES) };
+    let limits = Limits { time: timeout, memory_mb: usize::MAX, finds_parties: false, ..Limits::new(GAUGES) };
     let assessor = Assessor::new(&theory, limits);
     let checked = |claim| {
         let assessment = assessor.check(claim);

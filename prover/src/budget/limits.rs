@@ -23,6 +23,8 @@ pub struct Limits {
     pub stop: Option<&'static AtomicBool>,
     /// How many searches may race for the answer to one formula.
     pub threads: usize,
+    /// Whether to find out whom a proof counts on to move. That takes further proofs, and only text shows it.
+    pub finds_parties: bool,
 }
 
 impl Limits {
@@ -36,6 +38,7 @@ impl Limits {
             memory_mb: Self::DEFAULT_MEMORY_MB,
             stop: None,
             threads: 1,
+            finds_parties: true,
         }
     }
 }

@@ -113,7 +113,7 @@ impl Engine<'_> {
         fairness: &Fairness,
         relied_on: &FxHashSet<Program>,
     ) -> Vec<Party> {
-        if !mentions(&derivation.terms, goal, fairness.stuck) {
+        if !self.budget.limits().finds_parties || !mentions(&derivation.terms, goal, fairness.stuck) {
             return Vec::new();
         }
         let mut parties: IndexMap<Party, Vec<Program>> = parties(self.theory, &derivation.terms);

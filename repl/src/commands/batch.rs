@@ -127,7 +127,8 @@ impl<'a> Batch<'a> {
     /// Decides the claims in parallel, and reports them in order.
     pub fn run(&self, method: &impl Method, limits: Limits) -> io::Result<Status> {
         let count: usize = self.files.iter().map(|file| file.theory.claims.len()).sum();
-        let limits = Limits { threads: parallel::share(self.args.jobs, count), ..limits };
+        let finds_parties: bool = self.args.format == Format::Text && !self.args.quiet;
+        let limits = Limits { threads: parallel::share(self.args.jobs, count), finds_parties, ..limits };
         let assessor_of = |file| Assessor::new(file, limits).denying_warnings(self.args.deny_warnings);
         let assessors: Vec<_> = self.files.iter().map(|file| assessor_of(&file.theory)).collect();
         let mut reporter = reporter(self.args.format, self.args.quiet);

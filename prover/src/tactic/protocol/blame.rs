@@ -5,7 +5,6 @@ use anml_elaborate::print::print_program;
 use anml_kernel::{Formula, Model, ModelWorld, Stepper};
 
 use super::aim::Aim;
-use super::known::NO_PROOF;
 use super::way::Way;
 use crate::budget::SearchResult;
 use crate::concise::alike::with_group_names;
@@ -15,7 +14,6 @@ use crate::tactic::goal::{Goal, Scope};
 use crate::tactic::remark::Liveness;
 use crate::tactic::runner::{Refusal, TacticRunner};
 use crate::verdict::Run;
-use crate::verdict::derivation::Fact;
 
 /// Past this many, the items of a list are only counted.
 const MAX_LISTED: usize = 20;
@@ -97,30 +95,6 @@ impl TacticRunner<'_, '_> {
             help += &format!(". The hypothesis `{hypothesis}` need not hold there, as a move may break it");
         }
         Ok(Refusal { help, ..refusal })
-    }
-
-    /// Describes a state on the way to an aim where a loop is `left` that the helpful constraints do not rule out.
-    #[expect(clippy::too_many_arguments, reason = "all of the tactic goes into its refusal")]
-    pub(super) fn blame_helpful(
-        &mut self,
-        goal: &Goal,
-        aim: &Aim,
-        way: &Way,
-        ranks: &[Vec<Formula>],
-        facts: &[Fact],
-        left: Formula,
-        helpful: &[Formula],
-    ) -> SearchResult<Refusal> {
-        let Err(model) = self.refute(facts, &[way.within, left])? else { return Err(NO_PROOF) };
-        let mut refusal: Refusal = self.blame_ranks(goal, aim, way, ranks, !left, model)?;
-        if helpful.is_empty() {
-            refusal.help += ". If fairness forces another move, name its constraint: `rank(…) helpful C`";
-        } else {
-            refusal.message += ", and the helpful constraints do not rule out a loop of such moves";
-            refusal.help += ". No move may raise the rank; a helpful constraint must lower it, and stay possible \
-                             until it does";
-        }
-        Ok(refusal)
     }
 
     fn failure_to_fall(

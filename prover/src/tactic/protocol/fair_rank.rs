@@ -6,11 +6,23 @@ use super::aim::{Aim, Unrolled};
 use super::way::Way;
 use crate::budget::SearchResult;
 use crate::protocol::{Given, Means, TailArgument};
-use crate::tactic::runner::TacticRunner;
+use crate::tactic::runner::{Refusal, TacticRunner};
 use crate::verdict::derivation::Fact;
 
 /// The states of the way in which a loop may still lie.
 pub(super) struct LoopsLeft(pub(super) Formula);
+
+/// Adds what `helpful` has to do with a move that does not lower the rank.
+pub(super) fn with_advice(mut refusal: Refusal, helpful: &[Formula]) -> Refusal {
+    if helpful.is_empty() {
+        refusal.help += ". If fairness forces another move, name its constraint: `rank(…) helpful C`";
+    } else {
+        refusal.message += ", and the helpful constraints do not rule out a loop of such moves";
+        refusal.help += ". It is enough if no move raises the rank, and a helpful constraint lowers it and stays \
+                         possible until then";
+    }
+    refusal
+}
 
 impl TacticRunner<'_, '_> {
     /// Finds the cuts that `given` allows, on a way where `facts` hold.

@@ -4,15 +4,15 @@ use anml_elaborate::script::Tactic;
 use anml_kernel::{Formula, Lemma, Program, ProgramNode, Step};
 
 use super::aim::{Aim, Demands};
-use super::fair_rank::LoopsLeft;
-use super::known::Consequences;
+use super::fair_rank::{LoopsLeft, with_advice};
+use super::known::{Consequences, NO_PROOF};
 use super::way::Way;
 use crate::budget::SearchResult;
 use crate::protocol::Given;
 use crate::rewrite::Equivalence;
 use crate::tactic::goal::{Goal, Scope};
 use crate::tactic::remark::{Liveness, Remark};
-use crate::tactic::runner::{Stop, TacticResult, TacticRunner, misfit, refuse};
+use crate::tactic::runner::{Refusal, Stop, TacticResult, TacticRunner, misfit, refuse};
 use crate::verdict::derivation::Fact;
 
 const AIMS: &str = "`rank` proves `terminates`, `halts(step)`, `can-close`, and for an `A` with no star \
@@ -88,8 +88,9 @@ impl TacticRunner<'_, '_> {
                 let argument = match self.cuts_by_rank(aim, unrolled, &way, facts, given)? {
                     Ok(argument) => argument,
                     Err(LoopsLeft(left)) => {
-                        let refusal = self.blame_helpful(goal, aim, &way, ranks, facts, left, helpful)?;
-                        return Err(Stop::Refused(Box::new(refusal)));
+                        let model = self.refute(facts, &[way.within, left])?.err().ok_or(NO_PROOF)?;
+                        let refusal: Refusal = self.blame_ranks(goal, aim, &way, ranks, !left, model)?;
+                        return Err(Stop::Refused(Box::new(with_advice(refusal, helpful))));
                     }
                 };
                 let laws: Vec<Fact> = self.laws_of_way(aim, &way, facts, going_on)?;
