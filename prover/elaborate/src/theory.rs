@@ -19,7 +19,7 @@ use crate::warning::Warning;
 /// What is known of the work that it takes to list a system's states.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Listing {
-    /// The largest allowance that was too small.
+    /// The largest allowance that is not worth a try.
     pub too_little: u64,
     /// The least allowance that is enough, once one has been.
     pub needed: Option<u64>,

@@ -266,11 +266,13 @@ impl<'a> Engine<'a> {
             });
             match listed {
                 Ok(Some(size)) => known.needed = Some(work.get().max(least_work(size))),
-                Ok(None) | Err(Unknown::Rejected(Rejection::Interrupted)) => known.too_little = allowance,
+                Ok(None) | Err(Unknown::Rejected(Rejection::Interrupted)) => {
+                    known.too_little = allowance.saturating_mul((breadth.backlog() / 2).max(1))
+                }
                 Err(limit) => return Err(limit),
             }
         }
-        Ok(known.needed.is_some_and(|needed| needed <= allowance))
+        Ok(allowance > known.too_little && known.needed.is_some_and(|needed| needed <= allowance))
     }
 
     /// What an agent knows depends on all the reachable states, so no symbolic method can tell.

@@ -20,7 +20,8 @@ pub(super) struct Breadth {
     /// The worlds stand here in the order in which they were found.
     found: Vec<Visit>,
     is_found: Vec<bool>,
-    has_all_starts: bool,
+    /// The number of first states, once all are found.
+    starts: Option<usize>,
     tested: usize,
     expanded: usize,
 }
@@ -39,10 +40,10 @@ impl Breadth {
                 if is_wanted {
                     return Ok(Some(world));
                 }
-            } else if !self.has_all_starts {
+            } else if self.starts.is_none() {
                 match space.start(self.found.len())? {
                     Some(to) => self.add(self.found.len(), Transition { move_id: 0, to }),
-                    None => self.has_all_starts = true,
+                    None => self.starts = Some(self.found.len()),
                 }
             } else if let Some(visit) = self.found.get(self.expanded) {
                 for &transition in space.transitions(visit.transition.to)? {
@@ -53,6 +54,12 @@ impl Breadth {
                 return Ok(None);
             }
         }
+    }
+
+    /// Returns how many worlds have been found for each that has been dealt with. To deal with them all takes about so
+    /// many times the work so far, at least.
+    pub(super) fn backlog(&self) -> Work {
+        self.starts.map_or(1, |starts| self.found.len() / (starts + self.expanded).max(1)) as Work
     }
 
     fn add(&mut self, parent: usize, transition: Transition) {
