@@ -136,6 +136,15 @@ fn the_line_that_is_suggested_rules_the_loop_out() {
     }
     assert_as_stated(&theory);
     assert_has(&said(POLLING, "theorem terminates"), &["The line `fair S` would"]);
+    for claim in [
+        "theorem asking(c1) -> eventually(does(c1.enter + any i in G: i.work))",
+        "fair forall i in G: i.leave theorem asking(c1) -> eventually(does(c1))",
+    ] {
+        assert_has(
+            &check(&format!("import lock {claim}"), &["--set", "n=3"]).stdout,
+            &["`strongly-fair c1.enter`"],
+        );
+    }
     let of_task = said("import mcp-task fair S ", "theorem eventually(closed)");
     assert_has(&of_task, &["fair S: it is taken in step 2", "The line `fair S.completed(C)` would"]);
 }
@@ -211,6 +220,18 @@ fn a_helpful_constraint_proves_fair_termination_by_hand() {
         assert_has(&output.stdout, &["`C.poll(S)` does not lower the rank", why]);
     }
     assert_refused(&proof("rank() helpful S.finish + C.take(S)"), &["nothing says that runs are fair to"]);
+}
+
+#[test]
+fn a_readable_proof_says_what_a_loop_would_break() {
+    assert_has(
+        &run(&["why", "lock", "served"]).stdout,
+        &["its loop would break fair forall i in G: i.leave or strongly-fair forall i in G: i.enter"],
+    );
+    assert_has(
+        &run(&["why", "mcp-task", "termination"]).stdout,
+        &["lowers rank() helpful S.completed(C) + "],
+    );
 }
 
 #[test]

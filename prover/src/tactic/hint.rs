@@ -111,7 +111,10 @@ impl TacticRunner<'_, '_> {
             Err(_) => return Ok(None),
         };
         for subgoal in left.iter().take(MAX_SUBGOALS_TRIED) {
-            let is_no_nearer = subgoal.denial() == goal.denial() && subgoal.unfolded == goal.unfolded;
+            let is_no_nearer = subgoal.denial() == goal.denial()
+                && (subgoal.unfolded == goal.unfolded
+                    || goal.hypotheses.is_empty()
+                        && self.print(subgoal, subgoal.target) == self.print(goal, goal.target));
             if is_no_nearer || matches!(self.decide_quickly(subgoal, SUBGOAL_TIME)?, Some(Err(_))) {
                 return Ok(None);
             }

@@ -7,7 +7,7 @@ use anml_elaborate::fairness::{Constraint, FairLine};
 use anml_elaborate::notation::as_holder;
 use anml_kernel::{Clause, Cut, Formula, Law, Lemma, Node, ProgramNode, Step, Term, Terms};
 use anml_prover::tactic::{Liveness, Remark, Remarks, ranking_text};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reason;
 
@@ -129,6 +129,13 @@ impl<'a> ProofFolder<'a> {
         lemmas: &[Clause],
         goal: Formula,
     ) -> Vec<Draft> {
+        // What a search has unrolled is about an automaton, which the user's notation cannot show.
+        if self.remarks.is_empty() && steps.iter().any(|step| matches!(step, Step::Unroll(_))) {
+            let implied = self.meanings.iter().flat_map(|(implied, _)| implied);
+            let support = Support::of_landmarks(implied.copied().collect());
+            self.push(Sequent { premises: Vec::new(), conclusion: goal }, &support, self.why_no_run(steps));
+            return self.finish();
+        }
         let support = self.fold_steps(terms, steps, lemmas);
         if self.drafts.last().is_none_or(|last| last.sequent.formula(terms) != goal) {
             self.push(Sequent { premises: Vec::new(), conclusion: goal }, &support, support.reason());
@@ -271,9 +278,6 @@ impl<'a> ProofFolder<'a> {
                 return Role::Detail(Support { unfolds, ..Support::default() });
             }
             Step::Unroll(_) => return Role::Detail(Support { unfolds: true, ..Support::default() }),
-            Step::Tail { ref cuts, .. } if self.remarks.is_empty() => {
-                return Role::Landmark(words(self.why_no_loop(cuts)));
-            }
             Step::Flatten(_) | Step::Keep(_) => {
                 return Role::Detail(Support { uses_moves: true, ..Support::default() });
             }
@@ -322,14 +326,17 @@ impl<'a> ProofFolder<'a> {
         })
     }
 
-    fn why_no_loop(&self, cuts: &[Cut]) -> String {
+    fn why_no_run(&self, steps: &[Step]) -> Reason<Mention> {
+        let cuts =
+            steps.iter().flat_map(|step| if let Step::Tail { cuts, .. } = step { &cuts[..] } else { &[] });
+        let cuts: FxHashSet<Cut> = cuts.copied().collect();
         let is_starved = |constraint: &Constraint| cuts.contains(&Cut::Starved(constraint.formula));
         let lines = self.theory.cast.fairness.iter().flat_map(|fairness| &fairness.lines);
-        match &Vec::from_iter(lines.filter(|it| it.constraints.iter().any(is_starved)).map(FairLine::text))[..]
-        {
-            [] => "since no such run has a loop".to_owned(),
-            broken => format!("since any such loop would break {}", broken.join(" or ")),
-        }
+        let broken = lines.filter(|line| line.constraints.iter().any(is_starved)).map(FairLine::text);
+        words(match Vec::from_iter(broken).join(" or ").as_str() {
+            "" => "since a run that denies it can neither end nor loop".to_owned(),
+            broken => format!("since a run that denies it cannot end, and its loop would break {broken}"),
+        })
     }
 
     fn evaluation(&self, place: &str, support: &mut Support) -> Reason<Mention> {

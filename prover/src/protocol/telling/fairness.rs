@@ -1,7 +1,7 @@
 //! Says why the loop of a refutation is fair, and which line would make it unfair.
 
 use anml_elaborate::fairness::{Constraint, FairLine, Fairness};
-use anml_kernel::{Formula, Node, Program, Symbol, Taken, Temporal, Term};
+use anml_kernel::{Formula, Node, Program, ProgramNode, Symbol, Taken, Temporal, Term, Terms};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -116,7 +116,8 @@ fn suggestion(
     let awaited: Vec<Formula> = narrator.terms.atoms([culprit]);
     let merit = |action: Program| {
         let flipped: &FxHashSet<Formula> = &round.flips[&action];
-        let is_awaited: bool = flipped.iter().any(|bit| awaited.binary_search(bit).is_ok());
+        let is_awaited: bool = flipped.iter().any(|bit| awaited.binary_search(bit).is_ok())
+            || is_asked_for(narrator.terms, culprit, action);
         let is_steady: bool = round.excuse(&[action]).is_none();
         (!fairness.optional.contains(&action), is_awaited, !flipped.is_empty(), is_steady)
     };
@@ -138,7 +139,9 @@ fn suggestion(
             (None, name) if round.excuse(&[action]).is_none() => {
                 (format!("fair {name}"), format!("{name} is possible all the time, and never taken"))
             }
-            (None, _) if round.flips[&action].is_empty() && !is_read(narrator, culprit, action) => {
+            (None, _)
+                if round.flips[&action].is_empty() && !is_asked_for(narrator.terms, culprit, action) =>
+            {
                 return None;
             }
             (None, name) => (
@@ -149,10 +152,26 @@ fn suggestion(
     Some(format!("In that loop {reason}. The line `{line}` would rule it out."))
 }
 
-/// Tells whether `formula` asks if `action` is taken.
-fn is_read(narrator: &Narrator<'_>, formula: Formula, action: Program) -> bool {
-    let parts = narrator.terms.operands([formula]).into_iter().filter_map(Term::formula);
-    parts.map(|part| narrator.terms.node(part)).any(|node| *node == Node::Temporal(Temporal::Does(action)))
+/// Tells whether it matters to `culprit` if `action` is taken, whatever that changes.
+fn is_asked_for(terms: &Terms, culprit: Formula, action: Program) -> bool {
+    match *terms.node(culprit) {
+        Node::Temporal(Temporal::EveryRun { body, .. }) => {
+            let parts = terms.operands([body]).into_iter().filter_map(Term::formula);
+            parts.map(|part| terms.node(part)).any(|node| *node == Node::Temporal(Temporal::Does(action)))
+        }
+        // The program has the steps that leave something still to come.
+        Node::Halts(waiting) => !has_step(terms, waiting, action),
+        _ => false,
+    }
+}
+
+fn has_step(terms: &Terms, program: Program, action: Program) -> bool {
+    match *terms.program_node(program) {
+        ProgramNode::Step => true,
+        ProgramNode::Sequence(_, last) => has_step(terms, last, action),
+        ProgramNode::Choice(ref options) => options.iter().any(|&option| has_step(terms, option, action)),
+        _ => program == action,
+    }
 }
 
 /// Says so if a run may end where the narrator stands, although some moves are possible.
