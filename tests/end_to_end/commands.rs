@@ -66,7 +66,7 @@ fn the_worst_outcome_sets_the_exit_status() {
 fn unknown_names_the_limit_and_its_flag() {
     for theory in [HARD, HARD_PROTOCOL] {
         for (flag, value) in [("--timeout", "1e-9"), ("--memory", "1")] {
-            let output = check(theory, &[flag, value, "--format", "json"]);
+            let output = check(theory, &[flag, value, "--only", "hard", "--format", "json"]);
             let claim = &output.objects()[0];
             assert_eq!(
                 (output.status, &claim["verdict"], &claim["ok"]),
