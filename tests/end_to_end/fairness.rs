@@ -188,6 +188,12 @@ fn a_large_lock_serves_each_client_only_under_strong_fairness() {
 }
 
 #[test]
+fn a_false_claim_is_tried_on_runs_while_its_proof_is_slow() {
+    let output = run(&["check", "tests/cases/fairness/random-04.anml", "--set", "n=20", "--only", "case-13"]);
+    assert_eq!(output.status, 0, "{output:?}");
+}
+
+#[test]
 fn blocks_are_scheduled_like_rules() {
     let agents = "agents A, B actions ok, wait
         message A.tell(B) requires eventually(always(A.told)) ensures does(B.ok)

@@ -37,7 +37,8 @@ impl<'a> Adviser<'a> {
     pub(crate) fn prove(self, formula: Formula) -> SearchResult<Option<Lemma>> {
         let Self { derivation, theory, system, statechart, answers, budget } = self;
         let prover = SymbolicProver::new(derivation, system, statechart, &theory.variables, budget);
-        let mut parts = Decomposer { prover, theory, system, answers, budget, proved: Default::default() };
+        let mut parts =
+            Decomposer { prover, theory, system, answers, budget, proved: Default::default(), latest: None };
         Ok(if let Some(Outcome::Holds(lemma)) = parts.decide(formula)? { Some(lemma) } else { None })
     }
 

@@ -23,6 +23,8 @@ use crate::verdict::derivation::Derivation;
 
 /// The look along one run gets this much work at first. That grows by a quarter with each run that needs more.
 const SAMPLE_WORK: Work = 10_000;
+/// The fair runs that are tried before a proof has failed get this much in all.
+const EARLY_SAMPLE_WORK: Work = 100_000;
 
 /// So many schedules that favour some rules are tried at first, in the search for a fair loop.
 const PARTIAL_SCHEDULES: u64 = 3;
@@ -53,6 +55,8 @@ pub(super) struct Decomposer<'a> {
     pub(super) budget: &'a Budget,
     /// The modal parts that earlier turns have proved.
     pub(super) proved: FxHashMap<Formula, Lemma>,
+    /// The part that was taken up last. If it comes again, its turn ran out.
+    pub(super) latest: Option<Formula>,
 }
 
 impl Decomposer<'_> {
@@ -78,6 +82,14 @@ impl Decomposer<'_> {
     }
 
     fn decide_whole(&mut self, formula: Formula) -> SearchResult<Option<Outcome>> {
+        // A proof that is slow may be one of a false claim, which it would never get to try on a run.
+        let budget: &Budget = self.budget;
+        if self.latest.replace(formula) == Some(formula)
+            && let Some(Some(failure)) = budget
+                .turn(EARLY_SAMPLE_WORK, || self.sample_fair_runs(formula, CandidateTrace::default()))?
+        {
+            return Ok(Some(Outcome::Fails(failure)));
+        }
         loop {
             self.prover.guides.clear();
             let candidate: CandidateTrace = match self.prover.prove(formula) {

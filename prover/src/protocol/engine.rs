@@ -171,6 +171,7 @@ impl<'a> Engine<'a> {
             answers: self.oracle.answers.clone(),
             budget: self.budget,
             proved: Default::default(),
+            latest: None,
         }
     }
 
