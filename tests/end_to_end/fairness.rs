@@ -108,6 +108,15 @@ fn a_proof_uses_just_the_fairness_that_it_needs() {
 }
 
 #[test]
+fn a_claim_about_the_coming_step_alone_says_what_it_needs() {
+    for claim in ["ready -> does(C.take(S))", "ready -> every-run(does(C))"] {
+        let theory = format!("{POLLING} optional C fair C.take(S) theorem {claim}");
+        assert_eq!(claims(&theory)[0]["uses"], json!(["fair C.take(S)"]), "{claim}");
+        assert_has(&said(POLLING, &format!("theorem {claim}")), &["It counts on C to move."]);
+    }
+}
+
+#[test]
 fn a_proof_names_those_whom_it_counts_on() {
     assert_has(&said(POLLING, "fair S theorem terminates"), &["It counts on C and S to move."]);
     assert_has(&said(POLLING, "theorem ready -> eventually(closed)"), &["It counts on C to move."]);

@@ -275,7 +275,8 @@ impl Grounder<'_> {
 
 fn timing_of(about: AboutRuns) -> Timing {
     match about {
-        AboutRuns::Next(_)
+        AboutRuns::Does(_)
+        | AboutRuns::Next(_)
         | AboutRuns::Always(_)
         | AboutRuns::Eventually(_)
         | AboutRuns::Unless(..)
