@@ -6,8 +6,7 @@ use std::collections::VecDeque;
 use anml_elaborate::Theory;
 use anml_elaborate::fairness::Fairness;
 use anml_kernel::{
-    Answers, Formula, Lemma, Node, Program, ProgramNode, Rejection, StateSpace, Step, System, Term, Terms,
-    deep,
+    Answers, Formula, Lemma, Node, Program, ProgramNode, Rejection, StateSpace, Step, System, Terms, deep,
 };
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
@@ -15,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::explicit::WORK_PER_POLL;
 use super::failure::{Failure, Trace};
 use super::scheduler::{Guide, Schedule};
-use super::symbolic::{CandidateTrace, NoProof, SymbolicProver};
+use super::symbolic::{CandidateTrace, NoProof, SymbolicProver, has_linear_time};
 use super::trace;
 use crate::budget::{Budget, SearchResult, Work};
 use crate::tableau::as_box;
@@ -126,11 +125,7 @@ impl Decomposer<'_> {
         formula: Formula,
         candidate: CandidateTrace,
     ) -> SearchResult<Option<Failure>> {
-        let terms: &Terms = &self.prover.derivation.terms;
-        let is_temporal = |part: Formula| matches!(terms.node(part), Node::Temporal(_));
-        if !terms.is_modal(formula)
-            || !terms.operands([formula]).into_iter().filter_map(Term::formula).any(is_temporal)
-        {
+        if !has_linear_time(&self.prover.derivation.terms, formula) {
             return Ok(None);
         }
         let mut is_constrained: Vec<bool> = vec![false; self.system.moves().len()];

@@ -10,7 +10,7 @@ pub enum Liveness {
     Halts,
     /// So it is until something holds, and no run ends before.
     Eventually,
-    /// No move raises the rank until then, and no fair run keeps it for ever.
+    /// Until something holds, no fair run can loop, by the rank and the helpful constraints.
     Fairly,
     /// Until something holds, some move lowers the rank.
     Reaches,

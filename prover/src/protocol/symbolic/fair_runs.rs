@@ -1,6 +1,6 @@
 //! Covers a formula about every fair run: the kernel unrolls it, and an argument about tails rules out its loops.
 
-use anml_kernel::{Cut, Denial, Formula, Horizon, Knowledge, Lemma, Step, Tail};
+use anml_kernel::{Cut, Denial, Formula, Horizon, Knowledge, Lemma, Node, Step, Tail, Term, Terms};
 
 use super::cases::Scope;
 use super::cover::Cover;
@@ -20,6 +20,13 @@ pub(super) struct TailProof {
     assumed: Formula,
     lemma: Lemma,
     guides: Vec<Guide>,
+}
+
+/// Tells whether some part of `formula` is in linear time, which dynamic logic could not say.
+pub(in crate::protocol) fn has_linear_time(terms: &Terms, formula: Formula) -> bool {
+    let is_temporal = |part: Formula| matches!(terms.node(part), Node::Temporal(_));
+    terms.is_modal(formula)
+        && terms.operands([formula]).into_iter().filter_map(Term::formula).any(is_temporal)
 }
 
 impl SymbolicProver<'_> {

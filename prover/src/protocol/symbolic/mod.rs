@@ -34,6 +34,7 @@ use crate::verdict::derivation::Derivation;
 use cases::{CaseSplitter, Scope};
 use cubes::{Cube, CubeSet};
 use fair_runs::TailProof;
+pub(super) use fair_runs::has_linear_time;
 pub(crate) use liveness::{Eventually, as_eventually};
 use plan::Plan;
 pub(crate) use ranking::{Peeled, Peeling};
@@ -108,9 +109,13 @@ pub(super) struct SymbolicProver<'a> {
     /// What the nearest disjunction around the formula at hand takes for granted.
     premises: Vec<Formula>,
     truths: Truths,
+    /// For each condition, the last move that was found to make it true in a tail. It is the first to be tried.
     last_raisers: FxHashMap<Formula, u32>,
+    /// That the variables are in their ranges, or `true` if that could not be proved. At first it has not been tried.
     in_range: Option<Formula>,
+    /// For each condition, the moves that may make it false.
     lowering: FxHashMap<Formula, Rc<[u32]>>,
+    /// Each Streett pair that has been read, by its formula.
     served: FxHashMap<Formula, Served>,
     /// The moves of the last tails that were not all ruled out, the fewest first.
     pub(super) guides: Vec<Guide>,

@@ -9,6 +9,7 @@ use anml_kernel::{Formula, Lemma, Node, Step, Term};
 use indexmap::IndexSet;
 
 use super::cases::Scope;
+use super::fair_runs::has_linear_time;
 use super::layout::{WIDE, operands};
 use super::ranking::Ranking;
 use super::region::Effort;
@@ -34,12 +35,12 @@ impl SymbolicProver<'_> {
             return Ok(None);
         }
         let terms = &self.derivation.terms;
-        let parts: Vec<Formula> = terms.subterms([formula]).into_iter().filter_map(Term::formula).collect();
         // An argument about tails has tried all that a plan would.
-        if parts.iter().any(|&part| matches!(terms.node(part), Node::Temporal(_))) {
+        if has_linear_time(terms, formula) {
             return Ok(None);
         }
-        let needs_every_run: bool = parts.iter().any(|&part| matches!(terms.node(part), Node::Halts(_)));
+        let mut parts = terms.subterms([formula]).into_iter().filter_map(Term::formula);
+        let needs_every_run: bool = parts.any(|part| matches!(terms.node(part), Node::Halts(_)));
         let mut base = Ranking::new(self.system);
         self.peel(&mut base, false)?;
         let mut looping: Vec<u32> = self.sweeper.one_of_each_form(&base.in_play());

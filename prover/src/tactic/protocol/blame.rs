@@ -114,19 +114,15 @@ impl TacticRunner<'_, '_> {
         let ending: Formula = self.regressed(|regression, terms| regression.flatten(terms, aim.ending))?;
         let may_end: bool = !self.search.true_at_root([ending].into_iter(), model)?.is_empty();
         let (message, details): (String, Vec<String>) =
-            match culprit.filter(|_| !may_end).or(possible.first().filter(|_| !may_end)) {
-                None => (
-                    format!("a run may end before `{awaited}` holds"),
-                    vec![
-                        state,
-                        if possible.is_empty() {
-                            "No move is possible."
-                        } else {
-                            "Only optional moves are possible."
-                        }
-                        .to_owned(),
-                    ],
-                ),
+            match culprit.or(possible.first()).filter(|_| !may_end) {
+                None => {
+                    let why: &str = if possible.is_empty() {
+                        "No move is possible."
+                    } else {
+                        "Only optional moves are possible."
+                    };
+                    (format!("a run may end before `{awaited}` holds"), vec![state, why.to_owned()])
+                }
                 Some(_) if aim.liveness == Liveness::Reaches => {
                     let moves = possible.iter().map(|&move_id| self.move_text(move_id));
                     let moves: String = listed(moves.collect::<SearchResult<_>>()?, "");
