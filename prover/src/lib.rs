@@ -18,11 +18,11 @@ mod verdict;
 pub use budget::{Budget, Gauges, Limits, SearchResult};
 pub use check::*;
 pub use protocol::{
-    Explored, MetHazard, Narrator, SearchCache, explore, first_state_with, first_states, met_hazards,
-    protocol_warnings, require_safe_runs,
+    Explored, MetHazard, Narrator, SearchCache, explore, first_state_with, first_states, fitted, met_hazards,
+    protocol_warnings, with_safe_runs,
 };
 pub use rewrite::operands;
 pub use verdict::{
-    Account, Answered, Counterexample, Countermodel, Evidence, Line, Party, Report, Run, RunError, RunStep,
-    ScriptFailure, Tested, Unknown, Verdict, Witness,
+    Account, Answered, Counterexample, Countermodel, Evidence, Fate, Letter, Line, Party, Report, Run,
+    RunError, RunStep, ScriptFailure, Tested, Unknown, Verdict, Witness,
 };

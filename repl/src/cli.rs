@@ -53,6 +53,9 @@ enum Command {
     /// Print the replies that an agent can give, whatever its guards
     #[command(after_help = "Example: anml responses negotiators B")]
     Responses(commands::responses::Args),
+    /// Print the roles of a protocol as a theory with a network
+    #[command(after_help = "Example: anml project fipa-request > roles.anml")]
+    Project(commands::project::Args),
     /// Draw a protocol, a counterexample or a recorded conversation
     #[command(after_help = "Example: anml draw cnp --as statechart -o cnp.svg")]
     Draw(commands::draw::Args),
@@ -109,6 +112,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Simulate(args) => commands::simulate::run(&args),
         Command::Run(args) => commands::run::run(&args),
         Command::Responses(args) => commands::responses::run(&args),
+        Command::Project(args) => commands::project::run(&args),
         Command::Draw(args) => commands::draw::run(&args),
         Command::Monitor(args) => commands::monitor::run(&args),
         Command::Lsp { limits, .. } => lsp::serve(limits.get()),

@@ -7,7 +7,7 @@ use anml_prover::{Report, RunError, Unknown, Verdict};
 use anml_syntax::{Diagnostic, Sources, nearest};
 use anml_workbench::report::counterexample::account_lines;
 use anml_workbench::report::errors::{render, render_input, render_unplaced};
-use anml_workbench::status::Status;
+use anml_workbench::status::{Status, status_without_verdict};
 
 /// The text has been escaped piece by piece, so that only its colours reach the terminal raw.
 fn emit(text: &str) -> Status {
@@ -80,4 +80,13 @@ pub fn require_parameters<'a>(
     known.sort_unstable();
     known.dedup();
     require_known(settings.iter().map(|setting| setting.0.as_str()), &known, "`param`")
+}
+
+/// Says why something cannot be done that needs a search.
+pub fn refuse_unknown(message: &str, reason: &Unknown) -> Status {
+    if let Unknown::RunError(error) = reason {
+        return refuse_run_error(error);
+    }
+    refuse(message, &reason.to_string());
+    status_without_verdict(reason)
 }

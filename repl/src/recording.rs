@@ -79,6 +79,13 @@ impl<'a> Recording<'a> {
     ) -> Result<Self, Status> {
         let options = reading.options().without_claims();
         let given: Theory = read_with(theory, &options)?;
+        if given.has_network() {
+            let message = format!(
+                "`{}` has a network, and a log does not say when a message arrived",
+                theory.display()
+            );
+            return Err(refuse(&message, "check the log against the protocol with one shared state"));
+        }
         let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
         let resizer = Resizer::new(locate(theory)?, options, given.parameters.iter().filter(is_free));
         let mut monitor = Monitor::new(given, resizer).ok_or_else(|| {

@@ -23,7 +23,7 @@ const COMMANDS: [[&str; 3]; 11] = [
     ["forward", " [N]", "Make those moves again"],
     ["restart", "", "Go back to the start"],
     ["moves", "", "List all the possible moves"],
-    ["states", "", "List all the states that hold"],
+    ["states", "", "List all the states that hold, and what is in the channels"],
     ["run", "", "List the moves so far"],
     ["help", "", "Print this"],
     ["quit", "", "Stop"],
@@ -88,7 +88,9 @@ impl<'a> Walk<'a> {
             ("quit" | "exit", "") => return Reply::Quit,
             ("help" | "?", "") => Ok(help()),
             ("moves", "") => Ok(self.options(usize::MAX)),
-            ("states", "") => Ok(vec![self.states(|states| states.join(", "))]),
+            ("states", "") => {
+                Ok([vec![self.states(|states| states.join(", "))], self.channels(usize::MAX)].concat())
+            }
             ("run", "") => Ok(self.history()),
             ("restart", "") => Ok(self.back(self.taken.len())),
             ("back" | "undo", count) => {
@@ -226,13 +228,28 @@ impl<'a> Walk<'a> {
         format!("States: {}", if states.is_empty() { "none".to_owned() } else { list(&states) })
     }
 
+    fn channels(&self, most: usize) -> Vec<String> {
+        let channels: Vec<(String, Vec<String>)> = self.simulation.channels();
+        let line =
+            |(name, messages): &(String, Vec<String>)| format!("Channel {name}: {}", messages.join(", "));
+        let more = (channels.len() > most)
+            .then(|| format!("… and {} more, which `states` lists", channels.len() - most));
+        channels.iter().take(most).map(line).chain(more).collect()
+    }
+
     fn position(&mut self) -> Vec<String> {
         let broken = self.simulation.broken().into_iter().map(|rule| format!("This breaks: {rule}"));
         let errors = self.simulation.errors().into_iter().map(|error| match error.moment {
             Moment::Step(_) => format!("A move is left out, since it is an error: {}", error.message),
             _ => format!("This is an error: {}", error.message),
         });
-        [self.states(listed)].into_iter().chain(broken).chain(errors).chain(self.options(MAX_SHOWN)).collect()
+        let full = self.simulation.exhausted_slots().map(|slots| {
+            format!(
+                "A move is left out, since a simulation keeps no more than {slots} messages in a channel."
+            )
+        });
+        let state = [self.states(listed)].into_iter().chain(self.channels(MAX_SHOWN));
+        state.chain(broken).chain(errors).chain(full).chain(self.options(MAX_SHOWN)).collect()
     }
 
     fn options(&mut self, most: usize) -> Vec<String> {

@@ -136,6 +136,8 @@ pub enum Keyword {
     Fair,
     StronglyFair,
     Optional,
+    Network,
+    Drops,
     Define,
     Axiom,
     Rule,
@@ -168,6 +170,9 @@ pub enum InnerWord {
     Set,
     As,
     Without,
+    Capacity,
+    From,
+    To,
 }
 
 impl InnerWord {
@@ -186,6 +191,9 @@ impl InnerWord {
             "set" => Self::Set,
             "as" => Self::As,
             "without" => Self::Without,
+            "capacity" => Self::Capacity,
+            "from" => Self::From,
+            "to" => Self::To,
             _ => return None,
         })
     }
@@ -194,7 +202,7 @@ impl InnerWord {
 /// These start a part of an `agent` block, or else a declaration.
 pub(crate) const DATA_WORDS: [&str; 3] = ["var", "initially", "sees"];
 
-pub(crate) const KEYWORDS: [(&str, Keyword); 24] = [
+pub(crate) const KEYWORDS: [(&str, Keyword); 26] = [
     ("import", Keyword::Import),
     ("param", Keyword::Param),
     ("agents", Keyword::Agents),
@@ -205,6 +213,8 @@ pub(crate) const KEYWORDS: [(&str, Keyword); 24] = [
     ("fair", Keyword::Fair),
     ("strongly-fair", Keyword::StronglyFair),
     ("optional", Keyword::Optional),
+    ("network", Keyword::Network),
+    ("drops", Keyword::Drops),
     ("define", Keyword::Define),
     ("axiom", Keyword::Axiom),
     ("rule", Keyword::Rule),
@@ -230,6 +240,7 @@ impl Keyword {
                 | Self::Fair
                 | Self::StronglyFair
                 | Self::Optional
+                | Self::Drops
                 | Self::Schema
                 | Self::Means
                 | Self::Local

@@ -160,6 +160,8 @@ pub enum DeclarationKind {
     Attitudes(Vec<Name>),
     Silent(Vec<ExprId>),
     Fairness(Demand, Vec<ExprId>),
+    Network(Network),
+    Drops(Drops),
     Define {
         name: Name,
         parameters: Vec<Name>,
@@ -293,6 +295,37 @@ pub enum Demand {
     Fair,
     StronglyFair,
     Optional,
+}
+
+/// `network fifo, lossy`, perhaps with `from C to S`.
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub traits: Vec<Trait>,
+    pub from: Option<ExprId>,
+    pub to: Option<ExprId>,
+}
+
+/// One thing that a `network` line says of its channels.
+#[derive(Clone, Debug)]
+pub enum Trait {
+    Word(Name),
+    Capacity(ExprId),
+}
+
+impl Network {
+    pub fn capacities(&self) -> impl Iterator<Item = ExprId> {
+        self.traits.iter().filter_map(|it| if let Trait::Capacity(id) = *it { Some(id) } else { None })
+    }
+}
+
+/// `drops C: S.ship(C) if closed`, or `drops i in G: …`.
+#[derive(Clone, Debug)]
+pub struct Drops {
+    pub member: Option<Name>,
+    pub agents: ExprId,
+    /// With none, it is about every message.
+    pub messages: Vec<ExprId>,
+    pub guard: Option<ExprId>,
 }
 
 /// One of the ranks of the tactic `rank`: `(A, …)`, or `for i in G: (A, …)`.

@@ -9,6 +9,7 @@ pub mod library;
 pub mod monitor;
 mod parties;
 pub mod picture;
+pub mod projection;
 pub mod readable;
 pub mod report;
 mod resize;

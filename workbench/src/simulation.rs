@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anml_elaborate::Theory;
 use anml_elaborate::hazard::Moment;
+use anml_elaborate::network::{Channel, Delivery};
 use anml_elaborate::print::{print_as_written, print_formula};
 use anml_elaborate::statechart::Statechart;
 use anml_kernel::{Formula, Node, Program, Stepper, System, Taken};
 use anml_prover::{
     Budget, Counterexample, Limits, MetHazard, Narrator, RunStep, SearchResult, first_state_with,
-    first_states, met_hazards,
+    first_states, fitted, met_hazards, with_safe_runs,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -19,6 +21,9 @@ use rustc_hash::FxHashSet;
 const MAX_STARTS: usize = 1024;
 /// Each receiver with two enabled commands doubles the ways of one move.
 const MAX_WAYS: usize = 1024;
+/// Unless it is soon known how long the channels get, they have so many slots.
+const TIME_FOR_SLOTS: Duration = Duration::from_secs(1);
+const SLOTS: usize = 64;
 
 type State = Box<[u64]>;
 
@@ -51,7 +56,11 @@ impl<'a> Simulation<'a> {
     /// Returns `None` if there is neither an agent's block nor a protocol. Finding the values that the atoms may
     /// start with can meet the `limits`.
     pub fn start(theory: &'a Theory, limits: Limits) -> SearchResult<Option<Self>> {
-        let theory: &Theory = theory.whole();
+        let mut theory: &Theory = theory.whole();
+        if theory.has_network() {
+            let budget = Budget::start(Limits { time: limits.time.min(TIME_FOR_SLOTS), ..limits });
+            theory = with_safe_runs(theory, &budget).unwrap_or_else(|_| theory.with_slots(SLOTS));
+        }
         let (Some(system), Some(chart), Some(narrator)) =
             (theory.kernel.system(), &theory.statechart, Narrator::new(theory))
         else {
@@ -174,13 +183,16 @@ impl<'a> Simulation<'a> {
 
     /// Returns what an impossible move waits for: the parts of its guard that are false, or else a reason.
     pub fn obstacles(&mut self, move_id: u32) -> Result<Vec<String>, &'static str> {
+        if let Some(reason) = self.channel_obstacle(move_id) {
+            return Err(reason);
+        }
         let (Offer::Move(taken), false) = (&self.offers[move_id as usize], self.theory.has_agent_blocks())
         else {
             return Err(
                 "a step is a due reply, an enabled `when` command, or a legal move of an agent without a block",
             );
         };
-        let mut pending: Vec<Formula> = vec![self.system.moves()[taken.move_id as usize].guard];
+        let mut pending: Vec<Formula> = vec![self.own_guard(taken.move_id)];
         let mut obstacles: Vec<String> = Vec::new();
         let terms = self.theory.kernel.terms();
         while let Some(part) = pending.pop() {
@@ -199,6 +211,31 @@ impl<'a> Simulation<'a> {
         } else {
             Ok(obstacles)
         }
+    }
+
+    /// What a move asks beside its channels.
+    fn own_guard(&self, move_id: u32) -> Formula {
+        self.theory
+            .wiring
+            .as_ref()
+            .map_or(self.system.moves()[move_id as usize].guard, |it| it.own_guard(move_id))
+    }
+
+    /// Says why an impossible move is so, if only a channel holds it back.
+    fn channel_obstacle(&mut self, move_id: u32) -> Option<&'static str> {
+        let (Offer::Move(taken), Some(wiring)) = (&self.offers[move_id as usize], &self.theory.wiring) else {
+            return None;
+        };
+        let action: Program = self.narrator.action_of(taken.move_id);
+        let reason: &str = match wiring.network().delivered(action).map(|it| it.delivery) {
+            Some(Delivery::Receive) => "that message is not in its channel, or waits behind another",
+            Some(Delivery::Lose) => "that message is not in its channel",
+            Some(Delivery::Duplicate) => {
+                "a message comes again only once it has been received, and if its channel has room and no copy"
+            }
+            None => "a channel that it needs is full",
+        };
+        self.stepper.is_true(self.theory.kernel.terms(), wiring.own_guard(taken.move_id)).then_some(reason)
     }
 
     /// Tells whether the user has a name for `formula` or for its negation.
@@ -263,8 +300,28 @@ impl<'a> Simulation<'a> {
         if self.states.is_empty() {
             Vec::new()
         } else {
-            [self.narrator.atoms(), self.narrator.holdings()].concat()
+            [self.narrator.atoms(), self.narrator.own_holdings()].concat()
         }
+    }
+
+    /// Says of each channel that is not empty what is in it, from the front.
+    pub fn channels(&self) -> Vec<(String, Vec<String>)> {
+        let terms = self.theory.kernel.terms();
+        let told = |(channel, messages): (&Channel, Vec<Program>)| {
+            let name = format!("{} to {}", terms.name(channel.from), terms.name(channel.to));
+            (name, messages.into_iter().map(|message| self.narrator.spell(message)).collect())
+        };
+        self.narrator.channels().into_iter().filter(|_| !self.states.is_empty()).map(told).collect()
+    }
+
+    /// Returns the number of messages that a channel can hold here, if that keeps a move from being offered.
+    pub fn exhausted_slots(&mut self) -> Option<usize> {
+        let wiring = self.theory.wiring.as_ref().filter(|_| !self.states.is_empty())?;
+        wiring
+            .overflows
+            .iter()
+            .any(|overflow| self.narrator.holds(overflow.condition))
+            .then_some(wiring.slots)
     }
 
     /// Tells whether a run may properly stop here.
@@ -296,9 +353,16 @@ impl<'a> Simulation<'a> {
     /// if the counterexample is no run of the whole system.
     pub fn route(&mut self, Counterexample { run, account, .. }: &Counterexample) -> Option<[Vec<u32>; 2]> {
         let run = run.as_ref().filter(|_| account.as_ref().is_none_or(|account| !account.is_of_trial))?;
-        let first = Offer::Start(self.system.start(|bit| run.holding.contains(&bit)));
-        let mut way: Vec<u32> = Vec::from_iter(self.states.is_empty().then(|| self.offer(first)));
-        let mut offer = |step: &RunStep| self.offer(Offer::Move(step.taken.clone()));
+        let first: State = self.system.start(|bit| run.holding.contains(&bit));
+        // The run may need more slots than the channels have here.
+        let mut stepper = Stepper::new(self.system);
+        run.steps.iter().chain(&run.then).chain(&run.repeats).try_fold(first.clone(), |state, step| {
+            stepper.enter(&state);
+            stepper.after(self.theory.kernel.terms(), &fitted(self.system, &step.taken)).map(State::from)
+        })?;
+        let mut way: Vec<u32> =
+            Vec::from_iter(self.states.is_empty().then(|| self.offer(Offer::Start(first))));
+        let mut offer = |step: &RunStep| self.offer(Offer::Move(fitted(self.system, &step.taken)));
         way.extend(run.steps.iter().chain(&run.then).map(&mut offer));
         Some([way, run.repeats.iter().map(offer).collect()])
     }

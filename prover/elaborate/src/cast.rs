@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fairness::Fairness;
 use crate::hazard::Hazard;
+use crate::network::Network;
 use crate::statechart::Rule;
 use crate::variables::Assignment;
 use crate::warning::Warning;
@@ -19,8 +20,12 @@ pub struct Cast {
     /// Every action of a move or of a command. Without a protocol, also every action that a trigger names.
     pub actions: IndexMap<Program, Action>,
     pub commands: Vec<Command>,
-    /// The commands as they are written.
+    /// The commands as they are written, and the other lines that make steps.
     pub sources: Vec<Source>,
+    pub network: Option<Arc<Network>>,
+    /// The source of the losses and the duplications.
+    pub(crate) network_source: usize,
+    pub(crate) drops: Vec<Dropping>,
     pub(crate) sight: Sight,
     /// There is none if nothing runs.
     pub fairness: Option<Fairness>,
@@ -95,6 +100,14 @@ pub struct Command {
     pub source: usize,
 }
 
+/// A receipt that does nothing. It is possible where the guard holds, and nothing else would receive the message.
+#[derive(Clone, Debug)]
+pub(crate) struct Dropping {
+    pub(crate) receipt: Program,
+    pub(crate) guard: Checked,
+    pub(crate) source: usize,
+}
+
 #[derive(Clone, Debug)]
 pub struct Source {
     pub rule: Rule,
@@ -112,12 +125,15 @@ pub enum Trigger {
     Illegal(Option<Symbol>),
 }
 
-/// What the `sees` lines say.
+/// What the `sees` lines say, and beside a network the moves.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sight {
-    /// The bits that some line names. The protocol's others are public.
+    /// The bits that some line names, or beside a network those that some agent writes. The protocol's others are
+    /// public.
     pub(crate) private: FxHashSet<Formula>,
     pub(crate) given: FxHashMap<Symbol, FxHashSet<Formula>>,
+    /// Beside a network, up to two of the agents who write each bit of the protocol.
+    pub(crate) writers: FxHashMap<Formula, Vec<Symbol>>,
 }
 
 #[derive(Clone, Debug)]

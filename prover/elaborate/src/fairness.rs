@@ -3,10 +3,14 @@
 use anml_kernel::{Formula, Program, ProgramNode, Terms};
 use rustc_hash::FxHashSet;
 
+use crate::network::{Delivery, Network};
+
 #[derive(Clone, Debug)]
 pub struct Fairness {
     pub lines: Vec<FairLine>,
     pub optional: FxHashSet<Program>,
+    /// Each says that a message is duplicated for ever only if it is sent again and again.
+    pub duplications: Vec<Formula>,
     /// No step is possible, other than optional ones.
     pub stuck: Formula,
     /// It holds of just the runs that count: those that are fair, and end only where `stuck` holds.
@@ -18,6 +22,7 @@ pub struct Fairness {
 pub struct FairLine {
     /// What stands after its keyword.
     pub named: String,
+    /// Its keyword is `strongly-fair`.
     pub is_strong: bool,
     pub constraints: Vec<Constraint>,
 }
@@ -47,6 +52,12 @@ pub fn none_possible(terms: &mut Terms, actions: Vec<Program>) -> Formula {
     terms.boxed(any, Formula::FALSE)
 }
 
+/// Says that if the one holds again and again, so does the other.
+fn streett(terms: &mut Terms, asked: Formula, served: Formula) -> Formula {
+    let [asked, served]: [Formula; 2] = [asked, served].map(|it| terms.recurrently(it));
+    terms.any([!asked, served])
+}
+
 impl FairLine {
     pub fn text(&self) -> String {
         format!("{} {}", if self.is_strong { "strongly-fair" } else { "fair" }, self.named)
@@ -59,8 +70,7 @@ impl Constraint {
         let each: Vec<Formula> = actions.iter().map(|&action| terms.does(action)).collect();
         let is_taken: Formula = terms.any(each);
         let formula: Formula = if is_strong {
-            let [asked, served]: [Formula; 2] = [is_possible, is_taken].map(|it| terms.recurrently(it));
-            terms.any([!asked, served])
+            streett(terms, is_possible, is_taken)
         } else {
             let is_not_kept_waiting: Formula = terms.any([!is_possible, is_taken]);
             terms.recurrently(is_not_kept_waiting)
@@ -74,15 +84,24 @@ impl Fairness {
     pub(crate) fn new(
         terms: &mut Terms,
         lines: Vec<FairLine>,
-        optional: FxHashSet<Program>,
-        actions: impl Iterator<Item = Program>,
+        mut optional: FxHashSet<Program>,
+        network: Option<&Network>,
+        actions: impl Iterator<Item = Program> + Clone,
     ) -> Self {
+        let mut duplications: Vec<Formula> = Vec::new();
+        for (action, delivered) in actions.clone().filter_map(|it| Some((it, network?.delivered(it)?))) {
+            optional.extend((delivered.delivery != Delivery::Receive).then_some(action));
+            if delivered.delivery == Delivery::Duplicate {
+                let [asked, served]: [Formula; 2] = [action, delivered.message].map(|it| terms.does(it));
+                duplications.push(streett(terms, asked, served));
+            }
+        }
         let required: Vec<Program> = match optional.is_empty() {
             true => vec![terms.program(ProgramNode::Step)],
             false => actions.filter(|action| !optional.contains(action)).collect(),
         };
         let stuck: Formula = none_possible(terms, required);
-        let fairness = Self { lines, optional, stuck, premise: Formula::TRUE };
+        let fairness = Self { lines, optional, duplications, stuck, premise: Formula::TRUE };
         Self { premise: fairness.premise_of(terms, |_| true), ..fairness }
     }
 
@@ -91,7 +110,7 @@ impl Fairness {
         let lines = self.lines.iter().enumerate().filter(|&(at, _)| is_kept(at));
         let constraints = lines.flat_map(|(_, line)| &line.constraints).map(|constraint| constraint.formula);
         let progress: Formula = self.progress(terms);
-        terms.all([progress].into_iter().chain(constraints))
+        terms.all([progress].into_iter().chain(constraints).chain(self.duplications.iter().copied()))
     }
 
     /// Says that a run ends only where `stuck` holds.
@@ -104,7 +123,7 @@ impl Fairness {
 
     /// Tells whether some run that goes on for ever may be unfair.
     pub fn has_constraints(&self) -> bool {
-        self.constraints().next().is_some()
+        self.constraints().next().is_some() || !self.duplications.is_empty()
     }
 
     pub fn constraints(&self) -> impl Iterator<Item = &Constraint> {

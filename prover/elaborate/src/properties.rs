@@ -4,6 +4,7 @@ use anml_kernel::{Formula, Node, Program, ProgramNode, Proved, Refuted, Terms, d
 use rustc_hash::FxHashMap;
 
 use crate::cast::Test;
+use crate::systems::{Scenario, Staging};
 use crate::theory::{Claim, Theory};
 
 /// Asks whether `goal` holds in every reachable state of the system of `theory`.
@@ -12,8 +13,23 @@ pub struct Question<'a> {
     /// The position of that system, unless it is the claim's own.
     pub trial: Option<usize>,
     pub theory: &'a Theory,
-    pub terms: Terms,
-    pub goal: Formula,
+    pub goal: Settled,
+}
+
+/// A formula of a theory, with the values of the properties in it.
+pub struct Settled {
+    formula: Formula,
+    values: FxHashMap<Formula, Formula>,
+}
+
+impl Settled {
+    /// Returns the formula with each property replaced by its value. `terms` extend the theory's.
+    pub fn in_terms(&self, terms: &mut Terms) -> Formula {
+        if self.values.is_empty() {
+            return self.formula;
+        }
+        Replacer { terms, replaced: self.values.clone() }.formula(self.formula)
+    }
 }
 
 /// It must return the kernel's verdict on the question.
@@ -35,41 +51,42 @@ impl<'a> Values<'a> {
         self.known.get(&property).copied()
     }
 
-    /// Returns `formula`, one of the theory's own, with each property replaced by its value.
-    pub fn settle<E>(
-        &mut self,
-        terms: &mut Terms,
-        formula: Formula,
-        judge: &mut Judge<'_, E>,
-    ) -> Result<Formula, E> {
-        let mut replaced: FxHashMap<Formula, Formula> = FxHashMap::default();
+    /// Finds the value of each property in `formula`, which is one of the theory's own.
+    pub fn settle<E>(&mut self, formula: Formula, judge: &mut Judge<'_, E>) -> Result<Settled, E> {
+        let mut values: FxHashMap<Formula, Formula> = FxHashMap::default();
         for property in self.theory.properties_in(formula) {
             let value: bool = self.of(property).map_or_else(|| self.test(property, judge), Ok)?;
             self.known.insert(property, value);
-            replaced.insert(property, Formula::FALSE.negated_if(value));
+            values.insert(property, Formula::FALSE.negated_if(value));
         }
-        Ok(if replaced.is_empty() { formula } else { Replacer { terms, replaced }.formula(formula) })
+        Ok(Settled { formula, values })
     }
 
     fn test<E>(&mut self, property: Formula, judge: &mut Judge<'_, E>) -> Result<bool, E> {
         match self.theory.cast.properties[&property].test {
             Test::Settled(ref flaw) => Ok(flaw.is_none()),
             Test::Trials(ref trials) => {
+                let mut outcome: Result<bool, E> = Ok(true);
                 for &trial in trials {
                     let theory: &Theory = self.theory.laws_of(self.claim).system(trial);
-                    let goal: Formula = theory.staging.as_ref().expect("a trial is staged").goal;
-                    let terms: Terms = theory.kernel.terms().clone();
-                    if judge(Question { property, trial: Some(trial), theory, terms, goal })?.is_err() {
-                        return Ok(false);
+                    let staging: &Staging = theory.staging.as_ref().expect("a trial is staged");
+                    let goal = Settled { formula: staging.goal, values: FxHashMap::default() };
+                    match judge(Question { property, trial: Some(trial), theory, goal }) {
+                        Ok(Ok(_)) => {}
+                        Ok(Err(_)) => return Ok(false),
+                        // Where channels grow for ever, only the other half may have a failure to show.
+                        Err(unknown) if matches!(staging.scenario, Scenario::Delay(_)) => {
+                            outcome = outcome.and(Err(unknown))
+                        }
+                        Err(unknown) => return Err(unknown),
                     }
                 }
-                Ok(true)
+                outcome
             }
             Test::Reaches(target, _) => {
                 let theory: &Theory = self.theory.of(self.claim);
-                let mut terms: Terms = theory.kernel.terms().clone();
-                let goal: Formula = deep(|| self.settle(&mut terms, !target, judge))?;
-                Ok(judge(Question { property, trial: None, theory, terms, goal })?.is_err())
+                let goal: Settled = deep(|| self.settle(!target, judge))?;
+                Ok(judge(Question { property, trial: None, theory, goal })?.is_err())
             }
         }
     }

@@ -140,6 +140,17 @@ impl Rule {
 }
 
 impl Statechart {
+    /// Lists its formulas over the bits.
+    pub(crate) fn lowered_formulas(&mut self) -> impl Iterator<Item = &mut Formula> {
+        let states = self.states.iter_mut().map(|state| &mut state.formula);
+        let conditions = self.conditions.iter_mut().map(|condition| &mut condition.formula);
+        states
+            .chain(conditions)
+            .chain(&mut self.closed)
+            .chain(&mut self.start)
+            .chain(self.lowered.values_mut())
+    }
+
     pub fn instance_of(&self, made: u32) -> &Instance {
         &self.instances[self.origins[made as usize]]
     }

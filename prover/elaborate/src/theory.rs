@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 
 use crate::cast::Cast;
 use crate::hazard::Hazard;
+use crate::network::{Link, Wiring};
 use crate::notation::Notation;
+use crate::roles::{Roles, TooLarge};
 use crate::script::Script;
 use crate::statechart::Statechart;
 use crate::systems::{self, Lowered, Parts, Scenario, Staging};
@@ -39,7 +41,12 @@ pub struct Theory {
     pub hazards: Vec<Hazard>,
     /// Only one of the `systems` has this.
     pub staging: Option<Staging>,
-    /// The theory with each system that some claim needs. With blocks, the first is that of them all.
+    /// Only one of the `systems` that has channels has this.
+    pub wiring: Option<Wiring>,
+    /// The same with twice the slots.
+    pub(crate) wider: OnceLock<Box<Theory>>,
+    pub(crate) roles: OnceLock<Result<Roles, TooLarge>>,
+    /// The theory with each system that some claim needs. With blocks or a network, the first is that of them all.
     pub(crate) systems: Vec<(Scenario, OnceLock<Theory>)>,
     /// It is held while all the states of its system are listed, so that this happens once.
     pub listing: Mutex<Listing>,
@@ -83,9 +90,54 @@ impl Theory {
         claim.variant.checked_sub(1).and_then(|position| self.variants.get(position)).unwrap_or(self)
     }
 
-    /// The theory with the system in which all the blocks take part.
+    /// The theory with the system in which all the blocks take part, and which has the channels.
     pub fn whole(&self) -> &Self {
-        if self.has_agent_blocks() { self.system(0) } else { self }
+        if self.is_staged() { self.system(0) } else { self }
+    }
+
+    /// The same system with at least so many slots in each channel, or as many as it can have. Each formula and each
+    /// position of a move means there what it does here.
+    pub fn with_slots(&self, slots: usize) -> &Self {
+        let (Some(wiring), Some(chart), Some(staging)) = (&self.wiring, &self.statechart, &self.staging)
+        else {
+            return self;
+        };
+        if wiring.slots >= slots || !wiring.can_widen() {
+            return self;
+        }
+        let widen = || {
+            let (terms, slots) = (self.kernel.terms().clone(), 2 * wiring.slots);
+            let lowered = systems::with_slots(
+                &self.kernel,
+                terms,
+                &wiring.unwired,
+                slots,
+                chart.clone(),
+                staging.clone(),
+            );
+            Box::new(self.with_system(lowered))
+        };
+        self.wider.get_or_init(widen).with_slots(slots)
+    }
+
+    /// The number of slots in each channel of its system. Without channels it is 0.
+    pub fn slots(&self) -> usize {
+        self.wiring.as_ref().map_or(0, |wiring| wiring.slots)
+    }
+
+    /// The roles of its protocol, if it has one and no network.
+    pub fn roles(&self) -> Option<Result<&Roles, TooLarge>> {
+        let (system, chart) =
+            self.kernel.system().zip(self.statechart.as_ref()).filter(|_| !self.has_network())?;
+        let roles = self.roles.get_or_init(|| Roles::of(self.kernel.terms(), system, chart, &self.cast));
+        Some(roles.as_ref().map_err(|&too_large| too_large))
+    }
+
+    /// The channels that its claims about delay ask for.
+    pub fn delay_links(&self) -> impl Iterator<Item = Link> {
+        self.systems
+            .iter()
+            .filter_map(|(it, _)| if let Scenario::Delay(delay) = it { Some(delay.link) } else { None })
     }
 
     /// The theory with one of its systems. That has none of its own, and so stands for itself.
@@ -102,10 +154,14 @@ impl Theory {
             protocol: self.kernel.system().map(Arc::as_ref),
             chart: self.statechart.as_ref(),
             hazards: &self.hazards,
+            roles: matches!(scenario, Scenario::Delay(_)).then(|| self.roles()).flatten(),
         };
-        let Lowered { kernel, chart, hazards, staging } = systems::lower(&self.kernel, parts, scenario);
+        self.with_system(systems::lower(&self.kernel, parts, scenario))
+    }
+
+    fn with_system(&self, Lowered { kernel, chart, hazards, staging, wiring }: Lowered) -> Self {
         let laws: Self = self.with_laws(kernel, self.labels.clone());
-        Self { statechart: Some(chart), hazards, staging: Some(staging), systems: Vec::new(), ..laws }
+        Self { statechart: Some(chart), hazards, staging: Some(staging), wiring, systems: Vec::new(), ..laws }
     }
 
     /// A copy with other laws, and with no claims.
@@ -119,6 +175,9 @@ impl Theory {
             variables: Arc::clone(&self.variables),
             hazards: self.hazards.clone(),
             staging: None,
+            wiring: None,
+            wider: OnceLock::new(),
+            roles: OnceLock::new(),
             listing: Mutex::default(),
             systems: self.systems.iter().map(|(scenario, _)| (scenario.clone(), OnceLock::new())).collect(),
             agents: self.agents.clone(),
@@ -140,6 +199,15 @@ impl Theory {
 
     pub fn has_agent_blocks(&self) -> bool {
         !self.cast.blocks.is_empty()
+    }
+
+    pub fn has_network(&self) -> bool {
+        self.cast.network.is_some()
+    }
+
+    /// Tells whether its runs are more than the moves of its rules.
+    pub fn is_staged(&self) -> bool {
+        self.has_agent_blocks() || self.has_network()
     }
 
     /// The atoms in `formula` that are true or false of the whole theory.

@@ -38,6 +38,9 @@ pub(super) struct Certificate {
     /// There is one for each test of a property that the claim speaks of.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) tests: Vec<Certificate>,
+    /// How many slots each channel has in the system that the evidence is about.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(super) slots: usize,
     /// Version 2 had these for claims about agents, which it gave no proof.
     #[serde(default, skip_serializing, rename = "valuations")]
     pub(super) _valuations: Option<IgnoredAny>,
@@ -47,6 +50,10 @@ pub(super) struct Certificate {
     /// Each label has the formulas of its laws that the proofs cite.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) laws: BTreeMap<String, BTreeSet<Ref>>,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

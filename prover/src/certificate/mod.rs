@@ -16,7 +16,7 @@ use anml_kernel::{Formula, Law, Rejection, Terms};
 
 use crate::budget::{Budget, Limits};
 use crate::check::check_with_cache;
-use crate::protocol::{SearchCache, require_safety, stated_fairness};
+use crate::protocol::{Extent, Fit, SearchCache, require_values, stated_fairness};
 use crate::verdict::{Report, Unknown, Verdict, verdict_on};
 use changes::changed_acts;
 use format::{Certificate, FORMAT, Header, VERSION};
@@ -81,22 +81,38 @@ fn judge_certificate(
     budget: &Budget,
     cache: &SearchCache,
 ) -> Result<Verdict, Unknown> {
-    require_safety(theory, claim, budget, cache)?;
-    let mut terms: Terms = theory.of(claim).kernel.terms().clone();
-    let mut tests = certificate.tests.iter();
-    let mut test = |Question { trial, theory: tested, terms, goal, .. }: Question<'_>| {
-        trial.map_or(Ok(()), |_| cache.require_safe(theory.laws_of(claim), claim, trial, budget))?;
-        let test =
-            tests.next().ok_or_else(|| Unknown::Misfit("it lacks the test of a property".to_owned()))?;
-        judge_evidence(tested, terms, &Goal::Reachable(goal), test, budget)
-    };
-    let goal: Goal = match claim.goal {
-        Goal::Reachable(goal) => {
-            Goal::Reachable(Values::new(theory, claim).settle(&mut terms, goal, &mut test)?)
+    let fit: Fit = cache.require_safe(theory, claim, None, budget)?;
+    let extent: Extent<'_> = fit.extent(theory.of(claim), certificate.slots, budget)?;
+    require_values(extent.theory, claim, budget)?;
+    let mut tests: &[Certificate] = &certificate.tests;
+    let mut test = |Question { trial, theory: tested, goal, .. }: Question<'_>| {
+        let fit: Fit = cache.require_safe(theory, claim, trial, budget)?;
+        let (test, rest) = tests
+            .split_first()
+            .ok_or_else(|| Unknown::Misfit("it lacks the test of a property".to_owned()))?;
+        let extent: Extent<'_> = fit.extent(tested, test.slots, budget)?;
+        let mut terms: Terms = extent.theory.kernel.terms().clone();
+        let goal: Formula = goal.in_terms(&mut terms);
+        let goal = Goal::Reachable(extent.goal(&mut terms, goal));
+        match judge_evidence(extent.theory, terms, &goal, test, budget)? {
+            Ok(_) if !extent.is_whole => Err(fit.reason()),
+            // A test that had no verdict has no evidence either, so it uses none up.
+            judged => {
+                tests = rest;
+                Ok(judged)
+            }
         }
-        Goal::Valid(goal) => Goal::Valid(goal),
     };
-    let verdict: Verdict = match judge_evidence(theory.of(claim), terms, &goal, certificate, budget)? {
+    let mut terms: Terms = extent.theory.kernel.terms().clone();
+    let (goal, proves): (Goal, bool) = match claim.goal {
+        Goal::Reachable(goal) => {
+            let settled: Formula = Values::new(theory, claim).settle(goal, &mut test)?.in_terms(&mut terms);
+            (Goal::Reachable(extent.goal(&mut terms, settled)), extent.proves(claim, settled))
+        }
+        Goal::Valid(goal) => (Goal::Valid(goal), true),
+    };
+    let verdict: Verdict = match judge_evidence(extent.theory, terms, &goal, certificate, budget)? {
+        Ok(_) if !proves => return Err(fit.reason()),
         Ok(proved) => {
             let laws: Vec<String> = theory.of(claim).labels.names_cited(&proved);
             Verdict::Proved(proved, [laws, stated_fairness(theory, claim.goal.formula())].concat())

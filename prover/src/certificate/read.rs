@@ -54,7 +54,7 @@ pub(super) fn evidence(
     let witness = reader.witness(&certificate.evidence)?;
 
     let answered = (!questions.is_empty()).then(|| Answered { terms: reader.terms.clone(), questions });
-    Ok(Evidence { terms: reader.terms, witness, answered, tests: Vec::new() })
+    Ok(Evidence { terms: reader.terms, witness, answered, tests: Vec::new(), slots: theory.slots() })
 }
 
 fn positions<T: Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> FxHashMap<T, Vec<usize>> {

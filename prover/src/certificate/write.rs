@@ -44,6 +44,7 @@ pub(super) fn certificate(
 }
 
 fn of_evidence(theory: &Theory, evidence: &Evidence) -> Certificate {
+    let theory: &Theory = theory.with_slots(evidence.slots);
     let mut table = Table::default();
     let mut answers: Vec<format::Answer> = Vec::new();
     if let Some(answered) = &evidence.answered {
@@ -62,6 +63,7 @@ fn of_evidence(theory: &Theory, evidence: &Evidence) -> Certificate {
         evidence: witness,
         answers,
         tests: Vec::new(),
+        slots: evidence.slots,
         _valuations: None,
         acts: BTreeMap::new(),
         laws: table.laws,

@@ -1,10 +1,10 @@
 //! Checks one claim, and says what a user should know about the verdict.
 
-use anml_elaborate::{Claim, Goal, Instance, Theory, Timing, Warning};
+use anml_elaborate::{Caution, Claim, Goal, Instance, Theory, Timing, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
 use crate::budget::{Budget, Limits, SearchResult, Work};
-use crate::protocol::{Engine, Fault, Needs, Properties, SearchCache, require_safety};
+use crate::protocol::{Engine, Extent, Fault, Needs, Properties, SearchCache, require_values};
 use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::derivation::Derivation;
@@ -22,11 +22,17 @@ pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
 /// Checks one of several claims of a theory, which share the `cache`.
 pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
     let budget = Budget::start(limits);
-    let checked = require_safety(theory, claim, &budget, cache).and_then(|()| {
-        let (properties, theory) = (Properties::new(theory, claim, &budget, cache), theory.of(claim));
-        match (&claim.goal, Engine::new(theory, &budget)) {
-            (Goal::Reachable(_), Some(engine)) => check_reachable(theory, claim, properties, engine, &budget),
-            (goal, _) => first_answer(&budget, |budget| check_valid(theory, goal.formula(), claim, budget)),
+    let checked = cache.require_safe(theory, claim, None, &budget).and_then(|fit| {
+        let (mut properties, theory) = (Properties::new(theory, claim, &budget, cache), theory.of(claim));
+        match (&claim.goal, theory.kernel.system()) {
+            (Goal::Reachable(_), Some(_)) => fit.decide(theory, &budget, |extent| {
+                require_values(extent.theory, claim, &budget)?;
+                check_reachable(extent, claim, &mut properties, &budget)
+            }),
+            (goal, _) => {
+                require_values(theory, claim, &budget)?;
+                first_answer(&budget, |budget| check_valid(theory, goal.formula(), claim, budget))
+            }
         }
     });
     let checked = checked.and_then(|it| Ok(Checked { verdict: verdict_on(claim, it.verdict)?, ..it }));
@@ -78,7 +84,8 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
     let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
         Ok(matches!(search.decide(!formula)?, Decision::Refuted(..)))
     });
-    let evidence = Evidence { terms: search.derivation.terms, witness, answered: None, tests: Vec::new() };
+    let evidence =
+        Evidence { terms: search.derivation.terms, witness, answered: None, tests: Vec::new(), slots: 0 };
     Ok(Checked { verdict, warnings, counts_on: Vec::new(), evidence })
 }
 
@@ -95,18 +102,21 @@ fn failing_instance<'c>(
     Ok(failing.first().map(|&at| &claim.instances[at]))
 }
 
-fn check_reachable<'a>(
-    theory: &'a Theory,
+/// Returns nothing if the `extent` is only a part, and does not settle the claim.
+fn check_reachable(
+    extent: Extent<'_>,
     claim: &Claim,
-    mut properties: Properties<'_>,
-    mut engine: Engine<'a>,
-    budget: &'a Budget,
-) -> SearchResult<Checked> {
+    properties: &mut Properties<'_>,
+    budget: &Budget,
+) -> SearchResult<Option<Checked>> {
+    let theory: &Theory = extent.theory;
+    let mut engine = Engine::new(theory, budget).expect("a system has a statechart");
     let mut derivation = Derivation::new(theory.kernel.terms().clone());
-    let goal: Formula = properties.settle(&mut derivation.terms, claim.goal.formula())?;
-    let tests: Vec<Tested> = std::mem::take(&mut properties.tests);
+    let settled: Formula = properties.settle(claim.goal.formula())?.in_terms(&mut derivation.terms);
+    let goal: Formula = extent.goal(&mut derivation.terms, settled);
+    let tests: Vec<Tested> = properties.tests.clone();
     engine.heeds_fairness = claim.timing != Timing::Untimed;
-    let decided: Result<Lemma, Fault> = match &claim.script {
+    let decided: Result<Lemma, Fault> = match claim.script.as_ref().filter(|_| extent.is_whole) {
         Some(script) => {
             Ok(tactic::prove_reachable(theory, claim, script, &mut engine, &mut derivation, budget)?)
         }
@@ -118,6 +128,7 @@ fn check_reachable<'a>(
     };
     let mut needs = Needs::default();
     let verdict: Verdict = match engine.judge(&mut derivation, goal, lemma)? {
+        Ok(_) if !extent.proves(claim, settled) => return Ok(None),
         Ok(proved) => {
             if claim.timing != Timing::Untimed {
                 needs = engine.needs(&mut derivation, goal);
@@ -126,28 +137,21 @@ fn check_reachable<'a>(
             Verdict::Proved(proved, uses)
         }
         Err(refuted) => {
-            let mut counterexample: Counterexample = properties.explain(goal, *counterexample);
-            counterexample.notes.extend(offer_start(
-                claim,
-                goal,
-                &counterexample,
-                &mut engine,
-                &mut derivation,
-                budget,
-            ));
+            let mut counterexample: Counterexample = properties.explain(settled, *counterexample);
+            if extent.is_whole {
+                let offer = offer_start(claim, goal, &counterexample, &mut engine, &mut derivation, budget);
+                counterexample.notes.extend(offer);
+            }
             Verdict::Refuted(refuted, Box::new(counterexample))
         }
     };
-    let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
-        let formula: Formula = properties.settle(&mut derivation.terms, formula)?;
+    let cautions: &[Caution] = if extent.is_whole { &claim.cautions } else { &[] };
+    let warnings: Vec<Warning> = warnings(cautions, &verdict, budget, |formula| {
+        let formula: Formula = properties.settle(formula)?.in_terms(&mut derivation.terms);
         engine.is_reachable(&mut derivation, formula)
     });
-    Ok(Checked {
-        verdict,
-        warnings,
-        counts_on: needs.counts_on,
-        evidence: Evidence { tests, ..engine.into_evidence(derivation.terms) },
-    })
+    let evidence = Evidence { tests, ..engine.into_evidence(derivation.terms) };
+    Ok(Some(Checked { verdict, warnings, counts_on: needs.counts_on, evidence }))
 }
 
 /// Says so if a theorem holds at the start, since that may be all that was meant.

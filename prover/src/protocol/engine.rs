@@ -10,6 +10,7 @@ use std::sync::{Arc, PoisonError};
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
+use anml_elaborate::systems::Scenario;
 use anml_kernel::{
     Answers, Formula, Interrupt, Lemma, Proved, Refuted, Rejection, StateSpace, Step, System, Term, Terms,
     World,
@@ -190,6 +191,11 @@ impl<'a> Engine<'a> {
         let (budget, system): (&Budget, &System) = (self.budget, self.system);
         if self.has_view(&derivation.terms, goal) {
             self.list_states(&mut derivation.terms)?;
+            return self.search_all(derivation, goal, &mut explanation);
+        }
+        // The views of roles are tables, in which the symbolic methods find no structure.
+        if self.theory.staging.as_ref().is_some_and(|staging| matches!(staging.scenario, Scenario::Delay(_)))
+        {
             return self.search_all(derivation, goal, &mut explanation);
         }
         let moves: usize = system.moves().len();
@@ -383,6 +389,7 @@ impl<'a> Engine<'a> {
             witness: Witness { proof: self.accepted, model: None },
             answered: Some(answered),
             tests: Vec::new(),
+            slots: self.theory.slots(),
         }
     }
 }

@@ -74,6 +74,13 @@ impl Failure {
     }
 }
 
+/// Returns a move of a system with other slots as `system` takes it. With one slot, a loss has no choice to make.
+pub fn fitted(system: &System, taken: &Taken) -> Taken {
+    let mut taken: Taken = taken.clone();
+    taken.picks.resize(system.moves()[taken.move_id as usize].choices.len(), 0);
+    taken
+}
+
 /// The turns by which the kernel's walk takes a move.
 pub(super) fn turns_of(taken: &Taken) -> impl Iterator<Item = u32> {
     [taken.move_id].into_iter().chain(taken.picks.iter().copied())

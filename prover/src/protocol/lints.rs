@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
+use anml_elaborate::network::Delivered;
+use anml_elaborate::print::print_program;
 use anml_elaborate::statechart::{Form, NestingKind, State, Statechart};
 use anml_elaborate::{Theory, Warning};
-use anml_kernel::{Formula, Move, System, Terms, Write, Writer};
+use anml_kernel::{Formula, Move, Program, System, Terms, Write, Writer};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::engine::Engine;
+use super::safety::with_safe_runs;
 use super::simulator::{Simulator, Wire};
 use super::sweep::{End, Sweeper};
 use super::telling::listed;
@@ -21,13 +24,20 @@ const TIME_EACH: Duration = Duration::from_millis(500);
 
 pub fn protocol_warnings(theory: &Theory, limits: Limits) -> Vec<Warning> {
     let budget = Budget::start(Limits { time: limits.time.min(TIME), ..limits });
-    let Some(engine) = Engine::new(theory, &budget) else { return theory.cast.warnings.clone() };
-    let derivation = Derivation::new(theory.kernel.terms().clone());
+    let rules: usize = theory.statechart.as_ref().map_or(0, |chart| chart.rules.len());
+    // A receipt is possible only with its channel.
+    let linted: Option<&Theory> =
+        if theory.has_network() { with_safe_runs(theory.whole(), &budget).ok() } else { Some(theory) };
+    let Some(engine) = linted.and_then(|linted| Engine::new(linted, &budget)) else {
+        return theory.cast.warnings.clone();
+    };
+    let derivation = Derivation::new(engine.theory.kernel.terms().clone());
     let mut linter = Linter {
         system: engine.system,
         statechart: engine.statechart,
         engine,
         derivation,
+        rules,
         met: FxHashSet::default(),
     };
     // What was found before the time ran out still stands.
@@ -41,6 +51,8 @@ struct Linter<'a> {
     statechart: &'a Statechart,
     engine: Engine<'a>,
     derivation: Derivation,
+    /// So many of the statechart's rules are the protocol's own.
+    rules: usize,
     /// Formulas that have been seen to hold.
     met: FxHashSet<Formula>,
 }
@@ -111,19 +123,42 @@ impl Linter<'_> {
         for (position, rule_move) in (0..).zip(self.system.moves()) {
             guards[self.statechart.instance_of(position).form].push(rule_move.guard);
         }
-        for (Form { rule, guard, program, .. }, guards) in self.statechart.forms.iter().zip(guards) {
-            if guards.iter().any(|guard| self.met.contains(guard)) {
+        for (form, (Form { rule, guard, program, .. }, guards)) in
+            self.statechart.forms.iter().zip(guards).enumerate()
+        {
+            if *rule >= self.rules || guards.iter().any(|guard| self.met.contains(guard)) {
                 continue;
             }
             let any = self.derivation.terms.any(guards);
             if self.is_reachable(any)? == Some(false) {
                 let place: String = self.statechart.rules[*rule].place();
-                let message =
-                    format!("the move `{program}` ({place}) never fires, since `{guard}` never holds");
+                let reason: String = self.channel_at_fault(form).unwrap_or(format!("`{guard}` never holds"));
+                let message = format!("the move `{program}` ({place}) never fires, since {reason}");
                 warnings.push(Warning { code: "dead-move", message });
             }
         }
         Ok(())
+    }
+
+    /// Says why the moves of a form never fire, if they are receipts.
+    fn channel_at_fault(&self, form: usize) -> Option<String> {
+        let (network, terms) = (self.engine.theory.cast.network.as_ref()?, &self.derivation.terms);
+        let moves =
+            (0..).zip(self.system.moves()).filter(|&(at, _)| self.statechart.instance_of(at).form == form);
+        let receipts: Vec<Delivered> = moves.filter_map(|(_, it)| network.delivered(it.action)).collect();
+        let &Delivered { message, receiver, .. } = receipts.first()?;
+        if receipts.iter().any(|it| network.address(it.message, it.receiver).is_some()) {
+            return Some(format!(
+                "its message never arrives while `{}` holds",
+                self.statechart.forms[form].guard
+            ));
+        }
+        let name = |action: Program| terms.as_action(action).map(|it| it.name);
+        let mut incoming = network.channels.iter().filter(|it| it.to == receiver).flat_map(|it| &it.messages);
+        let similar = incoming.find(|&&other| name(other) == name(message));
+        let offer: String =
+            similar.map_or(String::new(), |&it| format!("; did you mean `{}`?", print_program(terms, it)));
+        Some(format!("nobody sends `{}`{offer}", print_program(terms, message)))
     }
 
     /// Warns where a rule `a -> p` switches `p` on, since it was probably meant as a condition.

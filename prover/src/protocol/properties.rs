@@ -1,12 +1,13 @@
 //! Searches for the verdicts on which the properties of a whole theory rest, and says why one is false.
 
 use anml_elaborate::cast::{Property, Test};
-use anml_elaborate::properties::{Question, Values};
+use anml_elaborate::properties::{Question, Settled, Values};
 use anml_elaborate::{Claim, Theory};
 use anml_kernel::{Formula, Node, Proved, Refuted, Terms, Truths};
 use rustc_hash::FxHashMap;
 
 use super::engine::{Engine, Judged};
+use super::failure::Failure;
 use super::safety::SearchCache;
 use super::telling::{describe, describe_trial};
 use crate::budget::{Budget, SearchResult};
@@ -44,33 +45,31 @@ impl<'a> Properties<'a> {
         }
     }
 
-    /// Returns `formula` with each property replaced by its value.
-    pub(crate) fn settle(&mut self, terms: &mut Terms, formula: Formula) -> SearchResult<Formula> {
+    /// Finds the value of each property in `formula`.
+    pub(crate) fn settle(&mut self, formula: Formula) -> SearchResult<Settled> {
         let Self { theory, claim, budget, cache, runs, tests, .. } = self;
         let laws: &Theory = theory.laws_of(claim);
-        self.values.settle(
-            terms,
-            formula,
-            &mut |question: Question<'_>| -> SearchResult<Result<Proved, Refuted>> {
-                let Question { property, trial, theory, terms, goal } = question;
-                trial.map_or(Ok(()), |_| cache.require_safe(laws, claim, trial, budget))?;
+        self.values.settle(formula, &mut |question: Question<'_>| -> SearchResult<Result<Proved, Refuted>> {
+            let Question { property, trial, .. } = question;
+            cache.require_safe(theory, claim, trial, budget)?.decide(question.theory, budget, |extent| {
+                let theory: &Theory = extent.theory;
                 let mut engine = Engine::new(theory, budget).expect("a property is tested in a system");
-                let mut derivation = Derivation::new(terms);
+                let mut derivation = Derivation::new(theory.kernel.terms().clone());
+                let goal: Formula = question.goal.in_terms(&mut derivation.terms);
+                let goal: Formula = extent.goal(&mut derivation.terms, goal);
                 let Judged { verdict, failure } = engine.settle(&mut derivation, goal)?;
-                runs.extend(failure.map(|failure| match trial {
-                    Some(_) => {
-                        let protocol = laws.kernel.system().map(AsRef::as_ref);
-                        (
-                            property,
-                            describe_trial(theory, protocol, &laws.cast.properties[&property].name, &failure),
-                        )
-                    }
-                    None => (property, describe(theory, &mut derivation.terms, goal, &failure, false)),
-                }));
+                if verdict.is_ok() && !extent.is_whole {
+                    return Ok(None);
+                }
+                let told = |failure: Failure| match trial {
+                    Some(_) => describe_trial(theory, laws, &laws.cast.properties[&property].name, &failure),
+                    None => describe(theory, &mut derivation.terms, goal, &failure, false),
+                };
+                runs.extend(failure.map(told).map(|run| (property, run)));
                 tests.push(Tested { trial, evidence: engine.into_evidence(derivation.terms) });
-                Ok(verdict)
-            },
-        )
+                Ok(Some(verdict))
+            })
+        })
     }
 
     /// Adds to the counterexample to a claim what its properties have to do with it. `settled` is its goal

@@ -7,7 +7,7 @@ use anml_kernel::{Lemma, Proved};
 use super::goal::{Goal, List, Scope, show};
 use super::runner::{Refusal, Stop, TacticRunner};
 use crate::budget::{Budget, Limits, SearchResult};
-use crate::protocol::Engine;
+use crate::protocol::{Engine, with_safe_runs};
 use crate::search::Search;
 use crate::verdict::derivation::{Derivation, Fact};
 use crate::verdict::{ScriptFailure, Unknown};
@@ -57,6 +57,9 @@ pub(super) fn interact<T>(
     work: impl FnOnce(&mut TacticRunner<'_, '_>) -> T,
 ) -> T {
     let budget = Budget::start(limits);
+    // Without slots enough no proof ends well, and its last step says why.
+    let theory: &Theory =
+        if theory.has_network() { with_safe_runs(theory, &budget).unwrap_or(theory) } else { theory };
     let mut search = Search::new(&theory.kernel, &budget);
     let mut engine: Option<Engine<'_>> = Engine::new(theory, &budget);
     let mut runner = TacticRunner::new(theory, &budget, &mut search, engine.as_mut());

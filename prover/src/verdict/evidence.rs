@@ -34,4 +34,6 @@ pub struct Evidence {
     pub answered: Option<Answered>,
     /// For the properties that the claim speaks of, in the order in which they are tested.
     pub tests: Vec<Tested>,
+    /// The slots of the channels in the system that it is about.
+    pub slots: usize,
 }

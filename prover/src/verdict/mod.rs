@@ -15,7 +15,7 @@ use anml_kernel::{Proved, Refuted};
 pub use account::{Account, Line, RunError};
 pub use countermodel::Countermodel;
 pub use evidence::{Answered, Evidence, Tested, Witness};
-pub use run::{Run, RunStep};
+pub use run::{Fate, Letter, Run, RunStep};
 pub use unknown::{ScriptFailure, Unknown};
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! A run as a user reads it: each move with its rule and the states that it changes.
 
-use anml_kernel::{Formula, Program, Taken};
+use anml_kernel::{Formula, Program, Symbol, Taken};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RunStep {
@@ -17,6 +17,27 @@ pub struct RunStep {
     pub notes: Vec<String>,
     /// In a system of agents, the protocol did not offer the action.
     pub is_illegal: bool,
+}
+
+/// One copy of a message on its way. A step is counted from 0, through all the parts of its run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Letter {
+    pub message: Program,
+    pub from: Symbol,
+    pub to: Symbol,
+    pub sent: usize,
+    /// That step is a duplication.
+    pub is_duplicate: bool,
+    pub fate: Fate,
+    /// The diagnosis names it.
+    pub is_blamed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Received(usize),
+    Lost(usize),
+    InFlight,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,6 +58,12 @@ pub struct Run {
     pub last_states: Vec<String>,
     /// The values of the variables there.
     pub last_values: Vec<String>,
+    /// The messages that are in the channels there.
+    pub last_in_flight: Vec<String>,
+    /// Each copy of a message that goes into a channel, in order.
+    pub letters: Vec<Letter>,
+    /// The sentences of the diagnosis or the account that are about those.
+    pub races: Vec<String>,
     /// No move is possible there.
     pub is_stuck: bool,
     /// Who waits for what there, and which rules are broken.

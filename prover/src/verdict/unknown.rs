@@ -14,6 +14,10 @@ pub enum Unknown {
     Time(Duration),
     Memory(usize),
     RunError(Box<RunError>),
+    /// A channel can grow for ever, and no failure was found. This says which, and how.
+    Unbounded(String),
+    /// The system passes a limit that no option raises.
+    TooLarge(String),
     /// Someone asked for the work to end.
     Stopped,
     /// The claim has a script, which does not prove it.
@@ -51,7 +55,10 @@ impl fmt::Display for Unknown {
             Self::RunError(error) => out.write_str(&error.message),
             Self::Stopped => out.write_str("the search was stopped"),
             Self::Script(failure) => out.write_str(&failure.message),
-            Self::Certificate(reason) | Self::Misfit(reason) => out.write_str(reason),
+            Self::Certificate(reason)
+            | Self::Misfit(reason)
+            | Self::Unbounded(reason)
+            | Self::TooLarge(reason) => out.write_str(reason),
             Self::Incomplete(reason) => out.write_str(reason),
             Self::Rejected(rejection) => {
                 write!(out, "the kernel rejected the evidence ({rejection}); this is a bug in anml")

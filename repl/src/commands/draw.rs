@@ -4,19 +4,19 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Claim, Options, Theory};
-use anml_prover::{Budget, Counterexample, Unknown, Verdict, require_safe_runs};
+use anml_prover::{Budget, Counterexample, Unknown, Verdict, with_safe_runs};
 use anml_syntax::normalise;
 use anml_workbench::Resizer;
-use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph};
+use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph, traffic_run};
 use anml_workbench::picture::{dot, graph_svg, mermaid, pnml, sequence_svg};
 use anml_workbench::report::printable::printable;
-use anml_workbench::status::{Status, status_without_verdict};
+use anml_workbench::status::Status;
 use clap::ValueEnum;
 
 use super::draw_log;
 use super::selection::read_claim;
 use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse, refuse_run_error};
+use crate::errors::{refuse, refuse_unknown};
 use crate::files::is_standard_input;
 use crate::reading::{locate, read_with};
 use crate::recording::{LogArgs, Recording};
@@ -178,14 +178,6 @@ fn format(args: &Args) -> Result<Format, Status> {
     }
 }
 
-fn refuse_unknown(message: &str, reason: &Unknown) -> Status {
-    if let Unknown::RunError(error) = reason {
-        return refuse_run_error(error);
-    }
-    refuse(message, &reason.to_string());
-    status_without_verdict(reason)
-}
-
 fn refuse_size(too_large: TooLarge) -> Status {
     let message: String = match too_large {
         TooLarge::Graph => {
@@ -210,13 +202,19 @@ fn protocol(
     format: Format,
     options: Options<'static>,
 ) -> Result<Picture, Status> {
-    let is_of_agents: bool = theory.has_agent_blocks()
+    let is_of_agents: bool = theory.is_staged()
         && (args.kind == Some(Kind::States) || args.kind.is_none() && Subject::new(theory, false).is_none());
-    let listed: &Theory = if is_of_agents { theory.whole() } else { theory };
+    if theory.has_network() && (args.kind == Some(Kind::Petri) || format == Format::Pnml) {
+        return Err(refuse(
+            "a Petri net would lack the channels of this theory",
+            "use --as statechart, or --as states",
+        ));
+    }
+    let mut listed: &Theory = if is_of_agents { theory.whole() } else { theory };
     let unknown = |reason: Unknown| refuse_unknown("the system's states cannot be listed", &reason);
     // A move that would err would be missing from the picture.
     if is_of_agents || args.kind == Some(Kind::States) || format == Format::Pnml {
-        require_safe_runs(listed, &Budget::start(args.limits.get())).map_err(unknown)?;
+        listed = with_safe_runs(listed, &Budget::start(args.limits.get())).map_err(unknown)?;
     }
     if is_of_agents {
         return anml_workbench::diagram::system_graph(listed, args.limits.get())
@@ -261,6 +259,7 @@ fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     };
     match (args.kind, &found.run, &found.model) {
         (None | Some(Kind::Sequence), Some(run), _) => Ok(Picture::Sequence(match &found.account {
+            _ if !run.letters.is_empty() => traffic_run(theory, run, &found),
             Some(account) => anml_workbench::diagram::system_run(theory, run, account),
             None => subject(args, theory)?.run(run, found.remark.as_deref()),
         })),

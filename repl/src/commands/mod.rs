@@ -5,6 +5,7 @@ pub mod check;
 pub mod draw;
 mod draw_log;
 pub mod monitor;
+pub mod project;
 pub mod prove;
 pub mod repl;
 pub mod responses;

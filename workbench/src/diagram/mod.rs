@@ -11,6 +11,7 @@ mod petri;
 mod rules;
 mod states;
 mod system;
+mod traffic;
 mod written;
 
 use std::time::Duration;
@@ -25,6 +26,7 @@ use crate::parties::Parties;
 pub use counterexample::model_graph;
 pub use net::{Net, Place, Transition};
 pub use system::{system_graph, system_run};
+pub use traffic::traffic_run;
 
 /// Nobody can read a graph with more nodes than this, or with three times as many edges.
 pub const MAX_NODES: usize = 1000;
@@ -85,6 +87,23 @@ pub enum Event {
         lines: Vec<String>,
         is_fault: bool,
     },
+    /// Messages leave, to end at later events. They are numbered through the whole sequence, these from `first` on.
+    Sent {
+        first: usize,
+        from: usize,
+        to: Vec<usize>,
+        lines: Vec<String>,
+        is_duplicate: bool,
+        is_fault: bool,
+    },
+    /// One of those ends, at its receiver's lane or short of it.
+    Ended {
+        letter: usize,
+        lane: usize,
+        arrival: Arrival,
+        lines: Vec<String>,
+        is_fault: bool,
+    },
     /// A note stands on one lane, or across them all.
     Note {
         lane: Option<usize>,
@@ -96,6 +115,13 @@ pub enum Event {
     /// Parts two alternatives.
     Or,
     End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arrival {
+    Received,
+    Lost,
+    InFlight,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use super::canvas::{FAULT, GREEN};
 use super::sequence_svg::keyword;
 use super::{LABEL_COLUMNS, NOTE_COLUMNS, children, wrapped};
-use crate::diagram::{Edge, Event, Graph, Node, Sequence, Shape};
+use crate::diagram::{Arrival, Edge, Event, Graph, Node, Sequence, Shape};
 
 /// Whatever might be Mermaid's syntax, HTML or Markdown becomes a character's number.
 fn escaped(lines: &[String], columns: usize) -> String {
@@ -94,8 +94,25 @@ pub fn sequence(sequence: &Sequence) -> String {
     for (index, name) in sequence.lanes.iter().enumerate() {
         lines.push(format!("  participant a{index} as {}", label(std::slice::from_ref(name))));
     }
-    for event in &sequence.events {
+    // Mermaid has no slanted arrows, so one stands where its message ends, and a note where that left earlier.
+    let mut sent: Vec<(usize, &[String], bool)> = Vec::new();
+    for (at, event) in sequence.events.iter().enumerate() {
         match *event {
+            Event::Sent { first, from, ref to, lines: ref text, is_duplicate, .. } => {
+                sent.extend(to.iter().map(|_| (from, &text[..], is_duplicate)));
+                let ends_at_once = matches!(sequence.events.get(at + 1), Some(&Event::Ended { letter, .. }) if letter == first);
+                lines.extend(
+                    (!ends_at_once || to.len() > 1)
+                        .then(|| format!("  Note over a{from}: {} (sent)", label(&text[..1]))),
+                );
+            }
+            Event::Ended { letter, lane, arrival, lines: ref text, .. } => {
+                let (from, caption, is_duplicate) = sent[letter];
+                let line: &str = if is_duplicate || arrival == Arrival::InFlight { "--" } else { "-" };
+                let head: &str = if arrival == Arrival::Lost { "x" } else { ")" };
+                lines.push(format!("  a{from}{line}{head}a{lane}: {}", label(caption)));
+                lines.push(format!("  Note over a{lane}: {}", label(text)));
+            }
             Event::Message { from, ref to, lines: ref text, is_fault } => {
                 let arrow: &str = if is_fault { "-x" } else { "->>" };
                 lines.extend(to.iter().map(|to| format!("  a{from}{arrow}a{to}: {}", label(text))));

@@ -2,11 +2,14 @@
 
 use super::canvas::{Area, BLUE, Canvas, FAULT, GREY, INK, LINE, Paint, Point, RED, YELLOW, measure};
 use super::{LABEL_COLUMNS, NOTE_COLUMNS, wrapped};
-use crate::diagram::{Event, Frame, Sequence};
+use crate::diagram::{Arrival, Event, Frame, Sequence};
 
 /// The space around a text.
 const ROOM: f64 = 10.0;
 const LOOP_WIDTH: f64 = 24.0;
+/// How far a message that is not received gets, as a share of its way.
+const REACH_OF_LOST: f64 = 0.6;
+const REACH_IN_FLIGHT: f64 = 0.9;
 
 pub fn keyword(frame: Frame) -> &'static str {
     match frame {
@@ -20,7 +23,10 @@ pub fn keyword(frame: Frame) -> &'static str {
 fn lines(event: &Event) -> Vec<String> {
     match event {
         Event::Note { lane: None, lines, .. } => wrapped(lines, NOTE_COLUMNS * 3 / 4),
-        Event::Message { lines, .. } | Event::Note { lines, .. } => wrapped(lines, LABEL_COLUMNS),
+        Event::Message { lines, .. }
+        | Event::Sent { lines, .. }
+        | Event::Ended { lines, .. }
+        | Event::Note { lines, .. } => wrapped(lines, LABEL_COLUMNS),
         Event::Begin(frame, condition) => {
             wrapped(&[format!("{} [{condition}]", keyword(*frame))], NOTE_COLUMNS)
         }
@@ -45,7 +51,11 @@ fn positions(sequence: &Sequence) -> Vec<f64> {
         let width: f64 = measure(&lines(event)).0 + 3.0 * ROOM;
         match *event {
             Event::Message { from, ref to, .. } => gaps[gap_of(from, to)] = gaps[gap_of(from, to)].max(width),
-            Event::Note { lane: Some(lane), .. } => {
+            // Half of the gap stays free for the arrows that cross.
+            Event::Sent { from, ref to, .. } => {
+                gaps[gap_of(from, to)] = gaps[gap_of(from, to)].max(1.6 * width)
+            }
+            Event::Note { lane: Some(lane), .. } | Event::Ended { lane, .. } => {
                 gaps[lane..=lane + 1].iter_mut().for_each(|gap| *gap = gap.max(width / 2.0 + 2.0))
             }
             _ => least = least.max(width),
@@ -67,13 +77,18 @@ struct Page {
     y: f64,
     /// The top of the frame that is open.
     frame: f64,
+    /// Where each message that takes time has left, and whether it is a duplicate.
+    departures: Vec<(Point, bool)>,
+    /// Their arrows lie under all the text.
+    arrows: Canvas,
 }
 
 pub fn write(title: &str, sequence: &Sequence) -> String {
     let mut lanes: Vec<f64> = positions(sequence);
     let width: f64 = lanes.pop().unwrap_or_default();
     let header: f64 = LINE + ROOM;
-    let mut page = Page { canvas: Canvas::default(), lanes, width, y: header + ROOM, frame: 0.0 };
+    let (canvas, departures, arrows) = Default::default();
+    let mut page = Page { canvas, lanes, width, y: header + ROOM, frame: 0.0, departures, arrows };
     sequence.events.iter().for_each(|event| page.event(event));
     let mut canvas = Canvas::default();
     for (name, &x) in sequence.lanes.iter().zip(&page.lanes) {
@@ -84,6 +99,7 @@ pub fn write(title: &str, sequence: &Sequence) -> String {
         canvas.rectangle(area, 4.0, BLUE);
         canvas.centred(name, area);
     }
+    canvas.append(&page.arrows);
     canvas.append(&page.canvas);
     canvas.finish(title, (width, page.y), &[])
 }
@@ -99,6 +115,17 @@ impl Page {
                 self.canvas.text(&lines, (left, self.y), colour);
                 self.y += height + 3.0;
                 self.arrows(from, to, colour);
+            }
+            Event::Sent { from, ref to, is_duplicate, is_fault, .. } => {
+                let left: f64 = self.lanes[from] + if gap_of(from, to) > from { ROOM } else { -ROOM - width };
+                self.canvas.rectangle(Area { left, top: self.y, width, height }, 0.0, ("#ffffffd0", "none"));
+                self.canvas.text(&lines, (left, self.y), if is_fault { RED } else { INK });
+                self.y += height + 3.0;
+                self.departures.extend(to.iter().map(|_| ((self.lanes[from], self.y), is_duplicate)));
+            }
+            Event::Ended { letter, lane, arrival, is_fault, .. } => {
+                self.y += ROOM;
+                self.slanted_arrow(letter, lane, arrival, if is_fault { RED } else { INK }, &lines);
             }
             Event::Note { lane, is_fault, .. } => {
                 let (left, width): (f64, f64) = match lane {
@@ -126,6 +153,38 @@ impl Page {
             }
         }
         self.y += ROOM;
+    }
+
+    /// Draws a message from where it left to this height, with a text under its end.
+    fn slanted_arrow(
+        &mut self,
+        letter: usize,
+        lane: usize,
+        arrival: Arrival,
+        colour: &str,
+        lines: &[String],
+    ) {
+        let ((left, top), is_duplicate): (Point, bool) = self.departures[letter];
+        let reach: f64 = match arrival {
+            Arrival::Received => 1.0,
+            Arrival::Lost => REACH_OF_LOST,
+            Arrival::InFlight => REACH_IN_FLIGHT,
+        };
+        let (x, y): Point = (left + reach * (self.lanes[lane] - left), self.y);
+        self.arrows.line(&format!("M{left:.1} {top:.1}L{x:.1} {y:.1}"), colour, is_duplicate);
+        let length: f64 = (x - left).hypot(y - top);
+        match arrival {
+            Arrival::Lost => {
+                self.canvas.line(&format!("M{:.1} {:.1}l10 10m0 -10l-10 10", x - 5.0, y - 5.0), RED, false)
+            }
+            _ => self.canvas.head((x, y), ((x - left) / length, (y - top) / length), colour),
+        }
+        let (width, height): Point = measure(lines);
+        let area =
+            Area { left: x - width / 2.0 - 4.0, top: y + 6.0, width: width + 8.0, height: height + 4.0 };
+        self.canvas.rectangle(area, 2.0, if arrival == Arrival::Received { YELLOW } else { FAULT });
+        self.canvas.centred(lines, area);
+        self.y = area.top + area.height;
     }
 
     /// Draws one line, with a head at each receiver.

@@ -52,7 +52,7 @@ pub fn explain(
     evidence: &Evidence,
     limits: Limits,
 ) -> Result<Proof, Unknown> {
-    let theory: &Theory = theory.of(claim);
+    let theory: &Theory = theory.of(claim).with_slots(evidence.slots);
     if let (Goal::Valid(_), [general, others @ ..]) = (&claim.goal, &claim.instances[..])
         && !others.is_empty()
     {

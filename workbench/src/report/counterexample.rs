@@ -70,7 +70,9 @@ pub fn run_to_target(Counterexample { run, account, .. }: &Counterexample) -> Ve
     let start = account.iter().map(|account| (0, &account.start)).filter(|start| !start.1.notes.is_empty());
     lines.extend(step_lines(start.chain((1..).zip(&run.steps))));
     lines.extend(run.steps.is_empty().then(|| "It holds at the start.".to_owned()));
-    let last: Vec<String> = [&run.last_states[..], &run.last_values].concat();
+    let in_flight: Vec<String> =
+        run.last_in_flight.iter().map(|message| format!("in-flight({message})")).collect();
+    let last: Vec<String> = [&run.last_states[..], &run.last_values, &in_flight].concat();
     let end: &[String] = account.as_ref().map_or(&last, |account| &account.end);
     let is_there = account.is_some() || run.then.len() + run.repeats.len() == 0;
     lines.extend((is_there && !end.is_empty()).then(|| format!("At the end: {}", listed(end))));
@@ -109,6 +111,9 @@ fn run_lines(run: &Run) -> Vec<String> {
             if rows.is_empty() { "there" } else { "at the end" },
             listed(&run.last_values)
         ));
+    }
+    if !run.last_in_flight.is_empty() && run.repeats.is_empty() {
+        lines.push(abridged(&format!("In flight at the end: {}", listed(&run.last_in_flight))));
     }
     lines.extend(run.is_stuck.then(|| "No move is possible there.".to_owned()));
     lines.extend(run.diagnosis.iter().map(|line| abridged(line)));

@@ -223,9 +223,9 @@ impl Grounder<'_> {
 
     fn mention_leaf(&mut self, leaf: Formula, is_under_attitude: bool, site: Span) {
         match self.vocabulary.origin(leaf) {
-            Some(Generated::Start | Generated::Comparison(..) | Generated::Bit(..)) => {
-                self.mentions.add_protocol(site)
-            }
+            Some(
+                Generated::Start | Generated::InFlight(_) | Generated::Comparison(..) | Generated::Bit(..),
+            ) => self.mentions.add_protocol(site),
             Some(_) => self.mentions.add_system(site),
             None if self.agents.named.contains_key(&leaf) => self.mentions.add_protocol(site),
             None if let Node::Done(program) = *self.vocabulary.terms.node(leaf)

@@ -206,6 +206,8 @@ impl Grounder<'_> {
         let asked: Vec<(Formula, Coming)> = self.comings_in(condition);
         let terms: &mut Terms = &mut self.vocabulary.terms;
         let idle: Program = terms.program(ProgramNode::Test(stuck));
+        let is_mishap =
+            |action: Program| self.agents.cast.network.as_ref().is_some_and(|it| it.is_mishap(action));
         let mut branches: IndexMap<Formula, Vec<Program>> = IndexMap::new();
         if asked.is_empty() {
             branches.insert(condition, vec![step, idle]);
@@ -214,7 +216,7 @@ impl Grounder<'_> {
                 let holds = |coming: Coming| match (coming, terms.as_action(action)) {
                     (_, None) => false,
                     (Coming::Is(asked), Some(_)) => asked == action || asked == step,
-                    (Coming::By(agent), Some(action)) => action.performer == Some(agent),
+                    (Coming::By(agent), Some(parts)) => parts.performer == Some(agent) && !is_mishap(action),
                 };
                 let mut values: FxHashMap<Formula, Formula> = asked
                     .iter()

@@ -2,6 +2,7 @@
 
 use anml_kernel::{Formula, Program, Symbol, Terms, deep};
 use anml_syntax::{Sources, Span};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::agents::Agents;
@@ -11,10 +12,12 @@ use super::protocol::CompiledProtocol;
 use super::quantity::Assumptions;
 use super::quantity::WrittenAssignment;
 use super::vocabulary::{Coming, Temporal, Vocabulary};
+use crate::cast::Source;
 use crate::fault::{Elaborated, fail};
 use crate::hazard::Hazard;
 use crate::meter::Meter;
 use crate::notation::Notes;
+use crate::statechart::Rule;
 use crate::theory::{Caution, Timing};
 use crate::typed::declarations::TypedTheory;
 use crate::typed::evaluate::{self, Environment, count_subsets};
@@ -103,8 +106,11 @@ pub(crate) struct Deferred {
     pub(super) settled: FxHashMap<Formula, Formula>,
     /// For each of those that is about a run, that it holds of every fair one.
     pub(super) universal: FxHashMap<Formula, Formula>,
-    /// Replaces what is known only once all the commands are: `due`, the first states, and `done` of a choice.
+    /// Replaces what is known only once all the commands are: `due`, `in-flight`, the first states, and `done`
+    /// of a choice.
     pub(crate) of_agents: FxHashMap<Formula, Formula>,
+    /// Each `in-flight` that was read before the channels were known, with its message.
+    pub(crate) in_flight: IndexMap<Formula, Option<Program>>,
     pub(super) comparisons: FxHashMap<Formula, Formula>,
     /// The ranges of its variables have settled some comparison.
     pub(super) has_settled_comparison: bool,
@@ -313,6 +319,15 @@ impl<'a> Grounder<'a> {
             self.note_group(members);
         }
         Ok(value)
+    }
+
+    /// Notes a line that makes steps and is no rule, and returns its position among the sources.
+    pub(crate) fn add_source(&mut self, span: Span, guard: Option<Span>) -> usize {
+        let (texts, sources) = (self.sources, &mut self.agents.cast.sources);
+        let (file, line) = (texts.get(span.file).name.clone(), texts.line(span));
+        let rule = Rule { file, line, text: texts.one_line(span), ..Rule::default() };
+        sources.push(Source { rule, guard: texts.one_line(guard.unwrap_or(span)) });
+        sources.len() - 1
     }
 
     pub(crate) fn note_group(&mut self, members: &Members) {

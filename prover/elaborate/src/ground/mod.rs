@@ -14,6 +14,7 @@ mod formula;
 pub(crate) mod grounder;
 mod meanings;
 pub(crate) mod mentions;
+mod network;
 mod norms;
 mod notes;
 pub(crate) mod parties;

@@ -40,6 +40,9 @@ impl<'a> Grounder<'a> {
                 let agent: Symbol = self.name(agent)?;
                 return Ok(self.vocabulary.skip(agent));
             }
+            typed::Program::Delivery(delivery, receiver, message) => {
+                return self.delivery(delivery, receiver, message, site);
+            }
             typed::Program::Step => self.require_protocol(Builtin::Step, site).map(|()| ProgramNode::Step)?,
             typed::Program::Null => ProgramNode::Test(Formula::TRUE),
             typed::Program::Abort => ProgramNode::Test(Formula::FALSE),
@@ -73,7 +76,7 @@ impl<'a> Grounder<'a> {
         Ok(performer)
     }
 
-    fn mention_action(&mut self, action: Program, span: Span) -> Program {
+    pub(super) fn mention_action(&mut self, action: Program, span: Span) -> Program {
         let is_under_attitude = self.context.is_under_attitude;
         self.mentions.actions.push(ActionUse { action, span, is_recalled: false, is_under_attitude });
         action

@@ -8,8 +8,9 @@ use super::vocabulary::{Generated, Question};
 use crate::cast::{Property, Test, Trigger};
 use crate::fault::{Elaborated, Fault, fail};
 use crate::names::builtin::Builtin;
-use crate::systems::{Company, Scenario, Trial};
-use crate::typed::expressions::{AgentProperty, DataId, RuleProperty};
+use crate::network::{Delivery, Link, Order};
+use crate::systems::{Company, Delay, Half, Scenario, Trial};
+use crate::typed::expressions::{AgentProperty, DataId, DelayProperty, RuleProperty};
 
 impl Grounder<'_> {
     fn property(&mut self, question: Question, name: String, test: Test) -> Formula {
@@ -39,6 +40,7 @@ impl Grounder<'_> {
         self.mentions.add_system(site);
         match &self.theory.protocol {
             _ if self.is_asked_early() => return only_in_claims(name, site),
+            _ if self.theory.has_network => return needs_instant_delivery(name, site),
             Some(protocol) if protocol.closed_by_replies.is_some() || property == RuleProperty::Shallow => {}
             None if property == RuleProperty::Shallow => return needs_protocol(name, site),
             _ => {
@@ -60,6 +62,45 @@ impl Grounder<'_> {
         Ok(self.property(Question::OfRules(property), name.to_owned(), test))
     }
 
+    pub(super) fn property_of_delay(
+        &mut self,
+        property: DelayProperty,
+        order: Order,
+        capacity: Option<DataId>,
+        site: Span,
+    ) -> Elaborated<Formula> {
+        let name: &str = Builtin::OfDelay(property).name();
+        self.mentions.add_system(site);
+        if self.is_asked_early() {
+            return only_in_claims(name, site);
+        } else if self.theory.protocol.is_none() {
+            return needs_protocol(name, site);
+        } else if self.theory.has_network {
+            let message =
+                format!("`{name}` is about a protocol with one shared state, and this one has a network");
+            return fail(
+                site,
+                message,
+                "its messages are delayed already: claim `deadlock-free` and `all-received`",
+            );
+        }
+        let capacity: Option<usize> = capacity.map(|id| self.capacity(id)).transpose()?;
+        let link = Link { order, is_lossy: false, is_duplicating: false, capacity };
+        let halves: &[Half] = match property {
+            DelayProperty::RolesAgree => &[Half::RolesAgree],
+            DelayProperty::KeepsOrder => &[Half::KeepsOrder],
+            DelayProperty::SurvivesDelay => &[Half::RolesAgree, Half::KeepsOrder],
+        };
+        let receive: Symbol = self.vocabulary.name_of_delivery(Delivery::Receive);
+        let test: Test =
+            self.trials(halves.iter().map(|&half| Scenario::Delay(Delay { half, link, receive })));
+        let order = (order != Order::Fifo).then(|| order.name().to_owned());
+        let arguments: Vec<String> = order.into_iter().chain(capacity.map(|it| it.to_string())).collect();
+        let name: String =
+            if arguments.is_empty() { name.to_owned() } else { format!("{name}({})", arguments.join(", ")) };
+        Ok(self.property(Question::OfDelay(property, link), name, test))
+    }
+
     pub(super) fn property_of_agents(
         &mut self,
         property: AgentProperty,
@@ -73,6 +114,9 @@ impl Grounder<'_> {
         }
         if self.theory.protocol.is_none() && property != AgentProperty::Deterministic {
             return needs_protocol(name, site);
+        }
+        if self.theory.has_network && property != AgentProperty::Conforms {
+            return needs_instant_delivery(name, site);
         }
         let span: Span = self.theory.expressions[agents].span;
         let agents: Vec<Symbol> = self.names(agents)?;
@@ -130,6 +174,11 @@ impl Grounder<'_> {
 
 fn only_in_claims<T>(name: &str, span: Span) -> Elaborated<T> {
     fail(span, format!("`{name}` cannot stand in a command, a message or an FP"), "state it as a `theorem`")
+}
+
+fn needs_instant_delivery<T>(name: &str, span: Span) -> Elaborated<T> {
+    let message = format!("`{name}` is about messages that arrive at once, and this theory has a network");
+    fail(span, message, "claim it in a file without the `network` line")
 }
 
 fn needs_protocol<T>(name: &str, span: Span) -> Elaborated<T> {

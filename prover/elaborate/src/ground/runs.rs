@@ -2,7 +2,6 @@
 
 use anml_kernel::{Formula, Horizon, Node, Program, ProgramNode};
 use anml_syntax::Span;
-use anml_syntax::tree::Demand;
 
 use super::grounder::{Context, Grounder, Stage};
 use super::vocabulary::{Coming, Generated, Temporal};
@@ -45,6 +44,10 @@ impl Grounder<'_> {
             AboutRuns::Effective(agents) => return self.effective(agents, site),
             AboutRuns::Committed(premise, action) => return self.committed(premise, action),
             AboutRuns::Obliged(premise, action) => return self.obliged(premise, action),
+            AboutRuns::InFlight(messages) => return self.in_flight(messages),
+            AboutRuns::OfDelay(property, order, capacity) => {
+                return self.property_of_delay(property, order, capacity, site);
+            }
             AboutRuns::OfRules(property) => return self.property_of_rules(property, site),
             AboutRuns::OfAgent(property, agents) => return self.property_of_agents(property, agents, site),
         };
@@ -61,6 +64,8 @@ impl Grounder<'_> {
             AboutRuns::EveryRun(_) => return self.require_protocol(Builtin::EveryRun, site),
             AboutRuns::SomeRun(_) => return self.require_protocol(Builtin::SomeRun, site),
             AboutRuns::Stuck => Builtin::Stuck,
+            AboutRuns::InFlight(_) => return self.require_network(Builtin::InFlight, site),
+            AboutRuns::OfDelay(property, ..) => Builtin::OfDelay(property),
             AboutRuns::Standard(property) => return self.require_rules(Builtin::Standard(property), site),
             AboutRuns::Feasible(_) => return self.require_rules(Builtin::Feasible, site),
             AboutRuns::Justified(_) => return self.require_rules(Builtin::Justified, site),
@@ -213,6 +218,7 @@ impl Grounder<'_> {
 
     pub(crate) fn standard_property(&mut self, property: Standard, site: Span) -> Elaborated<Formula> {
         let closed: Formula = match (&self.protocol, property) {
+            (_, Standard::AllReceived) => return self.all_received(site),
             (Some(protocol), Standard::WellDefined) => {
                 let well_defined: Formula = protocol.well_defined;
                 if self.terms().horizon(well_defined) == Horizon::State {
@@ -234,8 +240,7 @@ impl Grounder<'_> {
             Standard::CanClose => self.diamond(steps, closed),
             _ => {
                 self.findings.timing = self.findings.timing.max(Timing::Terminates);
-                let ends: Formula = if self.theory.fairness.iter().any(|line| line.demand != Demand::Optional)
-                {
+                let ends: Formula = if self.theory.has_fairness() {
                     let goes_on: Formula = self.spelling(Temporal::Does(Coming::Is(step)));
                     let ends: Formula = self.terms().finally(!goes_on);
                     self.every_run(ends)
@@ -245,6 +250,12 @@ impl Grounder<'_> {
                 self.terms().all([ends, deadlock_free])
             }
         })
+    }
+
+    fn all_received(&mut self, site: Span) -> Elaborated<Formula> {
+        self.require_network(Builtin::Standard(Standard::AllReceived), site)?;
+        let both: [Formula; 2] = [self.spelling(Temporal::Stuck), self.in_flight_atom(None)];
+        Ok(!self.terms().all(both))
     }
 
     /// Where a run may stop, for a `property` of agents that have no protocol.

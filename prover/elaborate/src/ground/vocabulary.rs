@@ -7,9 +7,10 @@ use anml_kernel::{Action, Argument, Formula, Program, ProgramNode, Symbol, Terms
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::names::builtin::Builtin;
-use crate::typed::expressions::{AgentProperty, RuleProperty};
+use crate::network::{Delivered, Delivery, Link};
+use crate::typed::expressions::{AgentProperty, DelayProperty, RuleProperty};
 use crate::typed::symbols::{ActId, ActionId, Family, Symbols};
-use crate::typed::value::{Member, Members};
+use crate::typed::value::{Member, Members, contains};
 
 /// A longer spelling is cut short, or nested operators would take quadratic room.
 pub(super) const MAX_SPELLING_BYTES: usize = 400;
@@ -30,6 +31,8 @@ pub(crate) enum Generated {
     Due(Program),
     /// An action is due, exempt from the protocol or not, where it can be due in both ways.
     DueAs(Program, bool),
+    /// A copy of this message is in some channel, or any message is.
+    InFlight(Option<Program>),
     Deferred(Temporal),
     Property(Question),
     /// A comparison, by its text and by what it says of the bits.
@@ -47,6 +50,7 @@ pub(crate) enum Generated {
 pub(crate) enum Question {
     OfRules(RuleProperty),
     OfAgent(AgentProperty, usize),
+    OfDelay(DelayProperty, Link),
     Reachable(Formula),
 }
 
@@ -93,6 +97,7 @@ pub(crate) struct Vocabulary<'a> {
     pub(crate) open_actions: Vec<Symbol>,
     /// What stands for a program, which has no FP or RE.
     pub(crate) open_programs: Vec<Symbol>,
+    deliveries: FxHashMap<Program, Delivered>,
     states: FxHashSet<Formula>,
     generated: FxHashMap<Generated, Formula>,
     origins: FxHashMap<Formula, Generated>,
@@ -109,6 +114,7 @@ impl<'a> Vocabulary<'a> {
             skips: FxHashMap::default(),
             open_actions: Vec::new(),
             open_programs: Vec::new(),
+            deliveries: FxHashMap::default(),
             states: FxHashSet::default(),
             generated: FxHashMap::default(),
             origins: FxHashMap::default(),
@@ -187,6 +193,26 @@ impl<'a> Vocabulary<'a> {
         self.terms.program(ProgramNode::Action(Action { performer: Some(agent), name, arguments: [].into() }))
     }
 
+    /// The kernel knows an action by its name, so a declared one must not have this.
+    pub(crate) fn name_of_delivery(&mut self, delivery: Delivery) -> Symbol {
+        let mut name: String = delivery.name().to_owned();
+        while self.symbols.actions.iter().any(|action| *action.name == name) {
+            name.push('\'');
+        }
+        self.terms.symbol(&name)
+    }
+
+    pub(crate) fn delivery(&mut self, delivered: Delivered) -> Program {
+        let name: Symbol = self.name_of_delivery(delivered.delivery);
+        let action: Program = delivered.action(&mut self.terms, name);
+        self.deliveries.insert(action, delivered);
+        action
+    }
+
+    pub(crate) fn delivered(&self, action: Program) -> Option<Delivered> {
+        self.deliveries.get(&action).copied()
+    }
+
     /// The `message` or `act` that a program is, if any.
     pub(crate) fn act(&self, program: Program) -> Option<ActId> {
         let action: &Action = self.terms.as_action(program)?;
@@ -210,6 +236,25 @@ impl<'a> Vocabulary<'a> {
             .filter(|member| matches!(member, Member::Agent(_)))
             .map(|&it| self.name_of_one(it))
             .collect()
+    }
+
+    /// Returns the performer of an action, and the members of its first argument.
+    fn parties(&self, action: Program) -> Option<(Symbol, &Members)> {
+        let Action { performer, arguments, .. } = self.terms.as_action(action)?;
+        let Argument::Name(first) = *arguments.first()? else { return None };
+        Some(((*performer)?, self.members(first)))
+    }
+
+    /// Tells whether an action has a sender, and a place for receivers. An empty group has none of them.
+    pub(crate) fn has_parties(&self, action: Program) -> bool {
+        self.parties(action)
+            .is_some_and(|(_, members)| matches!(members.first(), None | Some(Member::Agent(_))))
+    }
+
+    /// Tells whether an action puts a copy in a channel to `agent`.
+    pub(crate) fn goes_to(&self, action: Program, agent: Symbol) -> bool {
+        let is_receiver = |members: &Members| self.members(agent).iter().all(|it| contains(members, it));
+        self.parties(action).is_some_and(|(sender, members)| sender != agent && is_receiver(members))
     }
 
     pub(crate) fn is_not_understood(&self, program: Program) -> bool {

@@ -9,6 +9,8 @@ use crate::fairness::{Constraint, FairLine, Fairness};
 use crate::fault::{Elaborated, Errors, fail};
 use crate::ground::grounder::Grounder;
 use crate::ground::vocabulary::Coming;
+use crate::names::builtin::Builtin;
+use crate::network::Delivery;
 use crate::print::print_program;
 use crate::typed::declarations::{Constraints, FairnessLine};
 use crate::typed::expressions::Event;
@@ -33,15 +35,16 @@ pub(super) fn lower_fairness(grounder: &mut Grounder<'_>, errors: &mut Errors) {
         }
         let is_strong: bool = demand == Demand::StronglyFair;
         let named: String = grounder.sources.one_line(constraints.span);
+        let is_each_strong: bool = is_strong || constraints.choice.is_none();
         let each = each.into_iter().filter(|named| !named.actions.is_empty());
         let constraints =
-            each.map(|it| Constraint::new(grounder.terms(), it.name, it.actions, is_strong)).collect();
+            each.map(|it| Constraint::new(grounder.terms(), it.name, it.actions, is_each_strong)).collect();
         lines.push(FairLine { named, is_strong, constraints });
     }
     if grounder.theory.has_runs() {
-        let actions = grounder.agents.actions.keys().copied();
-        grounder.agents.cast.fairness =
-            Some(Fairness::new(&mut grounder.vocabulary.terms, lines, optional, actions));
+        let (actions, cast) = (grounder.agents.actions.keys().copied(), &mut grounder.agents.cast);
+        let terms = &mut grounder.vocabulary.terms;
+        cast.fairness = Some(Fairness::new(terms, lines, optional, cast.network.as_deref(), actions));
     }
 }
 
@@ -66,6 +69,7 @@ fn named(grounder: &mut Grounder<'_>, written: &Constraints, demand: Demand) -> 
         let help = "add a protocol's rules or `agent` blocks, or remove the line";
         return fail(span, "this is about runs, and nothing runs in this theory", help);
     }
+    let Some(choice) = choice else { return receipts(grounder, demand, span) };
     let instance = |grounder: &mut Grounder<'_>| {
         if demand != Demand::Optional {
             grounder.for_events(choice, &mut refuse_group)?;
@@ -76,6 +80,12 @@ fn named(grounder: &mut Grounder<'_>, written: &Constraints, demand: Demand) -> 
         grounder.meter.spend(actions.len(), span)?;
         actions.sort_unstable();
         actions.dedup();
+        let delivery = |&action: &Program| grounder.vocabulary.delivered(action).map(|it| it.delivery);
+        // It would leave some states with no fair run.
+        if demand != Demand::Optional && actions.iter().any(|it| delivery(it) == Some(Delivery::Duplicate)) {
+            let help = "a fair run duplicates a message only finitely often: name agents, or their moves";
+            return fail(span, "this asks for fairness to a duplication", help);
+        }
         let terms = &grounder.vocabulary.terms;
         let name = |&coming: &Coming| match coming {
             Coming::Is(action) => print_program(terms, action),
@@ -94,6 +104,24 @@ fn named(grounder: &mut Grounder<'_>, written: &Constraints, demand: Demand) -> 
         }
         _ => Ok(each),
     }
+}
+
+/// The word `network` names each receipt by itself.
+fn receipts(grounder: &mut Grounder<'_>, demand: Demand, span: Span) -> Elaborated<Vec<Named>> {
+    grounder.require_network(Builtin::Network, span)?;
+    if demand == Demand::Optional {
+        return fail(
+            span,
+            "a network cannot be optional",
+            "to let messages get lost, add `lossy` to its line",
+        );
+    }
+    let vocabulary = &grounder.vocabulary;
+    let is_receipt =
+        |&it: &Program| vocabulary.delivered(it).is_some_and(|it| it.delivery == Delivery::Receive);
+    let named =
+        |action: Program| Named { name: print_program(&vocabulary.terms, action), actions: vec![action] };
+    Ok(grounder.agents.actions.keys().copied().filter(is_receipt).map(named).collect())
 }
 
 /// Readers would differ on whether a group is one constraint or many.

@@ -7,6 +7,7 @@ mod claims;
 mod compare;
 mod fairness;
 mod laws;
+mod network;
 mod protocol;
 mod runs;
 mod settings;

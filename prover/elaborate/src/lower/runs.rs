@@ -8,7 +8,7 @@ use crate::systems::Scenario;
 
 pub(super) fn lower_runs(grounder: &mut Grounder<'_>, errors: &mut Errors) {
     grounder.has_errors = !errors.is_empty();
-    if grounder.theory.has_blocks {
+    if grounder.theory.is_staged() {
         grounder.agents.scenarios.insert(Scenario::Whole(Vec::new()));
     }
     settings::declare_variables(grounder, errors);

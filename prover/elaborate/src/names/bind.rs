@@ -287,7 +287,8 @@ impl<'a, 't> Binder<'a, 't> {
 
 fn argument_positions(builtin: Builtin) -> Vec<Position> {
     match builtin {
-        Builtin::Feasible | Builtin::Justified => vec![Position::Label],
+        // The word `unordered` is no declared name either.
+        Builtin::Feasible | Builtin::Justified | Builtin::OfDelay(_) => vec![Position::Label],
         Builtin::NoneOf
         | Builtin::Count
         | Builtin::Reachable

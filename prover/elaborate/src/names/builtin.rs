@@ -1,6 +1,7 @@
 //! The built-in names. A declared name hides one, so a new built-in never breaks a file.
 
-use crate::typed::expressions::{AgentProperty, Clause, Role, RuleProperty, Standard};
+use crate::network::Delivery;
+use crate::typed::expressions::{AgentProperty, Clause, DelayProperty, Role, RuleProperty, Standard};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Builtin {
@@ -40,6 +41,10 @@ pub(crate) enum Builtin {
     Obliged,
     OfRules(RuleProperty),
     OfAgent(AgentProperty),
+    Network,
+    Delivery(Delivery),
+    InFlight,
+    OfDelay(DelayProperty),
 }
 
 const BUILTINS: &[(&str, Builtin)] = &[
@@ -96,6 +101,15 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("robust", Builtin::OfAgent(AgentProperty::Robust)),
     ("deterministic", Builtin::OfAgent(AgentProperty::Deterministic)),
     ("competent", Builtin::OfAgent(AgentProperty::Competent)),
+    ("network", Builtin::Network),
+    (Delivery::Receive.name(), Builtin::Delivery(Delivery::Receive)),
+    (Delivery::Lose.name(), Builtin::Delivery(Delivery::Lose)),
+    (Delivery::Duplicate.name(), Builtin::Delivery(Delivery::Duplicate)),
+    ("in-flight", Builtin::InFlight),
+    ("all-received", Builtin::Standard(Standard::AllReceived)),
+    ("roles-agree", Builtin::OfDelay(DelayProperty::RolesAgree)),
+    ("keeps-order", Builtin::OfDelay(DelayProperty::KeepsOrder)),
+    ("survives-delay", Builtin::OfDelay(DelayProperty::SurvivesDelay)),
 ];
 
 pub fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {

@@ -8,6 +8,7 @@ use anml_syntax::{ALIAS_SEPARATOR, Span};
 use super::builtin::Builtin;
 use super::scope::{Meaning, Position, Scope};
 use super::table::Thing;
+use crate::typed::expressions::Standard;
 use crate::typed::symbols::{ActionId, Family, FamilyId};
 use crate::typed::value::{AgentId, Member, Members};
 
@@ -142,6 +143,10 @@ fn is_meant(builtin: Builtin, scope: &Scope<'_>, position: Position, arity: usiz
         }
         Builtin::Step => may_be_program && has_runs,
         Builtin::Stop | Builtin::Skip | Builtin::Illegal => has_runs,
+        Builtin::Network | Builtin::Delivery(_) => is_program && scope.outline.has_network,
+        Builtin::InFlight | Builtin::Standard(Standard::AllReceived) => {
+            !is_program && scope.outline.has_network
+        }
         Builtin::Start if scope.outline.has_blocks => true,
         Builtin::Start
         | Builtin::Reachable

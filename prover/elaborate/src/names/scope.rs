@@ -87,6 +87,7 @@ pub(crate) struct Outline<'t> {
     /// The first declaration of the protocol, if there is one.
     pub(crate) protocol: Option<Span>,
     pub(crate) has_blocks: bool,
+    pub(crate) has_network: bool,
     /// The labels of the rules that do not apply, each with its file.
     pub(crate) hidden_rules: Vec<(FileId, &'t str)>,
 }

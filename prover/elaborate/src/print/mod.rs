@@ -48,7 +48,7 @@ pub fn print_program(terms: &Terms, program: Program) -> String {
     print_plainly(terms, false, |printer| printer.program(program, Row::Iff))
 }
 
-pub(crate) fn print_argument(terms: &Terms, argument: Argument) -> String {
+pub fn print_argument(terms: &Terms, argument: Argument) -> String {
     print_plainly(terms, true, |printer| printer.argument(argument))
 }
 

@@ -171,6 +171,7 @@ impl<'a, 't> Declarer<'a, 't> {
             }
             return;
         }
+        outline.has_network |= matches!(kind, DeclarationKind::Network(_));
         if let DeclarationKind::Agent(_) = kind {
             outline.has_blocks = true;
         } else if is_about_runs(kind) {
@@ -186,6 +187,7 @@ impl<'a, 't> Declarer<'a, 't> {
             DeclarationKind::Statement(Statement::Rule | Statement::Invariant, ..)
                 | DeclarationKind::Initially(_)
                 | DeclarationKind::Sees(_)
+                | DeclarationKind::Drops(_)
         );
         let read: Elaborated<()> = match &declaration.kind {
             DeclarationKind::Act(act) => self.act(act, is_local),
@@ -251,6 +253,18 @@ impl<'a, 't> Declarer<'a, 't> {
             }
             DeclarationKind::Fairness(_, ref listed) => {
                 self.bind([], &listed.iter().map(|&id| (id, Position::Event)).collect::<Vec<_>>())
+            }
+            DeclarationKind::Network(ref network) => {
+                let data = network.capacities().chain(network.from).chain(network.to);
+                self.bind([], &data.map(|id| (id, Position::Data)).collect::<Vec<_>>())
+            }
+            DeclarationKind::Drops(tree::Drops { ref member, agents, ref messages, guard }) => {
+                self.bind([], &[(agents, Position::Data)])?;
+                let messages = messages.iter().map(|&id| (id, Position::Program));
+                self.bind(
+                    member,
+                    &messages.chain(guard.map(|id| (id, Position::Formula))).collect::<Vec<_>>(),
+                )
             }
             DeclarationKind::Means { state, body } => {
                 let variables: Vec<&'t Name> = self.variables_of_meaning(state);

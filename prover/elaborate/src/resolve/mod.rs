@@ -8,6 +8,7 @@ mod constants;
 mod declare;
 mod expanded;
 mod in_use;
+mod network;
 mod scripts;
 mod session;
 mod statements;

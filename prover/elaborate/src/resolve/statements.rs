@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 use super::blocks::{check_block, check_setting};
 use super::declare::Declared;
 use super::expanded::{Definitions, expanded};
+use super::network::{check_drops, check_network};
 use super::symbols::sort_of;
 use crate::fault::{Elaborated, Errors, Fault, fail};
-use crate::names::scope::{Meaning as NameMeaning, Reference, Scope};
+use crate::names::scope::{Meaning as NameMeaning, Outline, Reference, Scope};
 use crate::names::table::Thing;
 use crate::sorts::checker::{BoundSort, Checker, Closure, Env, Output};
 use crate::statechart::Binder;
@@ -105,7 +106,8 @@ impl<'t> Statements<'_, 't> {
                 self.output.labels.insert(label.text.clone());
             }
         }
-        let mut theory = TypedTheory { has_blocks: self.scope.outline.has_blocks, ..TypedTheory::default() };
+        let Outline { has_blocks, has_network, .. } = self.scope.outline;
+        let mut theory = TypedTheory { has_blocks, has_network, ..TypedTheory::default() };
         let mut parts: Vec<ProtocolPart> = Vec::new();
         for declaration in &declared.applying {
             let checked: Elaborated<()> = self.add(declaration, &mut theory, &mut parts);
@@ -204,6 +206,12 @@ impl<'t> Statements<'_, 't> {
                     let constraints = self.checker().constraints(Closure::closed(id), Vec::new())?;
                     theory.fairness.push(FairnessLine { demand, constraints });
                 }
+            }
+            DeclarationKind::Network(ref line) => {
+                theory.network.push(check_network(&mut self.checker(), line, span)?)
+            }
+            DeclarationKind::Drops(ref line) => {
+                theory.drops.push(check_drops(&mut self.checker(), line, span)?)
             }
             DeclarationKind::Initially(_) | DeclarationKind::Sees(_) => {
                 theory.settings.push(check_setting(&mut self.checker(), &declaration.kind, None)?);

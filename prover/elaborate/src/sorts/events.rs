@@ -3,7 +3,7 @@
 use anml_syntax::Span;
 use anml_syntax::tree::{Expr, Operator, Quantifier};
 
-use super::checker::{Checker, Closure, Head};
+use super::checker::{Call, Checker, Closure, Head};
 use crate::fault::{Elaborated, fail};
 use crate::names::builtin::Builtin;
 use crate::typed::declarations::{Constraints, REPLY_FORM, Reply};
@@ -15,6 +15,12 @@ pub(crate) enum EventPlace {
     Trigger,
     Reply,
     Does,
+    /// A message of a `drops` line.
+    Dropped,
+}
+
+fn is_network(call: &Call<'_>) -> bool {
+    call.meaning().action.is_none() && call.builtin() == Some(Builtin::Network)
 }
 
 impl<'t> Checker<'_, 't> {
@@ -61,7 +67,9 @@ impl<'t> Checker<'_, 't> {
             (EventPlace::Trigger, None, Some(Builtin::Illegal)) => {
                 Ok(Event::Illegal(Some(self.agents(self.only_argument(call)?)?)))
             }
-            (EventPlace::Trigger, Some(action), _) if call.arguments.is_empty() => Ok(Event::Named(action)),
+            (EventPlace::Trigger | EventPlace::Dropped, Some(action), _) if call.arguments.is_empty() => {
+                Ok(Event::Named(action))
+            }
             _ => self.program(closure).map(Event::Actions),
         }
     }
@@ -79,7 +87,12 @@ impl<'t> Checker<'_, 't> {
                 outer.extend(this.binders(binders, &mut env)?);
                 this.constraints(Closure { id, env }, outer).map(|inner| Constraints { span, ..inner })
             }
-            _ => Ok(Constraints { binders: outer, choice: this.event(closure, EventPlace::Does)?, span }),
+            Head::Call(call) if is_network(&call) && outer.is_empty() => {
+                this.require_arity(&call, 0).map(|()| Constraints { binders: outer, choice: None, span })
+            }
+            _ => {
+                Ok(Constraints { binders: outer, choice: Some(this.event(closure, EventPlace::Does)?), span })
+            }
         })
     }
 

@@ -120,7 +120,9 @@ impl<'t> Checker<'_, 't> {
             | Builtin::Party(_)
             | Builtin::Count
             | Builtin::Size
-            | Builtin::Times => {
+            | Builtin::Times
+            | Builtin::Network
+            | Builtin::Delivery(_) => {
                 return self.wrong_sort(&Head::Call(*call), Wanted::Formula);
             }
             Builtin::Stop | Builtin::Skip | Builtin::Illegal => {
@@ -130,6 +132,8 @@ impl<'t> Checker<'_, 't> {
             Builtin::Start | Builtin::Stuck | Builtin::Standard(_) | Builtin::OfRules(_) => 0,
             Builtin::Unless | Builtin::Until | Builtin::Committed | Builtin::Obliged => 2,
             Builtin::NoneOf => call.arguments.len().max(1),
+            Builtin::InFlight => call.arguments.len().min(1),
+            Builtin::OfDelay(_) => call.arguments.len(),
             _ => 1,
         };
         self.require_arity(call, arity)?;
@@ -168,6 +172,8 @@ impl<'t> Checker<'_, 't> {
             Builtin::Obliged => AboutRuns::Obliged(formula(self, 0)?, program(self)?),
             Builtin::OfRules(property) => AboutRuns::OfRules(property),
             Builtin::OfAgent(property) => AboutRuns::OfAgent(property, agents(self)?),
+            Builtin::InFlight => AboutRuns::InFlight((arity == 1).then(|| program(self)).transpose()?),
+            Builtin::OfDelay(property) => self.delay(property, call)?,
             Builtin::Null
             | Builtin::Abort
             | Builtin::Step
@@ -177,6 +183,8 @@ impl<'t> Checker<'_, 't> {
             | Builtin::Times
             | Builtin::Stop
             | Builtin::Skip
+            | Builtin::Network
+            | Builtin::Delivery(_)
             | Builtin::Illegal => unreachable!("these are refused above"),
         }))
     }

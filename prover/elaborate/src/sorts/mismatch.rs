@@ -62,6 +62,7 @@ impl Checker<'_, '_> {
             Callee::Global(Meaning { action: Some(_), .. }) => Found::Action,
             Callee::Global(Meaning { builtin, .. }) => match builtin {
                 Some(Builtin::Null | Builtin::Abort | Builtin::Step) => Found::Program,
+                Some(Builtin::Network | Builtin::Delivery(_)) => Found::Undeclared,
                 Some(Builtin::Party(_)) => Found::Agent,
                 Some(builtin) if builtin.is_data() => Found::Data("a number"),
                 Some(_) => Found::Formula,

@@ -3,6 +3,7 @@
 mod caption;
 pub(crate) mod checker;
 mod data;
+mod delay;
 mod events;
 mod formula;
 mod mismatch;

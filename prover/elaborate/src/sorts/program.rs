@@ -33,6 +33,10 @@ impl<'t> Checker<'_, 't> {
             (_, Some(Builtin::Null)) => Program::Null,
             (_, Some(Builtin::Abort)) => Program::Abort,
             (_, Some(Builtin::Step)) => Program::Step,
+            (_, Some(Builtin::Delivery(delivery))) if self.scope.outline.has_network => {
+                let help = format!("say whom the message is for: `R.{}(S.a(R))`", delivery.name());
+                return fail(self.span(call.site), format!("`{}` lacks its performer", call.name.text), help);
+            }
             _ => return self.wrong_sort(&Head::Call(call), Wanted::Program),
         };
         self.require_arity(&call, 0).map(|()| program)
@@ -76,6 +80,19 @@ impl<'t> Checker<'_, 't> {
             }
             Callee::Global(Meaning { builtin: Some(Builtin::Skip), .. }) if self.scope.outline.has_blocks => {
                 return self.require_arity(&call, 0).map(|()| Program::Skip(performer));
+            }
+            Callee::Global(Meaning { builtin: Some(Builtin::Delivery(delivery)), .. }) => {
+                if self.scope.outline.has_network {
+                    return Ok(Program::Delivery(
+                        delivery,
+                        performer,
+                        self.program(self.only_argument(&call)?)?,
+                    ));
+                }
+                format!(
+                    "declare it first, with `actions {}`; or add a line such as `network fifo`",
+                    name.text
+                )
             }
             Callee::Variable(level, BoundSort::Action) => {
                 return self

@@ -53,10 +53,14 @@ pub(super) fn chart(terms: &Terms, parts: Parts<'_>, steps: &[Step]) -> Statecha
         chart.forms.push(Form { rule: chart.rules.len(), ..Form::default() });
         chart.rules.push(Rule::default());
     }
-    for Step { cause, move_id, .. } in steps {
+    for Step { cause, move_id, label, .. } in steps {
         let origin: usize = match (*cause, move_id) {
             (Cause::When(command), _) => of_command[&command],
             (Cause::Due(reply), _) => of_reply[&reply.is_due],
+            (Cause::Receipt(command), _) => {
+                add(&mut chart, cast.commands[command].source, *label, Formula::FALSE)
+            }
+            (Cause::Line(source), _) => add(&mut chart, source, *label, Formula::FALSE),
             (Cause::Outside, Some(move_id)) => protocol_origins[*move_id as usize],
             (Cause::Outside, None) => unwritten,
         };

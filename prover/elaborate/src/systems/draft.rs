@@ -2,7 +2,7 @@
 
 use anml_kernel::{Branch, Definition, Formula, Move, Node, Program, Terms, Write};
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::laws::Laws;
 use super::reactions::Reaction;
@@ -11,6 +11,7 @@ use super::start::Start;
 use super::steps::{Step, Steps};
 use crate::fold::differ;
 use crate::hazard::Hazard;
+use crate::network::Network;
 
 pub(super) struct Draft {
     pub(super) bits: IndexSet<Formula, FxBuildHasher>,
@@ -67,7 +68,7 @@ impl Draft {
     }
 
     /// Makes bits of the atoms and the `done`s that are read, and returns the atoms.
-    pub(super) fn add_what_is_read(&mut self, terms: &mut Terms) -> Vec<Formula> {
+    pub(super) fn add_what_is_read(&mut self, terms: &mut Terms, network: Option<&Network>) -> Vec<Formula> {
         let mut read: Vec<Formula> = [&self.observed[..], &self.initial].concat();
         for Step { guard, writes, choices, .. } in &self.steps {
             let writes = writes.iter().chain(choices.iter().flatten().flat_map(|reaction| &reaction.writes));
@@ -79,9 +80,12 @@ impl Draft {
         }
         let mut records: FxHashMap<Program, Formula> = FxHashMap::default();
         let mut atoms: Vec<Formula> = Vec::new();
+        let of_channels: FxHashSet<Formula> = network.into_iter().flat_map(Network::bits_on_demand).collect();
         for new in terms.atoms(read).into_iter().filter(|&atom| self.bits.insert(atom)) {
             if let Node::Done(action) = *terms.node(new) {
                 records.insert(action, new);
+                self.initial.push(!new);
+            } else if of_channels.contains(&new) {
                 self.initial.push(!new);
             } else {
                 atoms.push(new);

@@ -1,6 +1,9 @@
 //! The systems that a theory's claims may be about.
 
-use anml_kernel::{Formula, Program};
+use anml_kernel::{Formula, Program, Symbol};
+
+use crate::network::Link;
+use crate::roles::TooLarge;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Scenario {
@@ -10,6 +13,23 @@ pub enum Scenario {
     Shallow,
     /// One block, by its position, against all legal partners.
     Trial(Trial, usize),
+    /// The protocol's roles, each by itself, with channels between them.
+    Delay(Delay),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Delay {
+    pub half: Half,
+    pub link: Link,
+    /// The name of a receipt.
+    pub(crate) receive: Symbol,
+}
+
+/// A half of `survives-delay`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Half {
+    RolesAgree,
+    KeepsOrder,
 }
 
 /// What is asked of one block.
@@ -62,4 +82,6 @@ pub struct Staging {
     pub atoms: Vec<Formula>,
     /// What a trial asks of every reachable state.
     pub goal: Formula,
+    /// The system could not be made, so nothing may be concluded from it.
+    pub refusal: Option<TooLarge>,
 }

@@ -8,6 +8,8 @@ use super::scenario::Company;
 use crate::cast::{Cast, Checked};
 use crate::fold::{Values, settle, values_after};
 use crate::hazard::{Hazard, Moment};
+use crate::network::{Delivered, Delivery};
+use crate::roles::{Roles, TooLarge};
 use crate::statechart::Statechart;
 use crate::variables::Variables;
 
@@ -20,6 +22,8 @@ pub(crate) struct Parts<'a> {
     pub(crate) protocol: Option<&'a System>,
     pub(crate) chart: Option<&'a Statechart>,
     pub(crate) hazards: &'a [Hazard],
+    /// Only a scenario of delay has these.
+    pub(crate) roles: Option<Result<&'a Roles, TooLarge>>,
 }
 
 pub(super) struct Stage<'a> {
@@ -87,6 +91,17 @@ impl<'a> Stage<'a> {
     /// The blocks that take part and receive an action.
     pub(super) fn listeners(&self, action: Program) -> impl Iterator<Item = usize> {
         self.parts.cast.actions[&action].receivers.iter().filter_map(|&receiver| self.block_of(receiver))
+    }
+
+    /// The blocks that react within the step of an action, each with the message. Beside a network, that is at a receipt.
+    pub(super) fn reacting(&self, action: Program) -> Vec<(usize, Program)> {
+        match self.parts.cast.network.as_ref().map(|network| network.delivered(action)) {
+            None => self.listeners(action).map(|block| (block, action)).collect(),
+            Some(Some(Delivered { delivery: Delivery::Receive, receiver, message })) => {
+                Vec::from_iter(self.block_of(receiver).map(|block| (block, message)))
+            }
+            Some(_) => Vec::new(),
+        }
     }
 
     pub(super) fn moves_of(&self, action: Program) -> &'a [u32] {

@@ -10,7 +10,8 @@ use crate::fold::{Values, differ, settle, values_after};
 use crate::hazard::{Hazard, Moment};
 
 pub(super) struct Start {
-    /// The literals that hold before any command has run. They have all the bits of the protocol and the blocks.
+    /// The literals that hold before any command has run. They have all the bits of the protocol, the blocks and
+    /// the fronts of the channels.
     pub(super) declared: Vec<Formula>,
     /// For each block that has any, its reactions. They read only atoms.
     pub(super) choices: Vec<Vec<Reaction>>,
@@ -35,6 +36,11 @@ impl Start {
         declared.extend(variables.first_literals(is_kept));
         declared
             .extend(stage.blocks.iter().flat_map(|&block| &cast.blocks[block].replies).map(|it| !it.is_due));
+        if let Some(network) = &cast.network {
+            let is_new =
+                |bit: &&Formula| stage.parts.protocol.is_none_or(|protocol| !protocol.has_bit(**bit));
+            declared.extend(network.bits.iter().filter(is_new).map(|&bit| !bit));
+        }
         let mut values: Values = values_after(declared.iter().copied().map(Write::of));
         let (mut choices, mut hazards): (Vec<Vec<Reaction>>, Vec<Hazard>) = Default::default();
         for &block in &stage.blocks {

@@ -1,12 +1,14 @@
 //! What can happen: a due reply, an enabled `when` command, or a legal move of an agent without a block.
 
 use anml_kernel::{Formula, Program, Terms, Write};
+use rustc_hash::FxHashMap;
 
 use super::reactions::{Reaction, conflicts, reactions};
 use super::scenario::{Company, Event};
 use super::stage::Stage;
-use crate::cast::{Reply, Trigger};
+use crate::cast::{Dropping, Reply, Trigger};
 use crate::hazard::{Hazard, Moment, safety};
+use crate::network::Network;
 
 /// Why an action is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +17,10 @@ pub(super) enum Cause {
     Outside,
     When(usize),
     Due(Reply),
+    /// A message arrives that triggers this command, and perhaps others.
+    Receipt(usize),
+    /// A `drops` or a `network` line makes it, by its position among the sources.
+    Line(usize),
 }
 
 /// One move of the system to be. Of its writes, a later one wins.
@@ -102,7 +108,57 @@ impl Steps {
                 legality,
             );
         }
+        if let Some(network) = &cast.network {
+            steps.add_deliveries(terms, stage, network);
+        }
         steps
+    }
+
+    /// Adds the receipts of the blocks, then those of `drops`, and the losses and duplications. What each needs of its
+    /// channel comes with the wiring.
+    fn add_deliveries(&mut self, terms: &mut Terms, stage: &Stage<'_>, network: &Network) {
+        let cast = stage.parts.cast;
+        for &action in cast.actions.keys() {
+            for (block, message) in
+                stage.reacting(action).into_iter().filter(|it| cast.actions.contains_key(&it.1))
+            {
+                if let Some(&command) = cast.triggered_by(block, message, false).iter().flatten().next() {
+                    self.add_own(
+                        terms,
+                        stage,
+                        Attempt { action, cause: Cause::Receipt(command), guard: Formula::TRUE },
+                    );
+                }
+            }
+        }
+        // While a sequence is under way, only its next part is possible.
+        let is_between_moves: Formula =
+            !terms.any(stage.parts.chart.iter().flat_map(|chart| &chart.midway).copied());
+        let mut guards: FxHashMap<Program, Vec<Formula>> = FxHashMap::default();
+        self.all.iter().for_each(|step| guards.entry(step.label).or_default().push(step.guard));
+        for Dropping { receipt, guard, source } in &cast.drops {
+            let is_received: Formula = terms.any(guards.get(receipt).into_iter().flatten().copied());
+            let is_left: Formula = terms.all([!is_received, is_between_moves]);
+            self.add_hazards(terms, &guard.hazards, is_left, Moment::Step(*receipt));
+            self.add_idle(*receipt, terms.all([guard.formula, is_left]), *source);
+        }
+        for &action in cast.actions.keys().filter(|&&action| network.is_mishap(action)) {
+            self.add_idle(action, is_between_moves, cast.network_source);
+        }
+    }
+
+    /// Adds a step that changes nothing but a channel.
+    fn add_idle(&mut self, action: Program, guard: Formula, source: usize) {
+        let (event, cause) = (Event { action, is_illegal: false, command: None }, Cause::Line(source));
+        self.all.push(Step {
+            event,
+            label: action,
+            cause,
+            move_id: None,
+            guard,
+            writes: Vec::new(),
+            choices: Vec::new(),
+        });
     }
 
     /// Adds an action of a block. It makes a move if the protocol offers one, and otherwise leaves that alone.
@@ -156,15 +212,20 @@ impl Steps {
         if let Cause::Due(reply) = cause {
             writes.push(Write::of(!reply.is_due));
         }
-        let react = |block: usize| {
-            reactions(terms, stage, cast.triggered_by(block, action, is_illegal), &offers, &mut hazards)
+        let react = |(block, message): (usize, Program)| {
+            reactions(terms, stage, cast.triggered_by(block, message, is_illegal), &offers, &mut hazards)
         };
         let choices: Vec<Vec<Reaction>> =
-            stage.listeners(action).map(react).filter(|it| !it.is_empty()).collect();
+            stage.reacting(action).into_iter().map(react).filter(|it| !it.is_empty()).collect();
         hazards.extend(conflicts(terms, stage, command, &choices));
         self.add_hazards(terms, &hazards, guard, Moment::Step(action));
         let is_safe: Formula = safety(terms, &hazards);
         guard = terms.all([guard, is_safe]);
+        // A message that triggers nothing waits.
+        if let Cause::Receipt(_) = cause {
+            let is_awaited: Formula = terms.any(choices.iter().flatten().map(|reaction| reaction.guard));
+            guard = terms.all([guard, is_awaited]);
+        }
         // Without blocks, each move keeps the position that it has in the protocol.
         if guard != Formula::FALSE || cast.blocks.is_empty() {
             let event = Event { action, is_illegal, command };
@@ -204,7 +265,9 @@ impl Step {
         let mut cases: Vec<Self> =
             choice.iter().map(|reaction| case(terms, reaction.guard, &reaction.writes)).collect();
         let none: Formula = terms.all(choice.iter().map(|reaction| !reaction.guard));
-        cases.push(case(terms, none, &[]));
+        if !matches!(self.cause, Cause::Receipt(_)) {
+            cases.push(case(terms, none, &[]));
+        }
         cases.retain(|case| case.guard != Formula::FALSE);
         cases
     }

@@ -392,6 +392,7 @@ impl<'a> Counter<'a> {
             Program::Bound { performer: Some(performer), .. } | Program::Skip(performer) => {
                 self.name(performer)
             }
+            Program::Delivery(..) => Needs::witnesses(UNBOUNDED),
             Program::Bound { .. } | Program::Step | Program::Null | Program::Abort => Needs::default(),
             Program::Test(test) => self.anywhere(test),
             Program::Sequence(first, second) | Program::Choice(first, second) => {

@@ -13,6 +13,7 @@ use super::expressions::{
 };
 use super::symbols::{ActId, ActionId, FamilyId, Sort, Symbols};
 use super::value::AgentId;
+use crate::network::Link;
 use crate::statechart;
 use crate::warning::Warning;
 
@@ -32,6 +33,10 @@ pub(crate) struct TypedTheory {
     /// The `initially` and `sees` lines that stand in no block.
     pub(crate) settings: Vec<Setting>,
     pub(crate) fairness: Vec<FairnessLine>,
+    /// The theory has `network` lines. Those with errors are missing from `network`.
+    pub(crate) has_network: bool,
+    pub(crate) network: Vec<NetworkLine>,
+    pub(crate) drops: Vec<DropsLine>,
     /// Where each variable of the protocol is declared.
     pub(crate) variables: Vec<(FamilyId, Span)>,
     pub(crate) claims: Vec<Claim>,
@@ -48,6 +53,17 @@ pub(crate) struct TypedTheory {
 impl TypedTheory {
     pub(crate) fn has_runs(&self) -> bool {
         self.protocol.is_some() || self.has_blocks
+    }
+
+    /// Tells whether the runs are more than the moves of the rules, so that every claim about them needs a system.
+    pub(crate) fn is_staged(&self) -> bool {
+        self.has_blocks || self.has_network && self.has_runs()
+    }
+
+    /// Tells whether some run that goes on for ever may not count.
+    pub(crate) fn has_fairness(&self) -> bool {
+        self.fairness.iter().any(|line| line.demand != Demand::Optional)
+            || self.network.iter().any(|line| line.link.is_duplicating)
     }
 }
 
@@ -187,7 +203,29 @@ pub(crate) struct FairnessLine {
 #[derive(Debug)]
 pub(crate) struct Constraints {
     pub(crate) binders: Vec<Binder>,
-    pub(crate) choice: EventId,
+    /// There is none for the word `network`, which stands for each receipt by itself.
+    pub(crate) choice: Option<EventId>,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) struct NetworkLine {
+    /// It has no capacity yet, since that is an expression.
+    pub(crate) link: Link,
+    pub(crate) capacity: Option<DataId>,
+    /// The agents whose channels it sets apart. A missing end stands for all.
+    pub(crate) from: Option<DataId>,
+    pub(crate) to: Option<DataId>,
+    pub(crate) span: Span,
+}
+
+/// In its messages and its guard, the first level is bound to the agent.
+#[derive(Debug)]
+pub(crate) struct DropsLine {
+    pub(crate) agents: DataId,
+    /// With none, it is about every message.
+    pub(crate) messages: Vec<EventId>,
+    pub(crate) guard: Option<FormulaId>,
     pub(crate) span: Span,
 }
 

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::symbols::{ActionId, AttitudeId, ConstantId, FamilyId, VariableName};
 use super::value::AgentId;
+use crate::network::{Delivery, Order};
 use crate::notation::Row;
 
 /// A bound variable, by how many others are bound outside it.
@@ -217,6 +218,10 @@ pub(crate) enum AboutRuns {
     Obliged(FormulaId, ProgramId),
     OfRules(RuleProperty),
     OfAgent(AgentProperty, DataId),
+    /// Without a program, it is about any message.
+    InFlight(Option<ProgramId>),
+    /// It has the order and the capacity of the channels.
+    OfDelay(DelayProperty, Order, Option<DataId>),
 }
 
 /// A property that a protocol may be checked for unasked.
@@ -227,6 +232,14 @@ pub(crate) enum Standard {
     CanClose,
     Terminates,
     Coherent,
+    AllReceived,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum DelayProperty {
+    RolesAgree,
+    KeepsOrder,
+    SurvivesDelay,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -291,6 +304,8 @@ pub(crate) enum Program {
         level: Level,
     },
     Skip(DataId),
+    /// `r.receive(m)` and its like.
+    Delivery(Delivery, DataId, ProgramId),
     Step,
     Null,
     Abort,

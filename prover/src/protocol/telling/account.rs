@@ -128,6 +128,8 @@ impl<'a> AccountBuilder<'a> {
             *[approach, then, repeats][part as usize] = steps;
             (self.first_run.last_states, self.first_run.last_values) =
                 (self.narrator.states(), self.narrator.values());
+            self.first_run.last_in_flight =
+                self.narrator.in_flight().iter().map(|&it| self.narrator.spell(it)).collect();
         }
     }
 

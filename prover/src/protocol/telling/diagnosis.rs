@@ -31,10 +31,7 @@ pub(super) fn lines(
             _ if last.narrator.theory.has_agent_blocks() && last.narrator.chart.closed.is_none() => {
                 Vec::new()
             }
-            none if none.is_empty()
-                && !last.narrator.theory.has_agent_blocks()
-                && last.narrator.is_stuck() =>
-            {
+            none if none.is_empty() && !last.narrator.theory.is_staged() && last.narrator.is_stuck() => {
                 vec!["It is not closed, and no rule has a move from these states.".to_owned()]
             }
             waits => waits,

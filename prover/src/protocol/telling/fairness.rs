@@ -99,7 +99,7 @@ pub(super) fn of_loop(
 ) -> Vec<String> {
     let round = Round::of(narrator, repeats, first);
     let mut lines: Vec<String> =
-        Vec::from_iter(fairness.has_constraints().then(|| "That loop is fair:".to_owned()));
+        Vec::from_iter(fairness.constraints().next().map(|_| "That loop is fair:".to_owned()));
     let stated = fairness.lines.iter().filter(|line| !line.constraints.is_empty());
     lines.extend(stated.map(|line| format!("  {}: {}", line.text(), round.reasons(line))));
     lines.extend(suggestion(narrator, fairness, &round, culprit));
@@ -121,9 +121,13 @@ fn suggestion(
         let is_steady: bool = round.excuse(&[action]).is_none();
         (!fairness.optional.contains(&action), is_awaited, !flipped.is_empty(), is_steady)
     };
-    let waiting = round.possible.keys().copied().filter(|action| !round.taken.contains_key(action));
+    let is_mishap =
+        |action: Program| narrator.theory.cast.network.as_ref().is_some_and(|it| it.is_mishap(action));
+    let waiting =
+        round.possible.keys().copied().filter(|&it| !round.taken.contains_key(&it) && !is_mishap(it));
     let action: Program = waiting.rev().max_by_key(|&action| merit(action))?;
-    let performer = |action: Program| narrator.terms.as_action(action).and_then(|it| it.performer);
+    let performer =
+        |action: Program| narrator.terms.as_action(action).filter(|_| !is_mishap(action))?.performer;
     let agent: Option<Symbol> = performer(action).filter(|&agent| {
         let own: Vec<Program> =
             round.possible.keys().copied().filter(|&it| performer(it) == Some(agent)).collect();

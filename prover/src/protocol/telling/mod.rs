@@ -1,11 +1,14 @@
 //! Puts the runs of a system, and what is wrong with them, in the user's terms.
 
 mod account;
+mod delay;
 mod diagnosis;
 mod errors;
 mod fairness;
 mod narrator;
+mod races;
 mod run;
+mod traffic;
 mod trials;
 
 pub(super) use diagnosis::listed;

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use anml_elaborate::Theory;
+use anml_elaborate::network::Channel;
 use anml_elaborate::print::{print_formula, print_program};
 use anml_elaborate::statechart::Statechart;
 use anml_elaborate::variables::{Kind, Variable};
 use anml_kernel::{Formula, Program, System, Taken, Terms};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use crate::protocol::simulator::{Simulator, Wire};
@@ -64,7 +65,7 @@ impl<'a> Narrator<'a> {
         self.simulator.holds(wire)
     }
 
-    fn is_set(&self, bit: Formula) -> bool {
+    pub(super) fn is_set(&self, bit: Formula) -> bool {
         self.system.position(bit).is_some_and(|gate| self.simulator.holds(Wire { gate, is_negated: false }))
     }
 
@@ -190,10 +191,29 @@ impl<'a> Narrator<'a> {
         self.replies.iter().filter(|(bit, _)| self.is_set(**bit)).map(|(_, &action)| action)
     }
 
+    /// Lists the channels that are not empty, each with what is in it, from the front.
+    pub fn channels(&self) -> Vec<(&'a Channel, Vec<Program>)> {
+        let Some(wiring) = &self.theory.wiring else { return Vec::new() };
+        let contents = |(at, channel)| (channel, wiring.contents(at, |bit| self.is_set(bit)));
+        wiring.network().channels.iter().enumerate().map(contents).filter(|it| !it.1.is_empty()).collect()
+    }
+
+    /// The messages of which some copy is in a channel.
+    pub(super) fn in_flight(&self) -> IndexSet<Program> {
+        self.channels().into_iter().flat_map(|(_, messages)| messages).collect()
+    }
+
     /// The states, the values and the due replies.
-    pub fn holdings(&self) -> Vec<String> {
+    pub fn own_holdings(&self) -> Vec<String> {
         let due = self.due().map(|action| format!("due({})", self.spell(action)));
         self.states().into_iter().chain(self.values()).chain(due).collect()
+    }
+
+    /// Those, and the messages in flight.
+    pub fn holdings(&self) -> Vec<String> {
+        let in_flight =
+            self.in_flight().into_iter().map(|message| format!("in-flight({})", self.spell(message)));
+        self.own_holdings().into_iter().chain(in_flight).collect()
     }
 
     /// The theory's atoms that the system keeps.

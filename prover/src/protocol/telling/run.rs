@@ -7,7 +7,7 @@ use anml_kernel::{Formula, Node, Taken, Terms};
 
 use super::account::{AccountBuilder, Part};
 use super::narrator::Narrator;
-use super::{diagnosis, fairness};
+use super::{diagnosis, fairness, races};
 use crate::protocol::failure::{Continuation, Failure, Lookalike};
 use crate::verdict::{Counterexample, Run};
 
@@ -34,6 +34,10 @@ pub(in crate::protocol) fn describe(
     let is_over: bool =
         enough.is_none() && repeats.is_empty() && (account.narrator.is_stuck() || !diagnosis.is_empty());
     account.first_run.whole = enough.map(|_| Box::new(whole_run(theory, terms, failure)));
+    if account.narrator.theory.wiring.is_some() {
+        let is_hung: bool = is_over && !account.narrator.is_closed();
+        diagnosis.splice(0..0, races::lines(&mut account, is_hung));
+    }
     diagnosis.extend(diagnosis::lines(&mut account.narrator, goal, is_over, cannot_close));
     if !theory.has_agent_blocks() && remarks.is_empty() && lookalike.is_none() {
         return Counterexample {

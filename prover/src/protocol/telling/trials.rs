@@ -9,6 +9,7 @@ use indexmap::IndexSet;
 
 use super::account::{AccountBuilder, Part};
 use super::narrator::Narrator;
+use super::{delay, races};
 use crate::protocol::failure::{Continuation, Failure, Trace};
 use crate::verdict::Counterexample;
 
@@ -28,16 +29,19 @@ struct Examiner<'a> {
     protocol: Option<&'a System>,
 }
 
-/// `theory` has the system of one trial of the property that has this `name`.
+/// `theory` has the system of one trial of the property that has this `name`, and `laws` has the protocol alone.
 pub(in crate::protocol) fn describe_trial(
     theory: &Theory,
-    protocol: Option<&System>,
+    laws: &Theory,
     name: &str,
     Failure { run, continuation, .. }: &Failure,
 ) -> Counterexample {
     let account = AccountBuilder::new(Narrator::new(theory).expect("a trial has a system"));
-    let mut examiner = Examiner { account, theory, protocol };
     let scenario: &Scenario = &theory.staging.as_ref().expect("a trial is staged").scenario;
+    if let Scenario::Delay(asked) = *scenario {
+        return delay::describe(account, laws, asked.half, name, run);
+    }
+    let mut examiner = Examiner { account, theory, protocol: laws.kernel.system().map(AsRef::as_ref) };
     let [heading, if_empty]: [String; 2] = match scenario {
         Scenario::Trial(Trial::Competent, _) => [". The protocol can close after this run", ""],
         _ => [" in this run", " at the start"],
@@ -62,7 +66,7 @@ pub(in crate::protocol) fn describe_trial(
             examiner.account.show(&examiner.account.narrator.states());
             "No run of the agent, with any atoms and any legal partners, ends in that state.".to_owned()
         }
-        Scenario::Shallow | Scenario::Whole(_) => {
+        Scenario::Shallow | Scenario::Whole(_) | Scenario::Delay(_) => {
             let outlook: String = examiner.outlook();
             examiner.account.say(format!("There, {outlook}."));
             let other =
@@ -72,6 +76,7 @@ pub(in crate::protocol) fn describe_trial(
         }
     };
     examiner.account.say(ending);
+    races::lines(&mut examiner.account, false).into_iter().for_each(|line| examiner.account.say(line));
     examiner.account.finish()
 }
 
@@ -131,11 +136,16 @@ impl Examiner<'_> {
         let mut pending: Option<&Taken> = None;
         for taken in &run.moves {
             pending.replace(taken).into_iter().for_each(|earlier| narrator.simulator.take(earlier));
-            let ranks = cast.triggered_by(
-                block,
-                narrator.action_of(taken.move_id),
-                narrator.is_illegal(taken.move_id),
-            );
+            let action: Program = narrator.action_of(taken.move_id);
+            let heard: Option<Program> = match &cast.network {
+                Some(network) => {
+                    network.delivered(action).filter(|_| !network.is_mishap(action)).map(|it| it.message)
+                }
+                None => Some(action),
+            };
+            let ranks = heard
+                .map(|it| cast.triggered_by(block, it, narrator.is_illegal(taken.move_id)))
+                .unwrap_or_default();
             each.push(
                 ranks
                     .iter()

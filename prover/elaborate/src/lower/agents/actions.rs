@@ -3,6 +3,7 @@
 use anml_kernel::{Argument, Formula, Program, ProgramNode, Symbol};
 use anml_syntax::Span;
 
+use super::super::network::sight::check_reading;
 use crate::cast::{Action, Checked, Command, Trigger};
 use crate::fault::{Elaborated, Errors, fail};
 use crate::ground::grounder::Grounder;
@@ -75,6 +76,9 @@ fn needed(grounder: &mut Grounder<'_>, program: Program, span: Span) -> Elaborat
             ),
             "use atoms, variables, states and `done`; or make it a `message`, which does not need its FP",
         );
+    }
+    if let Some(performer) = terms.as_action(program).and_then(|action| action.performer) {
+        check_reading(grounder, performer, &needs, place)?;
     }
     Ok(needs)
 }

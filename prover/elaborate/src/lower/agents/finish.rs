@@ -9,12 +9,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::commands::WrittenCommand;
 use super::readings::{require_visible, require_writable};
-use crate::cast::{Checked, Command, Reply, Source, Trigger, Update};
+use crate::cast::{Checked, Command, Reply, Trigger, Update};
 use crate::fault::{Elaborated, Errors};
 use crate::ground::grounder::Grounder;
 use crate::ground::vocabulary::Generated;
 use crate::print::print_program;
-use crate::statechart::Rule;
 use crate::systems::{Parts, first_states};
 
 /// The replies, by their action and by whether they are exempt.
@@ -26,10 +25,7 @@ pub(super) fn add_commands(grounder: &mut Grounder<'_>, commands: &[WrittenComma
     for written in commands {
         let (source, is_new) = sources.insert_full(written.span);
         if is_new {
-            let (texts, span) = (grounder.sources, written.span);
-            let (file, line) = (texts.get(span.file).name.clone(), texts.line(span));
-            let rule = Rule { file, line, text: texts.one_line(span), ..Rule::default() };
-            grounder.agents.cast.sources.push(Source { rule, guard: texts.one_line(written.guard_span) });
+            grounder.add_source(written.span, Some(written.guard_span));
         }
         errors.keep(add_command(grounder, written, source, &replies));
     }
@@ -164,6 +160,7 @@ pub(super) fn define_first_states(grounder: &mut Grounder<'_>) {
             protocol: None,
             chart: None,
             hazards: &[],
+            roles: None,
         };
         let first: Formula = first_states(&mut grounder.vocabulary.terms, parts);
         grounder.deferred.of_agents.insert(grounder.vocabulary.first(), first);

@@ -3,6 +3,7 @@
 use anml_kernel::{Formula, Symbol};
 use anml_syntax::Span;
 
+use super::super::network::sight::{self, Access};
 use super::commands::WrittenCommand;
 use crate::cast::Trigger;
 use crate::fault::{Elaborated, fail};
@@ -19,12 +20,31 @@ pub(super) fn require_visible(
     formula: Formula,
     span: Span,
 ) -> Elaborated<()> {
+    if grounder.theory.has_network {
+        let lowered: Formula = grounder.spell_out(formula);
+        if grounder.terms().is_fact(lowered) {
+            sight::check(
+                grounder,
+                grounder.agents.cast.blocks[block].agent,
+                vec![lowered],
+                Access::Read,
+                span,
+            )?;
+        }
+    }
     // With a protocol, everybody sees `start`.
     let start: Option<Formula> = grounder.protocol.is_some().then(|| grounder.vocabulary.start());
     let formula: Formula =
         grounder.terms().substitute(formula, &mut Values::from_iter(start.map(|it| (it, Formula::TRUE))));
     let written: Vec<Formula> = grounder.terms().atoms([formula]);
-    let lowered: Formula = grounder.spell_out(formula);
+    let mut lowered: Formula = grounder.spell_out(formula);
+    // That holds too where `legal` reads it.
+    if let Some(start) =
+        grounder.protocol.as_ref().and_then(|it| it.statechart.start).filter(|_| grounder.theory.has_network)
+    {
+        lowered =
+            grounder.terms().substitute(lowered, &mut Values::from_iter([(start.unsigned(), Formula::TRUE)]));
+    }
     let (terms, agents) = (&grounder.vocabulary.terms, &grounder.agents);
     if !terms.is_fact(lowered) {
         let message =
@@ -81,12 +101,12 @@ pub(super) fn require_writable(
         require_visible(grounder, command.block, read, written.span)?;
     }
     let (agents, position) = (&grounder.agents, written.assignment.variable);
-    let (variable, agent): (_, Symbol) =
+    let (variable, owner): (_, Symbol) =
         (&agents.variables.all[position], agents.cast.blocks[command.block].agent);
-    let (name, agent): (&str, &str) = (&variable.name, grounder.vocabulary.terms.name(agent));
+    let (name, agent): (&str, &str) = (&variable.name, grounder.vocabulary.terms.name(owner));
     let is_at_start: bool = command.response.triggers.iter().any(|&(trigger, _)| trigger == Trigger::Start);
     let (message, help): (String, &str) = match variable.block {
-        Some(owner) if owner == command.block => return Ok(()),
+        Some(block) if block == command.block => return Ok(()),
         Some(_) => {
             (format!("`{agent}` cannot set another agent's variable"), "let a message pass between them")
         }
@@ -108,7 +128,9 @@ pub(super) fn require_writable(
                 "set it in the effect of a move, or make it a variable of the block",
             )
         }
-        None => return Ok(()),
+        None => {
+            return sight::check(grounder, owner, variable.number.bits.clone(), Access::Write, command.span);
+        }
     };
     fail(command.span, message, help)
 }

@@ -44,11 +44,20 @@ pub(super) fn denies_coherence(theory: &TypedTheory) -> bool {
     theory.claims.iter().any(|claim| !claim.is_theorem && claim.names_coherence)
 }
 
+fn standard(property: Standard, span: Span) -> DefaultClaim {
+    DefaultClaim {
+        name: Builtin::Standard(property).name().to_owned(),
+        property: Property::Standard(property, span),
+    }
+}
+
 pub(super) fn wanted(grounder: &Grounder<'_>, main: FileId) -> Vec<DefaultClaim> {
     let theory: &TypedTheory = grounder.theory;
     let Some(protocol) = &theory.protocol else {
         let in_range = DefaultClaim { name: "in-range".to_owned(), property: Property::InRange };
-        return if theory.has_blocks && theory.claims.is_empty() { vec![in_range] } else { Vec::new() };
+        let all_received = theory.network.first().map(|line| standard(Standard::AllReceived, line.span));
+        let is_wanted: bool = theory.has_blocks && theory.claims.is_empty();
+        return Vec::from_iter(is_wanted.then(|| all_received.unwrap_or(in_range)));
     };
     let is_stated = |property: Standard| theory.claims.iter().any(|claim| states(theory, claim, property));
     let has_own_rules =
@@ -58,6 +67,7 @@ pub(super) fn wanted(grounder: &Grounder<'_>, main: FileId) -> Vec<DefaultClaim>
             protocol.parts.iter().any(|part| matches!(part, ProtocolPart::Meaning(_)))
                 && theory.claims.iter().all(|claim| !claim.names_coherence)
         }
+        Standard::AllReceived => theory.has_network && theory.claims.is_empty(),
         _ if theory.claims.is_empty() => true,
         Standard::WellDefined => has_own_rules && !is_stated(property),
         Standard::DeadlockFree => {
@@ -76,16 +86,13 @@ pub(super) fn wanted(grounder: &Grounder<'_>, main: FileId) -> Vec<DefaultClaim>
         Standard::DeadlockFree,
         Standard::CanClose,
         Standard::Terminates,
+        Standard::AllReceived,
         Standard::Coherent,
     ];
     if !theory.claims.is_empty() {
         // After written claims, `well-defined` and `deadlock-free` come last.
         properties.rotate_right(1);
     }
-    let standard = |property: Standard| DefaultClaim {
-        name: Builtin::Standard(property).name().to_owned(),
-        property: Property::Standard(property, protocol.span),
-    };
     let conforms = |agent: Symbol| DefaultClaim {
         name: format!(
             "{}({})",
@@ -98,7 +105,7 @@ pub(super) fn wanted(grounder: &Grounder<'_>, main: FileId) -> Vec<DefaultClaim>
     properties
         .into_iter()
         .filter(is_wanted)
-        .map(standard)
+        .map(|property| standard(property, protocol.span))
         .chain(blocks.map(|block| conforms(block.agent)))
         .collect()
 }

@@ -112,7 +112,7 @@ fn reachable(grounder: &mut Grounder<'_>, target: FormulaId, span: Span) -> Elab
     mentions.protocol = Some(span);
     let mut premise = Side { formula: Formula::TRUE, mentions: Mentions::of_protocol(span) };
     // A protocol has one first state, which a formula can tell from all others unless the history counts too.
-    let formula: Formula = if grounder.theory.has_blocks || mentions.history.is_some() {
+    let formula: Formula = if grounder.theory.is_staged() || mentions.history.is_some() {
         require_about_runs(grounder, &mentions)?;
         let target: Formula = grounder.lower_claim(target, span)?;
         grounder.reachability(target, text)

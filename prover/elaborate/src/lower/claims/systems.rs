@@ -29,7 +29,8 @@ pub(super) fn scenario_of(grounder: &mut Grounder<'_>, claim: &Claim, lemmas: &[
                 Term::Formula(atom) => {
                     let is_kept_anyway = grounder.vocabulary.is_state(atom)
                         || grounder.vocabulary.origin(atom).is_some()
-                        || agents.named.contains_key(&atom);
+                        || agents.named.contains_key(&atom)
+                        || agents.cast.network.as_ref().is_some_and(|network| network.bits.contains(&atom));
                     let is_atom = matches!(terms.node(atom), Node::Atom(_) | Node::Done(_));
                     observed.extend((is_atom && !is_kept_anyway).then_some(atom));
                 }
@@ -39,7 +40,7 @@ pub(super) fn scenario_of(grounder: &mut Grounder<'_>, claim: &Claim, lemmas: &[
     observed.retain(|atom| !agents.cast.blocks.iter().any(|block| block.knows.contains(atom)));
     observed.sort_unstable();
     observed.dedup();
-    (grounder.theory.has_blocks || has_view || !observed.is_empty())
+    (grounder.theory.is_staged() || has_view || !observed.is_empty())
         .then(|| agents.scenarios.insert_full(Scenario::Whole(observed)).0)
 }
 

@@ -16,7 +16,7 @@ use super::sorted::{SortedRules, WrittenMove};
 use crate::cast::{Checked, Update};
 use crate::fault::{Elaborated, Fault, fail, optional};
 use crate::ground::grounder::Grounder;
-use crate::ground::protocol::{CompiledProtocol, DerivedMeaning, LabelledRules};
+use crate::ground::protocol::{CompiledProtocol, DerivedMeaning, LabelledRules, MovePlaces};
 use crate::ground::vocabulary::Generated;
 use crate::hazard::{Hazard, Moment, Problem, safety};
 use crate::print::print_formula;
@@ -68,6 +68,9 @@ pub(super) fn compile<'a>(
         hazards: Vec::new(),
     };
     let mut at_first: Vec<Formula> = compiler.first_literals(&states, first, &hierarchy)?;
+    if compiler.grounder.theory.has_network {
+        at_first.push(!compiler.grounder.in_flight_atom(None));
+    }
     let start: Formula = compiler.grounder.terms().all(at_first.iter().copied());
     compiler.lowering.insert(compiler.grounder.vocabulary.start(), start);
     let mut entered: FxHashSet<Formula> = FxHashSet::default();
@@ -83,6 +86,9 @@ pub(super) fn compile<'a>(
     let lowered_closed: Formula = compiler.lower(closed);
     let Compiler { mut lowering, moves, origins, midway, labelled, hazards, .. } = compiler;
     at_first.extend(midway.iter().map(|&state| !state));
+    // These are bits until the channels are known.
+    at_first
+        .extend(grounder.deferred.in_flight.iter().filter(|entry| entry.1.is_some()).map(|entry| !*entry.0));
     let initial: Formula = grounder.terms().all(at_first.iter().copied());
     lowering.insert(grounder.vocabulary.initial(), initial);
     let actions = moves.iter().map(|compiled| compiled.action).collect();
@@ -99,6 +105,7 @@ pub(super) fn compile<'a>(
             .checked(formula, &mut |grounder, formula| spell_out(grounder, formula, &mut lowering))
             .formula
     };
+    let places: Vec<MovePlaces> = origins.iter().map(|&origin| sorted.moves[origin].places).collect();
     let statechart = Statechart {
         origins,
         closed: Some(lowered_closed),
@@ -108,6 +115,7 @@ pub(super) fn compile<'a>(
     };
     let mut compiled = CompiledProtocol {
         kernel,
+        places,
         hazards,
         statechart,
         lowering,

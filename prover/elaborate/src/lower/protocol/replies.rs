@@ -4,11 +4,12 @@ use anml_kernel::{Formula, Program};
 use anml_syntax::Span;
 use indexmap::{IndexMap, IndexSet};
 
-use super::sorted::{Definition, LastMessage, MovePlaces, SortedRules, WrittenMove};
+use super::sorted::{Definition, LastMessage, SortedRules, WrittenMove};
 use crate::fault::{Elaborated, fail};
 use crate::ground::agents::{ReplyRule, Signal};
 use crate::ground::effects::Effect;
 use crate::ground::grounder::Grounder;
+use crate::ground::protocol::MovePlaces;
 use crate::ground::vocabulary::Generated;
 use crate::print::print_program;
 use crate::typed::declarations::{Protocol, REPLY_FORM, Reply};

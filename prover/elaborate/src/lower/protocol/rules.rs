@@ -4,13 +4,13 @@ use anml_kernel::{Formula, deep};
 use anml_syntax::Span;
 use indexmap::IndexMap;
 
-use super::sorted::{Condition, Definition, Implication, MovePlaces, SortedRules, WrittenMove};
+use super::sorted::{Condition, Definition, Implication, SortedRules, WrittenMove};
 use crate::fault::{Elaborated, Fault, fail};
 use crate::ground::cases::Cases;
 use crate::ground::effects::Effect;
 use crate::ground::grounder::Grounder;
 use crate::ground::mentions::Mentions;
-use crate::ground::protocol::Requirement;
+use crate::ground::protocol::{MovePlaces, Requirement};
 use crate::typed::expressions::{self as typed, FormulaId, Junction, Located, Shape};
 
 const MOVE_FORM: &str =

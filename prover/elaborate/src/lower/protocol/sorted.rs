@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ground::effects::Effect;
 use crate::ground::mentions::ActionUse;
-use crate::ground::protocol::LabelledRules;
+use crate::ground::protocol::{LabelledRules, MovePlaces};
 use crate::typed::declarations::Rule;
 use crate::typed::expressions::LabelId;
 
@@ -79,13 +79,6 @@ pub(super) struct WrittenMove {
     pub(super) is_case: bool,
     /// A move of a `reply` rule has no text of its own, so each of these is the whole rule.
     pub(super) places: MovePlaces,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct MovePlaces {
-    pub(super) guard: Span,
-    pub(super) program: Span,
-    pub(super) effect: Span,
 }
 
 pub(super) struct LastMessage {
