@@ -36,7 +36,7 @@ impl<'a> Adviser<'a> {
     /// Proves `⊢ formula` without listing the states, if it can.
     pub(crate) fn prove(self, formula: Formula) -> SearchResult<Option<Lemma>> {
         let Self { derivation, theory, system, statechart, answers, budget } = self;
-        let prover = SymbolicProver::new(derivation, system, statechart, &theory.variables, budget);
+        let prover = SymbolicProver::new(derivation, system, statechart, theory, budget);
         let mut parts =
             Decomposer { prover, theory, system, answers, budget, proved: Default::default(), latest: None };
         Ok(if let Some(Outcome::Holds(lemma)) = parts.decide(formula)? { Some(lemma) } else { None })
@@ -44,13 +44,8 @@ impl<'a> Adviser<'a> {
 
     /// Returns the invariants on which a proof of `formula` rests. They are inductive together.
     pub(crate) fn invariants_for(self, formula: Formula) -> SearchResult<Option<Vec<Formula>>> {
-        let mut prover = SymbolicProver::new(
-            self.derivation,
-            self.system,
-            self.statechart,
-            &self.theory.variables,
-            self.budget,
-        );
+        let mut prover =
+            SymbolicProver::new(self.derivation, self.system, self.statechart, self.theory, self.budget);
         let lemma: Lemma = match prover.prove(formula) {
             Ok(lemma) => lemma,
             Err(NoProof::Limit(limit)) => return Err(limit),
@@ -69,7 +64,7 @@ impl<'a> Adviser<'a> {
         let origins: Vec<usize> =
             firsts.into_iter().map(|first| self.statechart.origins[first as usize]).collect();
         let statechart = Statechart { origins, ..self.statechart.clone() };
-        SymbolicProver::new(self.derivation, &system, &statechart, &self.theory.variables, self.budget)
+        SymbolicProver::new(self.derivation, &system, &statechart, self.theory, self.budget)
             .peel_until(peeling)
     }
 
@@ -81,7 +76,7 @@ impl<'a> Adviser<'a> {
         means: &Means<'_>,
     ) -> SearchResult<TailArgument> {
         let Self { derivation, theory, system, statechart, budget, .. } = self;
-        let mut prover = SymbolicProver::new(derivation, system, statechart, &theory.variables, budget);
+        let mut prover = SymbolicProver::new(derivation, system, statechart, theory, budget);
         let mut argument: TailArgument = prover.tail_argument(formula)?;
         prover.make_cut(&mut argument, first)?;
         prover.narrow_tail(&mut argument, means).map(|()| argument)

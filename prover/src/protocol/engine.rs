@@ -33,7 +33,7 @@ const SMALL_WORDS: usize = 400_000;
 const GLANCE: Work = 10_000;
 /// Then its states are listed, once for all claims, if that takes no more than this.
 const LISTING: Work = 100_000;
-/// The symbolic methods do less well beside agents, so listing gets so many times their turn there.
+/// The symbolic methods do less well beside agents and channels, so listing gets so many times their turn there.
 const LISTING_OF_AGENTS: Work = 4;
 /// A unit of work reads no more guards than this, so a list that is too long is given up early.
 const GUARDS_PER_UNIT: Work = 200;
@@ -160,13 +160,7 @@ impl<'a> Engine<'a> {
         'a: 's,
     {
         Decomposer {
-            prover: SymbolicProver::new(
-                derivation,
-                self.system,
-                self.statechart,
-                &self.theory.variables,
-                self.budget,
-            ),
+            prover: SymbolicProver::new(derivation, self.system, self.statechart, self.theory, self.budget),
             theory: self.theory,
             system: self.system,
             answers: self.oracle.answers.clone(),
@@ -201,7 +195,7 @@ impl<'a> Engine<'a> {
         let moves: usize = system.moves().len();
         let is_small: bool = moves * (8 + system.bits().len().div_ceil(64)) <= SMALL_WORDS;
         let mut turn: Work = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as Work;
-        let has_agents: bool = self.theory.has_agent_blocks();
+        let has_agents: bool = self.theory.is_staged();
         let listing = |turn: Work| if has_agents { turn.saturating_mul(LISTING_OF_AGENTS) } else { LISTING };
         if is_small {
             if self.lists_within(GLANCE, &mut derivation.terms)? {

@@ -118,8 +118,10 @@ pub(super) fn delayed(terms: &mut Terms, parts: Parts<'_>, roles: &Roles, delay:
             terms.all(both)
         }
     };
-    let events: Vec<Event> =
-        moves.iter().map(|it| Event { action: it.action, is_illegal: false, command: None }).collect();
+    let events: Vec<Event> = moves
+        .iter()
+        .map(|it| Event { action: it.action, is_illegal: false, is_drop: false, command: None })
+        .collect();
     let bits: Vec<Formula> = literals.iter().map(|literal| literal.unsigned()).collect();
     let definition = Definition { initial: terms.all(literals), ..Definition::plain(terms, bits, moves) };
     Delayed {

@@ -68,6 +68,8 @@ pub enum Company {
 pub struct Event {
     pub action: Program,
     pub is_illegal: bool,
+    /// It is a receipt by a `drops` line.
+    pub is_drop: bool,
     /// The `when` command that it runs.
     pub command: Option<usize>,
 }

@@ -140,16 +140,17 @@ impl Steps {
             let is_received: Formula = terms.any(guards.get(receipt).into_iter().flatten().copied());
             let is_left: Formula = terms.all([!is_received, is_between_moves]);
             self.add_hazards(terms, &guard.hazards, is_left, Moment::Step(*receipt));
-            self.add_idle(*receipt, terms.all([guard.formula, is_left]), *source);
+            self.add_idle(*receipt, true, terms.all([guard.formula, is_left]), *source);
         }
         for &action in cast.actions.keys().filter(|&&action| network.is_mishap(action)) {
-            self.add_idle(action, is_between_moves, cast.network_source);
+            self.add_idle(action, false, is_between_moves, cast.network_source);
         }
     }
 
     /// Adds a step that changes nothing but a channel.
-    fn add_idle(&mut self, action: Program, guard: Formula, source: usize) {
-        let (event, cause) = (Event { action, is_illegal: false, command: None }, Cause::Line(source));
+    fn add_idle(&mut self, action: Program, is_drop: bool, guard: Formula, source: usize) {
+        let (event, cause) =
+            (Event { action, is_illegal: false, is_drop, command: None }, Cause::Line(source));
         self.all.push(Step {
             event,
             label: action,
@@ -228,7 +229,7 @@ impl Steps {
         }
         // Without blocks, each move keeps the position that it has in the protocol.
         if guard != Formula::FALSE || cast.blocks.is_empty() {
-            let event = Event { action, is_illegal, command };
+            let event = Event { action, is_illegal, is_drop: false, command };
             self.all.push(Step { event, label: action, cause, move_id, guard, writes, choices });
         }
     }

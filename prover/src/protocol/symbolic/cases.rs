@@ -18,6 +18,8 @@ pub(super) enum Scope {
     /// Reads wide conjunctions only near the literals so far, and wide disjunctions not at all.
     /// A cube may then have states in which the formula fails.
     Near,
+    /// Likewise for wide conjunctions, but it splits wide disjunctions.
+    Party,
     Exact,
 }
 
@@ -338,13 +340,13 @@ impl CaseSplitter {
             return Ok(());
         };
         let agenda: Agenda = match (formula.is_negated(), parts.len() > WIDE, self.scope) {
-            (false, true, Scope::Near) => Agenda::WideConjunction,
+            (false, true, Scope::Near | Scope::Party) => Agenda::WideConjunction,
             (true, true, Scope::Near) => return Ok(()),
             (false, ..) => {
                 return (0..parts.len())
                     .try_for_each(|index| self.need(parts[index], Reason::Conjunct(formula, index)));
             }
-            (true, true, Scope::Exact) => Agenda::LargeDisjunction,
+            (true, true, Scope::Party | Scope::Exact) => Agenda::LargeDisjunction,
             (true, false, _) => {
                 self.force(terms, formula)?;
                 if self.watched.insert(formula) {

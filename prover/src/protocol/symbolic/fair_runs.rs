@@ -116,7 +116,7 @@ impl SymbolicProver<'_> {
         self.tail_effort = match self.tail_effort {
             _ if self.tails.is_empty() => return false,
             Effort::Facts => Effort::Pairs,
-            Effort::Pairs | Effort::Narrowing => Effort::Full,
+            Effort::Local(_) | Effort::Pairs | Effort::Narrowing => Effort::Full,
             Effort::Full => return false,
         };
         self.tails.retain(|_, proof| proof.assumed == Formula::TRUE);

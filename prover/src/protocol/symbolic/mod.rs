@@ -12,6 +12,7 @@ mod fair_runs;
 mod ic3;
 mod layout;
 mod liveness;
+mod locals;
 mod plan;
 mod ranking;
 mod reach;
@@ -20,6 +21,8 @@ mod tails;
 
 use std::rc::Rc;
 
+use anml_elaborate::Theory;
+use anml_elaborate::network::Wiring;
 use anml_elaborate::statechart::Statechart;
 use anml_elaborate::variables::Variables;
 use anml_kernel::{Formula, Lemma, Program, ProgramNode, Regression, Rejection, Step, System, Terms, Truths};
@@ -36,6 +39,7 @@ use cubes::{Cube, CubeSet};
 use fair_runs::TailProof;
 pub(super) use fair_runs::has_linear_time;
 pub(crate) use liveness::{Eventually, as_eventually};
+use locals::Localities;
 use plan::Plan;
 pub(crate) use ranking::{Peeled, Peeling};
 use region::Effort;
@@ -91,6 +95,8 @@ pub(super) struct SymbolicProver<'a> {
     budget: &'a Budget,
     regression: Regression<'a>,
     layout: Layout<'a>,
+    /// Only a system with channels has these.
+    localities: Option<Localities>,
     step: Program,
     truth: Lemma,
     /// Unreachable cubes, each with the lemma that denies its literals.
@@ -130,20 +136,23 @@ impl<'a> SymbolicProver<'a> {
         derivation: &'a mut Derivation,
         system: &'a System,
         statechart: &'a Statechart,
-        variables: &'a Variables,
+        theory: &'a Theory,
         budget: &'a Budget,
     ) -> Self {
+        let localities = |wiring: &Wiring| Localities::new(&derivation.terms, system, wiring.network());
+        let localities: Option<Localities> = theory.wiring.as_ref().map(localities);
         Self {
             step: derivation.terms.program(ProgramNode::Step),
             truth: derivation.join(Formula::TRUE),
             sweeper: Sweeper::new(&mut derivation.terms, system, statechart, budget),
             derivation,
             system,
-            variables,
+            variables: &theory.variables,
             start: statechart.start.unwrap_or(system.initial()),
             budget,
             regression: Regression::new(system, budget),
-            layout: Layout::new(system),
+            layout: Layout::new(system, localities.as_ref().map(Localities::clusters).unwrap_or_default()),
+            localities,
             facts: CubeSet::default(),
             open_pairs: FxHashSet::default(),
             flat: FxHashMap::default(),

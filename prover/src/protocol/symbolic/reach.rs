@@ -5,6 +5,7 @@ use anml_kernel::{Formula, Lemma, Step, Terms};
 use super::cases::{BlockingLemma, CaseSplitter, Scope};
 use super::cubes::{Cube, Entry, lies_within};
 use super::layout::WIDE;
+use super::locals::Context;
 use super::region::{Effort, Region, RegionLimits};
 use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
 use crate::budget::SearchResult;
@@ -22,6 +23,21 @@ impl SymbolicProver<'_> {
     pub(super) fn known_fact(&self, cube: &[Formula]) -> Option<BlockingLemma> {
         let Entry { cube: fact, value: lemma } = self.facts.around(cube).next()?;
         Some(BlockingLemma { premises: fact.to_vec(), escapes: Vec::new(), lemma: *lemma })
+    }
+
+    /// Returns a locality that has no state in `cube`, with the literals that show it.
+    fn local_core(&mut self, cube: &[Formula]) -> Option<(usize, Cube)> {
+        let (terms, first_states) = (&self.derivation.terms, &self.sweeper.first_states);
+        let context = Context { terms, system: self.system, first_states, budget: self.budget };
+        self.localities.as_mut()?.against(cube, &context)
+    }
+
+    /// Returns a new fact about what `cube` says of one party to a network.
+    pub(super) fn local_fact(&mut self, cube: &[Formula]) -> SearchResult<Option<BlockingLemma>> {
+        let Some((locality, core)) = self.local_core(cube) else { return Ok(None) };
+        let limits = RegionLimits { scope: Scope::Exact, effort: Effort::Local(locality), limit: usize::MAX };
+        unless_limit(self.make_facts(vec![core], limits))?;
+        Ok(self.known_fact(cube))
     }
 
     /// Tells whether some first state may lie in `cube`.
@@ -146,6 +162,7 @@ impl SymbolicProver<'_> {
                 let Some(premises) = fact()
                     .or_else(|| blocked(&self.derivation.terms, &self.sweeper.first_states, &before))
                     .or_else(inside)
+                    .or_else(|| self.local_core(&before).map(|(_, core)| core.to_vec()))
                 else {
                     return Ok(Some((move_id, before)));
                 };

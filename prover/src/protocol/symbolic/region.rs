@@ -23,6 +23,8 @@ pub(super) type Region = CubeSet<BadCube>;
 pub(super) enum Effort {
     /// No cube may join. Only known facts count.
     Facts,
+    /// Each cube joins by those of its literals that this locality has no state for.
+    Local(usize),
     /// Looks for two literals that no move brings together.
     Pairs,
     /// Also narrows a long cube.
@@ -68,7 +70,7 @@ impl SymbolicProver<'_> {
     ) -> Attempt<Lemma> {
         let mut cases = CaseSplitter::new(givens, limits.scope, true);
         loop {
-            let cube: Cube = match self.next_case(&mut cases)? {
+            let mut cube: Cube = match self.next_case(&mut cases)? {
                 Ok(cube) => cube,
                 Err(lemma) => return Ok(lemma),
             };
@@ -78,6 +80,15 @@ impl SymbolicProver<'_> {
             });
             let found: Option<BlockingLemma> = match (known, limits.effort) {
                 (Some(known), _) => Some(known),
+                (None, Effort::Local(locality)) => {
+                    cube = self
+                        .localities
+                        .as_ref()
+                        .and_then(|it| it.core(locality, &cube))
+                        .ok_or(NoProof::Inconclusive)?;
+                    None
+                }
+                (None, _) if let Some(fact) = self.local_fact(&cube)? => Some(fact),
                 (None, Effort::Facts) => return Err(NoProof::Inconclusive),
                 (None, Effort::Pairs) => self.exclusive_pair(&cube)?,
                 (None, Effort::Narrowing) => self.exclude_by_a_part(&cube, cases.pivot(), &mut Vec::new())?,

@@ -178,7 +178,7 @@ impl SymbolicProver<'_> {
                 true
             }
             Effort::Full => unless_limit(self.cover(!duty, Effort::Full))?.is_some(),
-            Effort::Pairs | Effort::Narrowing => false,
+            Effort::Local(_) | Effort::Pairs | Effort::Narrowing => false,
         };
         Ok(*argument.are_met.entry(duty).or_insert(is_met))
     }

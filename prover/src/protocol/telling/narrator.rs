@@ -100,6 +100,10 @@ impl<'a> Narrator<'a> {
         self.theory.staging.as_ref().is_some_and(|staging| staging.events[move_id as usize].is_illegal)
     }
 
+    pub(super) fn is_drop(&self, move_id: u32) -> bool {
+        self.theory.staging.as_ref().is_some_and(|staging| staging.events[move_id as usize].is_drop)
+    }
+
     pub fn spell(&self, action: Program) -> String {
         print_program(self.terms, action)
     }
@@ -127,6 +131,7 @@ impl<'a> Narrator<'a> {
             notes: is_illegal
                 .then(|| "is illegal".to_owned())
                 .into_iter()
+                .chain(self.is_drop(taken.move_id).then(|| "drops it".to_owned()))
                 .chain(self.notes(Some(program)))
                 .collect(),
             is_illegal,

@@ -1,5 +1,7 @@
 //! Names the races in a run: which message crossed or overtook which, was lost, came twice, or waits unreceived.
 
+use std::cmp::Reverse;
+
 use anml_elaborate::network::{Delivered, Delivery, Network, Order, Wiring};
 use anml_elaborate::statechart::{State, StateArgument};
 use anml_elaborate::variables::{Kind, Variable};
@@ -17,6 +19,8 @@ use crate::verdict::{Fate, Letter, Run, RunStep};
 const MAX_OF_A_KIND: usize = 2;
 /// They are looked for among so many of the last letters.
 const MAX_COMPARED: usize = 500;
+/// So many of the last receipts may have come too late.
+const MAX_LATE: usize = 20;
 
 struct Reporter<'n, 'a> {
     narrator: &'n mut Narrator<'a>,
@@ -47,12 +51,15 @@ pub(super) fn lines(account: &mut AccountBuilder<'_>, is_hung: bool) -> Vec<Stri
         letters,
         lines: Vec::new(),
     };
-    reporter.crossings();
     reporter.overtakings();
+    reporter.crossings();
     reporter.duplicates();
     reporter.losses();
-    if reporter.lines.is_empty() {
-        reporter.late_arrival();
+    // These are common in runs that have no fault.
+    for tell in [Reporter::late_arrival, Reporter::repetitions] {
+        if reporter.lines.is_empty() {
+            tell(&mut reporter);
+        }
     }
     reporter.go_to(reporter.steps.len());
     match loop_start {
@@ -81,6 +88,11 @@ impl<'a> Reporter<'_, 'a> {
     fn blame(&mut self, letter: usize) -> String {
         self.letters[letter].is_blamed = true;
         self.quote(self.letters[letter].message)
+    }
+
+    /// Likewise, with the step that sends it.
+    fn blame_step(&mut self, letter: usize) -> String {
+        format!("{} (step {})", self.blame(letter), self.letters[letter].sent + 1)
     }
 
     /// Stands the narrator before a step.
@@ -119,7 +131,10 @@ impl<'a> Reporter<'_, 'a> {
         };
         let values: Vec<String> = self.narrator.variables().filter(is_set).map(value).collect();
         match (states.is_empty(), values.is_empty()) {
-            (true, true) => "in none of its states".to_owned(),
+            (true, true) if written.iter().any(|&bit| system.get(&self.first, bit) == Some(true)) => {
+                "in none of its states".to_owned()
+            }
+            (true, true) => "in its first state".to_owned(),
             (true, false) => format!("with {}", listed(&values)),
             (false, true) => format!("in {}", listed(&states)),
             (false, false) => format!("in {}, with {}", listed(&states), listed(&values)),
@@ -130,11 +145,13 @@ impl<'a> Reporter<'_, 'a> {
     fn reception(&mut self, letter: usize) -> Option<String> {
         let Letter { fate: Fate::Received(step), to, .. } = self.letters[letter] else { return None };
         self.go_to(step);
-        Some(format!("{} received it in step {}, {}", self.name(to), step + 1, self.situation(letter)))
+        let verb: &str =
+            if self.narrator.is_drop(self.steps[step].taken.move_id) { "dropped" } else { "received" };
+        Some(format!("{} {verb} it in step {}, {}", self.name(to), step + 1, self.situation(letter)))
     }
 
     /// Lists a few pairs of a later letter and an earlier one. Those that are still in flight come first, and no
-    /// letter comes twice.
+    /// message is named twice.
     fn pairs(&self, is_wanted: impl Fn(&Letter, &Letter) -> bool) -> Vec<[usize; 2]> {
         let first: usize = self.letters.len().saturating_sub(MAX_COMPARED);
         let all = (first..self.letters.len())
@@ -143,7 +160,8 @@ impl<'a> Reporter<'_, 'a> {
         let mut pairs: Vec<[usize; 2]> =
             all.filter(|&[one, other]| is_wanted(&self.letters[one], &self.letters[other])).collect();
         pairs.sort_by_key(|pair| pair.iter().all(|&letter| self.letters[letter].fate != Fate::InFlight));
-        let mut named: FxHashSet<Program> = FxHashSet::default();
+        let mut named: FxHashSet<Program> =
+            self.letters.iter().filter(|it| it.is_blamed).map(|it| it.message).collect();
         pairs.retain(|pair| {
             let messages: [Program; 2] = pair.map(|letter| self.letters[letter].message);
             let is_new: bool = !messages.iter().any(|message| named.contains(message));
@@ -156,23 +174,24 @@ impl<'a> Reporter<'_, 'a> {
 
     fn crossings(&mut self) {
         for [later, earlier] in self.pairs(Letter::crosses) {
-            let [one, other]: [String; 2] =
-                [earlier, later].map(|it| format!("{} (step {})", self.blame(it), self.letters[it].sent + 1));
+            let [one, other]: [String; 2] = [earlier, later].map(|it| self.blame_step(it));
             self.lines.push(format!("{one} crossed {other}: each was sent before the other arrived."));
         }
     }
 
     fn overtakings(&mut self) {
         for [later, earlier] in self.pairs(|later, earlier| later.overtakes(earlier, &self.letters)) {
-            let [one, other]: [String; 2] =
-                [later, earlier].map(|it| format!("{} (step {})", self.blame(it), self.letters[it].sent + 1));
+            let [one, other]: [String; 2] = [later, earlier].map(|it| self.blame_step(it));
             let reception: String = self.reception(later).unwrap_or_default();
             self.lines.push(format!("{one} overtook {other}: {reception}."));
         }
     }
 
+    /// Lists the last few letters that are wanted, each of another message.
     fn latest(&self, is_wanted: impl Fn(&Letter) -> bool) -> Vec<usize> {
-        (0..self.letters.len()).rev().filter(|&at| is_wanted(&self.letters[at])).take(MAX_OF_A_KIND).collect()
+        let mut named: FxHashSet<Program> = FxHashSet::default();
+        let wanted = (0..self.letters.len()).rev().filter(|&at| is_wanted(&self.letters[at]));
+        wanted.filter(|&at| named.insert(self.letters[at].message)).take(MAX_OF_A_KIND).collect()
     }
 
     fn duplicates(&mut self) {
@@ -197,26 +216,39 @@ impl<'a> Reporter<'_, 'a> {
         }
     }
 
-    /// A message may also race with a move of its receiver that sends nothing back, or with one of the environment.
+    /// A message may also race with a move that sends nothing back: one of its receiver, of which its sender has not
+    /// heard, or one of the environment.
     fn late_arrival(&mut self) {
-        let is_rival = |letter: &Letter, step: &RunStep| {
-            let action: Program = step.program.expect("a move has an action");
-            let performer: Option<Symbol> = self.narrator.terms.as_action(action).and_then(|it| it.performer);
-            performer.is_none_or(|it| it == letter.to) && self.network.delivered(action).is_none()
+        let is_rival = |letter: &Letter, at: usize| {
+            let action: Program = self.steps[at].program.expect("a move has an action");
+            match self.narrator.terms.as_action(action).and_then(|it| it.performer) {
+                None => at > letter.sent,
+                Some(agent) if agent != letter.to || self.network.delivered(action).is_some() => false,
+                Some(agent) => !letter.follows(agent, at, &self.letters),
+            }
         };
-        let rival = |letter: &Letter| {
-            (letter.sent + 1..letter.end().min(self.steps.len()))
-                .rfind(|&at| is_rival(letter, &self.steps[at]))
+        let mut last: Vec<usize> = (0..self.letters.len()).rev().take(MAX_COMPARED).collect();
+        last.retain(|&at| matches!(self.letters[at].fate, Fate::Received(_)));
+        last.sort_by_key(|&at| Reverse(self.letters[at].end()));
+        let rival = |at: usize| {
+            (0..self.letters[at].end()).rev().take(MAX_COMPARED).find(|&it| is_rival(&self.letters[at], it))
         };
-        let last = self.letters.iter().enumerate().rev().take(MAX_COMPARED);
-        let found = last
-            .filter_map(|(at, letter)| Some((at, rival(letter)?)))
-            .max_by_key(|&(at, _)| self.letters[at].end());
-        if let Some((letter, rival)) = found {
-            let (name, rival): (String, String) =
-                (self.blame(letter), format!("`{}` (step {})", self.steps[rival].action, rival + 1));
-            let reception: String = self.reception(letter).map_or(String::new(), |it| format!(": {it}"));
-            self.lines.push(format!("{name} was still in flight at {rival}{reception}."));
+        if let Some((letter, rival)) = last.into_iter().take(MAX_LATE).find_map(|at| Some((at, rival(at)?))) {
+            let (name, reception): (String, String) =
+                (self.blame_step(letter), self.reception(letter).unwrap_or_default());
+            let rival = format!("`{}` (step {})", self.steps[rival].action, rival + 1);
+            self.lines.push(format!("{name} raced with {rival}, and came too late: {reception}."));
+        }
+    }
+
+    fn repetitions(&mut self) {
+        for [later, earlier] in self.pairs(|later, earlier| later.repeats(earlier, &self.letters)) {
+            let ([one, other], name) =
+                ([earlier, later].map(|it| self.letters[it].sent + 1), self.blame(later));
+            let reception: String = self.reception(later).unwrap_or_default();
+            self.lines.push(format!(
+                "{name} came twice, since it was sent in steps {one} and {other}: {reception}."
+            ));
         }
     }
 
@@ -306,7 +338,11 @@ impl<'a> Reporter<'_, 'a> {
             }
         }
         for (agent, messages) in awaited.into_iter().take(2 * MAX_OF_A_KIND) {
-            self.lines.push(format!("{} waits for {}.", self.name(agent), listed(&Vec::from_iter(messages))));
+            self.lines.push(format!(
+                "{} waits for {}.",
+                self.name(agent),
+                listed(&Vec::from_iter(messages)).replace("` and `", "` or `")
+            ));
         }
         self.lines.extend(
             (!blocked.is_empty())

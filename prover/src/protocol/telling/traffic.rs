@@ -74,23 +74,28 @@ impl Letter {
             && earlier.sent < self.sent
             && matches!(self.fate, Fate::Received(step) if step < earlier.end())
             && !(self.is_duplicate || earlier.is_duplicate || earlier.is_lost())
-            && self.follows(earlier, letters)
+            && self.follows(earlier.from, earlier.sent, letters)
     }
 
-    /// Tells whether a chain of messages leads from the sending of `earlier` to that of this one.
-    fn follows(&self, earlier: &Self, letters: &[Letter]) -> bool {
+    /// Tells whether a chain of messages leads from a step of `agent` to the sending of this one.
+    pub(super) fn follows(&self, agent: Symbol, step: usize, letters: &[Letter]) -> bool {
         // For each agent, the first step at which it may have heard.
-        let mut heard: FxHashMap<Symbol, usize> = FxHashMap::from_iter([(earlier.from, earlier.sent)]);
+        let mut heard: FxHashMap<Symbol, usize> = FxHashMap::from_iter([(agent, step)]);
         let has_heard = |heard: &FxHashMap<Symbol, usize>, it: &Self| {
             heard.get(&it.from).is_some_and(|&at| at <= it.sent)
         };
-        for letter in
-            letters.iter().filter(|it| (earlier.sent..self.sent).contains(&it.sent) && !it.is_duplicate)
-        {
+        for letter in letters.iter().filter(|it| (step..self.sent).contains(&it.sent) && !it.is_duplicate) {
             if let (Fate::Received(step), true) = (letter.fate, has_heard(&heard, letter)) {
                 heard.entry(letter.to).and_modify(|first| *first = step.min(*first)).or_insert(step);
             }
         }
         has_heard(&heard, self)
+    }
+
+    /// Tells whether it says again what an earlier one did, before its sender could hear that that arrived.
+    pub(super) fn repeats(&self, earlier: &Self, letters: &[Letter]) -> bool {
+        (self.message, self.to) == (earlier.message, earlier.to)
+            && [self, earlier].iter().all(|it| !it.is_duplicate && matches!(it.fate, Fate::Received(_)))
+            && !self.follows(earlier.to, earlier.end(), letters)
     }
 }

@@ -32,7 +32,9 @@ pub(super) struct Layout<'a> {
     touching: FxHashMap<Formula, Vec<u32>>,
     neighbours: FxHashMap<Formula, Option<Rc<[Formula]>>>,
     clusters: FxHashMap<Formula, Rc<[Formula]>>,
-    /// For a wide conjunction and a state: the operands that mention it.
+    /// Beside a network, the states of the party that each state belongs to. A hub has none.
+    parties: FxHashMap<Formula, Rc<[Formula]>>,
+    /// For a wide conjunction and a state: the operands that mention it. Under `true` are those that have only hubs.
     mentions: FxHashMap<Formula, FxHashMap<Formula, Vec<usize>>>,
 }
 
@@ -67,7 +69,8 @@ fn writes_many(rule_move: &Move) -> bool {
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn new(system: &'a System) -> Self {
+    /// The parties to a network give the `parties`.
+    pub(super) fn new(system: &'a System, parties: FxHashMap<Formula, Rc<[Formula]>>) -> Self {
         Self {
             system,
             focus: Vec::new(),
@@ -76,6 +79,7 @@ impl<'a> Layout<'a> {
             touching: FxHashMap::default(),
             neighbours: FxHashMap::default(),
             clusters: FxHashMap::default(),
+            parties,
             mentions: FxHashMap::default(),
         }
     }
@@ -152,20 +156,33 @@ impl<'a> Layout<'a> {
 
     /// Returns the positions of the operands of `wide` that lie near one of `literals`.
     pub(super) fn operands_near(&mut self, terms: &Terms, wide: Formula, literals: &[Formula]) -> Vec<usize> {
-        let mut near: Vec<Formula> = Vec::new();
+        let mut near: Vec<Formula> = vec![Formula::TRUE];
         for literal in literals.iter().take(CLUSTER).chain(&self.focus.clone()) {
-            near.extend(self.cluster(terms, literal.unsigned()).iter());
+            match self.parties.get(&literal.unsigned()) {
+                Some(party) => near.extend(party.iter()),
+                None => near.extend(self.cluster(terms, literal.unsigned()).iter()),
+            }
         }
+        let is_hub = |state: &Formula| self.parties.get(state).map(|party| party.is_empty());
         let mentions: &FxHashMap<Formula, Vec<usize>> = self.mentions.entry(wide).or_insert_with(|| {
             let mut mentions: FxHashMap<Formula, Vec<usize>> = FxHashMap::default();
             for (index, &operand) in operands(terms, wide).iter().enumerate() {
-                for state in states_in(terms, operand, CLUSTER) {
+                let states: Vec<Formula> =
+                    states_in(terms, operand, if self.parties.is_empty() { CLUSTER } else { WIDE });
+                let is_central: bool =
+                    !states.is_empty() && states.iter().all(|state| is_hub(state) == Some(true));
+                for state in states.into_iter().chain(is_central.then_some(Formula::TRUE)) {
                     mentions.entry(state).or_default().push(index);
                 }
             }
             mentions
         });
-        let lists = near.iter().filter_map(|state| mentions.get(state)).filter(|list| list.len() <= WIDE);
+        let is_telling = |state: &Formula, list: &[usize]| match is_hub(state) {
+            Some(is_hub) => !is_hub,
+            None => list.len() <= WIDE || *state == Formula::TRUE,
+        };
+        let lists =
+            near.iter().filter_map(|state| mentions.get(state).filter(|list| is_telling(state, list)));
         let mut positions: Vec<usize> = lists.flatten().copied().collect();
         positions.sort_unstable();
         positions.dedup();
