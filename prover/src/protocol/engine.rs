@@ -33,7 +33,7 @@ const SMALL_WORDS: usize = 400_000;
 const GLANCE: Work = 10_000;
 /// Then its states are listed, once for all claims, if that takes no more than this.
 const LISTING: Work = 100_000;
-/// The symbolic methods do less well beside agents and channels, so listing gets so many times their turn there.
+/// The symbolic methods do less well beside agents, and in small networks, so listing gets so many times their turn there.
 const LISTING_OF_AGENTS: Work = 4;
 /// A unit of work reads no more guards than this, so a list that is too long is given up early.
 const GUARDS_PER_UNIT: Work = 200;
@@ -195,7 +195,8 @@ impl<'a> Engine<'a> {
         let moves: usize = system.moves().len();
         let is_small: bool = moves * (8 + system.bits().len().div_ceil(64)) <= SMALL_WORDS;
         let mut turn: Work = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as Work;
-        let has_agents: bool = self.theory.is_staged();
+        let has_agents: bool =
+            self.theory.has_agent_blocks() || self.theory.has_network() && moves <= FEW_MOVES;
         let listing = |turn: Work| if has_agents { turn.saturating_mul(LISTING_OF_AGENTS) } else { LISTING };
         if is_small {
             if self.lists_within(GLANCE, &mut derivation.terms)? {
@@ -341,6 +342,9 @@ impl<'a> Engine<'a> {
         let found: Option<World> = self.oracle.with_answers(&mut space, |space| {
             breadth.find(space, |space, world| space.holds(!goal, world))
         })?;
+        if self.is_terse && found.is_some() {
+            return Ok(Some(Failure::at_start(goal)));
+        }
         let failure: Option<Failure> = self.oracle.with_answers(&mut space, |space| {
             // The kernel, and the search for the next claim, can begin with these states.
             let Some(world) = found else { return space.complete().map(|_| None) };

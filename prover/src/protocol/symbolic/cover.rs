@@ -92,7 +92,7 @@ impl SymbolicProver<'_> {
         Ok((flat, (flat != formula).then(|| self.derivation.add(Step::Flatten(formula)))))
     }
 
-    fn region_limits(&self, scope: Scope, effort: Effort) -> RegionLimits {
+    pub(super) fn region_limits(&self, scope: Scope, effort: Effort) -> RegionLimits {
         let scope: Scope = if effort == Effort::Full { Scope::Exact } else { scope };
         RegionLimits { scope, effort, limit: REGION_LIMIT + 8 * self.system.bits().len() }
     }
@@ -121,47 +121,14 @@ impl SymbolicProver<'_> {
         }
         let found: Lemma = match found {
             Some(found) => found,
-            None if let Some(some) = self.some_party(denial).filter(|_| effort == Effort::Full) => {
-                let case: Formula = operands(&self.derivation.terms, denial)[some];
-                let lemmas: [Lemma; 2] =
-                    [self.derivation.split(denial, some), self.rule_out_each(denial, case)?];
-                self.derivation.resolve([!denial], lemmas)
+            None if let Some(denial) = self.as_about_parties(denial).filter(|_| effort == Effort::Full) => {
+                self.rule_out_by_party(denial)?
             }
             None => {
                 self.grow_region(&[denial], &[], &mut region, self.region_limits(Scope::Exact, effort))?
             }
         };
         Ok(self.conclude(formula, region, lemma.into_iter().chain([self.truth, found]).collect()))
-    }
-
-    /// Beside a network, returns the position of a conjunct that says something of some party, where another says
-    /// something of all. So does the denial of `deadlock-free`.
-    fn some_party(&self, denial: Formula) -> Option<usize> {
-        let terms = &self.derivation.terms;
-        let conjuncts: &[Formula] = operands(terms, denial);
-        let is_of_all = |&part: &Formula| !part.is_negated() && operands(terms, part).len() > WIDE;
-        let applies: bool =
-            self.localities.is_some() && !denial.is_negated() && conjuncts.iter().any(is_of_all);
-        conjuncts.iter().rposition(|&part| applies && part.is_negated() && !operands(terms, part).is_empty())
-    }
-
-    /// Proves `denial, case ⊢`, for one disjunct of the case after another. Each then needs only what is near it.
-    fn rule_out_each(&mut self, denial: Formula, case: Formula) -> Attempt<Lemma> {
-        let denied: Vec<Formula> =
-            if case.is_negated() { operands(&self.derivation.terms, case).to_vec() } else { Vec::new() };
-        if denied.is_empty() {
-            let limits: RegionLimits = self.region_limits(Scope::Party, Effort::Facts);
-            return match self.grow_region(&[case, denial], &[], &mut Region::default(), limits) {
-                Err(NoProof::Inconclusive) => {
-                    self.grow_region_exactly(&[case, denial], &[], &mut Region::default(), Effort::Full)
-                }
-                other => other,
-            };
-        }
-        let each = denied.iter().map(|&denied| deep(|| self.rule_out_each(denial, !denied)));
-        let mut lemmas: Vec<Lemma> = each.collect::<Attempt<_>>()?;
-        lemmas.push(self.derivation.join(!case));
-        Ok(self.derivation.resolve([!denial, !case], lemmas))
     }
 
     fn cover_each(&mut self, formula: Formula, parts: Vec<Formula>, effort: Effort) -> Attempt<Cover> {
@@ -278,7 +245,7 @@ impl SymbolicProver<'_> {
         Ok(self.conclude(formula, Region::default(), cases))
     }
 
-    fn grow_region_exactly(
+    pub(super) fn grow_region_exactly(
         &mut self,
         givens: &[Formula],
         moves: &[u32],

@@ -13,6 +13,7 @@ mod ic3;
 mod layout;
 mod liveness;
 mod locals;
+mod parties;
 mod plan;
 mod ranking;
 mod reach;

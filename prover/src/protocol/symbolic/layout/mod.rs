@@ -84,6 +84,16 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// Lists the states that many parties to a network share, in order.
+    pub(super) fn hubs(&self) -> Vec<Formula> {
+        self.system
+            .bits()
+            .iter()
+            .copied()
+            .filter(|bit| self.parties.get(bit).is_some_and(|it| it.is_empty()))
+            .collect()
+    }
+
     /// Returns the number of nodes that `formula` has as a tree.
     pub(super) fn size(&mut self, terms: &Terms, formula: Formula) -> u32 {
         let parts: &[Formula] = operands(terms, formula);
