@@ -51,6 +51,16 @@ fn fairness() {
 }
 
 #[test]
+fn networks() {
+    assert_all_as_stated("tests/cases/networks", 115);
+}
+
+#[test]
+fn delay() {
+    assert_all_as_stated("tests/cases/delay", 50);
+}
+
+#[test]
 fn agents() {
     assert_all_as_stated("tests/cases/agents", 70);
 }

@@ -48,6 +48,9 @@ impl Judge<'_> {
                 let closed = named("closed");
                 self.each_state(|at| closed[at] || !self.is_stuck(at))
             }
+            ("all-received", []) => {
+                self.truths(&Expr::apply("->", [Expr::name("stuck"), not(&Expr::name("in-flight"))]))
+            }
             ("terminates", []) => {
                 let halts = self.truths(&ends());
                 let deadlock_free = named("deadlock-free");
@@ -85,7 +88,9 @@ impl Judge<'_> {
     }
 
     pub fn is_stuck(&self, at: usize) -> bool {
-        let is_optional = |step: &Step| self.system.optional.iter().any(|choice| names(choice, &step.action));
+        let is_optional = |step: &Step| {
+            step.action.is_mishap() || self.system.optional.iter().any(|choice| names(choice, &step.action))
+        };
         self.graph.steps[at].iter().all(is_optional)
     }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::state::State;
 use super::system::Expr::{self, Number, Truth};
-use super::system::{Block, Command, System};
+use super::system::{Block, Command, Drops, System};
 
 const MAX_STATES: usize = 400;
+const MAX_QUEUE: usize = 8;
 
 pub enum Stop {
     TooLarge,
@@ -40,15 +41,20 @@ impl Graph {
         }
         graph.first_count = graph.states.len();
         while let Some(state) = graph.states.get(graph.steps.len()).cloned() {
-            if graph.states.len() > MAX_STATES {
+            if graph.states.len() > MAX_STATES
+                || state.channels.queues.values().any(|queue| queue.len() > MAX_QUEUE)
+            {
                 return Err(Stop::TooLarge);
             }
             let origin = Origin { system, state: &state };
             let mut steps = Vec::new();
-            for (action, change) in origin.actions()? {
+            for (action, nexts) in origin.steps()? {
                 let illegal = origin.forbids(&action);
-                for next in origin.perform(&action, change)? {
-                    steps.push(Step { action: action.clone(), illegal, target: graph.number(next) });
+                for channels in state.channels.after(system, &action) {
+                    for next in &nexts {
+                        let target = graph.number(State { channels: channels.clone(), ..next.clone() });
+                        steps.push(Step { action: action.clone(), illegal, target });
+                    }
                 }
             }
             graph.steps.push(steps);
@@ -133,6 +139,31 @@ impl Origin<'_> {
         changes.into_iter().map(|change| self.apply(self.state.clone(), change)).collect()
     }
 
+    /// Returns the possible actions, each with the states that it leads to but for their channels.
+    fn steps(&self) -> Result<Vec<(Expr, Vec<State>)>, Stop> {
+        let mut steps = Vec::new();
+        for (action, change) in self.actions()? {
+            if !self.state.channels.after(self.system, &action).is_empty() {
+                steps.push((action.clone(), self.perform(&action, change)?));
+            }
+        }
+        for action in self.state.channels.deliveries(self.system) {
+            let (_, receiver, message) = action.as_delivery().unwrap();
+            let block = self.system.blocks.get(receiver).filter(|_| !action.is_mishap());
+            let is_named = |drops: &&Drops| {
+                drops.agent == receiver && drops.message.as_ref().is_none_or(|it| it == message)
+            };
+            let is_dropped =
+                self.system.drops.iter().filter(is_named).any(|it| matches!(self.holds(&it.guard), Ok(true)));
+            if !block.map_or(Ok(Vec::new()), |block| self.reactions(block, message, self.state))?.is_empty() {
+                steps.push((action.clone(), self.perform(&action, Change::default())?));
+            } else if action.is_mishap() || is_dropped && steps.iter().all(|(other, _)| *other != action) {
+                steps.push((action, vec![self.state.clone()]));
+            }
+        }
+        Ok(steps)
+    }
+
     /// Returns the possible actions, each with what its `when` command assigns.
     fn actions(&self) -> Result<Vec<(Expr, Change)>, Stop> {
         let mut actions =
@@ -182,7 +213,12 @@ impl Origin<'_> {
     fn deliver(&self, action: &Expr, change: Change) -> Result<Vec<Change>, Stop> {
         let moved = self.apply(self.state.clone(), change.clone())?;
         let mut changes = vec![change];
-        for block in action.receivers().into_iter().filter_map(|agent| self.system.blocks.get(agent)) {
+        let (receivers, action) = match action.as_delivery() {
+            Some((_, receiver, message)) => (vec![receiver], message),
+            None if self.system.links.is_empty() => (action.receivers(), action),
+            None => (Vec::new(), action),
+        };
+        for block in receivers.into_iter().filter_map(|agent| self.system.blocks.get(agent)) {
             let mut reactions = Vec::new();
             if self.forbids(action) {
                 let offence = Expr::apply("illegal", [Expr::name(action.owner().unwrap())]);

@@ -1,5 +1,7 @@
 //! Decides linear time by the textbook product: each step of a run, with every guess at what holds after it.
 
+use std::collections::BTreeSet;
+
 use super::system::Expr::{self, Truth};
 use super::system::System;
 
@@ -45,7 +47,7 @@ pub fn names(choice: &Expr, action: &Expr) -> bool {
     let is_named = |option: &Expr| {
         option == action
             || *option == Expr::name("step")
-            || action.owner().map(Expr::name).as_ref() == Some(option)
+            || action.owner().map(Expr::name).as_ref() == Some(option) && !action.is_mishap()
     };
     choice.split("+").into_iter().any(is_named)
 }
@@ -127,7 +129,16 @@ impl Runs<'_> {
                 right_guess[node] |= usize::from(holds) << bit;
             }
         }
-        for (is_strong, choice) in &self.system.fair {
+        let actions = BTreeSet::from_iter(self.possible.iter().flatten().copied());
+        let deliveries =
+            |kind| actions.iter().copied().filter(move |it| it.as_delivery().is_some_and(|it| it.0 == kind));
+        for duplication in deliveries("duplicate") {
+            let message = duplication.as_delivery().map(|it| it.2);
+            pairs.push((each(&|at, _| at.action == Some(duplication)), each(&|at, _| at.action == message)));
+        }
+        let receipts =
+            deliveries("receive").filter(|_| self.system.has_fair_network).map(|it| (true, it.clone()));
+        for (is_strong, choice) in &Vec::from_iter(self.system.fair.iter().cloned().chain(receipts)) {
             let is_possible =
                 Vec::from_iter(self.possible.iter().map(|all| all.iter().any(|it| names(choice, it))));
             let is_taken = |at: &Step| at.action.is_some_and(|action| names(choice, action));

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::system::{Block, Command, Expr, Move, System};
+use super::system::{Block, Command, Drops, Expr, Link, Move, System};
 
 /// Loosest first. All are read to the left, so the generator brackets a chain of arrows.
 const OPERATORS: [&[&str]; 8] = [
@@ -25,6 +25,11 @@ pub fn parse(text: &str) -> System {
     let mut parser = Parser { tokens: tokens(text), ..Parser::default() };
     while !parser.peek().is_empty() {
         parser.declaration();
+    }
+    // Beside a network, the generator begins the name of all that an agent writes with that agent's.
+    for name in parser.system.first.keys().filter(|_| !parser.system.links.is_empty()) {
+        let writer = name.parts().0.split_once('-').map(|(agent, _)| (name.clone(), vec![agent.to_owned()]));
+        parser.system.seers.extend(writer);
     }
     parser.system
 }
@@ -153,6 +158,13 @@ impl<'a> Parser<'a> {
                 self.block(&agent);
                 self.names = outer;
             }
+            "network" => self.network(),
+            "drops" => {
+                let (agent, message) = (self.next().to_owned(), self.eat(":").then(|| self.primary()));
+                let guard = if self.eat("if") { self.formula() } else { Expr::Truth(true) };
+                self.system.drops.push(Drops { agent, message, guard });
+            }
+            "fair" if self.eat("network") => self.system.has_fair_network = true,
             keyword @ ("fair" | "strongly-fair" | "optional") => {
                 let constraints = self.formula();
                 for choice in constraints.split("&").into_iter().cloned() {
@@ -170,6 +182,18 @@ impl<'a> Parser<'a> {
             }
             other => panic!("no declaration starts with {other}"),
         }
+    }
+
+    fn network(&mut self) {
+        let words = self.list(|parser| (parser.eat("capacity"), parser.next()).1);
+        let link = Link {
+            is_fifo: words.contains(&"fifo"),
+            loses: words.contains(&"lossy"),
+            duplicates: words.contains(&"duplicating"),
+            capacity: words.iter().find_map(|word| word.parse().ok()),
+        };
+        let ends = self.eat("from").then(|| [(); 3].map(|()| self.next().to_owned()));
+        self.system.links.insert(ends.map(|[from, _, to]| [to, from]), link);
     }
 
     fn agents(&mut self) -> Vec<Expr> {

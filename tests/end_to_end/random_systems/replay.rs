@@ -34,7 +34,7 @@ pub fn replay(judge: &Judge, claim: &Expr, report: &Value) -> Result<(), &'stati
     require_denial(judge, claim, &failing, report)?;
     let mut entries = require(follow(graph, failing, &report["then"]), "`then` cannot follow")?;
     // `done` is left out, as the graph also remembers the actions that other claims ask about.
-    let place = |at: usize| (&graph.states[at].values, &graph.states[at].due);
+    let place = |at: usize| (&graph.states[at].values, &graph.states[at].due, &graph.states[at].channels);
     entries.retain(|&entry| {
         follow(graph, States::from([entry]), &report["loop"]).iter().any(|&end| place(end) == place(entry))
     });

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::channels::Channels;
 use super::system::Expr::{self, Number, Truth};
 use super::system::System;
 
@@ -11,6 +12,7 @@ pub struct State {
     pub values: BTreeMap<Expr, Expr>,
     pub due: BTreeSet<Expr>,
     pub done: BTreeSet<Expr>,
+    pub channels: Channels,
 }
 
 impl State {
@@ -63,11 +65,14 @@ impl State {
             ("count", all) => Number(count(all)?),
             ("size", [group]) => Number(group.parts().1.len() as i64),
             ("start", []) => Truth(
-                system
-                    .first
-                    .iter()
-                    .all(|(name, first)| name.owner().is_some() || self.values[name] == *first),
+                self.channels.queues.is_empty()
+                    && system
+                        .first
+                        .iter()
+                        .all(|(name, first)| name.owner().is_some() || self.values[name] == *first),
             ),
+            ("in-flight", []) => Truth(!self.channels.queues.is_empty()),
+            ("in-flight", [message]) => Truth(self.channels.has(message)),
             ("due", [action]) => Truth(self.due.contains(&self.ground(system, action)?)),
             ("done", [action]) => Truth(self.done.contains(&self.ground(system, action)?)),
             ("legal", [action]) => Truth(self.offers(system, &self.ground(system, action)?)),
@@ -79,8 +84,8 @@ impl State {
                         Truth(count(meaning.parts().1)? > 0)
                     }
                     (_, Some(meaning)) => self.value(system, meaning)?,
-                    // An agent or a word stands for itself.
-                    _ if indexes.is_empty() => name,
+                    // An agent, a word or a message stands for itself.
+                    _ if indexes.is_empty() || !system.links.is_empty() => name,
                     _ => return None,
                 }
             }

@@ -44,8 +44,19 @@ impl Expr {
         self.parts().0.split_once('.').map(|(owner, _)| owner)
     }
 
+    /// Takes `r.receive(m)` and its like apart.
+    pub fn as_delivery(&self) -> Option<(&str, &str, &Expr)> {
+        let (receiver, kind) = self.parts().0.split_once('.')?;
+        ["receive", "lose", "duplicate"].contains(&kind).then(|| (kind, receiver, &self.parts().1[0]))
+    }
+
+    /// Whether an action is a loss or a duplication.
+    pub fn is_mishap(&self) -> bool {
+        self.as_delivery().is_some_and(|(kind, ..)| kind != "receive")
+    }
+
     pub fn receivers(&self) -> Vec<&str> {
-        let first = self.parts().1.first();
+        let first = self.parts().1.first().filter(|_| self.as_delivery().is_none());
         first.iter().flat_map(|group| group.split("{}")).map(|agent| agent.parts().0).collect()
     }
 }
@@ -87,6 +98,21 @@ pub struct Block {
     pub commands: Vec<Command>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub is_fifo: bool,
+    pub loses: bool,
+    pub duplicates: bool,
+    pub capacity: Option<usize>,
+}
+
+#[derive(Clone)]
+pub struct Drops {
+    pub agent: String,
+    pub message: Option<Expr>,
+    pub guard: Expr,
+}
+
 #[derive(Clone, Default)]
 pub struct System {
     /// The basic states and the variables, with their values before any `on start`.
@@ -104,5 +130,9 @@ pub struct System {
     /// Each constraint, after whether it is strong.
     pub fair: Vec<(bool, Expr)>,
     pub optional: Vec<Expr>,
+    /// Each line of the network, by the receiver and the sender that it is about.
+    pub links: BTreeMap<Option<[String; 2]>, Link>,
+    pub drops: Vec<Drops>,
+    pub has_fair_network: bool,
     pub claims: BTreeMap<String, Expr>,
 }
