@@ -6,6 +6,7 @@ mod monitor;
 mod process;
 mod protocols;
 mod race;
+mod spin;
 
 use std::io;
 use std::path::Path;
@@ -33,6 +34,8 @@ enum Part {
     Race(Box<race::Args>),
     /// Contract Net from 100 to 10,000 contractors, and against Spin if that is installed
     Protocols,
+    /// Contract Net over a network, and against Spin if that is installed
+    Networks,
     /// Claims about tables of speech acts, under all the social axioms
     Acts,
     /// A million messages
@@ -45,6 +48,7 @@ fn run(part: &Part, folder: &Path) -> io::Result<()> {
     match part {
         Part::Race(args) => race::run(args, folder),
         Part::Protocols => protocols::run(folder),
+        Part::Networks => protocols::run_networks(folder),
         Part::Acts => acts::run(folder),
         Part::Monitor => monitor::run(folder),
         Part::Everyday => everyday::run(folder),
@@ -56,6 +60,7 @@ fn main() -> io::Result<()> {
         vec![
             Part::Race(Box::new(race::Args::parse_from(["race"]))),
             Part::Protocols,
+            Part::Networks,
             Part::Acts,
             Part::Monitor,
             Part::Everyday,

@@ -1,16 +1,18 @@
-//! Contract Net and a fair lock at growing sizes, and Contract Net in Spin.
+//! Contract Net and a fair lock at growing sizes, with and without a network, and beside Spin.
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
-use crate::process::{Measured, measure, succeed};
+use crate::process::{Measured, succeed};
+use crate::spin::{self, Model};
 
 const LIMIT: Duration = Duration::from_secs(120);
 const TWO_CLAIMS: [&str; 4] = ["--only", "termination", "--only", "states-are-well-defined"];
 const CNP: &str = "tests/cases/protocols/cnp.anml";
 const LATE_BIDS: &str = "tests/cases/protocols/cnp-late-bids.anml";
+const NETWORKED_CNP: &str = "tests/cases/networks/contract-net.anml";
+const ONE_CORE: [&str; 2] = ["--jobs", "1"];
 const IDLE_AGENT: &str = "import cnp agents Z agent Z var idle theorem terminates";
 
 fn check(file: &str, size: usize, only: &[&str]) -> io::Result<Measured> {
@@ -41,69 +43,34 @@ pub fn run(folder: &Path) -> io::Result<()> {
         println!("| `import cnp`, with an idle agent | `terminates` | {size} | {cells} |");
     }
     println!("| `lock` | `served` | 100 | {} |", check("lock", 100, &["--only", "served"])?.cells());
-    if Command::new("spin").arg("-V").output().is_err() {
+    if !spin::is_installed() {
         println!("\nSpin is not installed.\n");
         return Ok(());
     }
+    beside_spin(folder, &spin::CNP, &[3, 5, 7, 8], CNP, &["--only", "termination"])
+}
+
+pub fn run_networks(folder: &Path) -> io::Result<()> {
+    println!("| n | Time | Memory |\n|---|---|---|");
+    for size in [10, 30, 100, 200] {
+        println!("| {size} | {} |", check(NETWORKED_CNP, size, &ONE_CORE)?.cells());
+    }
+    if !spin::is_installed() {
+        println!("\nSpin is not installed.\n");
+        return Ok(());
+    }
+    beside_spin(folder, &spin::NETWORKED_CNP, &[4, 6, 7, 8], NETWORKED_CNP, &ONE_CORE)
+}
+
+fn beside_spin(folder: &Path, model: &Model, sizes: &[usize], file: &str, flags: &[&str]) -> io::Result<()> {
     println!("\n| n | States | Spin | Memory | anml | Memory |\n|---|---|---|---|---|---|");
-    for size in [3, 5, 7, 8] {
-        let spin: Measured = spin(folder, size)?;
-        let stored = spin.output.lines().find_map(|line| Some(line.trim().split_once(" states, stored")?.0));
-        let states: &str = stored
-            .filter(|_| spin.output.contains("errors: 0"))
-            .ok_or_else(|| io::Error::other(spin.output.clone()))?;
+    for &size in sizes {
         println!(
-            "| {size} | {states} | {} | {} |",
-            spin.cells(),
-            check(CNP, size, &["--only", "termination"])?.cells()
+            "| {size} | {} | {} |",
+            model.search(folder, size, LIMIT)?,
+            check(file, size, flags)?.cells()
         );
     }
     println!();
     Ok(())
-}
-
-/// Leaves out the time to compile the verifier. A deadlock is an invalid end state, and a run that
-/// never ends is an acceptance cycle.
-fn spin(folder: &Path, size: usize) -> io::Result<Measured> {
-    std::fs::write(folder.join("cnp.pml"), promela(size))?;
-    for step in
-        [&["spin", "-a", "cnp.pml"][..], &["cc", "-O2", "-DNOREDUCE", "-DNOSTUTTER", "-o", "pan", "pan.c"]]
-    {
-        let built: Measured = measure(Command::new(step[0]).args(&step[1..]).current_dir(folder), LIMIT)?;
-        if built.status != Some(0) {
-            return Err(io::Error::other(built.output));
-        }
-    }
-    measure(Command::new(folder.join("pan")).arg("-a").current_dir(folder), LIMIT)
-}
-
-fn promela(size: usize) -> String {
-    let each = |text: &dyn Fn(usize) -> String, joint: &str| Vec::from_iter((0..size).map(text)).join(joint);
-    let some = |state: &str| format!("({})", each(&|at| format!("c[{at}] == {state}"), " || "));
-    let proposed: String = some("proposed");
-    let accepted: String = some("accepted");
-    let mut moves: Vec<String> = vec![
-        format!("phase == 0 -> phase = cfped; {}", each(&|at| format!("c[{at}] = called"), "; ")),
-        format!("phase == cfped && {proposed} -> phase = deliberating"),
-        format!("phase == cfped && !{proposed} -> phase = unanswered"),
-        format!("phase == deliberating && !{proposed} -> phase = executing"),
-        format!("phase == executing && !{accepted} -> phase = completed"),
-        "phase == cfped || phase == deliberating || phase == executing -> phase = cancelled".to_owned(),
-    ];
-    let answers: [(&str, &str, [&str; 2]); 3] = [
-        ("cfped", "called", ["proposed", "refused"]),
-        ("deliberating", "proposed", ["accepted", "rejected"]),
-        ("executing", "accepted", ["informed", "failed"]),
-    ];
-    for (at, (phase, from, outcomes)) in (0..size).flat_map(|at| answers.map(|answer| (at, answer))) {
-        moves.extend(outcomes.map(|to| format!("phase == {phase} && c[{at}] == {from} -> c[{at}] = {to}")));
-    }
-    let moves: String = moves.iter().map(|made| format!("  :: d_step {{ {made} }}\n")).collect();
-    format!(
-        "mtype = {{ cfped, deliberating, executing, completed, unanswered, cancelled,\n\
-         called, proposed, refused, accepted, rejected, informed, failed }}\n\
-         mtype phase, c[{size}]\n\
-         active proctype net() {{\naccept: end: do\n{moves}  \
-         :: d_step {{ timeout && phase != completed && phase != unanswered && phase != cancelled -> assert(false) }}\n  od\n}}\n"
-    )
 }

@@ -35,6 +35,9 @@ const STORED: &[Stored] = &[
     Stored { theory: "data.anml", folder: "version-3-data", size: None },
     Stored { theory: "afresh.anml", folder: "version-3-afresh", size: None },
     Stored { theory: "fairness.anml", folder: "version-4-fairness", size: Some(20) },
+    Stored { theory: "networks.anml", folder: "version-4-networks", size: None },
+    Stored { theory: "unbounded.anml", folder: "version-4-unbounded", size: None },
+    Stored { theory: "delay.anml", folder: "version-4-delay", size: None },
 ];
 
 fn stored_cases() -> PathBuf {

@@ -26,7 +26,12 @@ fn no_labels_overlap_in_any_picture_of_the_library() {
         ["fipa-", "cnp", "-task", "two-phase", "negotiation"].iter().any(|part| name.contains(part))
             && *name != "fipa-acts"
     }) {
-        for kind in ["statechart", "sequence", "petri", "states"] {
+        let kinds: &[&str] = if name.starts_with("networked") {
+            &["statechart", "sequence"]
+        } else {
+            &["statechart", "sequence", "petri", "states"]
+        };
+        for kind in kinds {
             let output = run(&["draw", name, "--as", kind]);
             assert_eq!(output.status, 0, "{name} {kind}: {}", output.stderr);
             let all = texts(&output.stdout);

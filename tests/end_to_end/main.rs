@@ -25,6 +25,7 @@ mod local;
 mod manual;
 mod misreadings;
 mod monitor;
+mod networks;
 mod output;
 mod paths;
 mod probes;

@@ -97,9 +97,11 @@ fn sessions_match() {
 
 #[test]
 fn the_pictures_are_what_anml_draws() {
-    for (file, args) in
-        [("cnp.svg", &["draw", "cnp"][..]), ("one-winner.svg", &["draw", "cnp", "--claim", "one-winner"])]
-    {
+    for (file, args) in [
+        ("cnp.svg", &["draw", "cnp"][..]),
+        ("one-winner.svg", &["draw", "cnp", "--claim", "one-winner"]),
+        ("order-race.svg", &["draw", "docs/examples/order-delayed.anml", "--claim", "delay"]),
+    ] {
         let kept = std::fs::read_to_string(root().join("docs/pictures").join(file)).unwrap();
         assert!(kept == run(args).stdout, "redraw it: anml {} -o docs/pictures/{file}", args.join(" "));
     }

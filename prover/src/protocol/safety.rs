@@ -18,8 +18,10 @@ use crate::budget::{Budget, Limits, SearchResult, Work};
 use crate::verdict::Unknown;
 use crate::verdict::derivation::Derivation;
 
-/// Where channels grow for ever, a failure is looked for with up to so many slots, and so much work for each widening.
+/// Where channels grow for ever, a failure is looked for with up to so many slots, and so much work at first and for
+/// each widening. No more time would prove the claim, so the user is not kept waiting for the limit.
 const MAX_SLOTS_OF_PART: usize = 256;
+const WORK_OF_FIRST_PART: Work = 3 * WORK_OF_PART;
 const WORK_OF_PART: Work = 2_000_000;
 
 /// The last outcome of a search, and the limits that it ran under.
@@ -84,14 +86,21 @@ impl Fit {
         mut decide: impl FnMut(Extent<'t>) -> SearchResult<Option<T>>,
     ) -> SearchResult<T> {
         let mut attempt = |slots: usize| self.extent(theory, slots, budget).and_then(&mut decide);
-        let mut slots: usize = if self.shortfall.is_some() { 2 * self.slots } else { self.slots };
-        let mut found: Option<Option<T>> = Some(attempt(slots)?);
+        if self.shortfall.is_none() {
+            return attempt(self.slots)?.ok_or_else(|| self.reason());
+        }
+        let mut turn = |slots: usize, work: Work| match budget.turn(work, || attempt(slots)) {
+            Err(Unknown::Time(_) | Unknown::Memory(_)) => Ok(None),
+            outcome => outcome,
+        };
+        let mut slots: usize = 2 * self.slots;
+        let mut found: Option<Option<T>> = turn(slots, WORK_OF_FIRST_PART)?;
         while matches!(found, Some(None))
             && slots < MAX_SLOTS_OF_PART
             && theory.with_slots(slots).slots() == slots
         {
             slots = MAX_SLOTS_OF_PART.min(4 * slots);
-            found = budget.turn(WORK_OF_PART, || attempt(slots))?;
+            found = turn(slots, WORK_OF_PART)?;
         }
         found.flatten().ok_or_else(|| self.reason())
     }

@@ -98,7 +98,7 @@ impl Canvas {
     /// Draws an arrowhead with its tip at a point. Its direction must have length 1.
     pub fn head(&mut self, (x, y): Point, (across, down): Point, colour: &str) {
         let corner = |side: f64| {
-            format!("{:.1} {:.1}", x - 8.0 * across + side * down, y - 8.0 * down + side * across)
+            format!("{:.1} {:.1}", x - 8.0 * across + side * down, y - 8.0 * down - side * across)
         };
         self.0 +=
             &format!("<path d=\"M{x:.1} {y:.1}L{}L{}Z\" fill=\"{colour}\"/>\n", corner(3.5), corner(-3.5));

@@ -118,7 +118,6 @@ impl Page {
             }
             Event::Sent { from, ref to, is_duplicate, is_fault, .. } => {
                 let left: f64 = self.lanes[from] + if gap_of(from, to) > from { ROOM } else { -ROOM - width };
-                self.canvas.rectangle(Area { left, top: self.y, width, height }, 0.0, ("#ffffffd0", "none"));
                 self.canvas.text(&lines, (left, self.y), if is_fault { RED } else { INK });
                 self.y += height + 3.0;
                 self.departures.extend(to.iter().map(|_| ((self.lanes[from], self.y), is_duplicate)));

@@ -154,6 +154,15 @@ impl Grounder<'_> {
             let head: Box<str> = text.split('(').next().unwrap_or_default().into();
             notation.abbreviate(to.into(), Abbreviation { head, text: text.into(), row: Row::Postfix });
         }
+        let mut readings: Vec<(&Formula, &Formula)> = self.deferred.of_agents.iter().collect();
+        readings.sort_unstable();
+        for (&atom, &reading) in readings.into_iter().filter(|it| it.1.unsigned() != Formula::TRUE) {
+            if let Some(Generated::InFlight(_)) = self.vocabulary.origin(atom) {
+                let text: Box<str> = print_formula(terms, atom).into();
+                notation
+                    .abbreviate(reading.into(), Abbreviation { head: "".into(), text, row: Row::Postfix });
+            }
+        }
         notation
     }
 }

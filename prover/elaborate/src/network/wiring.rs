@@ -168,6 +168,11 @@ impl Wiring {
         messages.into_iter().map(|message| channel.messages[message]).collect()
     }
 
+    /// Lists all the bits of the channels, some of them twice.
+    pub fn bits(&self) -> impl Iterator<Item = Formula> {
+        self.content_bits().chain(self.network().bits.iter().copied())
+    }
+
     /// Lists the bits that tell what is in the channels.
     pub fn content_bits(&self) -> impl Iterator<Item = Formula> {
         self.rows.iter().flatten().flatten().copied().chain(self.network().bits_on_demand())

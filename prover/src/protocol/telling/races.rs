@@ -135,7 +135,7 @@ impl<'a> Reporter<'_, 'a> {
                 "in none of its states".to_owned()
             }
             (true, true) => "in its first state".to_owned(),
-            (true, false) => format!("with {}", listed(&values)),
+            (true, false) => format!("in a state with {}", listed(&values)),
             (false, true) => format!("in {}", listed(&states)),
             (false, false) => format!("in {}, with {}", listed(&states), listed(&values)),
         }
@@ -327,9 +327,10 @@ impl<'a> Reporter<'_, 'a> {
                 continue;
             }
             match self.network.delivered(*action) {
-                // A receipt that changes nothing is no way on.
+                // A receipt that changes nothing is no way on, and one that is always welcome is no wait.
                 Some(Delivered { delivery: Delivery::Receive, receiver, message })
-                    if self.wiring.has_own_effect(move_id) =>
+                    if self.wiring.has_own_effect(move_id)
+                        && self.wiring.own_guard(move_id) != Formula::TRUE =>
                 {
                     awaited.entry(receiver).or_default().insert(self.quote(message));
                 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anml_kernel::Formula;
+use rustc_hash::FxHashSet;
 
 use super::spelling::texts;
 use super::task::{Advice, Block, Task};
@@ -24,6 +25,9 @@ impl TacticRunner<'_, '_> {
     pub(in crate::tactic) fn advised_tactics(&mut self, goal: &Goal) -> SearchResult<Option<Advised>> {
         let task: Task = self.task(goal)?;
         let Some(advice) = self.advice(&task)? else { return Ok(None) };
+        if self.reads_channels(&advice) {
+            return Ok(None);
+        }
         let invariants: Vec<String> = texts(self.theory, self.search.terms(), &advice.invariants);
         let last: String = match task.aims[..] {
             [] => "invariant".to_owned(),
@@ -31,6 +35,17 @@ impl TacticRunner<'_, '_> {
         };
         let tactics = invariants.into_iter().map(|text| format!("invariant {text}")).chain([last]);
         Ok(Some(Advised { tactics: Vec::from_iter(tactics).join(", "), left: task.left }))
+    }
+
+    /// The places in a channel have no names that can be typed.
+    fn reads_channels(&mut self, advice: &Advice) -> bool {
+        let Some(wiring) = &self.theory.wiring else { return false };
+        let places: FxHashSet<Formula> = wiring.bits().collect();
+        let levels = advice.blocks.iter().flatten().flatten().copied();
+        self.terms()
+            .atoms(advice.invariants.iter().copied().chain(levels))
+            .iter()
+            .any(|it| places.contains(it))
     }
 
     pub(super) fn advice(&mut self, task: &Task) -> SearchResult<Option<Advice>> {
