@@ -85,33 +85,35 @@ fn cnp(size: usize) -> String {
 /// `xr` and `xs` say that a channel has one reader and one writer, which the reduction needs to know.
 fn networked_cnp(size: usize) -> String {
     let each = |text: &dyn Fn(usize) -> String, joint: &str| joined(size, text, joint);
-    let owned: String = each(&|at| format!("xs down[{at}]; xr up[{at}]"), "; ");
-    let calls: String = each(&|at| format!("down[{at}]!cfp; c[{at}] = awaited"), "; ");
+    let channels: String =
+        each(&|at| format!("chan down{at} = [2] of {{ mtype }}\nchan up{at} = [2] of {{ mtype }}\n"), "");
+    let owned: String = each(&|at| format!("xs down{at}; xr up{at}"), "; ");
+    let calls: String = each(&|at| format!("down{at}!cfp; c[{at}] = awaited"), "; ");
     let none_hired: String = each(&|at| format!("c[{at}] != hired"), " && ");
     let all_settled: String = each(&|at| format!("c[{at}] == settled"), " && ");
     let moves_for = |at: usize| {
         format!(
-            "  :: d_step {{ up[{at}]?refuse -> c[{at}] = settled }}\n\
-             :: d_step {{ up[{at}]?propose -> c[{at}] = (deciding -> late : bid) }}\n\
-             :: d_step {{ deciding && c[{at}] == bid && {none_hired} -> down[{at}]!accept; c[{at}] = hired }}\n\
-             :: d_step {{ deciding && c[{at}] == bid || c[{at}] == late -> down[{at}]!reject; c[{at}] = settled }}\n\
-             :: d_step {{ up[{at}]?inform -> c[{at}] = settled }}\n\
-             :: d_step {{ up[{at}]?failure -> c[{at}] = settled }}\n"
+            "  :: d_step {{ up{at}?refuse -> c[{at}] = settled }}\n\
+             :: d_step {{ up{at}?propose -> c[{at}] = (deciding -> late : bid) }}\n\
+             :: d_step {{ deciding && c[{at}] == bid && {none_hired} -> down{at}!accept; c[{at}] = hired }}\n\
+             :: d_step {{ deciding && c[{at}] == bid || c[{at}] == late -> down{at}!reject; c[{at}] = settled }}\n\
+             :: d_step {{ up{at}?inform -> c[{at}] = settled }}\n\
+             :: d_step {{ up{at}?failure -> c[{at}] = settled }}\n"
         )
     };
     let moves: String = each(&moves_for, "");
     let contractor = |at: usize| {
         format!(
-            "active proctype contractor{at}() {{\n  xr down[{at}]; xs up[{at}];\n  down[{at}]?cfp;\n\
-             if\n  :: up[{at}]!refuse\n  :: up[{at}]!propose;\n\
-             if :: down[{at}]?reject :: down[{at}]?accept; if :: up[{at}]!inform :: up[{at}]!failure fi fi\n  fi;\n\
+            "active proctype contractor{at}() {{\n  xr down{at}; xs up{at};\n  down{at}?cfp;\n\
+             if\n  :: up{at}!refuse\n  :: up{at}!propose;\n\
+             if :: down{at}?reject :: down{at}?accept; if :: up{at}!inform :: up{at}!failure fi fi\n  fi;\n\
              end: false\n}}\n"
         )
     };
     let contractors: String = each(&contractor, "");
     format!(
         "mtype = {{ cfp, propose, refuse, accept, reject, inform, failure, awaited, bid, late, hired, settled }}\n\
-         chan down[{size}] = [2] of {{ mtype }}, up[{size}] = [2] of {{ mtype }}\n\
+         {channels}\
          active proctype manager() {{\n  bool deciding; mtype c[{size}]; {owned};\n  d_step {{ {calls} }};\n\
          do\n  :: d_step {{ !deciding -> deciding = true }}\n{moves}  :: deciding && {all_settled} -> break\n  od\n}}\n{contractors}"
     )

@@ -119,6 +119,7 @@ fn a_block_does_not_read_another() {
 #[test]
 fn only_the_network_loses_and_duplicates() {
     assert_error(PAIR, "network fifo, lossy\nrule true <-> [B.lose(A.one(B))] swapped\n", &["lose"]);
+    assert_error(PAIR, "network fifo\nnontheorem [B.lose(A.one(B))]false\n", &["only a `lossy` channel"]);
     assert_error(PAIR, "network fifo, duplicating\nfair B.duplicate(A.one(B))\n", &["duplicat"]);
     assert_error(PAIR, "network fifo\nrule true <-> [A.receive(A.one(B))] true\n", &["A.one(B)"]);
 }
@@ -184,6 +185,14 @@ fn a_race_is_named() {
     );
     assert_has(&told("fifo, lossy", "!swapped"), &["`A.one(B)` was lost on its way to B"]);
     assert_has(&told("fifo, duplicating", "got-one -> !in-flight(A.one(B))"), &["`A.one(B)` comes twice"]);
+}
+
+#[test]
+fn a_race_is_found_among_more_states_than_can_be_listed() {
+    for (theory, size) in [("networked-cnp-race", "n=12"), ("networked-iterated-cnp-race", "n=6")] {
+        let output = run(&["check", theory, "--quiet", "--set", size]);
+        assert_eq!(output.status, 0, "{output:?}");
+    }
 }
 
 #[test]

@@ -83,11 +83,16 @@ impl Decomposer<'_> {
     fn decide_whole(&mut self, formula: Formula) -> SearchResult<Option<Outcome>> {
         // A proof that is slow may be one of a false claim, which it would never get to try on a run.
         let budget: &Budget = self.budget;
-        if self.latest.replace(formula) == Some(formula)
-            && let Some(Some(failure)) = budget
-                .turn(EARLY_SAMPLE_WORK, || self.sample_fair_runs(formula, CandidateTrace::default()))?
-        {
-            return Ok(Some(Outcome::Fails(failure)));
+        if self.latest.replace(formula) == Some(formula) {
+            let fair = || self.sample_fair_runs(formula, CandidateTrace::default());
+            let mut failure: Option<Failure> = budget.turn(EARLY_SAMPLE_WORK, fair)?.flatten();
+            if failure.is_none() && self.theory.has_network() {
+                let work: Work = EARLY_SAMPLE_WORK * self.prover.sweeper.effort as Work;
+                failure = budget.turn(work, || self.sample_races(formula))?;
+            }
+            if let Some(failure) = failure {
+                return Ok(Some(Outcome::Fails(failure)));
+            }
         }
         loop {
             self.prover.guides.clear();
@@ -156,6 +161,22 @@ impl Decomposer<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Looks for a failure along runs in which some messages are long delayed, until the turn ends.
+    fn sample_races(&mut self, formula: Formula) -> SearchResult<Failure> {
+        let unconstrained: Vec<bool> = vec![false; self.system.moves().len()];
+        let mut random = Rng::with_seed(self.prover.sweeper.effort as u64);
+        loop {
+            let (terms, schedule) = (&self.prover.derivation.terms, Schedule::Ranked(random.u64(..)));
+            let run: Trace = self.prover.sweeper.fair_run(terms, &[], None, schedule, &unconstrained)?;
+            if let Some(failure) =
+                self.look(|space| trace::fails_along(space, formula, &run, 0..=run.moves.len()))?
+            {
+                return Ok(failure);
+            }
+            self.budget.spend(WORK_PER_POLL)?;
+        }
     }
 
     /// Looks along finished runs from their ends, where few states lie ahead. A run that has too

@@ -31,6 +31,9 @@ pub(super) enum Schedule {
     Even,
     /// Some of the rules, by this seed, get a turn only where nothing else can.
     Partial(u64),
+    /// Each move has a rank, by this seed, and the first that is possible goes. So some messages are long delayed,
+    /// which races need.
+    Ranked(u64),
 }
 
 impl Sweeper<'_> {
@@ -45,11 +48,15 @@ impl Sweeper<'_> {
     ) -> SearchResult<Trace> {
         let mut run: Trace = self.trace(terms, opening);
         let count: usize = is_constrained.len();
-        let mut random = Rng::with_seed(if let Schedule::Partial(seed) = schedule { seed } else { 0 });
+        let mut random = Rng::with_seed(if let Schedule::Partial(seed) | Schedule::Ranked(seed) = schedule {
+            seed
+        } else {
+            0
+        });
         let is_form_idle: Vec<bool> = self.moves_by_form().iter().map(|_| random.u32(..3) == 0).collect();
         let is_idle = |move_id: usize| match schedule {
             Schedule::Sparing => !is_constrained[move_id],
-            Schedule::Even => false,
+            Schedule::Even | Schedule::Ranked(_) => false,
             Schedule::Partial(_) => is_form_idle[self.form(move_id as u32)],
         };
         let is_idle: Vec<bool> = (0..count).map(is_idle).collect();
@@ -60,6 +67,10 @@ impl Sweeper<'_> {
             |move_id: usize| simulator.wire(terms, guide.map_or(Formula::TRUE, |it| it.taken[move_id]));
         let allowed: Vec<Wire> = (0..count).map(allowed).collect();
         let mut last_turn: Vec<usize> = vec![0; count];
+        let is_ranked: bool = matches!(schedule, Schedule::Ranked(_));
+        if is_ranked {
+            last_turn.fill_with(|| random.u32(..) as usize);
+        }
         let mut seen: FxHashSet<u64> = FxHashSet::default();
         let mut last_new: usize = run.moves.len();
         while run.moves.len() < longest.min(last_new + count + PATIENCE) {
@@ -77,7 +88,9 @@ impl Sweeper<'_> {
             else {
                 break;
             };
-            last_turn[taken.move_id as usize] = run.moves.len() + 1;
+            if !is_ranked {
+                last_turn[taken.move_id as usize] = run.moves.len() + 1;
+            }
             run.moves.push(taken);
             if seen.insert(simulator.fingerprint) {
                 last_new = run.moves.len();

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::grounder::Grounder;
 use super::mentions::ActionUse;
 use crate::fault::{Elaborated, fail};
+use crate::network::Delivery;
 use crate::print::print_program;
 
 const PARTS_OF_AN_ACTION: &str = "The performer and the arguments are part of an action";
@@ -27,12 +28,20 @@ impl Grounder<'_> {
         let terms: &Terms = &self.vocabulary.terms;
         let help: String = match namesakes(terms, used.action, moves.iter().copied()).into_iter().min() {
             Some(other) => format!("did you mean `{}`? {PARTS_OF_AN_ACTION}", print_program(terms, other)),
+            None if self
+                .vocabulary
+                .delivered(used.action)
+                .is_some_and(|it| it.delivery != Delivery::Receive) =>
+            {
+                "only a `lossy` channel loses a message, and only a `duplicating` one duplicates it"
+                    .to_owned()
+            }
             None => "add a rule with that move, or use `step` for any move".to_owned(),
         };
         fail(used.span, format!("no move is labelled `{}`", print_program(terms, used.action)), help)
     }
 
-    /// An action that has the name of a move must be one.
+    /// An action that has the name of a move, or of a step of the network, must be one.
     pub(crate) fn require_namesakes_to_be_moves<'u>(
         &self,
         uses: impl Iterator<Item = &'u ActionUse>,
@@ -45,7 +54,9 @@ impl Grounder<'_> {
             return Ok(());
         }
         let names: FxHashSet<_> = protocol.actions.iter().map(|&action| name(action)).collect();
-        self.require_moves(strays.filter(|used| names.contains(&name(used.action))), &protocol.actions)
+        let is_meant =
+            |action: Program| names.contains(&name(action)) || self.vocabulary.delivered(action).is_some();
+        self.require_moves(strays.filter(|used| is_meant(used.action)), &protocol.actions)
     }
 
     /// Beside agents, an action may not lack a performer or an argument that every command and move gives it.
