@@ -90,7 +90,7 @@ impl Fairness {
     ) -> Self {
         let mut duplications: Vec<Formula> = Vec::new();
         for (action, delivered) in actions.clone().filter_map(|it| Some((it, network?.delivered(it)?))) {
-            optional.extend((delivered.delivery != Delivery::Receive).then_some(action));
+            optional.extend(delivered.is_mishap().then_some(action));
             if delivered.delivery == Delivery::Duplicate {
                 let [asked, served]: [Formula; 2] = [action, delivered.message].map(|it| terms.does(it));
                 duplications.push(streett(terms, asked, served));

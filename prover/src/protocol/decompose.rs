@@ -146,7 +146,7 @@ impl Decomposer<'_> {
         for schedule in [Schedule::Sparing, Schedule::Even].into_iter().chain(partial) {
             for guide in &guides {
                 let terms: &Terms = &self.prover.derivation.terms;
-                let run: Trace = self.prover.sweeper.fair_run(
+                let run: Trace = self.prover.sweeper.scheduled_run(
                     terms,
                     &opening,
                     guide.as_ref(),
@@ -169,7 +169,7 @@ impl Decomposer<'_> {
         let mut random = Rng::with_seed(self.prover.sweeper.effort as u64);
         loop {
             let (terms, schedule) = (&self.prover.derivation.terms, Schedule::Ranked(random.u64(..)));
-            let run: Trace = self.prover.sweeper.fair_run(terms, &[], None, schedule, &unconstrained)?;
+            let run: Trace = self.prover.sweeper.scheduled_run(terms, &[], None, schedule, &unconstrained)?;
             if let Some(failure) =
                 self.look(|space| trace::fails_along(space, formula, &run, 0..=run.moves.len()))?
             {

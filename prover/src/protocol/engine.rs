@@ -34,7 +34,7 @@ const GLANCE: Work = 10_000;
 /// Then its states are listed, once for all claims, if that takes no more than this.
 const LISTING: Work = 100_000;
 /// The symbolic methods do less well beside agents, and in small networks, so listing gets so many times their turn there.
-const LISTING_OF_AGENTS: Work = 4;
+const LISTING_FACTOR: Work = 4;
 /// A unit of work reads no more guards than this, so a list that is too long is given up early.
 const GUARDS_PER_UNIT: Work = 200;
 /// With up to so many moves, a fault that the symbolic methods find gets a longer look, for a shortest run.
@@ -195,9 +195,10 @@ impl<'a> Engine<'a> {
         let moves: usize = system.moves().len();
         let is_small: bool = moves * (8 + system.bits().len().div_ceil(64)) <= SMALL_WORDS;
         let mut turn: Work = FIRST_TURN + FIRST_TURN_PER_MOVE * moves as Work;
-        let has_agents: bool =
+        let favours_listing: bool =
             self.theory.has_agent_blocks() || self.theory.has_network() && moves <= FEW_MOVES;
-        let listing = |turn: Work| if has_agents { turn.saturating_mul(LISTING_OF_AGENTS) } else { LISTING };
+        let listing =
+            |turn: Work| if favours_listing { turn.saturating_mul(LISTING_FACTOR) } else { LISTING };
         if is_small {
             if self.lists_within(GLANCE, &mut derivation.terms)? {
                 return self.search_all(derivation, goal, &mut explanation);
@@ -208,7 +209,7 @@ impl<'a> Engine<'a> {
         }
         let mut parts = self.parts(derivation);
         // A quick proof spares the long listing.
-        if is_small && has_agents && !self.lists_within(LISTING, &mut parts.prover.derivation.terms)? {
+        if is_small && favours_listing && !self.lists_within(LISTING, &mut parts.prover.derivation.terms)? {
             if let Some(Some(proof @ Outcome::Holds(_))) = budget.turn(turn / 3, || parts.decide(goal))? {
                 return Ok(proof);
             }

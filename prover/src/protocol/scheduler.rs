@@ -1,4 +1,4 @@
-//! Long runs in which the moves take turns, so that their loops are likely to be fair.
+//! Long runs under a schedule: the moves take turns, which makes for fair loops, or keep an order, which makes for races.
 
 use std::rc::Rc;
 
@@ -38,7 +38,7 @@ pub(super) enum Schedule {
 
 impl Sweeper<'_> {
     /// Returns a run that begins with `opening`. `is_constrained` tells the moves that runs must be fair to.
-    pub(super) fn fair_run(
+    pub(super) fn scheduled_run(
         &mut self,
         terms: &Terms,
         opening: &[u32],
@@ -66,10 +66,11 @@ impl Sweeper<'_> {
         let allowed =
             |move_id: usize| simulator.wire(terms, guide.map_or(Formula::TRUE, |it| it.taken[move_id]));
         let allowed: Vec<Wire> = (0..count).map(allowed).collect();
-        let mut last_turn: Vec<usize> = vec![0; count];
+        // The lowest goes first. Where moves take turns, it is the step at which each was last made.
+        let mut rank: Vec<usize> = vec![0; count];
         let is_ranked: bool = matches!(schedule, Schedule::Ranked(_));
         if is_ranked {
-            last_turn.fill_with(|| random.u32(..) as usize);
+            rank.fill_with(|| random.u32(..) as usize);
         }
         let mut seen: FxHashSet<u64> = FxHashSet::default();
         let mut last_new: usize = run.moves.len();
@@ -81,7 +82,7 @@ impl Sweeper<'_> {
             if matches!(schedule, Schedule::Partial(_)) {
                 random.shuffle(&mut options);
             }
-            options.sort_by_key(|&it| if is_idle[it as usize] { usize::MAX } else { last_turn[it as usize] });
+            options.sort_by_key(|&it| if is_idle[it as usize] { usize::MAX } else { rank[it as usize] });
             simulator.work += count;
             let style: u64 = if schedule == Schedule::Sparing { 0 } else { random.u64(..) };
             let Some(taken) = options.into_iter().find_map(|it| take_keeping(simulator, it, style, kept))
@@ -89,7 +90,7 @@ impl Sweeper<'_> {
                 break;
             };
             if !is_ranked {
-                last_turn[taken.move_id as usize] = run.moves.len() + 1;
+                rank[taken.move_id as usize] = run.moves.len() + 1;
             }
             run.moves.push(taken);
             if seen.insert(simulator.fingerprint) {

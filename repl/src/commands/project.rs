@@ -57,9 +57,8 @@ fn text(args: &Args) -> Result<String, Status> {
             return Err(refuse(&format!("`{name}` has no protocol"), "a protocol has `states` and `rule`s"));
         }
     };
-    let plain = Link { order: Order::Fifo, is_lossy: false, is_duplicating: false, capacity: None };
-    let claimed: Link = theory.delay_links().next().unwrap_or(plain);
+    let claimed: Link = theory.delay_links().next().unwrap_or(Link::reliable(Order::Fifo, None));
     let order: Order = if args.unordered { Order::Unordered } else { claimed.order };
-    let link = Link { order, capacity: args.capacity.map(NonZeroUsize::get).or(claimed.capacity), ..plain };
+    let link = Link::reliable(order, args.capacity.map(NonZeroUsize::get).or(claimed.capacity));
     Ok(project(&theory, roles, link, &args.theory.file_name().unwrap_or_default().to_string_lossy()))
 }

@@ -85,7 +85,7 @@ impl Grounder<'_> {
             );
         }
         let capacity: Option<usize> = capacity.map(|id| self.capacity(id)).transpose()?;
-        let link = Link { order, is_lossy: false, is_duplicating: false, capacity };
+        let link = Link::reliable(order, capacity);
         let halves: &[Half] = match property {
             DelayProperty::RolesAgree => &[Half::RolesAgree],
             DelayProperty::KeepsOrder => &[Half::KeepsOrder],

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::grounder::Grounder;
 use super::mentions::ActionUse;
 use crate::fault::{Elaborated, fail};
-use crate::network::Delivery;
+use crate::network::Delivered;
 use crate::print::print_program;
 
 const PARTS_OF_AN_ACTION: &str = "The performer and the arguments are part of an action";
@@ -28,11 +28,7 @@ impl Grounder<'_> {
         let terms: &Terms = &self.vocabulary.terms;
         let help: String = match namesakes(terms, used.action, moves.iter().copied()).into_iter().min() {
             Some(other) => format!("did you mean `{}`? {PARTS_OF_AN_ACTION}", print_program(terms, other)),
-            None if self
-                .vocabulary
-                .delivered(used.action)
-                .is_some_and(|it| it.delivery != Delivery::Receive) =>
-            {
+            None if self.vocabulary.delivered(used.action).is_some_and(Delivered::is_mishap) => {
                 "only a `lossy` channel loses a message, and only a `duplicating` one duplicates it"
                     .to_owned()
             }

@@ -41,6 +41,11 @@ pub struct Link {
 }
 
 impl Link {
+    /// It neither loses nor duplicates.
+    pub fn reliable(order: Order, capacity: Option<usize>) -> Self {
+        Self { order, is_lossy: false, is_duplicating: false, capacity }
+    }
+
     /// Writes it as a `network` line does.
     pub fn words(self) -> String {
         let faults = [(self.is_lossy, "lossy"), (self.is_duplicating, "duplicating")];

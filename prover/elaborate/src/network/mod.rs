@@ -45,6 +45,11 @@ pub struct Delivered {
 }
 
 impl Delivered {
+    /// Tells whether it is a loss or a duplication, which no agent answers for.
+    pub(crate) fn is_mishap(self) -> bool {
+        self.delivery != Delivery::Receive
+    }
+
     /// `name` is that of the delivery, spelt so that no declared action has it.
     pub(crate) fn action(self, terms: &mut Terms, name: Symbol) -> Program {
         let arguments: Box<[Argument]> = [Argument::Program(self.message)].into();
@@ -114,9 +119,8 @@ impl Network {
         self.deliveries.get(&action).copied()
     }
 
-    /// Tells whether an action is a loss or a duplication, which no agent answers for.
     pub fn is_mishap(&self, action: Program) -> bool {
-        self.delivered(action).is_some_and(|it| it.delivery != Delivery::Receive)
+        self.delivered(action).is_some_and(Delivered::is_mishap)
     }
 
     /// Says that a copy of `message` is in some channel, or with none that any message is.

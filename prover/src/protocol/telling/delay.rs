@@ -52,12 +52,13 @@ pub(super) fn describe(
         let offered: Vec<String> = breach.offered.iter().map(quote).collect();
         let offered: String =
             if offered.is_empty() { "no move".to_owned() } else { format!("only {}", listed(&offered)) };
-        let also: &str = if half == Half::RolesAgree { "The run breaks `keeps-order` too: w" } else { "W" };
+        let opening: &str =
+            if half == Half::RolesAgree { "The run breaks `keeps-order` too: with" } else { "With" };
         let moment: String = performed[..breach.position]
             .last()
             .map_or("at the start".to_owned(), |it| format!("after {}", quote(it)));
         lines.push(format!(
-            "{also}ith one shared state, {} cannot come {moment}, where the protocol offers {offered}.",
+            "{opening} one shared state, {} cannot come {moment}, where the protocol offers {offered}.",
             quote(&performed[breach.position])
         ));
     }
