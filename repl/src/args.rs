@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use anml_elaborate::Options;
+use anml_elaborate::{Options, Sizes};
 use anml_prover::Limits;
 use anml_workbench::library::THEORIES;
+use anml_workbench::status::Status;
 use clap::ValueEnum;
 
+use crate::errors::refuse;
 use crate::files::Disk;
 use crate::gauges::GAUGES;
 
@@ -24,20 +26,64 @@ pub struct Reading {
     /// Give a `param` another value; repeatable
     #[arg(long = "set", value_name = "NAME=NUMBER", value_parser = setting)]
     pub settings: Vec<(String, i64)>,
+    #[command(flatten)]
+    expansion: Expansion,
+}
+
+/// The same for the commands that can judge a claim at many sizes.
+#[derive(clap::Args)]
+pub struct RangedReading {
+    /// Give a `param` another value (n=50), or ask about many (n=2..8, or n=1.. for every n); repeatable
+    #[arg(long = "set", value_name = "NAME=NUMBERS", value_parser = ranged_setting)]
+    settings: Vec<Setting>,
+    #[command(flatten)]
+    expansion: Expansion,
+}
+
+#[derive(Clone)]
+enum Setting {
+    One(String, i64),
+    Range(Sizes),
+}
+
+#[derive(clap::Args)]
+struct Expansion {
     /// The most nodes that quantifiers and definitions may expand to
     #[arg(long, value_name = "NODES", default_value_t = Options::default().max_expansion)]
     max_expansion: u64,
 }
 
+impl Expansion {
+    fn options(&self) -> Options<'static> {
+        Options { library: THEORIES, files: &Disk, max_expansion: self.max_expansion, ..Options::default() }
+    }
+}
+
 impl Reading {
     pub fn options(&self) -> Options<'static> {
-        Options {
-            library: THEORIES,
-            files: &Disk,
-            settings: self.settings.clone(),
-            max_expansion: self.max_expansion,
-            ..Options::default()
+        Options { settings: self.settings.clone(), ..self.expansion.options() }
+    }
+}
+
+impl RangedReading {
+    /// Of two settings of one `param`, the later counts.
+    pub fn options(&self) -> Result<Options<'static>, Status> {
+        let mut options: Options<'static> = self.expansion.options();
+        for setting in self.settings.iter().cloned() {
+            match (setting, &options.sizes) {
+                (Setting::One(name, value), _) => {
+                    options.sizes.take_if(|sizes| sizes.parameter == name);
+                    options.settings.push((name, value));
+                }
+                (Setting::Range(sizes), Some(other)) if other.parameter != sizes.parameter => {
+                    let message =
+                        format!("both `{}` and `{}` have a range", other.parameter, sizes.parameter);
+                    return Err(refuse(&message, "give one of them a single value"));
+                }
+                (Setting::Range(sizes), _) => options.sizes = Some(sizes),
+            }
         }
+        Ok(options)
     }
 }
 
@@ -61,7 +107,23 @@ pub fn setting(text: &str) -> Result<(String, i64), &'static str> {
     let parsed = text
         .split_once('=')
         .and_then(|(name, value)| Some((anml_syntax::normalise(name.trim()), value.trim().parse().ok()?)));
-    parsed.ok_or("expected a name and a whole number, as in n=50")
+    parsed.ok_or(match text.contains("..") {
+        true => "expected one number, as in n=50; only `check`, `verify` and `why` take a range",
+        false => "expected a name and a whole number, as in n=50",
+    })
+}
+
+fn ranged_setting(text: &str) -> Result<Setting, &'static str> {
+    const FORM: &str = "expected a name and whole numbers, as in n=50, n=2..8 or n=1..";
+    let (first, last): (&str, Option<&str>) =
+        text.split_once("..").map_or((text, None), |(first, last)| (first, Some(last.trim())));
+    let (parameter, least): (String, i64) = setting(first).or(Err(FORM))?;
+    let Some(last) = last else { return Ok(Setting::One(parameter, least)) };
+    let most: Option<i64> = (!last.is_empty()).then(|| last.parse()).transpose().or(Err(FORM))?;
+    if most.is_some_and(|most| most < least) {
+        return Err("this range is empty; put the smaller number first, as in n=2..8");
+    }
+    Ok(Setting::Range(Sizes { parameter, least, most }))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use anml_elaborate::{BadInput, Theory};
+use anml_elaborate::{BadInput, Options, Theory};
 use anml_prover::{Report, RunError, Unknown, Verdict};
 use anml_syntax::{Diagnostic, Sources, nearest};
 use anml_workbench::report::counterexample::account_lines;
@@ -73,13 +73,14 @@ pub fn require_known<'a>(
 
 /// Refuses a `--set` that would change nothing.
 pub fn require_parameters<'a>(
-    settings: &[(String, i64)],
+    options: &Options<'_>,
     theories: impl Iterator<Item = &'a Theory>,
 ) -> Result<(), Status> {
-    let mut known: Vec<&str> = theories.flat_map(|theory| &theory.parameters).map(String::as_str).collect();
+    let mut known: Vec<&str> = theories.flat_map(|theory| &theory.parameters).map(|it| &*it.name).collect();
     known.sort_unstable();
     known.dedup();
-    require_known(settings.iter().map(|setting| setting.0.as_str()), &known, "`param`")
+    let fixed = options.settings.iter().map(|setting| setting.0.as_str());
+    require_known(fixed.chain(options.sizes.as_ref().map(|it| &*it.parameter)), &known, "`param`")
 }
 
 /// Says why something cannot be done that needs a search.

@@ -68,7 +68,7 @@ pub fn read(origin: &Origin, options: &Options<'_>) -> Result<Theory, Status> {
 /// Reads the only theory of a command, which must have each `param` that is set.
 pub fn read_with(argument: &Path, options: &Options<'_>) -> Result<Theory, Status> {
     let theory = read(&locate(argument)?, options)?;
-    require_parameters(&options.settings, [&theory].into_iter()).map(|()| theory)
+    require_parameters(options, [&theory].into_iter()).map(|()| theory)
 }
 
 /// Tells where an imported text came from. A file may have a standard theory's name.

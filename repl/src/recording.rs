@@ -87,7 +87,11 @@ impl<'a> Recording<'a> {
             return Err(refuse(&message, "check the log against the protocol with one shared state"));
         }
         let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
-        let resizer = Resizer::new(locate(theory)?, options, given.parameters.iter().filter(is_free));
+        let resizer = Resizer::new(
+            locate(theory)?,
+            options,
+            given.parameters.iter().map(|it| &it.name).filter(is_free),
+        );
         let mut monitor = Monitor::new(given, resizer).ok_or_else(|| {
             refuse(
                 &format!("`{}` has no protocol", theory.display()),

@@ -81,5 +81,6 @@ pub(crate) fn opens_parameters(text: &str, lexemes: &[Lexeme]) -> bool {
 }
 
 pub(crate) fn ends_parameters(text: &str, next: &Lexeme) -> bool {
-    next.token == Token::Colon || InnerWord::of(&text[next.range.clone()]) == Some(InnerWord::Without)
+    next.token == Token::Colon
+        || matches!(InnerWord::of(&text[next.range.clone()]), Some(InnerWord::For | InnerWord::Without))
 }

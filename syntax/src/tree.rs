@@ -116,8 +116,16 @@ pub struct Declaration {
 #[derive(Clone, Debug, Default)]
 pub struct Heading {
     pub parameters: Vec<Parameter>,
+    pub every: Option<Every>,
     /// The labels of the axioms and schemas that it is judged without.
     pub without: Vec<Name>,
+}
+
+/// `for every n >= 2`
+#[derive(Clone, Debug)]
+pub struct Every {
+    pub parameter: Name,
+    pub least: Option<i64>,
 }
 
 impl fmt::Display for Heading {
@@ -128,6 +136,10 @@ impl fmt::Display for Heading {
         };
         if !self.parameters.is_empty() {
             write!(out, "({})", self.parameters.iter().map(parameter).collect::<Vec<String>>().join(", "))?;
+        }
+        if let Some(Every { parameter, least }) = &self.every {
+            write!(out, " for every {}", parameter.text)?;
+            least.map_or(Ok(()), |least| write!(out, " >= {least}"))?;
         }
         if !self.without.is_empty() {
             write!(

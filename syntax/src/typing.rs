@@ -50,7 +50,7 @@ pub fn leading_word(text: &str) -> Option<(&str, &str)> {
     (!is_operand).then(|| (&text[first.range.clone()], &text[first.range.end..]))
 }
 
-/// Finds the `NAME` of a text that starts `NAME:`, perhaps with parameters or `without` before the colon.
+/// Finds the `NAME` of a text that starts `NAME:`, perhaps with parameters, `for every` or `without` before the colon.
 pub fn label(text: &str) -> Option<String> {
     let lexemes = lex(text);
     let (name, rest) = lexemes.split_first()?;

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use anml_syntax::Diagnostic;
+use anml_syntax::tree::ExprId;
+
+use crate::sizes::Sizes;
 
 /// The standard theories: each name with its text.
 pub type Library<'a> = &'a [(&'a str, &'a str)];
@@ -52,6 +55,8 @@ pub struct Options<'a> {
     pub whole_files: Vec<PathBuf>,
     /// Values for `param`s, in place of those in the files.
     pub settings: Vec<(String, i64)>,
+    /// The values of one `param` that every claim is about.
+    pub sizes: Option<Sizes>,
     pub max_expansion: u64,
     /// The claims to expand, by label or line. If empty, all of them.
     pub only: Vec<String>,
@@ -68,6 +73,7 @@ impl Default for Options<'_> {
             files: &NoFiles,
             whole_files: Vec::new(),
             settings: Vec::new(),
+            sizes: None,
             max_expansion: 50_000_000,
             only: Vec::new(),
             keeps_notation: false,
@@ -81,6 +87,18 @@ impl Options<'_> {
     pub fn without_claims(self) -> Self {
         Self { only: vec![String::new()], ..self }
     }
+}
+
+/// What the main file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reading {
+    File,
+    /// What has been typed at a prompt, where names need no declarations.
+    Session,
+    /// One formula to prove, whose names need no declarations.
+    Theorem(ExprId),
+    /// One formula for a run to reach.
+    Target(ExprId),
 }
 
 #[derive(Clone, Debug)]

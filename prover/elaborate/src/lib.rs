@@ -29,9 +29,11 @@ mod read;
 mod resolve;
 pub mod roles;
 pub mod script;
+mod sizes;
 mod sorts;
 pub mod statechart;
 pub mod systems;
+mod text;
 mod theory;
 mod typed;
 pub mod variables;
@@ -39,7 +41,10 @@ mod warning;
 
 pub use input::{BadInput, FileSource, Library, NoFiles, Options, Origin};
 pub use names::builtin::built_in_names;
-pub use read::{read_comparison, read_formula, read_session, read_target, read_theory};
+pub use read::{
+    Resized, read_at_size, read_comparison, read_formula, read_session, read_target, read_theory,
+};
+pub use sizes::{Param, Sizes};
 pub use theory::{
     Act, ActPair, Caution, Claim, Comparison, Goal, Group, Implications, Inferred, Instance, Labels, Lemma,
     Listing, SessionNames, Theory, Timing, is_selected,

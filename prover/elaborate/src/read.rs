@@ -1,13 +1,16 @@
 //! The ways to read a theory. Each runs the same passes: load, resolve, lower.
 
+use std::sync::Arc;
+
 use anml_syntax::{FileId, Sources};
 
 use crate::fault::Errors;
-use crate::input::{BadInput, Options, Origin};
+use crate::input::{BadInput, Options, Origin, Reading};
 use crate::load::{Loaded, Loader};
 use crate::lower::{Purpose, compare, lower};
-use crate::resolve::{Reading, Resolved, resolve};
-use crate::theory::{Comparison, Theory};
+use crate::resolve::{Resolved, resolve};
+use crate::text::Text;
+use crate::theory::{Claim, Comparison, Theory};
 use crate::typed::declarations::TypedTheory;
 use crate::typed::general::with_strangers;
 
@@ -38,7 +41,7 @@ fn read_main(
 ) -> Result<Theory, BadInput> {
     let mut loader = Loader::new(sources, options);
     let main: FileId = loader.load(origin)?;
-    elaborate(&loader.finish(main), sources, reading, options)
+    elaborate_and_keep(loader.finish(main), sources, reading, options)
 }
 
 /// Reads one formula as a theorem of the `imports`. Other names are inferred from their positions.
@@ -59,7 +62,7 @@ pub fn read_formula(
         files.push(file);
     }
     let (main, formula) = loader.add_formula("formula", text, &files)?;
-    elaborate(&loader.finish(main), sources, Reading::Theorem(formula), options)
+    elaborate_and_keep(loader.finish(main), sources, Reading::Theorem(formula), options)
 }
 
 /// Reads a theory with one claim in place of its own: that no run reaches a state where `target` holds.
@@ -73,7 +76,7 @@ pub fn read_target(
     let file: FileId = loader.load(origin)?;
     loader.count_whole(file);
     let (main, target) = loader.add_formula("--to", target, &[file])?;
-    elaborate(&loader.finish(main), sources, Reading::Target(target), options)
+    elaborate_and_keep(loader.finish(main), sources, Reading::Target(target), options)
 }
 
 /// Reads two versions of a theory, to compare their acts.
@@ -97,6 +100,42 @@ pub fn read_comparison(
     versions
         .and_then(|(new, old)| compare(new, old, sources, &options, &mut errors))
         .ok_or_else(|| BadInput::Errors(errors.into_sorted()))
+}
+
+/// A theory that has been read again for one claim, with another value of a `param`.
+#[derive(Debug)]
+pub struct Resized {
+    pub theory: Theory,
+    /// It is about that value alone. A default claim about an agent is missing where the agent is.
+    pub claim: Option<Claim>,
+}
+
+/// Reads the text of `theory` again, with `size` for one of its `parameters`. Fails with its first error, as one line.
+pub fn read_at_size(theory: &Theory, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, String> {
+    let text: &Arc<Text> = theory.text.as_ref().ok_or("the theory has no `param`")?;
+    let options: Options<'_> = text.options_at(parameter, size, &claim.name);
+    let mut theory: Theory = elaborate(&text.loaded, &text.sources, text.reading, &options)
+        .map_err(|bad| text.first_error(&bad))?;
+    theory.text = Some(Arc::new(text.with_settings(options.settings)));
+    let same = theory.claims.iter().find(|other| other.is_default == claim.is_default);
+    Ok(Resized { claim: same.map(|claim| Claim { sizes: None, ..claim.clone() }), theory })
+}
+
+fn elaborate_and_keep(
+    loaded: Loaded,
+    sources: &Sources,
+    reading: Reading,
+    options: &Options<'_>,
+) -> Result<Theory, BadInput> {
+    let mut theory: Theory = elaborate(&loaded, sources, reading, options)?;
+    let has_param = |name: &str| theory.parameters.iter().any(|param| param.name == name);
+    if let Some(sizes) = options.sizes.as_ref().filter(|sizes| has_param(&sizes.parameter)) {
+        theory.claims.iter_mut().for_each(|claim| _ = claim.sizes.get_or_insert_with(|| sizes.clone()));
+    }
+    if !theory.parameters.is_empty() {
+        theory.text = Some(Arc::new(Text::new(loaded, sources, reading, options)));
+    }
+    Ok(theory)
 }
 
 fn elaborate(

@@ -13,8 +13,10 @@ use crate::network::{Link, Wiring};
 use crate::notation::Notation;
 use crate::roles::{Roles, TooLarge};
 use crate::script::Script;
+use crate::sizes::{Param, Sizes};
 use crate::statechart::Statechart;
 use crate::systems::{self, Lowered, Parts, Scenario, Staging};
+use crate::text::Text;
 use crate::variables::Variables;
 use crate::warning::Warning;
 
@@ -63,8 +65,9 @@ pub struct Theory {
     pub acts: Vec<Act>,
     /// What reading has found about the declarations that are no claims.
     pub warnings: Vec<Warning>,
-    /// The names of its `param`s.
-    pub parameters: Vec<String>,
+    pub parameters: Vec<Param>,
+    /// What it was read from, if it has a `param` and so can be read again.
+    pub(crate) text: Option<Arc<Text>>,
     /// Empty unless a script, a session or the options asked for it.
     pub notation: Notation,
     /// The theorems that scripts cite.
@@ -189,6 +192,7 @@ impl Theory {
             acts: self.acts.clone(),
             warnings: Vec::new(),
             parameters: self.parameters.clone(),
+            text: self.text.clone(),
             notation: self.notation.clone(),
             lemmas: self.lemmas.clone(),
             session: SessionNames::default(),
@@ -315,6 +319,8 @@ pub struct Claim {
     pub has_label: bool,
     /// Its parameters and what it leaves out, as they stand after its label.
     pub heading: String,
+    /// The values of a `param` that it is about. The rest of this is the claim at the value in force.
+    pub sizes: Option<Sizes>,
     /// As it was written, on one line.
     pub statement: String,
     /// Otherwise it is a `nontheorem`.
@@ -411,6 +417,7 @@ impl Claim {
             coherence: None,
             cautions: Vec::new(),
             heading: String::new(),
+            sizes: None,
             warnings: Vec::new(),
             script: None,
             instances: Vec::new(),

@@ -1,51 +1,40 @@
-//! Checks one claim, and says what a user should know about the verdict.
+//! Checks one claim at one size, and says what a user should know about the verdict.
 
 use anml_elaborate::{Caution, Claim, Goal, Instance, Theory, Timing, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
-use crate::budget::{Budget, Limits, SearchResult, Work};
-use crate::protocol::{Engine, Extent, Fault, Needs, Properties, SearchCache, require_values};
+use crate::budget::{Budget, SearchResult, Work};
+use crate::protocol::{Engine, Extent, Fault, Fit, Needs, Properties, SearchCache, require_values};
 use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::derivation::Derivation;
 use crate::verdict::{
-    Checked, Counterexample, Countermodel, Evidence, Report, Tested, Verdict, proved_verdict, verdict_on,
+    Checked, Counterexample, Countermodel, Evidence, Tested, Verdict, proved_verdict, verdict_on,
 };
 
 /// The question whether a refuted claim holds at the start gets this much work.
 const OFFER_WORK: Work = 500_000;
 
-pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
-    check_with_cache(theory, claim, limits, &SearchCache::default())
-}
-
-/// Checks one of several claims of a theory, which share the `cache`.
-pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
-    let budget = Budget::start(limits);
-    let checked = cache.require_safe(theory, claim, None, &budget).and_then(|fit| {
-        let (mut properties, theory) = (Properties::new(theory, claim, &budget, cache), theory.of(claim));
-        match (&claim.goal, theory.kernel.system()) {
-            (Goal::Reachable(_), Some(_)) => fit.decide(theory, &budget, |extent| {
-                require_values(extent.theory, claim, &budget)?;
-                check_reachable(extent, claim, &mut properties, &budget)
-            }),
-            (goal, _) => {
-                require_values(theory, claim, &budget)?;
-                first_answer(&budget, |budget| check_valid(theory, goal.formula(), claim, budget))
-            }
+/// Decides a claim at the size that the theory has, whichever sizes the claim is about.
+pub(super) fn check_at_size(
+    theory: &Theory,
+    claim: &Claim,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> SearchResult<Checked> {
+    let fit: Fit = cache.require_safe(theory, claim, None, budget)?;
+    let (mut properties, theory) = (Properties::new(theory, claim, budget, cache), theory.of(claim));
+    let checked: Checked = match (&claim.goal, theory.kernel.system()) {
+        (Goal::Reachable(_), Some(_)) => fit.decide(theory, budget, |extent| {
+            require_values(extent.theory, claim, budget)?;
+            check_reachable(extent, claim, &mut properties, budget)
+        }),
+        (goal, _) => {
+            require_values(theory, claim, budget)?;
+            first_answer(budget, |budget| check_valid(theory, goal.formula(), claim, budget))
         }
-    });
-    let checked = checked.and_then(|it| Ok(Checked { verdict: verdict_on(claim, it.verdict)?, ..it }));
-    let report = |verdict: Verdict| Report::bare(verdict, claim.warnings.clone(), budget.elapsed());
-    match checked {
-        Ok(Checked { verdict, warnings, counts_on, evidence }) => Report {
-            warnings: [claim.warnings.clone(), warnings].concat(),
-            counts_on,
-            evidence: Some(evidence),
-            ..report(verdict)
-        },
-        Err(unknown) => report(Verdict::Unknown(unknown)),
-    }
+    }?;
+    Ok(Checked { verdict: verdict_on(claim, checked.verdict)?, ..checked })
 }
 
 pub(super) fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved) -> Proved {

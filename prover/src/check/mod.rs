@@ -4,8 +4,9 @@ mod benchmark;
 mod claim;
 mod consistency;
 mod probes;
+mod sizes;
 
 pub use benchmark::*;
-pub use claim::{check, check_with_cache};
 pub use consistency::clashing_axioms;
 pub use probes::message_warnings;
+pub use sizes::{check, check_with_cache};

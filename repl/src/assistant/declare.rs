@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use anml_elaborate::{Claim, Origin, Theory, is_selected};
+use anml_elaborate::{Claim, Options, Origin, Theory, is_selected};
 use anml_prover::{Report, Verdict};
 use anml_syntax::lines::is_line_end;
 use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
@@ -158,7 +158,8 @@ impl Assistant {
 
     pub(super) fn set(&mut self, operand: &str) -> Answered {
         let setting: (String, i64) = setting(operand).or_else(|help| misuse("this is no setting", help))?;
-        require_parameters(std::slice::from_ref(&setting), [&self.session.read_kept()?.theory].into_iter())?;
+        let asked = Options { settings: vec![setting.clone()], ..Options::default() };
+        require_parameters(&asked, [&self.session.read_kept()?.theory].into_iter())?;
         let before: Vec<(String, i64)> = self.session.options.settings.clone();
         self.session.options.settings.retain(|other| other.0 != setting.0);
         self.session.options.settings.push(setting);

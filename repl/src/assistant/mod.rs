@@ -99,7 +99,7 @@ impl Assistant {
             session.entries.push(entry);
         }
         let read = session.read_kept()?;
-        require_parameters(&session.options.settings, [&read.theory].into_iter())?;
+        require_parameters(&session.options, [&read.theory].into_iter())?;
         Ok(Self {
             prompt,
             limits,

@@ -13,7 +13,7 @@ use anml_workbench::report::Reporter;
 use anml_workbench::status::{Assessment, Assessor, Status, TheoryAssessment};
 
 use super::selection::require_claims;
-use crate::args::{Format, LimitArgs, Reading};
+use crate::args::{Format, LimitArgs, RangedReading};
 use crate::errors::{refuse, refuse_nothing_to_check, refuse_range, require_parameters};
 use crate::files::Disk;
 use crate::folders::theories_under;
@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    reading: Reading,
+    reading: RangedReading,
     #[command(flatten)]
     pub limits: LimitArgs,
 }
@@ -92,7 +92,7 @@ impl<'a> Batch<'a> {
     /// Reads the theories that the `arguments` name, each once. One that cannot be read stops no other.
     pub fn read(arguments: &[PathBuf], args: &'a Args) -> Result<Self, Status> {
         let only: Vec<String> = args.only.iter().map(|name| normalise(name)).collect();
-        let options = Options { only: only.clone(), ..args.reading.options() };
+        let options = Options { only: only.clone(), ..args.reading.options()? };
         let mut batch = Self { args, only, files: Vec::new(), unreadable: Vec::new() };
         let mut seen = HashSet::new();
         for argument in arguments {
@@ -113,7 +113,7 @@ impl<'a> Batch<'a> {
         // A name may be missing only because its file could not be read.
         if batch.unreadable.is_empty() {
             let theories = || batch.files.iter().map(|file| &file.theory);
-            require_parameters(&args.reading.settings, theories())?;
+            require_parameters(&options, theories())?;
             require_claims(&batch.only, theories())?;
         }
         Ok(batch)

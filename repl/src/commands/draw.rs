@@ -230,7 +230,8 @@ fn protocol(
         (Some(Kind::Petri), _) => whole.petri().map(Picture::Graph),
         (Some(Kind::States), _) => match whole.states() {
             Err(too_large @ TooLarge::States(limit)) if !args.unfold => {
-                let resizer = Resizer::new(locate(&args.theory)?, options, theory.parameters.iter());
+                let resizer =
+                    Resizer::new(locate(&args.theory)?, options, theory.parameters.iter().map(|it| &it.name));
                 let smaller: Theory = resizer.read(|_| FEW_MEMBERS).map_err(|_| refuse_size(too_large))?;
                 subject(args, &smaller)?.states().map(|mut graph| {
                     graph
@@ -246,7 +247,7 @@ fn protocol(
 }
 
 fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
-    let (theory, claim): &(Theory, Claim) = &read_claim(&args.theory, name, &args.reading)?;
+    let (theory, claim): &(Theory, Claim) = &read_claim(&args.theory, name, args.reading.options())?;
     let found: Box<Counterexample> = match anml_prover::check(theory, claim, args.limits.get()).verdict {
         Verdict::Refuted(_, found) => found,
         Verdict::Proved(..) => {

@@ -59,6 +59,6 @@ fn read(args: &Args) -> Result<Theory, Status> {
     let mut sources = Sources::default();
     let theory = read_formula(&mut sources, &args.formula, &imports, &args.reading.options())
         .map_err(|bad| refuse_input(&sources, &bad))?;
-    require_parameters(&args.reading.settings, [&theory].into_iter())?;
+    require_parameters(&args.reading.options(), [&theory].into_iter())?;
     Ok(theory)
 }

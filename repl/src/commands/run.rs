@@ -55,5 +55,5 @@ fn read(args: &Args) -> Result<Theory, Status> {
     let mut sources = Sources::default();
     let theory = read_target(&mut sources, &locate(&args.theory)?, &args.to, &args.reading.options())
         .map_err(|bad| refuse_input(&sources, &bad))?;
-    require_parameters(&args.reading.settings, [&theory].into_iter()).map(|()| theory)
+    require_parameters(&args.reading.options(), [&theory].into_iter()).map(|()| theory)
 }

@@ -6,15 +6,13 @@ use anml_elaborate::{Claim, Options, Theory};
 use anml_syntax::normalise;
 use anml_workbench::status::Status;
 
-use crate::args::Reading;
 use crate::errors::require_known;
 use crate::reading::read_with;
 
 /// A theory with its notation, and the claim that has this label or is on this line.
-pub fn read_claim(path: &Path, name: &str, reading: &Reading) -> Result<(Theory, Claim), Status> {
+pub fn read_claim(path: &Path, name: &str, options: Options<'_>) -> Result<(Theory, Claim), Status> {
     let only: [String; 1] = [normalise(name)];
-    let theory =
-        read_with(path, &Options { only: only.to_vec(), keeps_notation: true, ..reading.options() })?;
+    let theory = read_with(path, &Options { only: only.to_vec(), keeps_notation: true, ..options })?;
     require_claims(&only, [&theory].into_iter())?;
     // A written claim comes before a default one of the same name.
     let claim = theory.claims.first().cloned();

@@ -40,7 +40,7 @@ fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
         let theory = read_with(&args.theory, &options)?;
         return Ok((theory, None));
     };
-    let (theory, claim): (Theory, Claim) = read_claim(&args.theory, name, &args.reading)?;
+    let (theory, claim): (Theory, Claim) = read_claim(&args.theory, name, args.reading.options())?;
     let run: Counterexample = run_of(&theory, &claim, args.limits.get())?;
     Ok((theory, Some(run)))
 }

@@ -108,7 +108,7 @@ fn read_versions(new: &Path, old: &Path, options: &Options<'_>) -> Result<Versio
     let origins: [Origin; 2] = [locate(new)?, locate(old)?];
     let [new, old] = origins.each_ref().map(|origin| read(origin, options));
     let (new, old): (Theory, Theory) = (new?, old?);
-    require_parameters(&options.settings, [&new, &old].into_iter())?;
+    require_parameters(options, [&new, &old].into_iter())?;
     let mut sources = Sources::default();
     let comparison: Comparison = read_comparison(&mut sources, &origins[0], &origins[1], options)
         .map_err(|bad| refuse_input(&sources, &bad))?;

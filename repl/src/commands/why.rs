@@ -9,7 +9,7 @@ use anml_workbench::status::Status;
 use clap::ValueEnum;
 
 use super::selection::read_claim;
-use crate::args::{LimitArgs, Reading};
+use crate::args::{LimitArgs, RangedReading};
 use crate::checking::check_alone;
 use crate::terminal;
 
@@ -29,13 +29,14 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]
-    reading: Reading,
+    reading: RangedReading,
     #[command(flatten)]
     limits: LimitArgs,
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let (theory, claim): (Theory, Claim) = match read_claim(&args.theory, &args.name, &args.reading) {
+    let read = args.reading.options().and_then(|options| read_claim(&args.theory, &args.name, options));
+    let (theory, claim): (Theory, Claim) = match read {
         Ok(found) => found,
         Err(refusal) => return Ok(refusal),
     };

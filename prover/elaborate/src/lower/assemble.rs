@@ -11,6 +11,7 @@ use super::laws::{Laws, Variant};
 use crate::fault::{Elaborated, fail};
 use crate::ground::grounder::Grounder;
 use crate::notation::Notation;
+use crate::sizes::Param;
 use crate::theory::{Act, Claim, Group, SessionNames, Theory};
 use crate::typed::declarations::TypedTheory;
 use crate::typed::expressions::Clause;
@@ -85,9 +86,8 @@ pub(super) fn theory(mut grounder: Grounder<'_>, claims: Claims, laws: Laws) -> 
             .collect(),
         acts,
         warnings: typed.warnings.clone(),
-        parameters: (constants(symbols).filter(|constant| matches!(constant.value, Value::One(_))))
-            .map(|parameter| parameter.name.to_string())
-            .collect(),
+        parameters: constants(symbols).filter_map(param).collect(),
+        text: None,
         notation,
         lemmas: claims.lemmas,
         session: SessionNames::default(),
@@ -122,6 +122,11 @@ fn refusal<T>(typed: &TypedTheory, rejection: &Rejection) -> Elaborated<T> {
 
 fn constants(symbols: &Symbols) -> impl Iterator<Item = &Constant> {
     symbols.constants.iter().filter(|constant| constant.is_in_use)
+}
+
+fn param(constant: &Constant) -> Option<Param> {
+    let Value::One(value) = constant.value else { return None };
+    Some(Param { name: constant.name.to_string(), value: value.code() })
 }
 
 fn group(symbols: &Symbols, constant: &Constant) -> Option<Group> {

@@ -16,6 +16,7 @@ use crate::names::scope::{Position, Scope};
 use crate::names::table::Thing;
 use crate::names::visibility::Place;
 use crate::sorts::checker::Output;
+use crate::typed::declarations::Definition;
 use crate::typed::symbols::{ActId, FamilyId};
 
 /// What is known once every name is declared and bound.
@@ -29,6 +30,7 @@ pub(super) struct Declared<'t> {
     pub(super) closed_by_replies: Option<FamilyId>,
     /// Where each variable of the protocol is first declared.
     pub(super) variables: IndexMap<FamilyId, Span>,
+    pub(super) definitions: Vec<Definition>,
     /// The symbols that were inferred, each with the declaration that first needed it.
     pub(super) guesses: Vec<(Guess, Span)>,
 }

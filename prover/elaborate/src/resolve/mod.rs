@@ -11,6 +11,7 @@ mod in_use;
 mod network;
 mod scripts;
 mod session;
+mod sizes;
 mod statements;
 mod symbols;
 
@@ -18,7 +19,7 @@ use anml_syntax::Sources;
 use anml_syntax::tree::{Declaration, DeclarationKind, ExprId, Statement};
 
 use crate::fault::Errors;
-use crate::input::Options;
+use crate::input::{Options, Reading};
 use crate::load::{Item, Loaded};
 use crate::meter::Meter;
 use crate::names::scope::Scope;
@@ -28,18 +29,6 @@ use crate::typed::declarations::{Closed, TypedTheory};
 use declare::{Declared, Declarer};
 use scripts::Citations;
 use statements::Statements;
-
-/// What the main file is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reading {
-    File,
-    /// What has been typed at a prompt, where names need no declarations.
-    Session,
-    /// One formula to prove, whose names need no declarations.
-    Theorem(ExprId),
-    /// One formula for a run to reach.
-    Target(ExprId),
-}
 
 pub(crate) struct Resolved {
     /// Declarations with errors are missing from it. Past a limit there is none.
@@ -71,9 +60,10 @@ pub(crate) fn resolve(
 
     let mut statements = Statements { scope: &scope, output: &mut output, errors, main: loaded.main };
     let mut theory: TypedTheory = statements.theory(&declared);
+    theory.definitions.clone_from(&declared.definitions);
     theory.claims = match formula {
         Some(formula) => statements.lone_claim(formula).into_iter().collect(),
-        None => statements.claims(&theory, &declared.applying, &options.only),
+        None => statements.claims(&theory, &declared.applying, options),
     };
     if reading == Reading::Session && matches!(theory.closed, Closed::Missing) {
         theory.closed = Closed::NotYet;

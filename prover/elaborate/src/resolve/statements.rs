@@ -10,8 +10,10 @@ use super::blocks::{check_block, check_setting};
 use super::declare::Declared;
 use super::expanded::{Definitions, expanded};
 use super::network::{check_drops, check_network};
+use super::sizes::written_sizes;
 use super::symbols::sort_of;
 use crate::fault::{Elaborated, Errors, Fault, fail};
+use crate::input::Options;
 use crate::names::scope::{Meaning as NameMeaning, Outline, Reference, Scope};
 use crate::names::table::Thing;
 use crate::sorts::checker::{BoundSort, Checker, Closure, Env, Output};
@@ -60,6 +62,7 @@ pub(super) fn check_claim(
         parameters,
         strangers: Vec::new(),
         heading: heading.to_string(),
+        sizes: None,
         without: BTreeSet::new(),
         warnings: output.warnings.drain(..).collect(),
         has_label: false,
@@ -350,7 +353,7 @@ impl<'t> Statements<'_, 't> {
         &mut self,
         theory: &TypedTheory,
         declarations: &[&'t Declaration],
-        only: &[String],
+        options: &Options<'_>,
     ) -> Vec<Claim> {
         let mut claims: Vec<Claim> = Vec::new();
         let mut labels: FxHashSet<&str> = FxHashSet::default();
@@ -365,7 +368,7 @@ impl<'t> Statements<'_, 't> {
                 self.errors.add(Diagnostic::new(label.span, message, "rename one"));
             }
             let name: String = self.label(label.as_ref(), declaration.span);
-            let is_selected = is_selected(&name, only);
+            let is_selected = is_selected(&name, &options.only);
             let claim = check_claim(
                 self.scope,
                 self.output,
@@ -376,7 +379,10 @@ impl<'t> Statements<'_, 't> {
             );
             let laws = declaration.heading.without.iter().map(|label| law_label(theory, label));
             let without: BTreeSet<String> = laws.filter_map(|label| self.errors.keep(label)).collect();
+            let every = declaration.heading.every.as_ref();
+            let sizes = every.and_then(|it| self.errors.keep(written_sizes(self.scope, theory, it, options)));
             claims.extend(self.errors.keep(claim).map(|claim| Claim {
+                sizes,
                 has_label: label.is_some(),
                 without,
                 is_selected,

@@ -12,6 +12,7 @@ use crate::names::scope::{Macro, Position};
 use crate::names::table::Thing;
 use crate::names::visibility::Place;
 use crate::sorts::checker::{Checker, Closure};
+use crate::typed::declarations::{DeclaredVariable, Definition};
 use crate::typed::expressions::DataId;
 use crate::typed::symbols::{ActId, Constant, ConstantId, Family, FamilyId, Signature, Sort};
 use crate::typed::value::{Member, Value};
@@ -25,6 +26,11 @@ const SORTS: [(&str, Sort); 7] = [
     ("program", Sort::Program),
     ("message", Sort::Message),
 ];
+
+struct Evaluated {
+    data: DataId,
+    value: Value,
+}
 
 pub(super) fn sort_of(parameter: &tree::Parameter) -> Elaborated<Sort> {
     let Some(written) = &parameter.sort else { return Ok(Sort::Agent) };
@@ -99,18 +105,14 @@ impl<'t> Declarer<'_, 't> {
 
     pub(super) fn names(&mut self, kind: &'t DeclarationKind, is_local: bool) {
         match kind {
-            DeclarationKind::Param(name, value) => self.introduce(name, is_local, |this| {
-                let value: Value = this.param(name, *value)?;
-                this.constant(name, is_local, value)
-            }),
+            DeclarationKind::Param(name, value) => {
+                self.introduce(name, is_local, |this| this.param(name, *value, is_local).map(Thing::Constant))
+            }
             DeclarationKind::Agents(agents) => {
                 for (name, members) in agents {
                     self.introduce(name, is_local, |this| match *members {
                         None => this.scope.declare_agent(name, is_local).map(Thing::Agent),
-                        Some(members) => {
-                            let group: Value = this.new_group(members, is_local)?;
-                            this.constant(name, is_local, group)
-                        }
+                        Some(members) => this.group(name, members, is_local).map(Thing::Constant),
                     });
                 }
             }
@@ -163,19 +165,29 @@ impl<'t> Declarer<'_, 't> {
         &mut self,
         id: ExprId,
         check: impl FnOnce(&mut Checker<'_, 't>, Closure) -> Elaborated<DataId>,
-    ) -> Elaborated<Value> {
+    ) -> Elaborated<Evaluated> {
         self.bind([], &[(id, Position::Data)])?;
         let data: DataId = check(&mut Checker::new(self.scope, self.output), Closure::closed(id))?;
-        constants::value(&self.scope.symbols, self.output, data)
+        Ok(Evaluated { data, value: constants::value(&self.scope.symbols, self.output, data)? })
     }
 
-    fn param(&mut self, name: &Name, default: ExprId) -> Elaborated<Value> {
-        let default: Value = self.evaluate(default, |checker, default| checker.number(default))?;
-        let setting = self.options.settings.iter().rfind(|(set, _)| **set == *name.text);
-        Ok(setting.map_or(default, |&(_, number)| Value::One(Member::Number(number))))
+    fn param(&mut self, name: &Name, default: ExprId, is_local: bool) -> Elaborated<ConstantId> {
+        let Evaluated { data, value } = self.evaluate(default, |checker, default| checker.number(default))?;
+        let setting = self.options.settings.iter().rfind(|(set, _)| **set == *name.text).map(|it| it.1);
+        let sizes = self.options.sizes.as_ref().filter(|sizes| *sizes.parameter == *name.text);
+        let in_range: Option<i64> = sizes.map(|sizes| match sizes.most {
+            // Each block brings a default claim, and none of those may be missed.
+            Some(most) if self.scope.outline.has_blocks => most,
+            most => value.members()[0].code().min(most.unwrap_or(i64::MAX)).max(sizes.least),
+        });
+        let value: Value = in_range.or(setting).map_or(value, |number| Value::One(Member::Number(number)));
+        let constant: ConstantId = self.constant(name, is_local, value)?;
+        let default: Option<DataId> = in_range.or(setting).is_none().then_some(data);
+        self.declared.definitions.push(Definition::Param { constant, name: name.text.clone(), default });
+        Ok(constant)
     }
 
-    fn constant(&mut self, name: &Name, is_local: bool, value: Value) -> Elaborated<Thing> {
+    fn constant(&mut self, name: &Name, is_local: bool, value: Value) -> Elaborated<ConstantId> {
         let constant: ConstantId = match self.scope.namesake(name, is_local) {
             Some(Thing::Constant(known)) if self.scope.symbols[known].value == value => known,
             _ => {
@@ -184,11 +196,11 @@ impl<'t> Declarer<'_, 't> {
                 ConstantId(constants.len() - 1)
             }
         };
-        self.scope.declare(name, is_local, Thing::Constant(constant))
+        self.scope.declare(name, is_local, Thing::Constant(constant)).map(|_| constant)
     }
 
-    /// The members of a new group. Those that `{ann, bob}` and `c[1..n]` name are declared too.
-    fn new_group(&mut self, members: ExprId, is_local: bool) -> Elaborated<Value> {
+    /// Declares a group, and the members that `{ann, bob}` and `c[1..n]` name.
+    fn group(&mut self, name: &Name, members: ExprId, is_local: bool) -> Elaborated<ConstantId> {
         let tree = self.scope.tree;
         let mut pending: Vec<ExprId> = vec![members];
         while let Some(id) = pending.pop() {
@@ -210,7 +222,10 @@ impl<'t> Declarer<'_, 't> {
                 _ => {}
             }
         }
-        Ok(Value::Set(self.evaluate(members, |checker, members| checker.agents(members))?.members()))
+        let Evaluated { data, value } = self.evaluate(members, |checker, members| checker.agents(members))?;
+        let constant: ConstantId = self.constant(name, is_local, Value::Set(value.members()))?;
+        self.declared.definitions.push(Definition::Group { constant, members: data });
+        Ok(constant)
     }
 
     fn new_member(&mut self, written: &Name, is_local: bool) -> Elaborated<()> {
@@ -224,7 +239,7 @@ impl<'t> Declarer<'_, 't> {
 
     fn numbered_agents(&mut self, stem: &Name, index: ExprId, is_local: bool) -> Elaborated<()> {
         let span: Span = stem.span.to(self.scope.tree.span(index));
-        for &number in self.evaluate(index, |checker, index| checker.index(index))?.members().iter() {
+        for &number in self.evaluate(index, |checker, index| checker.index(index))?.value.members().iter() {
             self.output.meter.spend(1, span)?;
             let text = format!("{}{}", stem.text, self.scope.symbols.spell(number));
             self.new_member(&Name { text: text.into(), span }, is_local)?;
@@ -273,6 +288,8 @@ impl<'t> Declarer<'_, 't> {
         let family: Family = constants::variable(&self.scope.symbols, self.output, &declared)?;
         let family: FamilyId = self.scope.declare_family(&written.family.name, is_local, family)?;
         self.declared.variables.entry(family).or_insert(declared.span);
+        let DeclaredVariable { domains, range, start, .. } = declared;
+        self.declared.definitions.push(Definition::Family { family, domains, range, start });
         Ok(Thing::Family(family))
     }
 
@@ -281,15 +298,18 @@ impl<'t> Declarer<'_, 't> {
             .domains
             .iter()
             .map(|&domain| self.evaluate(domain, |checker, domain| checker.set(domain)));
-        let domains: Vec<Value> = domains.collect::<Elaborated<_>>()?;
+        let domains: Vec<Evaluated> = domains.collect::<Elaborated<_>>()?;
         let family = Family {
             name: written.name.text.clone(),
             is_state,
-            is_single: domains.iter().all(|domain| matches!(domain, Value::One(_))),
-            domains: domains.iter().map(Value::members).collect(),
+            is_single: domains.iter().all(|domain| matches!(domain.value, Value::One(_))),
+            domains: domains.iter().map(|domain| domain.value.members()).collect(),
             is_in_use: false,
             range: None,
         };
-        self.scope.declare_family(&written.name, is_local, family).map(Thing::Family)
+        let family: FamilyId = self.scope.declare_family(&written.name, is_local, family)?;
+        let domains: Vec<DataId> = domains.iter().map(|domain| domain.data).collect();
+        self.declared.definitions.push(Definition::Family { family, domains, range: None, start: None });
+        Ok(Thing::Family(family))
     }
 }

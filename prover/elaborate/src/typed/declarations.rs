@@ -11,9 +11,10 @@ use super::expressions::{
     Argument, Assignment, Binder, Clause, DataId, EventId, Expressions, FormulaId, LabelId, Operand,
     ProgramId,
 };
-use super::symbols::{ActId, ActionId, FamilyId, Sort, Symbols};
+use super::symbols::{ActId, ActionId, ConstantId, FamilyId, Sort, Symbols};
 use super::value::AgentId;
 use crate::network::Link;
+use crate::sizes::Sizes;
 use crate::statechart;
 use crate::warning::Warning;
 
@@ -21,6 +22,8 @@ use crate::warning::Warning;
 pub(crate) struct TypedTheory {
     pub(crate) symbols: Symbols,
     pub(crate) expressions: Expressions,
+    /// In the order of the text. Several files may define one symbol, if they agree on its value.
+    pub(crate) definitions: Vec<Definition>,
     /// One for each of the symbols' signatures. It is `None` if it has an error or is not in use.
     pub(crate) acts: Vec<Option<Act>>,
     pub(crate) axioms: Vec<Axiom>,
@@ -65,6 +68,27 @@ impl TypedTheory {
         self.fairness.iter().any(|line| line.demand != Demand::Optional)
             || self.network.iter().any(|line| line.link.is_duplicating)
     }
+}
+
+/// What a symbol's value was worked out from, which tells how it depends on a `param`.
+#[derive(Clone, Debug)]
+pub(crate) enum Definition {
+    /// `name` is the one that `--set` knows it by. It has no default if it is set.
+    Param {
+        constant: ConstantId,
+        name: Box<str>,
+        default: Option<DataId>,
+    },
+    Group {
+        constant: ConstantId,
+        members: DataId,
+    },
+    Family {
+        family: FamilyId,
+        domains: Vec<DataId>,
+        range: Option<DataId>,
+        start: Option<Operand>,
+    },
 }
 
 /// The clauses of a `message` or an `act`. They bind its performer, if any, and then its parameters.
@@ -318,6 +342,8 @@ pub(crate) struct Claim {
     pub(crate) strangers: Vec<Stranger>,
     /// The text between its label and its colon.
     pub(crate) heading: String,
+    /// The values of a `param` that it is about, if it is not just about the one in force.
+    pub(crate) sizes: Option<Sizes>,
     pub(crate) body: FormulaId,
     /// The labels of the axioms and schemas that it is judged without.
     pub(crate) without: BTreeSet<String>,

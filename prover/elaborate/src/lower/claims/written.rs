@@ -111,6 +111,7 @@ pub(super) fn bare_claim(grounder: &Grounder<'_>, written: &typed::Claim, goal: 
     Claim {
         has_label: written.has_label,
         heading: written.heading.clone(),
+        sizes: written.sizes.clone(),
         statement: grounder.sources.one_line(grounder.theory.expressions[written.body].span),
         is_theorem: written.is_theorem,
         is_default: false,
