@@ -7,6 +7,7 @@ mod budget;
 pub mod certificate;
 mod check;
 pub mod concise;
+mod parametric;
 mod protocol;
 mod rewrite;
 mod sat;
@@ -23,6 +24,7 @@ pub use protocol::{
 };
 pub use rewrite::operands;
 pub use verdict::{
-    Account, Answered, Counterexample, Countermodel, Evidence, Fate, Letter, Line, Party, Report, Run,
-    RunError, RunStep, ScriptFailure, Tested, Unknown, Verdict, Witness,
+    Account, Across, Answered, AtSize, Counterexample, Countermodel, Evidence, Fate, Induced, Letter, Line,
+    Measure, Party, Report, Run, RunError, RunStep, ScriptFailure, Shown, Size, Tested, Unknown, Verdict,
+    Witness,
 };

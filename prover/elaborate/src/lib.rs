@@ -23,6 +23,7 @@ mod names;
 pub mod network;
 pub mod notation;
 pub mod number;
+pub mod parametric;
 pub mod print;
 pub mod properties;
 mod read;
@@ -42,7 +43,8 @@ mod warning;
 pub use input::{BadInput, FileSource, Library, NoFiles, Options, Origin};
 pub use names::builtin::built_in_names;
 pub use read::{
-    Resized, read_at_size, read_comparison, read_formula, read_session, read_target, read_theory,
+    Resized, read_at_size, read_comparison, read_for_every_size, read_formula, read_session, read_target,
+    read_theory,
 };
 pub use sizes::{Param, Sizes};
 pub use theory::{

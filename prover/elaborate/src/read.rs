@@ -8,11 +8,15 @@ use crate::fault::Errors;
 use crate::input::{BadInput, Options, Origin, Reading};
 use crate::load::{Loaded, Loader};
 use crate::lower::{Purpose, compare, lower};
+use crate::parametric::{Lifted, Obstacle, Request, lift};
 use crate::resolve::{Resolved, resolve};
 use crate::text::Text;
 use crate::theory::{Claim, Comparison, Theory};
 use crate::typed::declarations::TypedTheory;
 use crate::typed::general::with_strangers;
+
+/// The typed theory is the same at every size but for its agents, so a small one will do.
+const SIZE_OF_TYPED_THEORY: i64 = 20;
 
 /// Reads a theory with its imports. Its own claims are kept, and theirs are not.
 pub fn read_theory(
@@ -119,6 +123,24 @@ pub fn read_at_size(theory: &Theory, claim: &Claim, parameter: &str, size: i64) 
     theory.text = Some(Arc::new(text.with_settings(options.settings)));
     let same = theory.claims.iter().find(|other| other.is_default == claim.is_default);
     Ok(Resized { claim: same.map(|claim| Claim { sizes: None, ..claim.clone() }), theory })
+}
+
+/// Lowers a claim for every value of one of the theory's `parameters`, with so many slots in each channel.
+pub fn read_for_every_size(
+    theory: &Theory,
+    claim: &Claim,
+    parameter: &str,
+    slots: usize,
+) -> Result<Lifted, Obstacle> {
+    let unreadable = || Obstacle(format!("it cannot be read at every value of `{parameter}`"));
+    let text: &Text = theory.text.as_ref().ok_or_else(unreadable)?;
+    let size: i64 = theory.parameters.iter().find(|it| it.name == parameter).map_or(0, |it| it.value);
+    let mut errors = Errors::default();
+    let options: Options<'_> = text.options_at(parameter, size.clamp(2, SIZE_OF_TYPED_THEORY), &claim.name);
+    let typed: Option<TypedTheory> =
+        resolve(&text.loaded, &text.sources, text.reading, &options, &mut errors).theory;
+    let request = Request { claim: &claim.name, is_default: claim.is_default, parameter, slots };
+    lift(&typed.filter(|_| errors.is_empty()).ok_or_else(unreadable)?, &text.sources, request)
 }
 
 fn elaborate_and_keep(

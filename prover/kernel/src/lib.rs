@@ -13,6 +13,7 @@ mod interner;
 mod marks;
 mod model;
 mod move_rules;
+pub mod parametric;
 mod product;
 mod ranges;
 mod regress;

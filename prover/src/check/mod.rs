@@ -3,7 +3,9 @@
 mod benchmark;
 mod claim;
 mod consistency;
+mod general;
 mod probes;
+mod range;
 mod sizes;
 
 pub use benchmark::*;

@@ -1,11 +1,19 @@
-//! Checks a claim at all the sizes that it is about.
+//! Checks a claim at the sizes that it is about. One large size may be reached by a proof for all.
 
-use anml_elaborate::{Claim, Theory};
+use anml_elaborate::{Claim, Goal, Param, Resized, Theory, read_at_size};
 
 use super::claim::check_at_size;
-use crate::budget::{Budget, Limits};
+use super::general::{General, Proof};
+use super::range::Range;
+use crate::budget::{Budget, Limits, SearchResult, Work};
 use crate::protocol::SearchCache;
-use crate::verdict::{Checked, Report, Unknown, Verdict};
+use crate::verdict::{Across, Checked, Report, Verdict};
+
+/// A group of this size is small. It shows whom a claim counts on, and whether its script is right.
+const SMALL: i64 = 3;
+/// The theory's own size gets this work before a proof for every size is tried, and then the two take turns.
+const FIRST_TURN: Work = 1_000_000;
+const GROWTH: Work = 8;
 
 pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
     check_with_cache(theory, claim, limits, &SearchCache::default())
@@ -14,18 +22,82 @@ pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
 /// Checks one of several claims of a theory, which share the `cache`.
 pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
     let budget = Budget::start(limits);
-    let checked = match claim.sizes {
-        Some(_) => Err(Unknown::Incomplete("a proof is for one size at a time")),
-        None => check_at_size(theory, claim, &budget, cache),
+    let found: SearchResult<Report> = match &claim.sizes {
+        Some(sizes) => Range::new(theory, claim, sizes, &budget).check(),
+        None => check_own_size(theory, claim, &budget, cache),
     };
-    let report = |verdict: Verdict| Report::bare(verdict, claim.warnings.clone(), budget.elapsed());
-    match checked {
-        Ok(Checked { verdict, warnings, counts_on, evidence }) => Report {
-            warnings: [claim.warnings.clone(), warnings].concat(),
+    let report: Report =
+        found.unwrap_or_else(|reason| Report::bare(Verdict::Unknown(reason), Vec::new(), budget.elapsed()));
+    Report { warnings: [claim.warnings.clone(), report.warnings].concat(), time: budget.elapsed(), ..report }
+}
+
+fn check_own_size(
+    theory: &Theory,
+    claim: &Claim,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> SearchResult<Report> {
+    let in_theory = || {
+        let Checked { verdict, warnings, counts_on, evidence } = check_at_size(theory, claim, budget, cache)?;
+        Ok(Report {
             counts_on,
             evidence: Some(evidence),
-            ..report(verdict)
-        },
-        Err(unknown) => report(Verdict::Unknown(unknown)),
+            ..Report::bare(verdict, warnings, budget.elapsed())
+        })
+    };
+    let mut large: Vec<&Param> = theory.parameters.iter().filter(|param| param.value > SMALL).collect();
+    if large.is_empty() || !matches!(claim.goal, Goal::Reachable(_)) {
+        return in_theory();
     }
+    large.sort_by_key(|param| std::cmp::Reverse(param.value));
+    let lifted = |param: &&Param| General::new(theory, claim, &param.name, [1, param.value]).ok();
+    let Some(mut general) = large.iter().find_map(lifted) else { return in_theory() };
+    let mut work: Work = FIRST_TURN;
+    while general.setback.is_none() {
+        if let Some(report) = budget.turn(work, in_theory)? {
+            return Ok(report);
+        }
+        work = work.saturating_mul(GROWTH);
+        if let Some(proof) = budget.turn(work, || general.prove(budget))?.flatten()
+            && let Some(report) = by_proof(theory, claim, &general, proof, budget)
+        {
+            return Ok(report);
+        }
+    }
+    in_theory()
+}
+
+/// Returns nothing if the claim has a script, and that does not prove it for a small group.
+fn by_proof(
+    theory: &Theory,
+    claim: &Claim,
+    general: &General<'_>,
+    proof: Proof,
+    budget: &Budget,
+) -> Option<Report> {
+    let Proof { proved, induced } = proof;
+    let parameter: String = induced.lifted.parameter.clone();
+    let size: i64 = SMALL.max(i64::from(induced.least) - induced.lifted.surplus);
+    let small: Option<Checked> =
+        read_at_size(theory, claim, &parameter, size).ok().and_then(|Resized { theory, claim }| {
+            let claim: Claim = claim?;
+            budget
+                .turn(GROWTH * FIRST_TURN, || check_at_size(&theory, &claim, budget, &SearchCache::default()))
+                .ok()?
+        });
+    let small: Option<Checked> = small.filter(|it| matches!(it.verdict, Verdict::Proved(..)));
+    if small.is_none() && claim.has_script() {
+        return None;
+    }
+    let (warnings, counts_on) = small.map(|it| (it.warnings, it.counts_on)).unwrap_or_default();
+    let report = Report::bare(
+        Verdict::Proved(proved, induced.fairness()),
+        general.warnings(warnings, budget),
+        budget.elapsed(),
+    );
+    Some(Report {
+        counts_on,
+        across: Some(Across { parameter, induced: Some(induced), sizes: Vec::new() }),
+        ..report
+    })
 }

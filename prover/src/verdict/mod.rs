@@ -1,6 +1,7 @@
 //! What the check of a claim comes to, and the record that its proof is cut from. This module does no search.
 
 mod account;
+mod across;
 mod countermodel;
 pub(crate) mod derivation;
 mod evidence;
@@ -13,6 +14,7 @@ use anml_elaborate::{Claim, Theory, Warning};
 use anml_kernel::{Proved, Refuted};
 
 pub use account::{Account, Line, RunError};
+pub use across::{Across, AtSize, Induced, Measure, Shown};
 pub use countermodel::Countermodel;
 pub use evidence::{Answered, Evidence, Tested, Witness};
 pub use run::{Fate, Letter, Run, RunStep};
@@ -25,14 +27,20 @@ pub struct Report {
     /// A proved claim about time holds because no run ends while these can move.
     pub counts_on: Vec<Party>,
     pub time: Duration,
-    /// What the kernel accepted, unless the verdict is unknown.
+    /// What the kernel accepted. A verdict has one of these two, unless it is unknown.
     pub evidence: Option<Evidence>,
+    pub across: Option<Across>,
 }
 
 impl Report {
     /// One that has no evidence.
     pub fn bare(verdict: Verdict, warnings: Vec<Warning>, time: Duration) -> Self {
-        Self { verdict, warnings, counts_on: Vec::new(), time, evidence: None }
+        Self { verdict, warnings, counts_on: Vec::new(), time, evidence: None, across: None }
+    }
+
+    /// Evidence is large, and a report may be kept for long.
+    pub fn drop_evidence(&mut self) {
+        (self.evidence, self.across) = (None, None);
     }
 }
 
@@ -62,8 +70,16 @@ impl Verdict {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub parameter: String,
+    pub value: i64,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counterexample {
+    /// For a claim about many sizes, the one at which the rest of this is.
+    pub size: Option<Size>,
     /// For a claim with parameters, the instance that the model refutes.
     pub instance: Option<String>,
     pub run: Option<Run>,

@@ -18,6 +18,10 @@ pub enum Unknown {
     Unbounded(String),
     /// The system passes a limit that no option raises.
     TooLarge(String),
+    /// A claim about many sizes holds at some. This says at which, and what stands in the way of the rest.
+    Partial(String),
+    /// The theory has an error at one of the sizes that the claim is about.
+    Unreadable(String),
     /// Someone asked for the work to end.
     Stopped,
     /// The claim has a script, which does not prove it.
@@ -58,6 +62,8 @@ impl fmt::Display for Unknown {
             Self::Certificate(reason)
             | Self::Misfit(reason)
             | Self::Unbounded(reason)
+            | Self::Partial(reason)
+            | Self::Unreadable(reason)
             | Self::TooLarge(reason) => out.write_str(reason),
             Self::Incomplete(reason) => out.write_str(reason),
             Self::Rejected(rejection) => {

@@ -169,8 +169,7 @@ impl<'a> Batch<'a> {
         };
         let mut assessment = progress.during(&claim.name, || method.decide(file, assessor, claim));
         let kept = method.keep(file, &assessment);
-        // Evidence is large, and reports may wait for their turn.
-        assessment.report.evidence = None;
+        assessment.report.drop_evidence();
         Outcome::Claim { assessment: Box::new(assessment), kept }
     }
 }

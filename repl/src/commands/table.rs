@@ -148,7 +148,7 @@ fn assess_claims<'a>(
 ) -> io::Result<Vec<Assessment<'a>>> {
     let mut rows: Vec<Assessment<'a>> = Vec::new();
     let keep_row = |_, mut assessment: Assessment<'a>| {
-        assessment.report.evidence = None;
+        assessment.report.drop_evidence();
         rows.push(assessment);
         Ok(())
     };

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use anml_elaborate::Warning;
-use anml_prover::{Counterexample, Run, RunStep, Verdict};
+use anml_elaborate::{Sizes, Warning};
+use anml_prover::{Counterexample, Run, RunStep, Size, Verdict};
 use serde_json::{Value, json};
 
 use super::printable::printable_json;
@@ -56,7 +56,13 @@ pub fn object(file: &str, of_file: &[Warning], assessment: &Assessment<'_>) -> V
         "warnings": warnings,
     });
     match &report.verdict {
-        Verdict::Proved(_, uses) => object["uses"] = json!(uses),
+        Verdict::Proved(_, uses) => {
+            object["uses"] = json!(uses);
+            if let Some(Sizes { parameter, least, most }) = &claim.sizes {
+                object["every"] = json!({parameter: least});
+                most.iter().for_each(|most| object["up-to"] = json!({parameter: most}));
+            }
+        }
         Verdict::Refuted(_, counterexample) => add_counterexample(&mut object, counterexample),
         Verdict::Unknown(reason) => object["reason"] = json!(reason.to_string()),
     }
@@ -65,6 +71,9 @@ pub fn object(file: &str, of_file: &[Warning], assessment: &Assessment<'_>) -> V
 
 pub(super) fn add_counterexample(object: &mut Value, counterexample: &Counterexample) {
     let actions = |steps: &[RunStep]| steps.iter().map(|step| json!(step.action)).collect::<Value>();
+    if let Some(Size { parameter, value }) = &counterexample.size {
+        object["at"] = json!({parameter: value});
+    }
     if let Some(instance) = &counterexample.instance {
         object["instance"] = json!(instance);
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anml_elaborate::Warning;
-use anml_prover::{Party, Report, Unknown, Verdict};
+use anml_prover::{Party, Size, Unknown, Verdict};
 
 use super::counterexample;
 use super::printable::printable;
@@ -11,9 +11,14 @@ use super::reporter::Reporter;
 use crate::status::{Assessment, Coherence, Consistency, Status, TheoryAssessment};
 
 /// Gives the verdict in a few words.
-fn headline(report: &Report) -> String {
+fn headline(Assessment { claim, report, .. }: &Assessment<'_>) -> String {
+    let sizes: String = claim.sizes.as_ref().map_or(String::new(), |sizes| format!(" for {sizes}"));
     match &report.verdict {
-        Verdict::Proved(_, uses) if !uses.is_empty() => format!("proved from {}", uses.join(", ")),
+        Verdict::Proved(_, uses) if uses.is_empty() => format!("proved{sizes}"),
+        Verdict::Proved(_, uses) => format!("proved{sizes} from {}", uses.join(", ")),
+        Verdict::Refuted(_, found) if let Some(Size { parameter, value }) = &found.size => {
+            format!("refuted at {parameter} = {value}")
+        }
         Verdict::Unknown(reason) => format!("unknown: {}", printable(&reason.to_string())),
         other => other.word().to_owned(),
     }
@@ -40,7 +45,7 @@ pub fn judgement(assessment: &Assessment<'_>) -> String {
         (false, true) => ", but stated as a theorem",
         (false, false) => ", but stated as a nontheorem",
     };
-    format!("{}{remark}", headline(&assessment.report))
+    format!("{}{remark}", headline(assessment))
 }
 
 pub fn warning_line(warning: &Warning) -> String {
@@ -82,7 +87,7 @@ fn counted_on(parties: &[Party]) -> Option<String> {
 /// Gives the verdict on a lone formula.
 pub fn formula_lines(assessment: &Assessment<'_>) -> Vec<String> {
     let remark = if assessment.has_stated_verdict() { objection(assessment) } else { "" };
-    [headline(&assessment.report) + remark].into_iter().chain(details(assessment)).collect()
+    [headline(assessment) + remark].into_iter().chain(details(assessment)).collect()
 }
 
 fn mark(status: Status) -> &'static str {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anml_elaborate::{Claim, Goal, Theory, Warning};
-use anml_prover::{Limits, Report, SearchCache, Unknown, Verdict};
+use anml_prover::{Limits, Report, SearchCache, Shown, Unknown, Verdict};
 
 use super::assessment::{Assessment, Coherence, Consistency, TheoryAssessment};
 
@@ -48,8 +48,10 @@ impl<'a> Assessor<'a> {
 
     /// Decides a claim, and assesses the verdict.
     pub fn check(&self, claim: &'a Claim) -> Assessment<'a> {
-        let is_shared =
-            self.coherence_goals.contains(&claim.goal) && claim.cautions.is_empty() && !claim.has_script();
+        let is_shared: bool = self.coherence_goals.contains(&claim.goal)
+            && claim.cautions.is_empty()
+            && !claim.has_script()
+            && claim.sizes.is_none();
         self.assess(claim, if is_shared { self.search_once(claim, &claim.goal) } else { self.search(claim) })
     }
 
@@ -72,13 +74,32 @@ impl<'a> Assessor<'a> {
 
     /// Makes the tests that a report on a claim needs before the claim may pass.
     pub fn assess(&self, claim: &'a Claim, report: Report) -> Assessment<'a> {
+        let mut each: Vec<(Consistency, Coherence)> = Vec::new();
+        for at_size in report.across.iter().flat_map(|across| &across.sizes) {
+            if let Shown::InTheory(resized, _) = &at_size.shown {
+                let assessor = Assessor::new(&resized.theory, self.limits);
+                each.extend(
+                    resized.claim.as_ref().map(|claim| assessor.test_assumptions(claim, &report.verdict)),
+                );
+            }
+        }
+        // A proof for every size rests on no axiom and no meaning.
+        if each.is_empty() {
+            each.push(self.test_assumptions(claim, &report.verdict));
+        }
+        let worst = each.into_iter().rev().max_by_key(|it| it.0.status().max(it.1.status()));
+        let (consistency, coherence) = worst.expect("some size has been tested");
+        Assessment { claim, report, consistency, coherence, denies_warnings: self.denies_warnings }
+    }
+
+    fn test_assumptions(&self, claim: &Claim, verdict: &Verdict) -> (Consistency, Coherence) {
         let seen = self.theory.laws_of(claim);
-        let consistency = match (&report.verdict, &claim.goal) {
+        let consistency = match (verdict, &claim.goal) {
             // A countermodel is a model of the axioms.
             (Verdict::Refuted(..), Goal::Valid(_)) => Consistency::Passed,
             _ => self.consistency_of(seen),
         };
-        let is_proved_theorem = claim.is_theorem && matches!(report.verdict, Verdict::Proved(..));
+        let is_proved_theorem = claim.is_theorem && matches!(verdict, Verdict::Proved(..));
         let coherence = match &claim.coherence {
             // Meanings cannot be true together where the axioms cannot, and that is reported already.
             Some(goal) if is_proved_theorem && !matches!(consistency, Consistency::Clash(_)) => {
@@ -86,7 +107,7 @@ impl<'a> Assessor<'a> {
             }
             _ => Coherence::Passed,
         };
-        Assessment { claim, report, consistency, coherence, denies_warnings: self.denies_warnings }
+        (consistency, coherence)
     }
 
     /// Tests the theory's axioms, and looks for warnings about its acts and its protocol.
@@ -159,6 +180,7 @@ impl<'a> Assessor<'a> {
                 coherence: None,
                 cautions: Vec::new(),
                 script: None,
+                sizes: None,
                 ..claim.clone()
             })
         })

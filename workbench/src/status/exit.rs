@@ -27,7 +27,7 @@ impl From<Status> for ExitCode {
 pub fn status_without_verdict(reason: &Unknown) -> Status {
     match reason {
         Unknown::Script(_) | Unknown::Certificate(_) | Unknown::Misfit(_) => Status::Failed,
-        Unknown::RunError(_) => Status::BadInput,
+        Unknown::RunError(_) | Unknown::Unreadable(_) => Status::BadInput,
         _ => Status::Unknown,
     }
 }

@@ -4,6 +4,7 @@
 //! left out. Such a step is an *overflow*. Where the kernel proves that no run meets one, the system is that of the
 //! unbounded channels. Elsewhere it is a part of that, which can still show a failure (`partial`).
 
+mod blueprint;
 mod channel;
 mod partial;
 mod store;
@@ -13,8 +14,10 @@ use anml_kernel::{Action, Argument, Formula, Program, ProgramNode, Symbol, Terms
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub(crate) use blueprint::Blueprint;
 pub use channel::{Channel, Link, Order};
 pub use partial::shown_in_part;
+pub(crate) use store::Change;
 pub use wiring::{Overflow, Wiring};
 pub(crate) use wiring::{Unwired, Wired};
 

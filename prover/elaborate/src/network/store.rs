@@ -8,14 +8,15 @@ use crate::number::at_least_of;
 pub(super) type Rows = Vec<Vec<Formula>>;
 
 /// What a step asks of a channel, and makes of it.
-pub(super) struct Change {
+#[derive(Clone)]
+pub(crate) struct Change {
     /// As if there were slots enough.
-    pub(super) is_possible: Formula,
+    pub(crate) is_possible: Formula,
     /// Where it is possible, this says that there are not.
-    pub(super) overflows: Formula,
-    pub(super) writes: Vec<Write>,
+    pub(crate) overflows: Formula,
+    pub(crate) writes: Vec<Write>,
     /// If there are any, it also makes the writes of one of these.
-    pub(super) branches: Vec<Branch>,
+    pub(crate) branches: Vec<Branch>,
 }
 
 impl Change {
@@ -65,13 +66,13 @@ impl<'a> Store<'a> {
         }
     }
 
-    fn has(&self, terms: &mut Terms, rows: &[Vec<Formula>], message: usize) -> Formula {
+    pub(super) fn has(&self, terms: &mut Terms, rows: &[Vec<Formula>], message: usize) -> Formula {
         let each: Vec<Formula> = rows.iter().map(|row| self.channel.row_has(terms, row, message)).collect();
         terms.any(each)
     }
 
     /// The rows that tell whether there is a copy of a message.
-    fn telling_rows(&self) -> &[Vec<Formula>] {
+    pub(super) fn telling_rows(&self) -> &[Vec<Formula>] {
         if self.channel.link.order == Order::Fifo { &self.rows } else { &self.rows[..1] }
     }
 

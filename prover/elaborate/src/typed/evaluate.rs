@@ -108,7 +108,7 @@ pub(crate) fn too_large<T>(span: Span) -> Elaborated<T> {
     fail(span, "this number is too large", format!("the largest is {}", i64::MAX))
 }
 
-fn arithmetic(operator: Arithmetic, left: i64, right: i64, site: Span) -> Elaborated<Value> {
+pub(crate) fn arithmetic(operator: Arithmetic, left: i64, right: i64, site: Span) -> Elaborated<Value> {
     let (left, right) = (i128::from(left), i128::from(right));
     let quotient = || (left * right.signum()).div_euclid(right.abs());
     let result: i128 = match operator {
