@@ -18,6 +18,7 @@ mod verdict;
 
 pub use budget::{Budget, Gauges, Limits, SearchResult};
 pub use check::*;
+pub use parametric::{Speller, for_reading};
 pub use protocol::{
     Explored, MetHazard, Narrator, SearchCache, explore, first_state_with, first_states, fitted, met_hazards,
     protocol_warnings, with_safe_runs,

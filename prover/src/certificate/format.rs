@@ -41,6 +41,9 @@ pub(super) struct Certificate {
     /// How many slots each channel has in the system that the evidence is about.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(super) slots: usize,
+    /// If the verdict rests on other sizes than the theory's own, this has all the evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) across: Option<Across>,
     /// Version 2 had these for claims about agents, which it gave no proof.
     #[serde(default, skip_serializing, rename = "valuations")]
     pub(super) _valuations: Option<IgnoredAny>,
@@ -181,4 +184,83 @@ pub(super) struct Answer {
     pub(super) meanings: Vec<(Ref, Ref)>,
     pub(super) conclusion: Ref,
     pub(super) evidence: Witness,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Across {
+    pub(super) parameter: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) induction: Option<Induction>,
+    /// They are in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) sizes: Vec<AtSize>,
+}
+
+/// With slots, the kernel is to list the states up to the order of the members.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AtSize {
+    pub(super) size: i64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(super) slots: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) certificate: Option<Certificate>,
+}
+
+/// A proof for every group of at least some size. Its predicates are cited as terms are.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Induction {
+    pub(super) least: u32,
+    pub(super) slots: usize,
+    pub(super) predicates: Vec<Predicate>,
+    pub(super) plans: Vec<Vec<Stage>>,
+    pub(super) reasons: Vec<Reason>,
+    pub(super) refutations: Vec<Vec<Inference>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Member {
+    Named(u32),
+    Parameter(u32),
+    Place(u32),
+    Bound(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Predicate {
+    True,
+    Bit(String, Vec<Member>),
+    Same(Vec<Member>),
+    And(Vec<Ref>),
+    AtLeast([i64; 3], Ref),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Stage {
+    pub(super) takes: Vec<Ref>,
+    pub(super) until: Option<Ref>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Reason {
+    pub(super) invariants: Vec<Ref>,
+    pub(super) cuts: Vec<(Ref, Option<usize>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Inference {
+    Split(Ref, Ref),
+    Join(Ref),
+    Resolve(Vec<Ref>, Vec<Premise>),
+    Instance(Ref, Vec<Member>),
+    Witness([Ref; 2], Vec<Member>, u32),
+    Congruence(Ref, Ref),
+    Transitivity(Vec<Member>),
 }

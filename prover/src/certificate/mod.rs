@@ -5,30 +5,35 @@
 
 mod changes;
 mod format;
+mod induction;
+mod judge;
 mod migrations;
 mod read;
 mod recheck;
+mod sizes;
 mod write;
 
-use anml_elaborate::properties::{Question, Values};
-use anml_elaborate::{Claim, Goal, Theory, Warning};
-use anml_kernel::{Formula, Law, Rejection, Terms};
+use anml_elaborate::{Claim, Theory, Warning};
 
 use crate::budget::{Budget, Limits};
 use crate::check::check_with_cache;
-use crate::protocol::{Extent, Fit, SearchCache, require_values, stated_fairness};
-use crate::verdict::{Report, Unknown, Verdict, verdict_on};
+use crate::protocol::SearchCache;
+use crate::verdict::{Report, Unknown, Verdict};
 use changes::changed_acts;
 use format::{Certificate, FORMAT, Header, VERSION};
+use judge::{damaged, judge_certificate};
 use migrations::{has_no_proof, is_read_anew};
-use recheck::{Judged, recheck};
+use sizes::judge_sizes;
 
 pub use changes::fingerprint;
 pub use recheck::replay_answers;
 
 /// Returns the JSON text for the evidence of a `report` on `claim`, unless it has none.
 pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8>> {
-    let certificate = write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?);
+    let certificate: Certificate = match &report.across {
+        Some(across) => write::certificate_across(theory, claim, &report.verdict, across),
+        None => write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?),
+    };
     let mut text =
         serde_json::to_vec(&certificate).expect("a certificate has only lists, numbers and strings");
     text.push(b'\n');
@@ -39,6 +44,18 @@ pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8
 pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache: &SearchCache) -> Report {
     let budget = Budget::start(limits);
     let verdict = match parse(text) {
+        Ok(ref certificate @ Certificate { across: Some(ref across), .. }) => {
+            match judge_sizes(theory, claim, certificate, across, &budget) {
+                Ok(report) => return Report { warnings: claim.warnings.clone(), ..report },
+                Err(Unknown::Misfit(reason)) => {
+                    Verdict::Unknown(misfit(theory, claim, certificate, &reason))
+                }
+                Err(unknown) => Verdict::Unknown(unknown),
+            }
+        }
+        Ok(certificate) if claim.sizes.is_some() => {
+            Verdict::Unknown(misfit(theory, claim, &certificate, "it is about just one size"))
+        }
         Ok(certificate) if has_no_proof(claim, &certificate) => {
             match check_with_cache(theory, claim, limits, cache).verdict {
                 verdict if [&*certificate.verdict, "unknown"].contains(&verdict.word()) => verdict,
@@ -74,81 +91,6 @@ fn misfit(theory: &Theory, claim: &Claim, certificate: &Certificate, reason: &st
     })
 }
 
-fn judge_certificate(
-    theory: &Theory,
-    claim: &Claim,
-    certificate: &Certificate,
-    budget: &Budget,
-    cache: &SearchCache,
-) -> Result<Verdict, Unknown> {
-    let fit: Fit = cache.require_safe(theory, claim, None, budget)?;
-    let extent: Extent<'_> = fit.extent(theory.of(claim), certificate.slots, budget)?;
-    require_values(extent.theory, claim, budget)?;
-    let mut tests: &[Certificate] = &certificate.tests;
-    let mut test = |Question { trial, theory: tested, goal, .. }: Question<'_>| {
-        let fit: Fit = cache.require_safe(theory, claim, trial, budget)?;
-        let (test, rest) = tests
-            .split_first()
-            .ok_or_else(|| Unknown::Misfit("it lacks the test of a property".to_owned()))?;
-        let extent: Extent<'_> = fit.extent(tested, test.slots, budget)?;
-        let mut terms: Terms = extent.theory.kernel.terms().clone();
-        let goal: Formula = goal.in_terms(&mut terms);
-        let goal = Goal::Reachable(extent.goal(&mut terms, goal));
-        match judge_evidence(extent.theory, terms, &goal, test, budget)? {
-            Ok(_) if !extent.is_whole => Err(fit.reason()),
-            // A test that had no verdict has no evidence either, so it uses none up.
-            judged => {
-                tests = rest;
-                Ok(judged)
-            }
-        }
-    };
-    let mut terms: Terms = extent.theory.kernel.terms().clone();
-    let (goal, proves): (Goal, bool) = match claim.goal {
-        Goal::Reachable(goal) => {
-            let settled: Formula = Values::new(theory, claim).settle(goal, &mut test)?.in_terms(&mut terms);
-            (Goal::Reachable(extent.goal(&mut terms, settled)), extent.proves(claim, settled))
-        }
-        Goal::Valid(goal) => (Goal::Valid(goal), true),
-    };
-    let verdict: Verdict = match judge_evidence(extent.theory, terms, &goal, certificate, budget)? {
-        Ok(_) if !proves => return Err(fit.reason()),
-        Ok(proved) => {
-            let laws: Vec<String> = theory.of(claim).labels.names_cited(&proved);
-            Verdict::Proved(proved, [laws, stated_fairness(theory, claim.goal.formula())].concat())
-        }
-        Err(refuted) => Verdict::Refuted(refuted, Box::default()),
-    };
-    let verdict: Verdict = verdict_on(claim, verdict)?;
-    if verdict.word() == certificate.verdict {
-        Ok(verdict)
-    } else {
-        Err(damaged("its evidence is for the opposite verdict"))
-    }
-}
-
-fn judge_evidence(
-    theory: &Theory,
-    terms: Terms,
-    goal: &Goal,
-    certificate: &Certificate,
-    budget: &Budget,
-) -> Result<Judged, Unknown> {
-    let formula: Formula = goal.formula();
-    let evidence = read::evidence(theory, terms, formula, certificate).map_err(|fault| match fault {
-        read::Fault::Damaged(reason) => damaged(reason),
-        read::Fault::Outdated(reason) => Unknown::Misfit(reason),
-    })?;
-    match recheck(theory, goal, evidence, budget) {
-        Err(Unknown::Rejected(Rejection::AxiomFails { axiom, world })) => {
-            let label = &theory.labels.names[theory.labels.of_law[&Law::Axiom(axiom)]];
-            Err(Unknown::Misfit(format!("axiom {label} fails in world {world} of its model")))
-        }
-        Err(Unknown::Rejected(rejection)) => Err(Unknown::Misfit(rejection.to_string())),
-        other => other,
-    }
-}
-
 /// Marks the report on a claim that asks something else than it did when its certificate was written.
 fn decide_afresh(mut report: Report, version: u64) -> Report {
     let message = format!(
@@ -157,11 +99,6 @@ fn decide_afresh(mut report: Report, version: u64) -> Report {
     );
     report.warnings.push(Warning { code: "outdated-certificate", message });
     report
-}
-
-fn damaged(reason: impl std::fmt::Display) -> Unknown {
-    // The reason may quote the file.
-    Unknown::Certificate(format!("the certificate is damaged: {}", read::shown(&reason.to_string())))
 }
 
 fn parse(text: &str) -> Result<Certificate, Unknown> {

@@ -13,8 +13,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::changes::fingerprints;
 use super::format::{self, Certificate, Entry, FORMAT, Ref, Turn, VERSION};
+use super::induction;
 use crate::tableau::as_box;
-use crate::verdict::{Evidence, Tested, Verdict, Witness};
+use crate::verdict::{Across, AtSize, Evidence, Shown, Tested, Verdict, Witness};
 
 #[derive(Default)]
 struct Table {
@@ -43,6 +44,38 @@ pub(super) fn certificate(
     }
 }
 
+pub(super) fn certificate_across(
+    theory: &Theory,
+    claim: &Claim,
+    verdict: &Verdict,
+    across: &Across,
+) -> Certificate {
+    let at_size = |&AtSize { size, ref shown }: &AtSize| match shown {
+        &Shown::ByOrbits { slots } => format::AtSize { size, slots, certificate: None },
+        Shown::InTheory(resized, evidence) => {
+            let both = resized.claim.as_ref().zip(evidence.as_deref());
+            format::AtSize {
+                size,
+                slots: 0,
+                certificate: both.map(|(claim, it)| certificate(&resized.theory, claim, verdict, it)),
+            }
+        }
+    };
+    let across = format::Across {
+        parameter: across.parameter.clone(),
+        induction: across.induced.as_deref().map(induction::write),
+        sizes: across.sizes.iter().map(at_size).collect(),
+    };
+    let nothing = Evidence {
+        terms: theory.kernel.terms().clone(),
+        witness: Witness::default(),
+        answered: None,
+        tests: Vec::new(),
+        slots: 0,
+    };
+    Certificate { across: Some(across), ..certificate(theory, claim, verdict, &nothing) }
+}
+
 fn of_evidence(theory: &Theory, evidence: &Evidence) -> Certificate {
     let theory: &Theory = theory.with_slots(evidence.slots);
     let mut table = Table::default();
@@ -64,6 +97,7 @@ fn of_evidence(theory: &Theory, evidence: &Evidence) -> Certificate {
         answers,
         tests: Vec::new(),
         slots: evidence.slots,
+        across: None,
         _valuations: None,
         acts: BTreeMap::new(),
         laws: table.laws,

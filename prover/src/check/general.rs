@@ -12,7 +12,7 @@ use crate::parametric::{Attempt, prove};
 use crate::verdict::{Induced, Unknown};
 
 /// No channel of a template gets more slots than this.
-const MAX_SLOTS: usize = 8;
+pub(crate) const MAX_SLOTS: usize = 8;
 /// A claim about one large group may fail in small ones. It is tried from ever larger sizes, up to this.
 const MAX_LEAST: u32 = 6;
 const WORK_OF_WARNING: Work = 1_000_000;

@@ -10,5 +10,6 @@ mod sizes;
 
 pub use benchmark::*;
 pub use consistency::clashing_axioms;
+pub(crate) use general::{MAX_SLOTS, prove_by_orbits};
 pub use probes::message_warnings;
 pub use sizes::{check, check_with_cache};

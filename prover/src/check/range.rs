@@ -87,7 +87,9 @@ impl<'a> Range<'a> {
                 return Ok(self.proved.take().map(|proved| self.report(proved, None)));
             }
             if let (Ok(general), None) = (&mut self.general, &proof) {
-                proof = budget.turn(2 * work, || general.prove(budget))?.flatten();
+                proof = budget
+                    .turn(if self.claim.is_theorem { 4 * work } else { work / 4 }, || general.prove(budget))?
+                    .flatten();
             }
             let is_ready = |it: &mut Proof| {
                 it.induced.covers(self.next) && (self.next >= self.first_end() || !self.claim.has_script())
@@ -140,10 +142,13 @@ impl<'a> Range<'a> {
         let resized: Arc<Resized> =
             read_at_size(self.theory, self.claim, parameter, size).map_err(Unknown::Unreadable)?.into();
         self.budget.spend(resized.theory.kernel.terms().formula_count() as Work)?;
-        let Some(claim) = &resized.claim else { return Ok(None) };
+        let Some(claim) = &resized.claim else {
+            self.shown.push(AtSize { size, shown: Shown::InTheory(resized, None) });
+            return Ok(None);
+        };
         let Checked { verdict, warnings, counts_on, evidence } =
             check_at_size(&resized.theory, claim, self.budget, &SearchCache::default())?;
-        let shown = AtSize { size, shown: Shown::InTheory(Arc::clone(&resized), evidence.into()) };
+        let shown = AtSize { size, shown: Shown::InTheory(Arc::clone(&resized), Some(evidence.into())) };
         match verdict {
             Verdict::Proved(proved, uses) => {
                 self.uses

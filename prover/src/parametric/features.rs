@@ -20,9 +20,9 @@ const COMPOUND: u32 = 18;
 /// How much an invariant may say. Each tier has the features of those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Tier {
-    /// That some member is in a state, or all.
+    /// That some member is in a state, or all, or a quorum.
     Some,
-    /// That two are, or a quorum.
+    /// That two are.
     Several,
     /// That three are, or that some member is in two states.
     Compound,
@@ -107,15 +107,15 @@ impl Vocabulary {
                 .for_each(|it| found.count(predicates, it, SECOND, pair, COUNTED));
         }
         let mut thresholds: Vec<Threshold> = vec![Threshold::ONE, Threshold::ALL];
-        if tier >= Tier::Several {
-            let quorums: Vec<Count> = self.quorums(predicates);
-            thresholds.extend([few(2)].into_iter().chain(quorums.iter().map(|it| it.threshold)));
-            for Count { threshold, body } in quorums {
-                for literal in local.iter().flat_map(|&it| [it, !it]) {
-                    let counted: Predicate = predicates.open(body, FIRST);
-                    let both: Predicate = predicates.all([counted, literal]);
-                    found.count(predicates, threshold, FIRST, both, COMPOUND);
-                }
+        let mut quorums: Vec<Count> = self.quorums(predicates);
+        quorums.retain(|it| tier >= Tier::Several || it.threshold.parts()[2] > 1);
+        thresholds.extend(quorums.iter().map(|it| it.threshold));
+        thresholds.extend((tier >= Tier::Several).then(|| few(2)));
+        for Count { threshold, body } in quorums {
+            for literal in local.iter().flat_map(|&it| [it, !it]) {
+                let counted: Predicate = predicates.open(body, FIRST);
+                let both: Predicate = predicates.all([counted, literal]);
+                found.count(predicates, threshold, FIRST, both, COMPOUND);
             }
         }
         if tier >= Tier::Compound {

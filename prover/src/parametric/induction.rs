@@ -162,6 +162,19 @@ impl<'a> Induction<'a> {
         (measures.iter().enumerate().map(reason).collect(), measures)
     }
 
+    /// Lists each duty that needs no other lemmas, as the conjuncts that clash in it.
+    pub(super) fn cases(&self, needed: &IndexSet<usize>) -> Vec<Vec<Predicate>> {
+        let is_current = |progress: &Progress| {
+            progress.sizes == self.finders.len() && progress.support.iter().all(|it| needed.contains(it))
+        };
+        let each =
+            self.progress.iter().filter(|entry| is_current(entry.1)).map(|(&(_, failure), progress)| {
+                let lemmas = progress.support.iter().map(|&lemma| self.lemmas[lemma].predicate);
+                lemmas.chain(self.predicates.conjuncts(failure)).collect()
+            });
+        each.collect()
+    }
+
     /// Lists the failures of the outline and of the rankings. Returns nothing if a cycle has no ranking.
     fn first_duties(&mut self) -> SearchResult<Option<Vec<Duty>>> {
         let (template, outline, mut duties) =

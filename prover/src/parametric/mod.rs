@@ -11,6 +11,9 @@ mod ranking;
 mod refuter;
 mod samples;
 mod search;
+mod spelling;
 mod views;
 
+pub use search::for_reading;
 pub(crate) use search::{Attempt, prove};
+pub use spelling::Speller;

@@ -68,49 +68,87 @@ struct Refuter<'a> {
     fresh: u32,
 }
 
-/// Returns a proof that `duty` holds in no group of at least `least`, if it finds one.
+/// Returns a proof that `duty` holds in no group of at least `least`, if it finds one. Each of the `cases` is some
+/// conjuncts that are thought to clash. Where a model has those, they are refuted by themselves, which is much easier.
 pub(super) fn refute(
     predicates: &mut Predicates,
     least: u32,
     duty: Predicate,
+    cases: &[Vec<Predicate>],
     budget: &Budget,
 ) -> SearchResult<Option<Vec<Inference>>> {
-    if duty == Predicate::TRUE {
-        return Ok(None);
-    }
-    let (free, fresh) = (Vec::from_iter(predicates.members(duty)), predicates.extent(duty).named);
-    let (solver, log, variables, instances, witnesses, generations) = Default::default();
-    let mut refuter = Refuter {
-        predicates,
-        least,
-        duty,
-        free,
-        solver,
-        log,
-        variables,
-        instances,
-        witnesses,
-        generations,
-        fresh,
-    };
-    let assumption: Lit = refuter.literal(duty);
-    loop {
-        let before: usize = refuter.log.steps.len();
-        if let Some(core) =
-            refuter.solver.solve(&[assumption], &mut Exhaustive::default(), &mut refuter.log, budget)?
-        {
-            return Ok(Some(trimmed(refuter.log.steps, core.lemma)));
-        }
-        let found: Justification = refuter.justification();
-        let work: usize = found.seen.len() / 4;
-        if found.members.len() > MAX_MEMBERS || !refuter.refine(found) {
-            return Ok(None);
-        }
-        budget.spend((work + refuter.log.steps.len() - before) as Work)?;
-    }
+    let fresh: u32 = predicates.extent(duty).named;
+    let mut refuter = Refuter::new(predicates, least, duty, Vec::new(), fresh);
+    Ok(refuter.run(cases.iter().collect(), budget)?.map(|last| trimmed(refuter.log.steps, last)))
 }
 
-impl Refuter<'_> {
+impl<'a> Refuter<'a> {
+    /// It goes on after some `steps`, which name no member from `fresh` up.
+    fn new(
+        predicates: &'a mut Predicates,
+        least: u32,
+        duty: Predicate,
+        steps: Vec<Inference>,
+        fresh: u32,
+    ) -> Self {
+        let (free, log) = (Vec::from_iter(predicates.members(duty)), Log { steps, atoms: Vec::new() });
+        let (solver, variables, instances, witnesses, generations) = Default::default();
+        Self {
+            predicates,
+            least,
+            duty,
+            free,
+            solver,
+            log,
+            variables,
+            instances,
+            witnesses,
+            generations,
+            fresh,
+        }
+    }
+
+    /// Returns the lemma that denies the duty.
+    fn run(&mut self, mut cases: Vec<&Vec<Predicate>>, budget: &Budget) -> SearchResult<Option<Lemma>> {
+        if self.duty.unsigned() == Predicate::TRUE {
+            return Ok(None);
+        }
+        let (mut charged, assumption): (usize, Lit) = (self.log.steps.len(), self.literal(self.duty));
+        cases.retain(|case| case.iter().all(|it| self.variables.contains_key(&it.unsigned())));
+        loop {
+            let steps: usize = self.log.steps.len();
+            budget.spend((steps - std::mem::replace(&mut charged, steps)) as Work)?;
+            if let Some(core) =
+                self.solver.solve(&[assumption], &mut Exhaustive::default(), &mut self.log, budget)?
+            {
+                return Ok(Some(core.lemma));
+            }
+            if let Some(at) = cases.iter().position(|case| case.iter().all(|&it| self.is_true(it))) {
+                self.refute_case(cases.swap_remove(at), budget)?;
+                charged = self.log.steps.len();
+                continue;
+            }
+            let found: Justification = self.justification();
+            budget.charge(found.seen.len() as Work / 2);
+            if found.members.len() > MAX_MEMBERS || !self.refine(found) {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn refute_case(&mut self, conjuncts: &[Predicate], budget: &Budget) -> SearchResult<()> {
+        let case: Predicate = self.predicates.all(conjuncts.iter().copied());
+        let mut inner =
+            Refuter::new(self.predicates, self.least, case, std::mem::take(&mut self.log.steps), self.fresh);
+        let lemma: Option<Lemma> = inner.run(Vec::new(), budget)?;
+        (self.log.steps, self.fresh) = (inner.log.steps, inner.fresh);
+        if let Some(lemma) = lemma {
+            let mut clause: Vec<Lit> = vec![!self.literal(case)];
+            self.solver.add_clause(&mut clause, lemma, &mut self.log);
+        }
+        Ok(())
+    }
+
     /// Gives a predicate its literal. A conjunction comes with its definition.
     fn literal(&mut self, predicate: Predicate) -> Lit {
         let atom: Predicate = predicate.unsigned();

@@ -13,7 +13,7 @@ use super::ranking::MAX_SIZE;
 use super::refuter::refute;
 use super::samples::{Failing, Sample, Sampler};
 use super::views::Views;
-use crate::budget::{Budget, SearchResult};
+use crate::budget::{Budget, SearchResult, Work};
 use crate::verdict::Induced;
 
 /// The samples get so many rounds before the first guess.
@@ -21,6 +21,7 @@ const FIRST_ROUNDS: usize = 120;
 /// The proof is first tried when the argument stands at so many sizes, and no longer after so many.
 const FIRST_SIZES: usize = 3;
 const MAX_SIZES: usize = 7;
+const WORK_FOR_READING: Work = 10_000_000;
 
 pub(crate) enum Attempt {
     Proved(Proved, Box<Induced>),
@@ -50,6 +51,14 @@ pub(crate) fn prove(
         }
     }
     Ok(Attempt::Exhausted(reason))
+}
+
+/// Proves the same again, with as few invariants and ranks as the search can.
+pub fn for_reading(found: &Induced, budget: &Budget) -> SearchResult<Induced> {
+    Ok(match budget.turn(WORK_FOR_READING, || prove(&found.lifted, found.least, true, budget))? {
+        Some(Attempt::Proved(_, shorter)) => *shorter,
+        _ => found.clone(),
+    })
 }
 
 struct Search<'a> {
@@ -128,12 +137,14 @@ impl Search<'_> {
                 Ok(needed) => needed,
                 Err(setback) => return Ok(self.after(setback, plans.is_empty())),
             };
-            let (reasons, measures) = induction.reasons(&needed);
+            let ((reasons, measures), cases) = (induction.reasons(&needed), induction.cases(&needed));
             let (argument, predicates) =
                 (Argument { plans: plans.clone(), reasons }, &mut *induction.predicates);
             let mut refutations: Vec<Vec<Inference>> = Vec::new();
             for duty in budget.explained(problem.duties(predicates, &argument))? {
-                let Some(refutation) = refute(predicates, self.least, duty, budget)? else { continue 'sizes };
+                let Some(refutation) = refute(predicates, self.least, duty, &cases, budget)? else {
+                    continue 'sizes;
+                };
                 refutations.push(refutation);
             }
             let proved: Proved =

@@ -4,7 +4,7 @@
 //! sample has is probably unreachable. A few of its features then make the guess at an invariant.
 
 use anml_kernel::parametric::{Instance, Member, Predicate, Predicates, Valuation};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::features::{FIRST, Feature, Features, SECOND};
@@ -21,7 +21,8 @@ pub(super) struct Views {
     pub(super) features: Features,
     /// By the number of members. A view has the features of none, of the first, of the second, and of both, each
     /// from a new word.
-    seen: [IndexSet<View, FxBuildHasher>; 3],
+    /// Each has a bit for every size at which it has been seen.
+    seen: [IndexMap<View, u32, FxBuildHasher>; 3],
 }
 
 /// A guess that no state has some features.
@@ -96,7 +97,7 @@ impl Views {
         views
     }
 
-    /// Returns whether the state has a view that is new.
+    /// Returns whether the state has a view that is new at its size. Otherwise no run of a larger group would get far.
     pub(super) fn add(
         &mut self,
         predicates: &Predicates,
@@ -106,7 +107,10 @@ impl Views {
     ) -> bool {
         let mut is_new: bool = false;
         for (level, views) in self.of(predicates, instance, state, valuation).into_iter().enumerate() {
-            views.into_iter().for_each(|view| is_new |= self.seen[level].insert(view));
+            for view in views {
+                let sizes: &mut u32 = self.seen[level].entry(view).or_default();
+                is_new |= std::mem::replace(sizes, *sizes | 1 << instance.size()) != *sizes;
+            }
         }
         is_new
     }
@@ -124,13 +128,13 @@ impl Views {
         let costs: Vec<u32> = layout.iter().map(|entry| entry.map_or(0, |it| it.1.cost)).collect();
         for (level, views) in self.of(predicates, instance, state, valuation).into_iter().enumerate() {
             let of_members: u32 = level as u32 * COST_OF_MEMBER;
-            for view in views.iter().filter(|view| !self.seen[level].contains(*view)) {
+            for view in views.iter().filter(|view| !self.seen[level].contains_key(*view)) {
                 // A guess about so many members has a feature of each, and one of these costs at least 10.
                 if bound <= of_members + 10 * level as u32 {
                     break;
                 }
                 let words: Vec<u64> = self.seen[level]
-                    .iter()
+                    .keys()
                     .flat_map(|other| other.iter().zip(view).map(|(a, b)| a ^ b))
                     .collect();
                 let mut differences: Vec<&[u64]> = words.chunks(view.len().max(1)).collect();

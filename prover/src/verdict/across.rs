@@ -46,10 +46,9 @@ pub struct AtSize {
 #[derive(Clone, Debug)]
 pub enum Shown {
     /// The kernel listed the states up to the order of the members, with so many slots in each channel.
-    ByOrbits {
-        slots: usize,
-    },
-    InTheory(Arc<Resized>, Box<Evidence>),
+    ByOrbits { slots: usize },
+    /// There is no evidence if it came from a certificate, or if the claim is missing at that size.
+    InTheory(Arc<Resized>, Option<Box<Evidence>>),
 }
 
 impl Induced {

@@ -14,7 +14,7 @@ use anml_workbench::status::Status;
 use clap::ValueEnum;
 
 use super::draw_log;
-use super::selection::read_claim;
+use super::selection::read_failing_claim;
 use crate::args::{LimitArgs, Reading};
 use crate::errors::{refuse, refuse_unknown};
 use crate::files::is_standard_input;
@@ -247,7 +247,8 @@ fn protocol(
 }
 
 fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
-    let (theory, claim): &(Theory, Claim) = &read_claim(&args.theory, name, args.reading.options())?;
+    let (theory, claim): &(Theory, Claim) =
+        &read_failing_claim(&args.theory, name, args.reading.options(), args.limits.get())?;
     let found: Box<Counterexample> = match anml_prover::check(theory, claim, args.limits.get()).verdict {
         Verdict::Refuted(_, found) => found,
         Verdict::Proved(..) => {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use anml_elaborate::{Claim, Options, Theory};
+use anml_elaborate::{Claim, Options, Resized, Theory, read_at_size};
+use anml_prover::{Limits, Size, Verdict};
 use anml_syntax::normalise;
 use anml_workbench::status::Status;
 
@@ -17,6 +18,24 @@ pub fn read_claim(path: &Path, name: &str, options: Options<'_>) -> Result<(Theo
     // A written claim comes before a default one of the same name.
     let claim = theory.claims.first().cloned();
     Ok((theory, claim.ok_or(Status::BadInput)?))
+}
+
+/// Likewise, but a claim about many sizes is read at the least at which it fails, if one is found.
+pub fn read_failing_claim(
+    path: &Path,
+    name: &str,
+    options: Options<'_>,
+    limits: Limits,
+) -> Result<(Theory, Claim), Status> {
+    let (theory, claim): (Theory, Claim) = read_claim(path, name, options)?;
+    if claim.sizes.is_some()
+        && let Verdict::Refuted(_, found) = anml_prover::check(&theory, &claim, limits).verdict
+        && let Some(Size { parameter, value }) = found.size
+        && let Ok(Resized { theory, claim: Some(claim) }) = read_at_size(&theory, &claim, &parameter, value)
+    {
+        return Ok((theory, claim));
+    }
+    Ok((theory, claim))
 }
 
 /// Refuses a name in `only` that no claim has.

@@ -7,7 +7,7 @@ use anml_elaborate::{Claim, Options, Theory};
 use anml_prover::Counterexample;
 use anml_workbench::status::Status;
 
-use super::selection::read_claim;
+use super::selection::read_failing_claim;
 use crate::args::{LimitArgs, Reading};
 use crate::prompt::Prompt;
 use crate::reading::read_with;
@@ -40,7 +40,8 @@ fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
         let theory = read_with(&args.theory, &options)?;
         return Ok((theory, None));
     };
-    let (theory, claim): (Theory, Claim) = read_claim(&args.theory, name, args.reading.options())?;
+    let (theory, claim): (Theory, Claim) =
+        read_failing_claim(&args.theory, name, args.reading.options(), args.limits.get())?;
     let run: Counterexample = run_of(&theory, &claim, args.limits.get())?;
     Ok((theory, Some(run)))
 }

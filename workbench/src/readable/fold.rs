@@ -9,7 +9,7 @@ use anml_kernel::{Clause, Cut, Formula, Law, Lemma, Node, ProgramNode, Step, Ter
 use anml_prover::tactic::{Liveness, Remark, Remarks, ranking_text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Reason;
+use super::steps::Reason;
 
 /// A propositional step that rests on more lines than this gets a line of its own.
 const MAX_CITED: usize = 8;

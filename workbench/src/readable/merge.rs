@@ -7,7 +7,7 @@ use anml_kernel::deep;
 use anml_prover::concise::alike::{Alike, fold, mentions, replaced};
 use rustc_hash::FxHashMap;
 
-use super::{Line, Proof, Reason, Shorthand};
+use super::steps::{Line, Proof, Reason, Shorthand};
 
 /// No formula or reason has this in it, and the lexer passes over it.
 const SEPARATOR: &str = "\n";

@@ -1,47 +1,35 @@
 //! A proof as numbered steps in the user's notation. No verdict depends on it.
 
 mod fold;
+mod induced;
 mod merge;
 mod spell;
+mod steps;
 
 use anml_elaborate::notation::Notation;
-use anml_elaborate::{Claim, Goal, Instance, Theory};
+use anml_elaborate::{Claim, Goal, Instance, Sizes, Theory};
 use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step};
 use anml_prover::certificate::replay_answers;
 use anml_prover::tactic::{Argument, Remarks, argue};
-use anml_prover::{Answered, Budget, Evidence, Limits, Report, SearchResult, Unknown, Verdict};
+use anml_prover::{Across, Answered, Budget, Evidence, Limits, Report, SearchResult, Unknown, Verdict};
 
 use fold::{Draft, ProofFolder, Sequent};
+use induced::explain_induced;
 use spell::ProofPrinter;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Proof {
-    /// Names for the long formulas that recur. Each uses only those before it.
-    pub shorthands: Vec<Shorthand>,
-    /// The steps, of which the last is the claim.
-    pub lines: Vec<Line>,
-}
+pub use steps::{Line, Proof, Reason, Shorthand};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shorthand {
-    pub name: String,
-    /// The formula, cut before each `&` at its top.
-    pub pieces: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line {
-    pub formula: String,
-    /// The earlier lines that it follows from, counted from 1.
-    pub from: Vec<usize>,
-    pub reason: Reason<String>,
-}
-
-/// Some words, and the terms that end the phrase. Without words, it is propositional logic.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reason<T> {
-    pub words: String,
-    pub terms: Vec<T>,
+/// Writes out a proof that rests on other sizes than the theory's own.
+pub fn explain_across(claim: &Claim, across: &Across, limits: Limits) -> Result<Proof, Unknown> {
+    let mut proof: Proof =
+        across.induced.as_ref().map_or(Ok(Proof::default()), |it| explain_induced(claim, it, limits))?;
+    if let Some((first, last)) = across.sizes.first().zip(across.sizes.last()) {
+        let sizes = Sizes { parameter: across.parameter.clone(), least: first.size, most: Some(last.size) };
+        let reason = Reason { words: format!("by a proof at each size, for {sizes}"), terms: Vec::new() };
+        let from: Vec<usize> = Vec::from_iter(Some(proof.lines.len()).filter(|&last| last > 0));
+        proof.lines.push(Line { formula: claim.statement.clone(), from, reason });
+    }
+    Ok(proof)
 }
 
 /// Writes out the `evidence` by which `claim` was proved. The kernel replays it, to say what each step
@@ -113,6 +101,7 @@ fn explain_general(
         goal: Goal::Valid(general.formula),
         instances: Vec::new(),
         cautions: Vec::new(),
+        sizes: None,
         ..claim.clone()
     };
     let mut proof: Proof = match anml_prover::check(theory, &alone, limits) {

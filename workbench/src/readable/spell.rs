@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::fold::{Draft, Mention, Sequent};
 use super::merge::for_groups;
-use super::{Line, Proof, Reason, Shorthand};
+use super::steps::{Line, Proof, Reason, Shorthand};
 
 /// A formula of up to this many characters is repeated, and a conjunction that short stays on one line.
 const SHORT: usize = 60;

@@ -1,11 +1,11 @@
 //! Proofs as text.
 
 use anml_elaborate::Theory;
-use anml_prover::{Limits, Verdict};
+use anml_prover::{Limits, Unknown, Verdict};
 use unicode_width::UnicodeWidthStr;
 
 use super::text::{details, judgement};
-use crate::readable::{Line, Proof};
+use crate::readable::{self, Line, Proof};
 use crate::status::Assessment;
 
 /// Reasons line up after formulas of up to this width, and go under longer ones.
@@ -14,10 +14,12 @@ const COLUMN: usize = 72;
 /// `None` unless the claim is proved. If a limit is met, the report becomes unknown and says so.
 pub fn explain(theory: &Theory, assessment: &mut Assessment<'_>, limits: Limits) -> Option<Proof> {
     let Assessment { claim, report, .. } = assessment;
-    let evidence = report.evidence.as_ref().filter(|_| matches!(report.verdict, Verdict::Proved(..)))?;
-    crate::readable::explain(theory, claim, evidence, limits)
-        .map_err(|limit| report.verdict = Verdict::Unknown(limit))
-        .ok()
+    let proof: Result<Proof, Unknown> = match (&report.verdict, &report.evidence, &report.across) {
+        (Verdict::Proved(..), Some(evidence), _) => readable::explain(theory, claim, evidence, limits),
+        (Verdict::Proved(..), _, Some(across)) => readable::explain_across(claim, across, limits),
+        _ => return None,
+    };
+    proof.map_err(|limit| report.verdict = Verdict::Unknown(limit)).ok()
 }
 
 /// The claim and its verdict, and then its proof or its counterexample.

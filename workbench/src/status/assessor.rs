@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anml_elaborate::{Claim, Goal, Theory, Warning};
+use anml_elaborate::{Claim, Goal, Param, Theory, Warning};
 use anml_prover::{Limits, Report, SearchCache, Shown, Unknown, Verdict};
 
 use super::assessment::{Assessment, Coherence, Consistency, TheoryAssessment};
@@ -113,7 +113,15 @@ impl<'a> Assessor<'a> {
     /// Tests the theory's axioms, and looks for warnings about its acts and its protocol.
     pub fn assess_theory(&self) -> TheoryAssessment {
         let mut found: TheoryAssessment = self.assess_acts();
-        found.warnings.extend(anml_prover::protocol_warnings(self.theory, self.limits));
+        let mut of_protocol: Vec<Warning> = anml_prover::protocol_warnings(self.theory, self.limits);
+        // They are found at the size in force, and at others may not hold.
+        let ranges = || self.theory.claims.iter().filter_map(|claim| claim.sizes.as_ref());
+        if let Some(Param { name, value }) =
+            self.theory.parameters.iter().find(|it| ranges().any(|sizes| sizes.parameter == it.name))
+        {
+            of_protocol.iter_mut().for_each(|it| it.message = format!("at {name} = {value}, {}", it.message));
+        }
+        found.warnings.extend(of_protocol);
         found
     }
 

@@ -4,8 +4,9 @@
 //! just one such part stands beside predicates, or under a conjunction, a box or `always`.
 
 use anml_kernel::deep;
-use anml_kernel::parametric::{Ending, Predicate, Property, Steps};
+use anml_kernel::parametric::{Ending, Member, Predicate, Predicates, Property, Steps};
 use anml_syntax::Span;
+use indexmap::IndexSet;
 
 use super::lifter::{Halt, Lifter, Lifting};
 use super::programs::always;
@@ -15,6 +16,40 @@ use crate::typed::declarations::{ProtocolPart, RuleKind};
 use crate::typed::expressions::{AboutRuns, Formula, FormulaId, Junction, Standard};
 
 const NOTHING_MORE: Property = Property::Holds(Predicate::TRUE);
+
+/// Numbers the named members of a goal from 0, in the order in which they first occur. A certificate cites them so.
+pub(super) fn renumbered(predicates: &mut Predicates, goal: &Property) -> Property {
+    let mut named: IndexSet<Member> = IndexSet::new();
+    mapped(goal, &mut |predicate| {
+        named.extend(predicates.members(predicate).into_iter().filter(|it| matches!(it, Member::Named(_))));
+        predicates.substitute(predicate, &|member| {
+            named.get_index_of(&member).map_or(member, |at| Member::Named(at as u32))
+        })
+    })
+}
+
+fn mapped(property: &Property, change: &mut dyn FnMut(Predicate) -> Predicate) -> Property {
+    let mut of_steps = |steps: &Steps| Steps {
+        within: change(steps.within),
+        takes: steps.takes.iter().map(|&it| change(it)).collect(),
+    };
+    match property {
+        Property::After(steps, then) => {
+            Property::After(of_steps(steps), deep(|| mapped(then, change)).into())
+        }
+        Property::Always(cycle, then) => {
+            always(of_steps(&cycle.steps), cycle.ending, deep(|| mapped(then, change)))
+        }
+        Property::Reaches(steps, target) => Property::Reaches(of_steps(steps), change(*target)),
+        Property::Holds(predicate) => Property::Holds(change(*predicate)),
+        Property::All(parts) => {
+            Property::All(parts.iter().map(|part| deep(|| mapped(part, change))).collect())
+        }
+        Property::If(condition, then) => {
+            Property::If(change(*condition), deep(|| mapped(then, change)).into())
+        }
+    }
+}
 
 impl Lifter<'_> {
     /// Lifts a formula, or if it is not `positive` its negation.

@@ -1,15 +1,13 @@
-//! Lifts what helps the search or a reader, and what no verdict depends on: the formulas of a script, and names.
+//! Lifts what helps the search, and what no verdict depends on, such as the formulas of a script.
 
 use anml_kernel::parametric::{Member, Predicate, Property};
 use anml_syntax::script::Rank as WrittenRank;
 
-use super::lifted::{Hints, Phrase, Rank, Word};
+use super::lifted::{Hints, Rank};
 use super::lifter::{Lifter, Lifting, Store};
-use super::values::{Case, Cell, Slot, renamed};
-use crate::names::builtin::Builtin;
+use super::values::{Case, renamed};
 use crate::typed::declarations::Claim;
 use crate::typed::expressions::{Formula, FormulaId, Junction, Standard};
-use crate::typed::symbols::FamilyId;
 
 impl Lifter<'_> {
     /// What cannot be lifted is left out.
@@ -89,47 +87,5 @@ impl Lifter<'_> {
             }
             _ => lift(self, id).map(Case::sole),
         }
-    }
-
-    pub(super) fn words(&mut self) -> Vec<Word> {
-        let (theory, mut words): (_, Vec<Word>) = (self.theory, self.bit_words.clone());
-        let span = theory.protocol.as_ref().expect("there is a protocol").span;
-        let mut add = |predicate: Lifting<Predicate>, text: &str, denial: Option<&str>, is_feature: bool| {
-            let word = |predicate| Word {
-                predicate,
-                text: Phrase::of(text),
-                denial: denial.map(Phrase::of),
-                is_feature,
-            };
-            words.extend(predicate.ok().filter(|it| it.unsigned() != Predicate::TRUE).map(word));
-        };
-        let stores: Vec<(Slot, Store)> = self.stores.clone().into_iter().collect();
-        for (slot, store) in stores {
-            let (name, members) = (self.text_of(&slot), Vec::from_iter((0..slot.arity()).map(Member::Place)));
-            match store {
-                Store::Derived(_) => add(self.holds(&Cell { slot, members }, span), &name, None, true),
-                Store::Ladder { bits, .. } => {
-                    for pair in bits.windows(2) {
-                        let [reached, passed] =
-                            [pair[0].1, pair[1].1].map(|bit| self.predicates.bit_at_places(bit));
-                        let [text, denial] = ["=", "!="].map(|sign| format!("{name} {sign} {}", pair[0].0));
-                        add(Ok(self.predicates.all([reached, !passed])), &text, Some(&denial), false);
-                    }
-                }
-                Store::Bit(_) | Store::OneHot { .. } => {}
-            }
-        }
-        for (position, family) in
-            theory.symbols.families.iter().enumerate().filter(|it| !it.1.domains.is_empty())
-        {
-            add(self.atom(FamilyId(position), &[], span), &family.name, None, false);
-        }
-        add(self.start(), "start", None, false);
-        add(self.in_flight(None), "in-flight", None, false);
-        add(self.stuck(), "stuck", None, false);
-        if let Ok(Property::Holds(well_defined)) = self.standard_property(Standard::WellDefined) {
-            add(Ok(well_defined), Builtin::Standard(Standard::WellDefined).name(), None, false);
-        }
-        words
     }
 }

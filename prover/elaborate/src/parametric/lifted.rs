@@ -20,6 +20,8 @@ pub struct Lifted {
     pub lines: Vec<String>,
     /// What has a name. The bits come first, in order, and no two of those have the same text.
     pub words: Vec<Word>,
+    /// There is one for each command.
+    pub moves: Vec<MoveName>,
     pub hints: Hints,
     /// It says that the claim's premise never holds. Only a warning depends on it.
     pub vacuity: Option<Property>,
@@ -44,6 +46,13 @@ pub struct Word {
     pub denial: Option<Phrase>,
     /// It is a state or a part of one, and so worth trying in an invariant.
     pub is_feature: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct MoveName {
+    pub text: Phrase,
+    /// For each gap, the parameter that fills it.
+    pub parameters: Vec<u32>,
 }
 
 /// A text with a gap for each place, in order, between its pieces.

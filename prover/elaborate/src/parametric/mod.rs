@@ -22,15 +22,17 @@ mod programs;
 mod rules;
 mod stores;
 mod values;
+mod words;
 
 use anml_kernel::parametric::{Predicate, Problem, Property};
 use anml_syntax::Sources;
 
-pub use lifted::{Hints, Lifted, Obstacle, Phrase, Rank, Word};
+pub use lifted::{Hints, Lifted, MoveName, Obstacle, Phrase, Rank, Word};
 
 use crate::meter::Meter;
 use crate::names::builtin::Builtin;
 use crate::typed::declarations::TypedTheory;
+use claims::renumbered;
 use lifter::{Lifter, Lifting, obstacle};
 
 /// A template is small, or else no search will cope with it.
@@ -81,7 +83,7 @@ fn lifted(mut lifter: Lifter<'_>, request: Request<'_>) -> Lifting<Lifted> {
     };
     let hints: Hints = lifter.hints(written);
     let vacuity: Option<Property> = written.and_then(|claim| lifter.vacuity(claim.body).ok());
-    let words: Vec<Word> = lifter.words();
+    let (words, moves): (Vec<Word>, Vec<MoveName>) = (lifter.words(), lifter.move_names());
     let Lifter { mut predicates, template, errors, overflows, lines, group, .. } = lifter;
     let (overflow, error): (Predicate, Predicate) = (predicates.any(overflows), predicates.any(errors));
     let read = template.commands.iter().flat_map(|command| command.writes.values().chain([&command.guard]));
@@ -90,6 +92,7 @@ fn lifted(mut lifter: Lifter<'_>, request: Request<'_>) -> Lifting<Lifted> {
     }
     // The template agrees with the protocol until a run errs or overflows, so it must be shown that none does.
     let goal = Property::All(vec![Property::Holds(!overflow), Property::Holds(!error), claim]);
+    let goal: Property = renumbered(&mut predicates, &goal);
     let group = group.expect("a theory without one is an obstacle");
     Ok(Lifted {
         predicates,
@@ -101,6 +104,7 @@ fn lifted(mut lifter: Lifter<'_>, request: Request<'_>) -> Lifting<Lifted> {
         overflow,
         lines,
         words,
+        moves,
         hints,
         vacuity,
     })
