@@ -7,7 +7,7 @@ mod budget;
 pub mod certificate;
 mod check;
 pub mod concise;
-mod parametric;
+pub mod parametric;
 mod protocol;
 mod rewrite;
 mod sat;
@@ -18,7 +18,6 @@ mod verdict;
 
 pub use budget::{Budget, Gauges, Limits, SearchResult};
 pub use check::*;
-pub use parametric::{Speller, for_reading};
 pub use protocol::{
     Explored, MetHazard, Narrator, SearchCache, explore, first_state_with, first_states, fitted, met_hazards,
     protocol_warnings, with_safe_runs,

@@ -56,6 +56,11 @@ fn networks() {
 }
 
 #[test]
+fn every_n() {
+    assert_all_as_stated("tests/cases/every-n", 70);
+}
+
+#[test]
 fn delay() {
     assert_all_as_stated("tests/cases/delay", 50);
 }

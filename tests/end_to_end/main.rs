@@ -13,6 +13,7 @@ mod data;
 mod defaults;
 mod draw;
 mod editor;
+mod every_n;
 mod fairness;
 mod generality;
 mod hard_input;

@@ -47,9 +47,7 @@ pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache:
         Ok(ref certificate @ Certificate { across: Some(ref across), .. }) => {
             match judge_sizes(theory, claim, certificate, across, &budget) {
                 Ok(report) => return Report { warnings: claim.warnings.clone(), ..report },
-                Err(Unknown::Misfit(reason)) => {
-                    Verdict::Unknown(misfit(theory, claim, certificate, &reason))
-                }
+                Err(Unknown::Misfit(reason)) => Verdict::Unknown(misfit(theory, claim, certificate, &reason)),
                 Err(unknown) => Verdict::Unknown(unknown),
             }
         }

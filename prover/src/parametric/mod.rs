@@ -14,6 +14,5 @@ mod search;
 mod spelling;
 mod views;
 
-pub use search::for_reading;
-pub(crate) use search::{Attempt, prove};
+pub use search::{Attempt, for_reading, prove};
 pub use spelling::Speller;

@@ -23,7 +23,7 @@ const FIRST_SIZES: usize = 3;
 const MAX_SIZES: usize = 7;
 const WORK_FOR_READING: Work = 10_000_000;
 
-pub(crate) enum Attempt {
+pub enum Attempt {
     Proved(Proved, Box<Induced>),
     /// A run may need more slots than the channels have.
     Overflows,
@@ -36,12 +36,7 @@ pub(crate) enum Attempt {
 const NO_INVARIANT: &str = "no invariant was found that shows it for every size";
 
 /// If the proof `is_for_reading`, it is made as short as the search can.
-pub(crate) fn prove(
-    lifted: &Lifted,
-    least: u32,
-    is_for_reading: bool,
-    budget: &Budget,
-) -> SearchResult<Attempt> {
+pub fn prove(lifted: &Lifted, least: u32, is_for_reading: bool, budget: &Budget) -> SearchResult<Attempt> {
     let mut predicates: Predicates = lifted.predicates.clone();
     let mut reason: &str = NO_INVARIANT;
     for tier in [Tier::Some, Tier::Several, Tier::Compound] {

@@ -6,6 +6,8 @@
 mod channels;
 mod claims;
 mod delay;
+mod every_size;
+mod families;
 mod generator;
 mod interpreter;
 mod linear;

@@ -3,7 +3,8 @@
 use anml_elaborate::Claim;
 use anml_elaborate::parametric::{Lifted, Rank};
 use anml_kernel::parametric::{Cycle, Edge, Ending, Form, Member, Outline, Predicate};
-use anml_prover::{Budget, Induced, Limits, Measure, SearchResult, Speller, for_reading};
+use anml_prover::parametric::{Speller, for_reading};
+use anml_prover::{Budget, Induced, Limits, Measure, SearchResult};
 
 use super::steps::{Line, Proof, Reason, Shorthand};
 
