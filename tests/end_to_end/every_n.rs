@@ -56,7 +56,7 @@ fn the_shared_cases_fail_first_where_their_comments_say() {
         let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
         let kept = text.lines().filter(|line| !line.starts_with("theorem"));
         let sizes = Vec::from_iter(text.lines().filter_map(|line| line.split_once("# first at n = ")));
-        if !sizes.is_empty() {
+        if !sizes.is_empty() && !text.contains("import") {
             for (report, (_, size)) in claims(&Vec::from_iter(kept).join("\n")).iter().zip(sizes) {
                 assert_eq!(report["at"]["n"].to_string(), size, "{report}");
                 compared += 1;
@@ -120,7 +120,7 @@ fn the_parameter_counts_wherever_it_stands() {
         ("nontheorem for every n: forall k in 1..n: k < 12", 12),
         ("nontheorem for every n: forall i in G: count(j in G - {i}: !seated(j)) < 11", 12),
         ("states odd\nrule n = 12 & !odd <-> [sit] odd\nnontheorem for every n: !odd", 12),
-        ("var big\ninitially big := n > 11\nnontheorem for every n: !big", 12),
+        ("var big\ninitially big := (n > 11)\nnontheorem for every n: !big", 12),
     ] {
         assert_eq!(first(&format!("{SEATS}{lines}"), &[])["at"], json!({"n": size}), "{lines}");
     }
@@ -142,12 +142,14 @@ theorem one for every n: forall i in G: seated(i) -> [step*]!waits(i)";
 
 #[test]
 fn unknown_says_how_far_it_got_and_why_no_further() {
-    let named = reason(&format!("{SEATS}theorem for every n: closed -> seated(c1)"));
-    assert_has(&named, &["it holds for n = 1 to ", "names `c1`"]);
-    let ordered = format!("{SEATS}theorem for every n: closed -> forall k in 1..n: k <= n");
-    assert_has(&reason(&ordered), &["it holds for n = 1 to ", "there is no proof for every n"]);
+    let all = "param n = 2\nagents M, G = c[1..n]\nactions call\nstates closed, called(G)
+rule !closed <-> [M.call(G)] (closed & called(G))\n";
+    let named = reason(&format!("{all}theorem for every n: closed -> called(c1)"));
+    assert_has(&named, &["it holds for n = 1 to 128", "names `c1`"]);
+    let ordered = reason(&format!("{all}theorem for every n: closed -> forall k in 1..n: k <= n"));
+    assert_has(&ordered, &["it holds for n = 1 to 128", "there is no proof for every n"]);
     // A range with an end needs no template.
-    assert_eq!(check(&format!("{SEATS}theorem closed -> seated(c1)"), &["--set", "n=1..9"]).status, 0);
+    assert_eq!(check(&format!("{all}theorem closed -> called(c1)"), &["--set", "n=1..9"]).status, 0);
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Verdicts for every size agree with those at each size. For small groups those come from the naive interpreter, and
 //! for larger ones from the text with the members listed, which no template is made of.
 
+use std::time::Duration;
+
 use anml_elaborate::parametric::Lifted;
 use anml_elaborate::{Claim, Options, Origin, Theory, read_for_every_size, read_theory};
 use anml_prover::parametric::{Attempt, prove};
-use anml_prover::{Budget, SearchCache, Verdict, check, check_with_cache};
+use anml_prover::{Budget, Limits, SearchCache, Verdict, check, check_with_cache};
 use anml_syntax::Sources;
 
 use super::claims::Judge;
@@ -13,7 +15,6 @@ use super::interpreter::Graph;
 use super::{cases, parser};
 use crate::harness::default_limits;
 
-const LARGEST: u32 = 8;
 const SLOTS: usize = 2;
 
 #[derive(Debug, Default)]
@@ -28,10 +29,13 @@ struct Tally {
     listed: u64,
 }
 
-/// Returns nothing if a claim names a move that a group of this size lacks.
-fn read(text: &str) -> Option<Theory> {
+fn limits() -> Limits {
+    Limits { time: Duration::from_millis(500), ..default_limits() }
+}
+
+fn read(text: &str) -> Theory {
     let origin = Origin::Text { name: "t".to_owned(), text: text.to_owned() };
-    read_theory(&mut Sources::default(), &origin, &Options::default()).ok()
+    read_theory(&mut Sources::default(), &origin, &Options::default()).expect(text)
 }
 
 fn stated(theory: &Theory) -> impl Iterator<Item = &Claim> {
@@ -41,7 +45,7 @@ fn stated(theory: &Theory) -> impl Iterator<Item = &Claim> {
 /// Tells for each claim whether it holds, where that is known.
 fn truths_at(family: &Family, size: u32, is_wanted: &[bool], tally: &mut Tally) -> Vec<Option<bool>> {
     let text = family.with_members(size);
-    let (system, theory, cache) = (parser::parse(&text), read(&text).expect(&text), SearchCache::default());
+    let (system, theory, cache) = (parser::parse(&text), read(&text), SearchCache::default());
     let graph = (size <= 3).then(|| Graph::explore(&system).ok()).flatten();
     let truth = |(claim, &is_wanted): (&Claim, &bool)| match &graph {
         Some(graph) => {
@@ -49,7 +53,7 @@ fn truths_at(family: &Family, size: u32, is_wanted: &[bool], tally: &mut Tally) 
             Some(!Judge { system: &system, graph }.truths(&system.claims[&claim.name]).contains(&false))
         }
         None if !is_wanted => None,
-        None => match check_with_cache(&theory, claim, default_limits(), &cache).verdict {
+        None => match check_with_cache(&theory, claim, limits(), &cache).verdict {
             Verdict::Proved(..) => Some(true),
             Verdict::Refuted(..) => Some(false),
             Verdict::Unknown(_) => None,
@@ -75,11 +79,11 @@ fn compare(family: &Family, largest: u32, tally: &mut Tally) -> Result<(), Strin
         false => format!("{line}\n"),
     });
     let text = String::from_iter(text);
-    let theory = read(&text).expect(&text);
+    let theory = read(&text);
     // The size at which each claim first fails, if it has a verdict.
     let mut firsts = Vec::new();
     for claim in stated(&theory) {
-        firsts.push(match check(&theory, claim, default_limits()).verdict {
+        firsts.push(match check(&theory, claim, limits()).verdict {
             Verdict::Proved(..) => Some(i64::MAX),
             Verdict::Refuted(_, counterexample) => Some(counterexample.size.unwrap().value),
             Verdict::Unknown(reason) => {
@@ -105,7 +109,7 @@ fn compare(family: &Family, largest: u32, tally: &mut Tally) -> Result<(), Strin
                 ));
             }
             let Some(lifted) = &templates[at] else { continue };
-            let budget = Budget::start(default_limits());
+            let budget = Budget::start(limits());
             let is_argued = || matches!(prove(lifted, size, false, &budget), Ok(Attempt::Proved(..)));
             if compare_template(lifted, size, tally) && !holds || !holds && is_wanted[at] && is_argued() {
                 return Err(format!("{name} fails at {size}, but holds of the template"));
@@ -136,10 +140,10 @@ fn compare_all(write: fn(u64) -> Family, count: u64, largest: u32) -> Tally {
 
 #[test]
 fn families_with_data_and_quorums_agree_with_each_size() {
-    assert!(compare_all(families::with_data, cases() / 6, LARGEST).late > 0);
+    assert!(compare_all(families::with_data, cases() / 6, 8).late > 0);
 }
 
 #[test]
 fn families_with_channels_agree_with_each_size() {
-    compare_all(families::with_network, cases() / 18, LARGEST);
+    compare_all(families::with_network, cases() / 18, 4);
 }

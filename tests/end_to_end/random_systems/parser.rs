@@ -385,8 +385,16 @@ impl<'a> Parser<'a> {
         }
         match family {
             Some(instances) if operands[0] == self.meaning("G") => Expr::apply("&", instances),
-            _ => Expr::apply(meaning.parts().0, operands),
+            _ => Expr::apply(meaning.parts().0, Vec::from_iter(operands.iter().map(unwrapped))),
         }
+    }
+}
+
+/// A message to a group of one is the message to its member.
+fn unwrapped(operand: &Expr) -> Expr {
+    match operand.parts() {
+        ("{}", [only]) => only.clone(),
+        _ => operand.clone(),
     }
 }
 
