@@ -1,6 +1,7 @@
 //! Measures the figures in `docs/performance.md`, and prints them as Markdown.
 
 mod acts;
+mod every_n;
 mod everyday;
 mod monitor;
 mod process;
@@ -36,6 +37,8 @@ enum Part {
     Protocols,
     /// Contract Net over a network, and against Spin if that is installed
     Networks,
+    /// The standard protocols for every size of their group, and for a group of 300
+    EveryN,
     /// Claims about tables of speech acts, under all the social axioms
     Acts,
     /// A million messages
@@ -49,6 +52,7 @@ fn run(part: &Part, folder: &Path) -> io::Result<()> {
         Part::Race(args) => race::run(args, folder),
         Part::Protocols => protocols::run(folder),
         Part::Networks => protocols::run_networks(folder),
+        Part::EveryN => every_n::run(),
         Part::Acts => acts::run(folder),
         Part::Monitor => monitor::run(folder),
         Part::Everyday => everyday::run(folder),
@@ -61,6 +65,7 @@ fn main() -> io::Result<()> {
             Part::Race(Box::new(race::Args::parse_from(["race"]))),
             Part::Protocols,
             Part::Networks,
+            Part::EveryN,
             Part::Acts,
             Part::Monitor,
             Part::Everyday,
