@@ -28,7 +28,9 @@ const THEORIES: [&str; 16] = [
 ];
 
 pub fn run() -> io::Result<()> {
-    println!("| Theory | Every n | Memory | Slowest claim | Unknown | n = 300 | Memory | Slowest claim | Unknown |");
+    println!(
+        "| Theory | Every n | Memory | Slowest claim | Unknown | n = 300 | Memory | Slowest claim | Unknown |"
+    );
     println!("|---|---|---|---|---|---|---|---|---|");
     for theory in THEORIES {
         println!("| `{theory}` | {} | {} |", cells(theory, "n=1..")?, cells(theory, "n=300")?);
@@ -40,7 +42,8 @@ pub fn run() -> io::Result<()> {
 fn cells(theory: &str, setting: &str) -> io::Result<String> {
     let arguments: [&str; 8] = ["check", theory, "--set", setting, "--jobs", "1", "--format", "json"];
     let measured: Measured = measure(anml().args(arguments), LIMIT)?;
-    let claims: Vec<Value> = measured.output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let claims: Vec<Value> =
+        measured.output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     if !matches!(measured.status, Some(0 | 3)) {
         return Err(io::Error::other(format!("`anml {}` failed", arguments.join(" "))));
     }

@@ -38,4 +38,5 @@ mod solve;
 mod speech_acts;
 mod statuses;
 mod tables;
+mod templates;
 mod why;
