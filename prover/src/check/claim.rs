@@ -4,7 +4,9 @@ use anml_elaborate::{Caution, Claim, Goal, Instance, Theory, Timing, Warning};
 use anml_kernel::{Formula, Lemma, Model, Proved, Refuted};
 
 use crate::budget::{Budget, SearchResult, Work};
-use crate::protocol::{Engine, Extent, Fault, Fit, Needs, Properties, SearchCache, require_values};
+use crate::protocol::{
+    Engine, Extent, Fault, Fit, Needs, Properties, SearchCache, is_cut_short, require_values,
+};
 use crate::search::{Decision, Search, first_answer, list_countermodel, warnings};
 use crate::tactic;
 use crate::verdict::derivation::Derivation;
@@ -34,6 +36,10 @@ pub(super) fn check_at_size(
             first_answer(budget, |budget| check_valid(theory, goal.formula(), claim, budget))
         }
     }?;
+    // The end of a turn may have cost the verdict its warnings and notes, so the caller is to ask again.
+    if is_cut_short(budget) {
+        budget.check()?;
+    }
     Ok(Checked { verdict: verdict_on(claim, checked.verdict)?, ..checked })
 }
 
@@ -109,7 +115,7 @@ fn check_reachable(
         Some(script) => {
             Ok(tactic::prove_reachable(theory, claim, script, &mut engine, &mut derivation, budget)?)
         }
-        None => engine.decide(&mut derivation, goal)?,
+        None => engine.decide_claim(&mut derivation, goal, claim, extent)?,
     };
     let (lemma, counterexample): (Lemma, Box<Counterexample>) = match decided {
         Ok(lemma) => (lemma, Box::default()),

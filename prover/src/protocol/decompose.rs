@@ -32,6 +32,8 @@ pub(super) enum Outcome {
     /// The lemma proves `⊢ formula`.
     Holds(Lemma),
     Fails(Failure),
+    /// The run alone does not show the failure. The lemma proves `initial ⊢ ¬[step*]formula`.
+    Refuted(Failure, Lemma),
     /// The lemma proves `initial ⊢ ¬formula`, because what the formula calls reachable is not.
     Unreached(Lemma),
 }
@@ -40,7 +42,7 @@ impl Outcome {
     pub(super) fn into_failure(self, formula: Formula) -> Option<Failure> {
         match self {
             Self::Holds(_) => None,
-            Self::Fails(failure) => Some(failure),
+            Self::Fails(failure) | Self::Refuted(failure, _) => Some(failure),
             Self::Unreached(_) => Some(Failure::at_start(formula)),
         }
     }
@@ -204,7 +206,7 @@ impl Decomposer<'_> {
         Ok(None)
     }
 
-    fn look(
+    pub(super) fn look(
         &mut self,
         trace: impl FnOnce(&mut StateSpace<'_>) -> Result<Option<Failure>, Rejection>,
     ) -> SearchResult<Option<Failure>> {
@@ -227,7 +229,7 @@ impl Decomposer<'_> {
                     let split: Lemma = self.prover.derivation.split(formula, index);
                     return Ok(Some(self.unreached(formula, vec![lemma, split])));
                 }
-                None => {}
+                Some(Outcome::Refuted(..)) | None => {}
             }
         }
         if lemmas.len() < parts.len() {

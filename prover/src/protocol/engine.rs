@@ -20,6 +20,7 @@ use super::decompose::{Decomposer, Outcome};
 use super::explicit::{Breadth, WORK_PER_POLL};
 use super::failure::{Failure, FalseAt};
 use super::meanings::Oracle;
+use super::suspects::Suspects;
 use super::symbolic::SymbolicProver;
 use super::{explain, telling, trace};
 use crate::budget::{Budget, SearchResult, Work};
@@ -43,6 +44,8 @@ const FEW_MOVES: usize = 200;
 const LONG_LOOK: Work = 8_000_000;
 /// It never gets more than this.
 const LONGEST_LOOK: Work = 500_000;
+/// If the symbolic methods give up, suspected runs get so many times their turn.
+const LAST_RESORT_FACTOR: Work = 4;
 const FIRST_TURN: Work = 300_000;
 const FIRST_TURN_PER_MOVE: Work = 200;
 
@@ -103,9 +106,19 @@ impl<'a> Engine<'a> {
         derivation: &mut Derivation,
         goal: Formula,
     ) -> SearchResult<Result<Lemma, Fault>> {
+        self.decide_with(derivation, goal, None)
+    }
+
+    /// The `suspects` get turns too, once the first turn of the other methods has not been enough.
+    pub(super) fn decide_with(
+        &mut self,
+        derivation: &mut Derivation,
+        goal: Formula,
+        suspects: Option<&mut dyn Suspects>,
+    ) -> SearchResult<Result<Lemma, Fault>> {
         let mut of_meanings = Counterexample::default();
-        let outcome: Outcome =
-            self.find(derivation, goal, Some(&mut of_meanings).filter(|_| !self.theory.has_agent_blocks()))?;
+        let explanation = Some(&mut of_meanings).filter(|_| !self.theory.has_agent_blocks());
+        let outcome: Outcome = self.find(derivation, goal, explanation, suspects)?;
         let lemma: Lemma = self.conclude(derivation, goal, &outcome);
         let Some(failure) = outcome.into_failure(goal) else { return Ok(Ok(lemma)) };
         let Counterexample { run, account, .. } =
@@ -115,16 +128,25 @@ impl<'a> Engine<'a> {
 
     /// Decides `goal`, and takes the result to the kernel.
     pub(super) fn settle(&mut self, derivation: &mut Derivation, goal: Formula) -> SearchResult<Judged> {
-        let outcome: Outcome = self.find(derivation, goal, None)?;
+        let outcome: Outcome = self.find(derivation, goal, None, None)?;
         let lemma: Lemma = self.conclude(derivation, goal, &outcome);
         Ok(Judged { verdict: self.judge(derivation, goal, lemma)?, failure: outcome.into_failure(goal) })
+    }
+
+    /// Returns where `goal` fails, if it does. The kernel does not see the answer.
+    pub(super) fn failure(
+        &mut self,
+        derivation: &mut Derivation,
+        goal: Formula,
+    ) -> SearchResult<Option<Failure>> {
+        Ok(self.find(derivation, goal, None, None)?.into_failure(goal))
     }
 
     /// Tells whether the kernel proves `goal` after so much search. It leaves the evidence of the last verdict alone.
     pub(super) fn proves_within(&mut self, work: Work, derivation: &mut Derivation, goal: Formula) -> bool {
         let (budget, accepted): (&Budget, Vec<Step>) = (self.budget, std::mem::take(&mut self.accepted));
         self.is_terse = true;
-        let is_proved: bool = match budget.turn(work, || self.find(derivation, goal, None)) {
+        let is_proved: bool = match budget.turn(work, || self.find(derivation, goal, None, None)) {
             Ok(Some(Outcome::Holds(lemma))) => matches!(self.judge(derivation, goal, lemma), Ok(Ok(_))),
             _ => false,
         };
@@ -136,7 +158,7 @@ impl<'a> Engine<'a> {
     pub(super) fn conclude(&self, derivation: &mut Derivation, goal: Formula, outcome: &Outcome) -> Lemma {
         let always: Formula = derivation.terms.always(goal);
         match *outcome {
-            Outcome::Holds(lemma) => lemma,
+            Outcome::Holds(lemma) | Outcome::Refuted(_, lemma) => lemma,
             Outcome::Fails(ref failure) => derivation.add(failure.walk(self.system, always)),
             Outcome::Unreached(lemma) => {
                 let now: Lemma = derivation.split(always, 0);
@@ -152,7 +174,7 @@ impl<'a> Engine<'a> {
         derivation: &mut Derivation,
         formula: Formula,
     ) -> SearchResult<bool> {
-        Ok(!matches!(self.find(derivation, !formula, None)?, Outcome::Holds(_)))
+        Ok(!matches!(self.find(derivation, !formula, None, None)?, Outcome::Holds(_)))
     }
 
     pub(super) fn parts<'s>(&self, derivation: &'s mut Derivation) -> Decomposer<'s>
@@ -177,6 +199,7 @@ impl<'a> Engine<'a> {
         derivation: &mut Derivation,
         goal: Formula,
         mut explanation: Option<&mut Counterexample>,
+        mut suspects: Option<&mut dyn Suspects>,
     ) -> SearchResult<Outcome> {
         // A default claim often asks nothing, as `well-defined` does where every rule is a move.
         if goal == Formula::TRUE {
@@ -219,7 +242,15 @@ impl<'a> Engine<'a> {
             if is_small && self.lists_within(listing(turn), &mut parts.prover.derivation.terms)? {
                 return self.search_all(parts.prover.derivation, goal, &mut explanation);
             }
-            match budget.turn(turn, || parts.decide(goal))? {
+            let mut decided: Option<Option<Outcome>> = budget.turn(turn, || parts.decide(goal))?;
+            if let (None | Some(None), Some(suspects)) = (&decided, &mut suspects) {
+                let share: Work =
+                    if decided.is_some() { turn.saturating_mul(LAST_RESORT_FACTOR) } else { turn };
+                if let Some(outcome) = parts.try_suspects(goal, *suspects, share)? {
+                    decided = Some(Some(outcome));
+                }
+            }
+            match decided {
                 Some(Some(Outcome::Fails(failure))) if moves <= FEW_MOVES && !self.is_terse => {
                     let work: Work = LONGEST_LOOK.min(LONG_LOOK / moves.max(1) as Work);
                     let shortest = self.look(work, parts.prover.derivation, goal, &mut explanation)?;

@@ -24,8 +24,15 @@ const MAX_SLOTS_OF_PART: usize = 256;
 const WORK_OF_FIRST_PART: Work = 3 * WORK_OF_PART;
 const WORK_OF_PART: Work = 2_000_000;
 
-/// The last outcome of a search, and the limits that it ran under.
-type Attempt = Mutex<Option<(Limits, SearchResult<Fit>)>>;
+/// The last outcome of a search.
+type Attempt = Mutex<Option<Result<Fit, Setback>>>;
+
+/// Why a search failed, and the limits that it ran under.
+#[derive(Debug)]
+struct Setback {
+    reason: Unknown,
+    limits: Limits,
+}
 
 /// The variant of the laws, and the position of a system unless it is the protocol alone.
 type SystemKey = (usize, Option<usize>);
@@ -90,6 +97,7 @@ impl Fit {
             return attempt(self.slots)?.ok_or_else(|| self.reason());
         }
         let mut turn = |slots: usize, work: Work| match budget.turn(work, || attempt(slots)) {
+            Err(Unknown::Time(_)) if is_cut_short(budget) => budget.check().map(|()| None),
             Err(Unknown::Time(_) | Unknown::Memory(_)) => Ok(None),
             outcome => outcome,
         };
@@ -135,23 +143,46 @@ impl SearchCache {
         self.search(laws, (claim.variant, trial.or(laws.is_staged().then_some(0))), budget)
     }
 
-    /// It does not search again after a success, or after a failure under the same limits.
+    /// Records that no run of the whole system errs or needs more than `slots`, under the laws of `claim`. The caller
+    /// must have the kernel's proof of that.
+    pub(crate) fn accept_safe(&self, theory: &Theory, claim: &Claim, slots: usize) {
+        let attempt: Arc<Attempt> =
+            self.attempt((claim.variant, theory.laws_of(claim).is_staged().then_some(0)));
+        *attempt.lock().unwrap_or_else(PoisonError::into_inner) = Some(Ok(Fit { slots, shortfall: None }));
+    }
+
+    fn attempt(&self, key: SystemKey) -> Arc<Attempt> {
+        Arc::clone(self.safety.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default())
+    }
+
+    /// It does not search again after a success, or after a failure under the same limits. The end of a turn is no
+    /// such failure.
     fn search(&self, laws: &Theory, key: SystemKey, budget: &Budget) -> SearchResult<Fit> {
-        let attempt =
-            Arc::clone(self.safety.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        let attempt: Arc<Attempt> = self.attempt(key);
         let mut last = attempt.lock().unwrap_or_else(PoisonError::into_inner);
         let limits: Limits = budget.limits();
-        if let Some((tried, outcome)) = &*last
-            && (outcome.is_ok() || (tried.time, tried.memory_mb) == (limits.time, limits.memory_mb))
-        {
-            return outcome.clone();
+        match &*last {
+            Some(Ok(fit)) => return Ok(fit.clone()),
+            Some(Err(Setback { reason, limits: tried }))
+                if (tried.time, tried.memory_mb) == (limits.time, limits.memory_mb) =>
+            {
+                return Err(reason.clone());
+            }
+            _ => {}
         }
         let outcome: SearchResult<Fit> = fit(key.1.map_or(laws, |position| laws.system(position)), budget);
-        if outcome != Err(Unknown::Stopped) {
-            *last = Some((limits, outcome.clone()));
+        match &outcome {
+            Err(Unknown::Stopped) => {}
+            Err(Unknown::Time(_)) if is_cut_short(budget) => {}
+            _ => *last = Some(outcome.clone().map_err(|reason| Setback { reason, limits })),
         }
         outcome
     }
+}
+
+/// Tells whether the caller's turn has ended, though the claim has time left.
+pub(crate) fn is_cut_short(budget: &Budget) -> bool {
+    matches!(budget.check(), Err(Unknown::Time(_))) && budget.elapsed() < budget.limits().time
 }
 
 /// Requires that `claim` has a value wherever it is read in the system of `theory`.

@@ -7,6 +7,9 @@ use std::hash::BuildHasher;
 use anml_kernel::{Formula, Node, System, Taken, Terms, deep};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+/// So many of the simulator's units are one of the budget's.
+pub(super) const SIMULATED_PER_UNIT: usize = 100;
+
 /// A gate, and whether it is read negated.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Wire {
@@ -118,6 +121,11 @@ impl Simulator {
 
     pub(super) fn is_possible(&self, move_id: u32) -> bool {
         self.holds(self.moves[move_id as usize].guard)
+    }
+
+    /// Tells whether a choice of a move has this branch, and may take it.
+    pub(super) fn is_enabled(&self, move_id: u32, choice: usize, branch: u32) -> bool {
+        self.choices[move_id as usize][choice].get(branch as usize).is_some_and(|it| self.holds(it.guard))
     }
 
     pub(super) fn possible_moves(&self) -> impl Iterator<Item = u32> {

@@ -14,14 +14,12 @@ use rustc_hash::FxHashSet;
 
 use super::failure::Trace;
 use super::first_states::FirstStates;
-use super::simulator::{Simulator, Wire};
+use super::simulator::{SIMULATED_PER_UNIT, Simulator, Wire};
 use crate::budget::{Budget, SearchResult};
 
 /// One search may at first do this much work, in the simulator's units. It takes some tens of
 /// milliseconds.
 const WORK: usize = 4_000_000;
-/// So many of the simulator's units are one of the budget's.
-const SIMULATED_PER_UNIT: usize = 100;
 /// So many styles of picks are tried on a list of moves.
 const STYLES: u64 = 32;
 const SWEEPS: std::ops::Range<usize> = 16..400;

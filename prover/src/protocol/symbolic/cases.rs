@@ -120,8 +120,8 @@ pub(super) struct CaseSplitter {
     pivot: Option<usize>,
     conflict: Option<Conflict>,
     conclusion: Option<Lemma>,
-    /// How many escapes have been sorted since the budget was last charged for them.
-    pub(super) sorted_escapes: usize,
+    /// How many formulas have been needed, watched, explained or sorted since the budget was last charged for them.
+    pub(super) steps: usize,
 }
 
 impl CaseSplitter {
@@ -144,7 +144,7 @@ impl CaseSplitter {
             pivot: None,
             conflict: None,
             conclusion: None,
-            sorted_escapes: 0,
+            steps: 0,
         };
         cases.assume(Formula::TRUE, Reason::Truth);
         cases.conflict = givens.iter().try_for_each(|&given| cases.need(given, Reason::Given)).err();
@@ -206,7 +206,7 @@ impl CaseSplitter {
             }
         }
         roots.sort_unstable();
-        self.sorted_escapes += escapes.len();
+        self.steps += seen.len() + escapes.len();
         escapes.sort_unstable();
         escapes.dedup();
         lemmas.sort_unstable();
@@ -288,6 +288,7 @@ impl CaseSplitter {
     }
 
     fn need(&mut self, formula: Formula, reason: Reason) -> Result<(), Conflict> {
+        self.steps += 1;
         if self.holds(!formula) {
             return Err((formula, reason));
         }
@@ -324,6 +325,7 @@ impl CaseSplitter {
             } else if let Some(&(formula, _)) = self.trail.get(self.propagated) {
                 self.propagated += 1;
                 for either in self.watchers.get(&formula).cloned().unwrap_or_default() {
+                    self.steps += 1;
                     if self.is_needed(either) {
                         self.force(terms, either)?;
                     }

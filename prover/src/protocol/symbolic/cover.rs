@@ -84,7 +84,7 @@ impl SymbolicProver<'_> {
 
     /// Returns a formula without modalities that `formula` implies, and the lemma unless they are the
     /// same.
-    fn flattened(&mut self, formula: Formula) -> Attempt<(Formula, Option<Lemma>)> {
+    pub(super) fn flattened(&mut self, formula: Formula) -> Attempt<(Formula, Option<Lemma>)> {
         if !self.is_flat(formula) {
             return Err(NoProof::Inconclusive);
         }

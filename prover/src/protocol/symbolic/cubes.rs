@@ -1,5 +1,6 @@
 //! Cubes, which are conjunctions of bits and their negations, and sets of them.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use anml_kernel::Formula;
@@ -27,11 +28,13 @@ pub(super) struct CubeSet<T> {
     pub(super) entries: Vec<Entry<T>>,
     /// Each cube is under just one of its literals, a rare one, so that a lookup sees only nearby cubes.
     by_literal: FxHashMap<Formula, Vec<usize>>,
+    /// How many literals lookups have compared since the budget was last charged for them.
+    pub(super) compared: Cell<usize>,
 }
 
 impl<T> Default for CubeSet<T> {
     fn default() -> Self {
-        Self { entries: Vec::new(), by_literal: FxHashMap::default() }
+        Self { entries: Vec::new(), by_literal: FxHashMap::default(), compared: Cell::new(0) }
     }
 }
 
@@ -46,6 +49,10 @@ impl<T> CubeSet<T> {
     /// Returns the entries that `cube` lies within.
     pub(super) fn around<'s>(&'s self, cube: &[Formula]) -> impl Iterator<Item = &'s Entry<T>> {
         let nearby = [Formula::TRUE].iter().chain(cube).filter_map(|literal| self.by_literal.get(literal));
-        nearby.flatten().map(|&index| &self.entries[index]).filter(|entry| lies_within(cube, &entry.cube))
+        let is_around = |Entry { cube: wider, .. }: &&Entry<T>| {
+            let mut literals = wider.iter().inspect(|_| self.compared.update(|count| count + 1));
+            wider.len() <= cube.len() && literals.all(|&literal| has(cube, literal))
+        };
+        nearby.flatten().map(|&index| &self.entries[index]).filter(is_around)
     }
 }

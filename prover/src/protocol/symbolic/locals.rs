@@ -180,6 +180,13 @@ impl Localities {
     }
 }
 
+/// A guard about a whole group is dear to evaluate, but reads few bits of any one locality.
+struct WideGuard {
+    read: LocalState,
+    /// By the values of those bits.
+    values: FxHashMap<LocalState, Option<bool>>,
+}
+
 /// What it takes to list the states of a locality.
 pub(super) struct Context<'c> {
     pub(super) terms: &'c Terms,
@@ -205,12 +212,19 @@ impl Context<'_> {
         }
         let mut states: IndexSet<LocalState, FxBuildHasher> =
             first.states(bits.len()).take(MAX_STATES + 1).collect();
+        let mut wide: FxHashMap<Formula, WideGuard> = self.wide_guards(&moves, bits);
         let mut next: usize = 0;
         while let Some(&state) = states.get_index(next).filter(|_| states.len() <= MAX_STATES) {
             self.budget.charge(moves.len().div_ceil(MOVES_PER_UNIT) as Work);
             truths.forget();
             let atom = |bit: Formula| bits.get_index_of(&bit).map(|place| state >> place & 1 == 1);
-            let mut value = |formula: Formula| truths.of(self.terms, formula, &atom);
+            let mut value = |formula: Formula| {
+                let mut evaluate = || truths.of(self.terms, formula, &atom);
+                match wide.get_mut(&formula) {
+                    Some(WideGuard { read, values }) => *values.entry(state & *read).or_insert_with(evaluate),
+                    None => evaluate(),
+                }
+            };
             for taken in &moves {
                 let here = Pattern { known: LocalState::MAX, values: state };
                 let outcomes = outcomes(taken, here, bits, &mut value).into_iter();
@@ -219,6 +233,20 @@ impl Context<'_> {
             next += 1;
         }
         (states.len() <= MAX_STATES).then(|| states.into_iter().collect())
+    }
+
+    fn wide_guards(
+        &self,
+        moves: &[Move],
+        bits: &IndexSet<Formula, FxBuildHasher>,
+    ) -> FxHashMap<Formula, WideGuard> {
+        let wide = |&Move { guard, .. }: &Move| {
+            let atoms: Vec<Formula> = self.terms.atoms([guard]);
+            let places = atoms.iter().filter_map(|atom| bits.get_index_of(atom));
+            let read: LocalState = places.fold(0, |read, place| read | 1 << place);
+            (atoms.len() > CLUSTER).then(|| (guard, WideGuard { read, values: FxHashMap::default() }))
+        };
+        moves.iter().filter_map(wide).collect()
     }
 
     /// Returns the moves that write one of `bits`, without their other writes.

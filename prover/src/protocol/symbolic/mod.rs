@@ -19,6 +19,8 @@ mod ranking;
 mod reach;
 mod region;
 mod tails;
+mod traps;
+mod weakening;
 
 use std::rc::Rc;
 
@@ -46,11 +48,14 @@ pub(crate) use ranking::{Peeled, Peeling};
 use region::Effort;
 use tails::Served;
 pub(crate) use tails::{Given, Means, TailArgument};
+pub(super) use weakening::Weakening;
 
 /// What sixteen cases or covers cost.
 const WORK_PER_CHECK: Work = 40;
-/// Sorting this many escapes of a blocking lemma is one unit of work.
-const ESCAPES_PER_UNIT: usize = 32;
+/// So many steps of one case are a further unit of work. Only a case of a count or of a whole group has so many.
+const STEPS_PER_UNIT: usize = 32;
+/// A regression polls the budget once in some thousands of operands.
+const WORK_PER_REGRESSION_POLL: Work = 50;
 
 /// Possible moves that seem to show a fault. Only a walk along them can tell.
 #[derive(Clone, Debug, Default)]
@@ -219,11 +224,17 @@ impl<'a> SymbolicProver<'a> {
         if self.ticks.is_multiple_of(16) { self.budget.spend(WORK_PER_CHECK) } else { Ok(()) }
     }
 
+    /// Charges for the steps of one case, if they are more than a `tick` covers.
+    fn charge_steps(&self, steps: usize) -> SearchResult<()> {
+        if steps < STEPS_PER_UNIT { Ok(()) } else { self.budget.spend((steps / STEPS_PER_UNIT) as Work) }
+    }
+
     fn next_case(&mut self, cases: &mut CaseSplitter) -> SearchResult<Result<Cube, Lemma>> {
         loop {
-            self.budget.charge((std::mem::take(&mut cases.sorted_escapes) / ESCAPES_PER_UNIT) as Work);
             self.tick()?;
-            if let Some(next) = cases.next(self.derivation, &mut self.layout) {
+            let next: Option<Result<Cube, Lemma>> = cases.next(self.derivation, &mut self.layout);
+            self.charge_steps(std::mem::take(&mut cases.steps))?;
+            if let Some(next) = next {
                 return Ok(next);
             }
         }
@@ -237,7 +248,11 @@ impl<'a> SymbolicProver<'a> {
         &mut self,
         work: impl FnOnce(&mut Regression<'a>, &mut Terms) -> Result<T, Rejection>,
     ) -> SearchResult<T> {
-        self.budget.explained(work(&mut self.regression, &mut self.derivation.terms))
+        let before: Work = self.budget.work();
+        let regressed: Result<T, Rejection> = work(&mut self.regression, &mut self.derivation.terms);
+        // Each time that it asks the budget whether to go on, that counts one.
+        self.budget.charge(WORK_PER_REGRESSION_POLL * (self.budget.work() - before));
+        self.budget.explained(regressed)
     }
 
     fn before(&mut self, move_id: u32, formula: Formula) -> SearchResult<Formula> {

@@ -78,6 +78,7 @@ impl SymbolicProver<'_> {
                 let Entry { cube: wider, value: bad } = region.around(&cube).next()?;
                 Some(self.escape(wider, bad))
             });
+            self.charge_steps(region.compared.take() + self.facts.compared.take())?;
             let found: Option<BlockingLemma> = match (known, limits.effort) {
                 (Some(known), _) => Some(known),
                 (None, Effort::Local(locality)) => {
