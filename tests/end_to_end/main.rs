@@ -20,6 +20,7 @@ mod hard_input;
 mod harness;
 mod invariance;
 mod language;
+mod large_groups;
 mod lemmas;
 mod line_ends;
 mod local;
