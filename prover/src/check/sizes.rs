@@ -67,7 +67,7 @@ fn check_own_size(
     in_theory()
 }
 
-/// Returns nothing if the claim has a script, and that does not prove it for a small group.
+/// Returns nothing if a small group that the proof covers disagrees with it, or if a script does not prove the claim there.
 fn by_proof(
     theory: &Theory,
     claim: &Claim,
@@ -85,8 +85,7 @@ fn by_proof(
                 .turn(GROWTH * FIRST_TURN, || check_at_size(&theory, &claim, budget, &SearchCache::default()))
                 .ok()?
         });
-    let small: Option<Checked> = small.filter(|it| matches!(it.verdict, Verdict::Proved(..)));
-    if small.is_none() && claim.has_script() {
+    if small.as_ref().map_or(claim.has_script(), |it| !matches!(it.verdict, Verdict::Proved(..))) {
         return None;
     }
     let (warnings, counts_on) = small.map(|it| (it.warnings, it.counts_on)).unwrap_or_default();

@@ -143,22 +143,11 @@ impl SearchCache {
         self.search(laws, (claim.variant, trial.or(laws.is_staged().then_some(0))), budget)
     }
 
-    /// Records that no run of the whole system errs or needs more than `slots`, under the laws of `claim`. The caller
-    /// must have the kernel's proof of that.
-    pub(crate) fn accept_safe(&self, theory: &Theory, claim: &Claim, slots: usize) {
-        let attempt: Arc<Attempt> =
-            self.attempt((claim.variant, theory.laws_of(claim).is_staged().then_some(0)));
-        *attempt.lock().unwrap_or_else(PoisonError::into_inner) = Some(Ok(Fit { slots, shortfall: None }));
-    }
-
-    fn attempt(&self, key: SystemKey) -> Arc<Attempt> {
-        Arc::clone(self.safety.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default())
-    }
-
     /// It does not search again after a success, or after a failure under the same limits. The end of a turn is no
     /// such failure.
     fn search(&self, laws: &Theory, key: SystemKey, budget: &Budget) -> SearchResult<Fit> {
-        let attempt: Arc<Attempt> = self.attempt(key);
+        let attempt: Arc<Attempt> =
+            Arc::clone(self.safety.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
         let mut last = attempt.lock().unwrap_or_else(PoisonError::into_inner);
         let limits: Limits = budget.limits();
         match &*last {
