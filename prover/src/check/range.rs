@@ -229,8 +229,9 @@ impl<'a> Range<'a> {
                 Unknown::Script(failure)
             }
             Unknown::Unreadable(error) => {
-                let advice =
-                    format!("if it needs a larger size, write `for every {} >= …`", self.sizes.parameter);
+                let advice: String = self.holds().unwrap_or_else(|| {
+                    format!("if it needs a larger size, write `for every {} >= …`", self.sizes.parameter)
+                });
                 Unknown::Unreadable(format!("{place} the theory has an error: {error}; {advice}"))
             }
             Unknown::Stopped | Unknown::Rejected(_) => reason,

@@ -88,8 +88,23 @@ impl<'a> Induction<'a> {
         let given = |location: usize| {
             usable.clone().map(move |&predicate| Lemma { location, predicate, is_alive: true, tried: 0 })
         };
+        let mut lemmas: Vec<Lemma> = locations.clone().flat_map(given).collect();
+        // What is to hold along a cycle has held on entering it, which no guess about one or two members may say.
+        for (location, entry) in
+            sampler.outline.locations.iter().enumerate().filter(|it| it.1.cycle.is_some())
+        {
+            let is_about_named =
+                |it: &&Predicate| predicates.members(**it).iter().all(|it| entry.named.contains(it));
+            let claimed = entry.failures.iter().filter(is_about_named);
+            lemmas.extend(claimed.map(|&failure| Lemma {
+                location,
+                predicate: !failure,
+                is_alive: true,
+                tried: 0,
+            }));
+        }
         let mut induction = Self {
-            lemmas: locations.clone().flat_map(given).collect(),
+            lemmas,
             measures: vec![None; locations.len()],
             predicates,
             sampler,
