@@ -38,6 +38,7 @@ const STORED: &[Stored] = &[
     Stored { theory: "networks.anml", folder: "version-4-networks", size: None },
     Stored { theory: "unbounded.anml", folder: "version-4-unbounded", size: None },
     Stored { theory: "delay.anml", folder: "version-4-delay", size: None },
+    Stored { theory: "every-n.anml", folder: "version-4-every-n", size: None },
 ];
 
 fn stored_cases() -> PathBuf {
@@ -213,7 +214,7 @@ fn assert_damage_verifies_nothing_false(Stored { theory, folder, size }: &Stored
         for _ in 0..150 {
             let mut certificate = whole.clone();
             let part = rng
-                .choice(["terms", "evidence", "evidence", "answers", "tests"])
+                .choice(["terms", "evidence", "evidence", "answers", "tests", "across", "across"])
                 .filter(|part| whole.get(part).is_some());
             (0..rng.u32(1..3)).for_each(|_| damage(&mut certificate[part.unwrap_or("verdict")], &mut rng));
             let claim = &theory.claims[if rng.bool() { own } else { rng.usize(..theory.claims.len()) }];

@@ -141,6 +141,14 @@ theorem one for every n: forall i in G: seated(i) -> [step*]!waits(i)";
 }
 
 #[test]
+fn a_run_may_end_before_an_optional_move_unless_that_is_fair() {
+    let text = format!("{SEATS}optional any i in G: i.sit\n");
+    let claim = "theorem for every n: eventually(seated)";
+    assert_as_stated(&format!("{text}nontheorem deadlock-free\nnon{claim}"));
+    assert_as_stated(&format!("{text}nontheorem deadlock-free\nfair forall i in G: i.sit\n{claim}"));
+}
+
+#[test]
 fn unknown_says_how_far_it_got_and_why_no_further() {
     let all = "param n = 2\nagents M, G = c[1..n]\nactions call\nstates closed, called(G)
 rule !closed <-> [M.call(G)] (closed & called(G))\n";

@@ -304,11 +304,12 @@ impl<'a> Induction<'a> {
         Ok(None)
     }
 
-    /// Adds a lemma that rules a state out, if the samples allow one. One about all reachable states is preferred.
+    /// Adds a lemma that rules a state out, if the samples allow one. One about all reachable states is preferred,
+    /// even at twice the cost, since it has more samples behind it.
     fn guess(&mut self, location: usize, Sample { instance, state, valuation, .. }: &mut Sample) -> bool {
         let mut best: Option<(usize, Guess)> = None;
         for location in IndexSet::from([0, location]) {
-            let bound: u32 = best.as_ref().map_or(u32::MAX / 2, |it| it.1.cost);
+            let bound: u32 = best.as_ref().map_or(u32::MAX / 2, |it| it.1.cost / 2);
             let views = &self.sampler.locations[location].views;
             best = views
                 .separate(self.predicates, (instance, state, valuation), bound, self.budget)

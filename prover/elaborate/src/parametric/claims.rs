@@ -158,7 +158,7 @@ impl Lifter<'_> {
 
     /// Says that `kept` holds until `goal` does. Unless the ending is unasked, that time comes.
     fn until(&mut self, kept: Predicate, goal: Predicate, ending: Ending) -> Lifting<Property> {
-        let may_end: Predicate = if ending == Ending::Unasked { Predicate::FALSE } else { self.stuck()? };
+        let may_end: Predicate = if ending == Ending::Unasked { Predicate::FALSE } else { self.may_end()? };
         let is_waiting: Predicate = self.predicates.all([kept, !may_end]);
         let then = Property::Holds(self.predicates.any([goal, is_waiting]));
         Ok(always(Steps { within: !goal, ..Steps::all(&self.template) }, ending, then))

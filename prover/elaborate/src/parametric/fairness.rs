@@ -53,4 +53,18 @@ impl Lifter<'_> {
         self.required = Some(required);
         Ok(())
     }
+
+    /// Says that a fair run may end here. None does while a constraint is about an optional move that is possible.
+    pub(super) fn may_end(&mut self) -> Lifting<Predicate> {
+        let mut conditions: Vec<Predicate> = vec![self.stuck()?];
+        for constraint in &self.template.constraints {
+            let optional = constraint.takes.iter().zip(self.required.iter().flatten());
+            let optional: Vec<Predicate> =
+                optional.map(|(&taken, &required)| self.predicates.all([taken, !required])).collect();
+            let is_owed: Predicate = self.template.offers(&mut self.predicates, &optional);
+            let places = (0..self.predicates.extent(is_owed).places).map(Member::Place);
+            conditions.push(!self.predicates.exists(places, is_owed));
+        }
+        Ok(self.predicates.all(conditions))
+    }
 }
