@@ -1,4 +1,4 @@
-//! Claims about large groups, which are refuted by stretching a run of a small one.
+//! Claims about one large group, which are decided by the symmetry of its members.
 
 use serde_json::Value;
 
@@ -37,6 +37,19 @@ fn the_nontheorems_of_the_library_fail_in_large_groups() {
 fn a_stretched_run_is_told_like_any_other() {
     let output = run(&["why", "fipa-english-auction", "acceptance-wins", "--set", "n=50"]);
     assert_has(&output.stdout, &["It fails after this run", "I.accept-proposal(p1)", "I.request(p2)"]);
+}
+
+#[test]
+fn what_fails_only_in_larger_groups_is_proved_by_listing_states_up_to_order() {
+    assert_certified(
+        "agents G = g[1..n]
+         actions sit
+         states closed, seated(G)
+         var taken in 0..40
+         rule closed <-> seated(G)
+         rule forall i in G: !seated(i) & taken < 40 <-> [i.sit] (seated(i) & taken := taken + 1)
+         theorem deadlock-free",
+    );
 }
 
 #[test]

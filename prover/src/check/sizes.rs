@@ -7,13 +7,15 @@ use super::general::{General, Proof};
 use super::range::Range;
 use crate::budget::{Budget, Limits, SearchResult, Work};
 use crate::protocol::SearchCache;
-use crate::verdict::{Across, Checked, Report, Verdict};
+use crate::verdict::{Across, AtSize, Checked, Report, Shown, Verdict};
 
 /// A group of this size is small. It shows whom a claim counts on, and whether its script is right.
 const SMALL: i64 = 3;
 /// The theory's own size gets this work before a proof for every size is tried, and then the two take turns.
 const FIRST_TURN: Work = 1_000_000;
 const GROWTH: Work = 8;
+/// If there is no such proof, the states are listed up to the order of the members, for so long.
+const WORK_OF_ORBITS: Work = 4_000_000;
 
 pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
     check_with_cache(theory, claim, limits, &SearchCache::default())
@@ -50,8 +52,12 @@ fn check_own_size(
         return in_theory();
     }
     large.sort_by_key(|param| std::cmp::Reverse(param.value));
-    let lifted = |param: &&Param| General::new(theory, claim, &param.name, [1, param.value]).ok();
-    let Some(mut general) = large.iter().find_map(lifted) else { return in_theory() };
+    let lifted = |&param: &&Param| {
+        General::new(theory, claim, &param.name, [1, param.value])
+            .ok()
+            .map(|general| (param.clone(), general))
+    };
+    let Some((param, mut general)) = large.iter().find_map(lifted) else { return in_theory() };
     let mut work: Work = FIRST_TURN;
     while general.setback.is_none() {
         if let Some(report) = budget.turn(work, in_theory)? {
@@ -63,6 +69,16 @@ fn check_own_size(
         {
             return Ok(report);
         }
+    }
+    // Listing can only prove, and runs no script.
+    if claim.is_theorem
+        && !claim.has_script()
+        && let Some(proved) = budget.turn(WORK_OF_ORBITS, || general.prove_at(param.value, budget))?.flatten()
+    {
+        let sizes: Vec<AtSize> =
+            vec![AtSize { size: param.value, shown: Shown::ByOrbits { slots: general.slots() } }];
+        let report = Report::bare(Verdict::Proved(proved, Vec::new()), Vec::new(), budget.elapsed());
+        return Ok(Report { across: Some(Across { parameter: param.name, induced: None, sizes }), ..report });
     }
     in_theory()
 }

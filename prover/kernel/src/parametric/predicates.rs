@@ -282,10 +282,12 @@ impl Predicates {
         }
         let (about, apart): (Vec<Predicate>, Vec<Predicate>) =
             self.conjuncts(predicate).into_iter().partition(|&part| self.members(part).contains(&member));
-        let equal: Option<Member> = about.iter().find_map(|&part| match *self.form(part) {
+        let equals = about.iter().filter_map(|&part| match *self.form(part) {
             Form::Same(one, other) if !part.is_negated() => Some(if one == member { other } else { one }),
             _ => None,
         });
+        // The order of the conjuncts depends on the table, and a stored proof is read into another.
+        let equal: Option<Member> = equals.min();
         let inner: Predicate = self.all(about);
         let some: Predicate = match (equal, self.form(inner).clone()) {
             (Some(equal), _) => self.substitute(inner, &|other| if other == member { equal } else { other }),
