@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::process::{Measured, anml, measure};
+use crate::process::{Measured, succeed};
 
 const LIMIT: Duration = Duration::from_secs(600);
 const THEORIES: [&str; 16] = [
@@ -28,10 +28,7 @@ const THEORIES: [&str; 16] = [
 ];
 
 pub fn run() -> io::Result<()> {
-    println!(
-        "| Theory | Every n | Memory | Slowest claim | Unknown | n = 300 | Memory | Slowest claim | Unknown |"
-    );
-    println!("|---|---|---|---|---|---|---|---|---|");
+    println!("| Theory | Every n | Slowest claim | n = 300 | Slowest claim |\n|---|---|---|---|---|");
     for theory in THEORIES {
         println!("| `{theory}` | {} | {} |", cells(theory, "n=1..")?, cells(theory, "n=300")?);
     }
@@ -40,14 +37,9 @@ pub fn run() -> io::Result<()> {
 }
 
 fn cells(theory: &str, setting: &str) -> io::Result<String> {
-    let arguments: [&str; 8] = ["check", theory, "--set", setting, "--jobs", "1", "--format", "json"];
-    let measured: Measured = measure(anml().args(arguments), LIMIT)?;
-    let claims: Vec<Value> =
-        measured.output.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-    if !matches!(measured.status, Some(0 | 3)) {
-        return Err(io::Error::other(format!("`anml {}` failed", arguments.join(" "))));
-    }
-    let slowest: f64 = claims.iter().filter_map(|claim| claim["seconds"].as_f64()).fold(0.0, f64::max);
-    let unknown: usize = claims.iter().filter(|claim| claim["verdict"] == "unknown").count();
-    Ok(format!("{} | {slowest:.2} s | {unknown}", measured.cells()))
+    let Measured { output, seconds, .. } =
+        succeed(&["check", theory, "--set", setting, "--jobs", "1", "--format", "json"], LIMIT)?;
+    let claims = output.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let slowest: f64 = claims.filter_map(|claim| claim["seconds"].as_f64()).fold(0.0, f64::max);
+    Ok(format!("{seconds:.2} s | {slowest:.2} s"))
 }

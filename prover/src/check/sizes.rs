@@ -11,7 +11,10 @@ use crate::verdict::{Across, AtSize, Checked, Report, Shown, Verdict};
 
 /// A group of this size is small. It shows whom a claim counts on, and whether its script is right.
 const SMALL: i64 = 3;
-/// The theory's own size gets this work before a proof for every size is tried, and then the two take turns.
+/// From this size on, most proofs for every size take less work than one for the size itself, and so get a head start.
+const LARGE: i64 = 40;
+const HEAD_START: Work = 400_000;
+/// The theory's own size gets this work, and then it takes turns with a proof for every size.
 const FIRST_TURN: Work = 1_000_000;
 const GROWTH: Work = 8;
 /// If there is no such proof, the states are listed up to the order of the members, for so long.
@@ -58,15 +61,23 @@ fn check_own_size(
             .map(|general| (param.clone(), general))
     };
     let Some((param, mut general)) = large.iter().find_map(lifted) else { return in_theory() };
+    let for_every_size = |general: &mut General<'_>, work: Work| -> SearchResult<Option<Report>> {
+        let proof: Option<Proof> = budget.turn(work, || general.prove(budget))?.flatten();
+        Ok(proof.and_then(|proof| by_proof(theory, claim, general, proof, budget)))
+    };
+    if claim.is_theorem
+        && param.value >= LARGE
+        && let Some(report) = for_every_size(&mut general, HEAD_START)?
+    {
+        return Ok(report);
+    }
     let mut work: Work = FIRST_TURN;
     while general.setback.is_none() {
         if let Some(report) = budget.turn(work, in_theory)? {
             return Ok(report);
         }
         work = work.saturating_mul(GROWTH);
-        if let Some(proof) = budget.turn(work, || general.prove(budget))?.flatten()
-            && let Some(report) = by_proof(theory, claim, &general, proof, budget)
-        {
+        if let Some(report) = for_every_size(&mut general, work)? {
             return Ok(report);
         }
     }
