@@ -233,7 +233,7 @@ impl<'a> Engine<'a> {
         let mut parts = self.parts(derivation);
         // A quick proof spares the long listing.
         if is_small && favours_listing && !self.lists_within(LISTING, &mut parts.prover.derivation.terms)? {
-            if let Some(Some(proof @ Outcome::Holds(_))) = budget.turn(turn / 3, || parts.decide(goal))? {
+            if let Some(Some(proof @ Outcome::Holds(_))) = budget.turn(turn, || parts.decide(goal))? {
                 return Ok(proof);
             }
             parts.prover.try_harder();
