@@ -10,6 +10,7 @@ pub mod concise;
 pub mod parametric;
 mod protocol;
 mod rewrite;
+mod sampling;
 mod sat;
 mod search;
 mod tableau;
@@ -24,7 +25,7 @@ pub use protocol::{
 };
 pub use rewrite::operands;
 pub use verdict::{
-    Account, Across, Answered, AtSize, Counterexample, Countermodel, Evidence, Fate, Induced, Letter, Line,
-    Measure, Party, Report, Run, RunError, RunStep, ScriptFailure, Shown, Size, Tested, Unknown, Verdict,
-    Witness,
+    Account, Across, Answered, AtSize, Counterexample, Countermodel, Evidence, Fate, Implied, Induced,
+    Letter, Line, Measure, Party, Reduced, Report, Run, RunError, RunStep, ScriptFailure, Shown, Size,
+    Tested, Unknown, Verdict, Witness,
 };

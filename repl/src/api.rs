@@ -59,7 +59,7 @@ pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory>
     let read: Result<Theory, BadInput> = read_theory(
         &mut sources,
         &origin,
-        &Options { library: THEORIES, files: &Disk, ..Options::default() },
+        &Options { library: THEORIES, files: &Disk, may_sample: true, ..Options::default() },
     );
     let line =
         |error: &Diagnostic| format!("{}: {}; {}", sources.place(error.span), error.message, error.help);

@@ -68,7 +68,7 @@ impl Reading {
 impl RangedReading {
     /// Of two settings of one `param`, the later counts.
     pub fn options(&self) -> Result<Options<'static>, Status> {
-        let mut options: Options<'static> = self.expansion.options();
+        let mut options = Options { may_sample: true, ..self.expansion.options() };
         for setting in self.settings.iter().cloned() {
             match (setting, &options.sizes) {
                 (Setting::One(name, value), _) => {

@@ -62,6 +62,8 @@ pub struct Options<'a> {
     pub only: Vec<String>,
     /// Whether to note how each formula was written, to print proofs that way.
     pub keeps_notation: bool,
+    /// Whether the schemas of a large group may stay unexpanded. Only the check of a claim can do without them.
+    pub may_sample: bool,
     /// Ends the reading, with an error, while it is set.
     pub stop: Option<&'static AtomicBool>,
 }
@@ -77,6 +79,7 @@ impl Default for Options<'_> {
             max_expansion: 50_000_000,
             only: Vec::new(),
             keeps_notation: false,
+            may_sample: false,
             stop: None,
         }
     }

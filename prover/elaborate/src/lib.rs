@@ -27,8 +27,10 @@ pub mod parametric;
 pub mod print;
 pub mod properties;
 mod read;
+mod reduction;
 mod resolve;
 pub mod roles;
+pub mod sample;
 pub mod script;
 mod sizes;
 mod sorts;
@@ -43,9 +45,10 @@ mod warning;
 pub use input::{BadInput, FileSource, Library, NoFiles, Options, Origin};
 pub use names::builtin::built_in_names;
 pub use read::{
-    Resized, read_at_size, read_comparison, read_for_every_size, read_formula, read_session, read_target,
-    read_theory,
+    Resized, read_at_size, read_comparison, read_for_every_size, read_formula, read_reduced, read_sample,
+    read_session, read_target, read_theory,
 };
+pub use reduction::Strength;
 pub use sizes::{Param, Sizes};
 pub use theory::{
     Act, ActPair, Caution, Claim, Comparison, Goal, Group, Implications, Inferred, Instance, Labels, Lemma,

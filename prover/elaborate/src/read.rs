@@ -7,16 +7,22 @@ use anml_syntax::{FileId, Sources};
 use crate::fault::Errors;
 use crate::input::{BadInput, Options, Origin, Reading};
 use crate::load::{Loaded, Loader};
-use crate::lower::{Purpose, compare, lower};
-use crate::parametric::{Lifted, Obstacle, Request, lift};
+use crate::lower::{Purpose, compare, lower, lower_sample};
+use crate::parametric::{Census, Lifted, Obstacle, Request, lift};
+use crate::reduction::locality::Locality;
+use crate::reduction::{Subject, reduce};
 use crate::resolve::{Resolved, resolve};
+use crate::sample::{Findings, Sample};
+use crate::sizes::Param;
 use crate::text::Text;
-use crate::theory::{Claim, Comparison, Theory};
-use crate::typed::declarations::TypedTheory;
+use crate::theory::{Claim, Comparison, Goal, Theory};
+use crate::typed::declarations::{Definition, TypedTheory};
 use crate::typed::general::with_strangers;
 
 /// The typed theory is the same at every size but for its agents, so a small one will do.
 const SIZE_OF_TYPED_THEORY: i64 = 20;
+/// A schema about messages has instances for each pair of members, which from this size on take long to list.
+const LARGE_GROUP: i64 = 24;
 
 /// Reads a theory with its imports. Its own claims are kept, and theirs are not.
 pub fn read_theory(
@@ -116,12 +122,16 @@ pub struct Resized {
 
 /// Reads the text of `theory` again, with `size` for one of its `parameters`. Fails with its first error, as one line.
 pub fn read_at_size(theory: &Theory, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, String> {
-    let text: &Arc<Text> = theory.text.as_ref().ok_or("the theory has no `param`")?;
+    let text: &Text = theory.text.as_ref().ok_or("the theory has no `param`")?;
+    resized(text, claim, parameter, size)
+}
+
+fn resized(text: &Text, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, String> {
     let options: Options<'_> = text.options_at(parameter, size, &claim.name);
-    let mut theory: Theory = elaborate(&text.loaded, &text.sources, text.reading, &options)
-        .map_err(|bad| text.first_error(&bad))?;
+    let mut theory: Theory = elaborate(text, &options, false).map_err(|bad| text.first_error(&bad))?;
     theory.text = Some(Arc::new(text.with_settings(options.settings)));
-    let same = theory.claims.iter().find(|other| other.is_default == claim.is_default);
+    let same =
+        theory.claims.iter().find(|other| other.is_default == claim.is_default || text.reduction.is_some());
     Ok(Resized { claim: same.map(|claim| Claim { sizes: None, ..claim.clone() }), theory })
 }
 
@@ -132,15 +142,95 @@ pub fn read_for_every_size(
     parameter: &str,
     slots: usize,
 ) -> Result<Lifted, Obstacle> {
-    let unreadable = || Obstacle(format!("it cannot be read at every value of `{parameter}`"));
-    let text: &Text = theory.text.as_ref().ok_or_else(unreadable)?;
-    let size: i64 = theory.parameters.iter().find(|it| it.name == parameter).map_or(0, |it| it.value);
-    let mut errors = Errors::default();
-    let options: Options<'_> = text.options_at(parameter, size.clamp(2, SIZE_OF_TYPED_THEORY), &claim.name);
+    let text: &Text = theory.text.as_ref().ok_or_else(|| unreadable(parameter))?;
+    let typed: TypedTheory =
+        typed_at(text, &claim.name, parameter, typical_size(&theory.parameters, parameter))?;
+    lift(
+        &typed,
+        &text.sources,
+        Request { claim: &claim.name, is_default: claim.is_default, parameter, slots },
+    )
+}
+
+/// Reads what the theory says of a few members of the group that grows with `parameter`. They are as many as its laws need,
+/// and at least `members`. Without a claim, the only questions are about `coherent`.
+pub fn read_sample(
+    theory: &Theory,
+    claim: Option<&Claim>,
+    parameter: &str,
+    members: usize,
+) -> Result<Sample, Obstacle> {
+    let text: &Text = theory.text.as_ref().ok_or_else(|| unreadable(parameter))?;
+    let coherent = Claim::coherent();
+    let &Claim { ref name, is_default, .. } = claim.unwrap_or(&coherent);
+    if is_default && *name != coherent.name {
+        return Err(Obstacle("the claim is not about what states mean".to_owned()));
+    }
+    let subject = Subject { claim: name.to_owned(), is_default, parameter: parameter.to_owned() };
+    sample_of(text, subject, typical_size(&theory.parameters, parameter), members)
+}
+
+fn sample_of(text: &Text, subject: Subject, typical_size: i64, members: usize) -> Result<Sample, Obstacle> {
+    let Subject { claim, parameter, .. } = &subject;
+    let typical: TypedTheory = typed_at(text, claim, parameter, typical_size)?;
+    let census: Census<'_> = Census::of(&typical, &text.sources, parameter)?;
+    let surplus: i64 = census.surplus;
+    let size: i64 = members.max(Locality::new(&typical, census).count_stand_ins()?) as i64 - surplus;
+    let (typed, options) = (typed_at(text, claim, parameter, size)?, text.options_at(parameter, size, claim));
+    lower_sample(typed, &text.sources, subject, &options)
+}
+
+/// Reads a theory that has no laws and no meanings, with the claim that `findings` make of the one in their sample.
+pub fn read_reduced(
+    theory: &Theory,
+    claim: &Claim,
+    findings: &Findings<'_>,
+    size: i64,
+) -> Result<Resized, Obstacle> {
+    let parameter: &str = findings.sample.parameter();
+    let text: &Text =
+        theory.text.as_ref().filter(|_| size >= findings.sample.size).ok_or_else(|| unreadable(parameter))?;
+    let text: Text = text.with_reduction(findings.reduction.clone());
+    let reduced: Resized = resized(&text, claim, parameter, size).map_err(Obstacle)?;
+    match &reduced.claim {
+        Some(it) if matches!(it.goal, Goal::Reachable(_)) && !it.is_about_meanings => Ok(reduced),
+        _ => Err(Obstacle(
+            "the claim asks about meanings in a way that a few members do not settle".to_owned(),
+        )),
+    }
+}
+
+fn unreadable(parameter: &str) -> Obstacle {
+    Obstacle(format!("it cannot be read at every value of `{parameter}`"))
+}
+
+fn typical_size(parameters: &[Param], parameter: &str) -> i64 {
+    parameters.iter().find(|it| it.name == parameter).map_or(0, |it| it.value).clamp(2, SIZE_OF_TYPED_THEORY)
+}
+
+fn typed_at(text: &Text, claim: &str, parameter: &str, size: i64) -> Result<TypedTheory, Obstacle> {
+    let (options, mut errors) = (text.options_at(parameter, size, claim), Errors::default());
     let typed: Option<TypedTheory> =
         resolve(&text.loaded, &text.sources, text.reading, &options, &mut errors).theory;
-    let request = Request { claim: &claim.name, is_default: claim.is_default, parameter, slots };
-    lift(&typed.filter(|_| errors.is_empty()).ok_or_else(unreadable)?, &text.sources, request)
+    reduced(text, typed.filter(|_| errors.is_empty()).ok_or_else(|| unreadable(parameter))?)
+}
+
+fn reduced(text: &Text, typed: TypedTheory) -> Result<TypedTheory, Obstacle> {
+    match &text.reduction {
+        Some(reduction) => reduce(typed, &text.sources, reduction),
+        None => Ok(typed),
+    }
+}
+
+/// Tells whether a group is so large that its schemas are better left to a sample, and whether there is one.
+fn has_sample(text: &Text, typed: &TypedTheory) -> bool {
+    let has_one = |definition: &Definition| {
+        let Definition::Param { constant, name, .. } = definition else { return false };
+        let subject = Subject { claim: String::new(), is_default: true, parameter: name.to_string() };
+        typed.symbols[*constant].value.members()[0].code() >= LARGE_GROUP
+            && sample_of(text, subject, SIZE_OF_TYPED_THEORY, 0).is_ok()
+    };
+    !typed.schemas.is_empty() && typed.definitions.iter().any(has_one)
 }
 
 fn elaborate_and_keep(
@@ -149,39 +239,37 @@ fn elaborate_and_keep(
     reading: Reading,
     options: &Options<'_>,
 ) -> Result<Theory, BadInput> {
-    let mut theory: Theory = elaborate(&loaded, sources, reading, options)?;
+    let text = Text::new(loaded, sources, reading, options);
+    let mut theory: Theory = elaborate(&text, options, options.may_sample)?;
     let has_param = |name: &str| theory.parameters.iter().any(|param| param.name == name);
     if let Some(sizes) = options.sizes.as_ref().filter(|sizes| has_param(&sizes.parameter)) {
         theory.claims.iter_mut().for_each(|claim| _ = claim.sizes.get_or_insert_with(|| sizes.clone()));
     }
-    if !theory.parameters.is_empty() {
-        theory.text = Some(Arc::new(Text::new(loaded, sources, reading, options)));
-    }
+    theory.text = (!theory.parameters.is_empty()).then(|| Arc::new(text));
     Ok(theory)
 }
 
-fn elaborate(
-    loaded: &Loaded,
-    sources: &Sources,
-    reading: Reading,
-    options: &Options<'_>,
-) -> Result<Theory, BadInput> {
-    let mut errors = Errors::default();
+fn elaborate(text: &Text, options: &Options<'_>, may_sample: bool) -> Result<Theory, BadInput> {
+    let (Text { loaded, sources, reading, .. }, mut errors) = (text, Errors::default());
     loaded.errors.iter().for_each(|error| errors.add(error.clone()));
     if !loaded.lost_names {
         let Resolved { theory, session, keeps_notation } =
-            resolve(loaded, sources, reading, options, &mut errors);
+            resolve(loaded, sources, *reading, options, &mut errors);
         let purpose: Purpose = match reading {
             Reading::File | Reading::Session => Purpose::Check { main: loaded.main },
             Reading::Theorem(_) => Purpose::Prove,
             Reading::Target(_) => Purpose::Reach,
         };
         let options = Options { keeps_notation, ..options.clone() };
-        if let Some(theory) =
-            theory.and_then(|typed| lower(&with_strangers(typed), sources, purpose, &options, &mut errors))
-            && errors.is_empty()
-        {
-            return Ok(Theory { session, ..theory });
+        let unreadable = |Obstacle(message)| BadInput::Unreadable { message, help: String::new() };
+        if let Some(typed) = theory.map(|typed| reduced(text, typed)).transpose().map_err(unreadable)? {
+            let has_sample: bool = may_sample && has_sample(text, &typed);
+            if let Some(theory) =
+                lower(&with_strangers(typed), sources, purpose, has_sample, &options, &mut errors)
+                && errors.is_empty()
+            {
+                return Ok(Theory { session, ..theory });
+            }
         }
     }
     Err(BadInput::Errors(errors.into_sorted()))

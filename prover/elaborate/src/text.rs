@@ -7,11 +7,15 @@ use anml_syntax::Sources;
 
 use crate::input::{BadInput, Options, Reading};
 use crate::load::Loaded;
+use crate::reduction::Reduction;
 
+#[derive(Clone)]
 pub(crate) struct Text {
     pub(crate) loaded: Arc<Loaded>,
     pub(crate) sources: Arc<Sources>,
     pub(crate) reading: Reading,
+    /// Its one claim is to be rewritten so, at whichever size it is read.
+    pub(crate) reduction: Option<Arc<Reduction>>,
     /// Those that matter once the files are loaded.
     options: Options<'static>,
 }
@@ -27,12 +31,21 @@ impl Text {
         let &Options { ref settings, max_expansion, keeps_notation, stop, .. } = options;
         let options =
             Options { settings: settings.clone(), max_expansion, keeps_notation, stop, ..Options::default() };
-        Self { loaded: Arc::new(loaded), sources: Arc::new(sources.clone()), reading, options }
+        Self {
+            loaded: Arc::new(loaded),
+            sources: Arc::new(sources.clone()),
+            reading,
+            reduction: None,
+            options,
+        }
     }
 
     pub(crate) fn with_settings(&self, settings: Vec<(String, i64)>) -> Self {
-        let (loaded, sources) = (Arc::clone(&self.loaded), Arc::clone(&self.sources));
-        Self { loaded, sources, reading: self.reading, options: Options { settings, ..self.options.clone() } }
+        Self { options: Options { settings, ..self.options.clone() }, ..self.clone() }
+    }
+
+    pub(crate) fn with_reduction(&self, reduction: Reduction) -> Self {
+        Self { reduction: Some(reduction.into()), ..self.clone() }
     }
 
     /// The options that read just one claim, with `size` for a `param`.

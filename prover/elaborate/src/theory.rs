@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cast::Cast;
 use crate::hazard::Hazard;
+use crate::names::builtin::Builtin;
 use crate::network::{Link, Wiring};
 use crate::notation::Notation;
 use crate::roles::{Roles, TooLarge};
@@ -17,6 +18,7 @@ use crate::sizes::{Param, Sizes};
 use crate::statechart::Statechart;
 use crate::systems::{self, Lowered, Parts, Scenario, Staging};
 use crate::text::Text;
+use crate::typed::expressions::Standard;
 use crate::variables::Variables;
 use crate::warning::Warning;
 
@@ -214,6 +216,13 @@ impl Theory {
         self.has_agent_blocks() || self.has_network()
     }
 
+    /// Tells whether `claim` is one of its own, as the text has it. A caller may have changed the goal.
+    pub fn states(&self, claim: &Claim) -> bool {
+        self.claims
+            .iter()
+            .any(|it| (&it.name, it.is_default, &it.goal) == (&claim.name, claim.is_default, &claim.goal))
+    }
+
     /// The atoms in `formula` that are true or false of the whole theory.
     pub fn properties_in(&self, formula: Formula) -> Vec<Formula> {
         let properties = &self.cast.properties;
@@ -328,6 +337,8 @@ pub struct Claim {
     /// The file does not state it, but is checked for it unasked.
     pub is_default: bool,
     pub goal: Goal,
+    /// It asks what the meanings of states imply.
+    pub is_about_meanings: bool,
     /// A goal that must hold before this claim about meanings may pass.
     pub coherence: Option<Goal>,
     pub cautions: Vec<Caution>,
@@ -414,6 +425,7 @@ impl Claim {
             has_label: true,
             is_default: true,
             goal,
+            is_about_meanings: false,
             coherence: None,
             cautions: Vec::new(),
             heading: String::new(),
@@ -428,6 +440,14 @@ impl Claim {
             timing: Timing::default(),
             start: None,
         }
+    }
+
+    /// `coherent`, by its name alone. It serves to read a sample, and has no goal to judge.
+    pub fn coherent() -> Self {
+        Self::built_in(
+            Builtin::Standard(Standard::Coherent).name().to_owned(),
+            Goal::Reachable(Formula::FALSE),
+        )
     }
 
     /// Its name with its heading.

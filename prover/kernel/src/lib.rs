@@ -7,6 +7,7 @@
 //! This crate is a part of `anml` and has no stable interface of its own.
 
 mod answers;
+mod crowd;
 mod evaluate;
 mod graph;
 mod interner;
@@ -41,6 +42,7 @@ mod verdict;
 mod walk;
 
 pub use answers::Answers;
+pub use crowd::{Crowd, Outlook, Role, Roster, Split, StandIn};
 pub use graph::{Transition, World};
 pub use model::{Model, ModelEvaluator, ModelWorld};
 pub use product::{Edge, Product};
@@ -61,7 +63,7 @@ pub use terms::{
     Action, Argument, ClauseKey, ClauseRow, Clauses, Condition, Formula, Horizon, Mark, Node, Opaque,
     Program, ProgramNode, Symbol, Temporal, Terms,
 };
-pub use theory::Theory;
+pub use theory::{Admitted, Theory};
 pub use truths::Truths;
 pub use universal::{Choice, Obligation};
 pub use unlisted::Unlisted;

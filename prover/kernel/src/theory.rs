@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use crate::answers::Answers;
+use crate::crowd::{Crowd, Roster};
 use crate::graph::Graph;
 use crate::graph::World;
 use crate::model::{Model, ModelEvaluator};
@@ -17,7 +18,7 @@ use crate::state_space::{Home, StateSpace};
 use crate::step::{Clause, Step};
 use crate::system::System;
 use crate::terms::{Formula, Terms};
-use crate::universal::{Obligation, obligations};
+use crate::universal::{Obligation, obligations, obligations_in_scene, truths_in_scene};
 use crate::verdict::{Origin, Proved, Refuted};
 
 const NO_SYSTEM: Rejection = Rejection::Malformed("the theory has no such system");
@@ -30,6 +31,31 @@ pub struct Theory {
     schemas: Vec<Schema>,
     system: Option<Arc<System>>,
     graph: OnceLock<Arc<Graph>>,
+    /// It has further laws, which it is not told. So no model is known to be one of it.
+    is_partial: bool,
+}
+
+/// The kernel has checked that a crowd is a model of some laws for any members, whichever roles they have.
+#[derive(Clone, Copy, Debug)]
+pub struct Admitted<'a> {
+    roster: &'a Roster,
+    crowd: &'a Crowd,
+}
+
+impl Admitted<'_> {
+    /// Tells for each of the `formulas` whether it is sure to hold in the first world, if the stand-ins have the roles
+    /// in `cast`.
+    pub fn truths(
+        &self,
+        terms: &mut Terms,
+        formulas: &[Formula],
+        cast: &[usize],
+        interrupt: &dyn Interrupt,
+    ) -> Result<Vec<bool>, Rejection> {
+        let scene = self.crowd.scene(terms, self.roster, cast)?;
+        let truths: Vec<Formula> = truths_in_scene(terms, formulas, &scene, interrupt)?;
+        Ok(truths.into_iter().map(|truth| truth == Formula::TRUE).collect())
+    }
 }
 
 impl Theory {
@@ -41,7 +67,16 @@ impl Theory {
             return Err(Rejection::Malformed("an axiom or a schema has a stray variable"));
         }
         terms.freeze();
-        Ok(Self { terms, axioms, schemas, system: None, graph: OnceLock::new() })
+        Ok(Self { terms, axioms, schemas, system: None, graph: OnceLock::new(), is_partial: false })
+    }
+
+    /// Returns the theory that has these laws and some more. It accepts proofs, and no model.
+    pub fn partial(self) -> Self {
+        Self { is_partial: true, ..self }
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
     }
 
     /// Returns the theory with the same laws and this system. That must have been built in `terms`, which extend
@@ -51,7 +86,14 @@ impl Theory {
         // What was answered for another system is no answer for this one.
         terms.freeze();
         let (axioms, schemas) = (self.axioms.clone(), self.schemas.clone());
-        Ok(Self { terms, axioms, schemas, system: Some(system), graph: OnceLock::new() })
+        Ok(Self {
+            terms,
+            axioms,
+            schemas,
+            system: Some(system),
+            graph: OnceLock::new(),
+            is_partial: self.is_partial,
+        })
     }
 
     pub fn system(&self) -> Option<&Arc<System>> {
@@ -183,6 +225,7 @@ impl Theory {
         proof: &[Step],
         interrupt: &dyn Interrupt,
     ) -> Result<Refuted, Rejection> {
+        self.require_whole()?;
         let obligations = self.obligations(terms, model, interrupt)?;
         let mut evaluator = ModelEvaluator::new(terms, model, interrupt)?;
         if evaluator.holds(goal, 0)? {
@@ -196,12 +239,68 @@ impl Theory {
             }
         }
         let all = terms.all(obligations.iter().map(|obligation| obligation.formula));
-        if all != Formula::TRUE && !self.prove(terms, all, proof, interrupt)?.laws.is_empty() {
+        self.require_tautology(terms, all, proof, interrupt)?;
+        Ok(Refuted { goal, origin: Some(self.origin(terms)) })
+    }
+
+    /// Returns the formula that must be a tautology for `crowd` to satisfy the laws and their renamings.
+    pub fn obligation_of_crowd(
+        &self,
+        terms: &mut Terms,
+        roster: &Roster,
+        crowd: &Crowd,
+        interrupt: &dyn Interrupt,
+    ) -> Result<Formula, Rejection> {
+        self.require_own(terms)?;
+        let axioms = self.axioms.iter().map(|&body| Schema { parameters: Vec::new(), body });
+        let laws: Vec<Schema> = axioms.chain(self.schemas.iter().chain(&roster.further).cloned()).collect();
+        let casts: Vec<Vec<usize>> = crowd.casts(roster.stand_ins.len());
+        if casts.is_empty() || !roster.further.iter().all(|schema| schema.is_well_formed(terms)) {
+            return Err(Rejection::Malformed("the crowd has no role, or a schema has a stray variable"));
+        }
+        let mut all: Vec<Formula> = Vec::new();
+        for cast in casts {
+            let scene = crowd.scene(terms, roster, &cast)?;
+            all.extend(obligations_in_scene(terms, &laws, &scene, interrupt)?.iter().map(|it| it.formula));
+        }
+        Ok(terms.all(all))
+    }
+
+    /// Accepts `crowd` if `proof` gives its obligation without citing an axiom or a schema.
+    pub fn admit<'a>(
+        &self,
+        terms: &mut Terms,
+        roster: &'a Roster,
+        crowd: &'a Crowd,
+        proof: &[Step],
+        interrupt: &dyn Interrupt,
+    ) -> Result<Admitted<'a>, Rejection> {
+        self.require_whole()?;
+        let obligation: Formula = self.obligation_of_crowd(terms, roster, crowd, interrupt)?;
+        self.require_tautology(terms, obligation, proof, interrupt).map(|()| Admitted { roster, crowd })
+    }
+
+    fn require_whole(&self) -> Result<(), Rejection> {
+        if self.is_partial {
+            Err(Rejection::Malformed("the theory has laws that are not listed"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn require_tautology(
+        &self,
+        terms: &mut Terms,
+        formula: Formula,
+        proof: &[Step],
+        interrupt: &dyn Interrupt,
+    ) -> Result<(), Rejection> {
+        if formula != Formula::TRUE && !self.prove(terms, formula, proof, interrupt)?.laws.is_empty() {
             return Err(Rejection::Malformed(
                 "the proof that a model satisfies the schemas cites the theory",
             ));
         }
-        Ok(Refuted { goal, origin: Some(self.origin(terms)) })
+        Ok(())
     }
 
     /// Starts a record of what this theory's meanings imply.

@@ -6,9 +6,10 @@
 //! an action that is not listed, whose FP and RE may be any sets. Those choices are left open as
 //! propositional variables, so each instance becomes a formula that must be a tautology.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::crowd::Scene;
 use crate::graph::World;
 use crate::model::{Model, ModelWorld};
 use crate::ranges::{Listing, tuples};
@@ -43,12 +44,10 @@ pub(crate) fn obligations(
     model: &Model,
     interrupt: &dyn Interrupt,
 ) -> Result<Vec<Obligation>, Rejection> {
-    let mut all: Vec<Obligation> = Vec::new();
     if schemas.is_empty() {
-        return Ok(all);
+        return Ok(Vec::new());
     }
     model.validate().map_err(Rejection::Malformed)?;
-    let listing = Listing::of(terms, model);
     let mut first_with_atoms: IndexMap<Vec<Formula>, World, FxBuildHasher> = IndexMap::default();
     let facts =
         |world: &ModelWorld| world.atoms.iter().copied().filter(|&atom| terms.is_fact(atom)).collect();
@@ -56,18 +55,48 @@ pub(crate) fn obligations(
         .zip(&model.worlds)
         .map(|(id, world)| *first_with_atoms.entry(facts(world)).or_insert(id))
         .collect();
+    open_obligations(terms, schemas, &OpenModel::new(model, &classes, None), interrupt)
+}
+
+pub(crate) fn obligations_in_scene(
+    terms: &mut Terms,
+    schemas: &[Schema],
+    scene: &Scene<'_>,
+    interrupt: &dyn Interrupt,
+) -> Result<Vec<Obligation>, Rejection> {
+    // A relation may lead to any of the strangers, and a scene has just one.
+    if schemas.iter().flat_map(|schema| &schema.parameters).any(|it| matches!(it, Parameter::Program(_))) {
+        return Err(Rejection::Malformed("a crowd is no model of a schema about all programs"));
+    }
+    open_obligations(terms, schemas, &OpenModel::of_scene(scene), interrupt)
+}
+
+/// Returns for each of the `formulas` the condition under which it holds in the first world.
+pub(crate) fn truths_in_scene(
+    terms: &mut Terms,
+    formulas: &[Formula],
+    scene: &Scene<'_>,
+    interrupt: &dyn Interrupt,
+) -> Result<Vec<Formula>, Rejection> {
+    let mut symbolic = Symbolic::new(OpenModel::of_scene(scene), interrupt);
+    formulas.iter().map(|&formula| Ok(symbolic.truths(terms, formula)?[0])).collect()
+}
+
+fn open_obligations(
+    terms: &mut Terms,
+    schemas: &[Schema],
+    blank: &OpenModel<'_>,
+    interrupt: &dyn Interrupt,
+) -> Result<Vec<Obligation>, Rejection> {
+    let (mut all, model): (Vec<Obligation>, &Model) = (Vec::new(), blank.model);
+    let listing = Listing::of(terms, model);
     for (position, schema) in schemas.iter().enumerate() {
         if schema.parameters.iter().any(|parameter| listing.has_part(parameter.placeholder())) {
             return Err(Rejection::Malformed("the model names a schema's parameter"));
         }
         let patterns: Vec<Term> = names_in(terms, schema, model)?;
         let ranges: Vec<Vec<Term>> = listing.ranges(terms, &schema.parameters, &patterns);
-        let open = OpenModel {
-            model,
-            classes: &classes,
-            parts: schema.parameters.clone(),
-            choices: IndexMap::default(),
-        };
+        let open = OpenModel { parts: schema.parameters.clone(), ..blank.clone() };
         let mut symbolic = Symbolic::new(open, interrupt);
         for values in tuples(&ranges) {
             if interrupt.is_due() {
@@ -101,6 +130,7 @@ fn names_in(terms: &mut Terms, schema: &Schema, model: &Model) -> Result<Vec<Ter
 }
 
 /// This interprets a model with the parameters of one schema left open.
+#[derive(Clone)]
 struct OpenModel<'a> {
     model: &'a Model,
     /// A world's class is the first world with the same atoms.
@@ -108,9 +138,22 @@ struct OpenModel<'a> {
     /// The parameters come first, and then each opaque FP or RE that has been met.
     parts: Vec<Parameter>,
     choices: IndexMap<Choice, Formula, FxBuildHasher>,
+    /// The model is this scene of a crowd.
+    scene: Option<&'a Scene<'a>>,
+    /// The sets whose regularity is open. Their choices are counted down from the last position.
+    irregular: IndexSet<Vec<[Formula; 2]>, FxBuildHasher>,
 }
 
-impl OpenModel<'_> {
+impl<'a> OpenModel<'a> {
+    fn new(model: &'a Model, classes: &'a [World], scene: Option<&'a Scene<'a>>) -> Self {
+        let (parts, choices, irregular) = Default::default();
+        Self { model, classes, parts, choices, scene, irregular }
+    }
+
+    fn of_scene(scene: &'a Scene<'a>) -> Self {
+        Self::new(&scene.model, &scene.classes, Some(scene))
+    }
+
     fn choose(&mut self, terms: &mut Terms, choice: Choice) -> Formula {
         let number = self.choices.len() as u32;
         *self.choices.entry(choice).or_insert_with(|| terms.formula(Node::Variable(number)))
@@ -156,6 +199,16 @@ impl Interpretation for OpenModel<'_> {
     }
 
     fn intends(&mut self, terms: &mut Terms, agent: Symbol, body: &[Formula]) -> Vec<Formula> {
+        let (is_regular, body): (Formula, &[Formula]) = match self.scene {
+            None => (Formula::TRUE, body),
+            Some(scene) => {
+                let choose = |terms: &mut Terms, pairs: Vec<[Formula; 2]>| {
+                    let position: usize = usize::MAX - self.irregular.insert_full(pairs).0;
+                    self.choose(terms, (position, 0, 0))
+                };
+                (scene.regularity(terms, agent, body, choose), &body[..scene.shared])
+            }
+        };
         let mut is_set: FxHashMap<usize, Formula> = FxHashMap::default();
         let is_listed = |world: &ModelWorld| {
             let own = world.intentions.iter().filter(|entry| entry.0 == agent);
@@ -164,7 +217,8 @@ impl Interpretation for OpenModel<'_> {
                     *is_set.entry(set).or_insert_with(|| is_exactly(terms, &self.model.sets[set], body))
                 })
                 .collect();
-            terms.any(each)
+            let is_intended: Formula = terms.any(each);
+            if is_regular == Formula::TRUE { is_intended } else { terms.all([is_intended, is_regular]) }
         };
         self.model.worlds.iter().map(is_listed).collect()
     }

@@ -192,10 +192,54 @@ pub(super) struct Across {
     pub(super) parameter: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) induction: Option<Induction>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) reduction: Option<Box<Reduction>>,
     /// They are in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) sizes: Vec<AtSize>,
 }
+
+/// It makes a claim about meanings one about the states alone. That is the stronger claim if the verdict is `proved`,
+/// from `size` on, and otherwise the weaker one at that size.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Reduction {
+    pub(super) size: i64,
+    pub(super) implications: Vec<Implication>,
+    pub(super) crowds: Vec<Crowd>,
+    pub(super) certificate: Certificate,
+}
+
+/// Each meaning is a state and what it means, as text. It answers every question with this conclusion that it can.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Implication {
+    pub(super) meanings: Vec<(String, String)>,
+    pub(super) conclusion: String,
+    pub(super) proof: Certificate,
+}
+
+/// Agents and atoms are named by their text, and those of a role as they read for the first member.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Crowd {
+    pub(super) others: Vec<(String, Vec<Outlook>)>,
+    pub(super) atoms: Vec<(String, Vec<u32>)>,
+    pub(super) own_atoms: Vec<String>,
+    pub(super) roles: Vec<Role>,
+    pub(super) splits: Vec<(u32, u32)>,
+    pub(super) proof: Certificate,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Role {
+    pub(super) outlooks: Vec<Outlook>,
+    pub(super) atoms: Vec<Vec<u32>>,
+}
+
+/// The set that is believed, and those that are intended.
+pub(super) type Outlook = (Vec<u32>, Vec<Vec<u32>>);
 
 /// With slots, the kernel is to list the states up to the order of the members.
 #[derive(Serialize, Deserialize)]

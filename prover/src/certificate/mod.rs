@@ -10,10 +10,11 @@ mod judge;
 mod migrations;
 mod read;
 mod recheck;
+mod sampled;
 mod sizes;
 mod write;
 
-use anml_elaborate::{Claim, Theory, Warning};
+use anml_elaborate::{Claim, Param, Resized, Theory, Warning, read_at_size};
 
 use crate::budget::{Budget, Limits};
 use crate::check::check_with_cache;
@@ -30,10 +31,7 @@ pub use recheck::replay_answers;
 
 /// Returns the JSON text for the evidence of a `report` on `claim`, unless it has none.
 pub fn to_json(theory: &Theory, claim: &Claim, report: &Report) -> Option<Vec<u8>> {
-    let certificate: Certificate = match &report.across {
-        Some(across) => write::certificate_across(theory, claim, &report.verdict, across),
-        None => write::certificate(theory, claim, &report.verdict, report.evidence.as_ref()?),
-    };
+    let certificate: Certificate = write::of_report(theory, claim, report)?;
     let mut text =
         serde_json::to_vec(&certificate).expect("a certificate has only lists, numbers and strings");
     text.push(b'\n');
@@ -53,6 +51,16 @@ pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache:
         }
         Ok(certificate) if claim.sizes.is_some() => {
             Verdict::Unknown(misfit(theory, claim, &certificate, "it is about just one size"))
+        }
+        // Its evidence cites the schemas of the whole group.
+        Ok(_) if claim.is_about_meanings && theory.kernel.is_partial() => {
+            let Param { name, value } = &theory.parameters[0];
+            match read_at_size(theory, claim, name, *value) {
+                Ok(Resized { theory, claim: Some(claim) }) => {
+                    return verify(&theory, &claim, text, limits, &SearchCache::default());
+                }
+                other => Verdict::Unknown(Unknown::Unreadable(other.err().unwrap_or_default())),
+            }
         }
         Ok(certificate) if has_no_proof(claim, &certificate) => {
             match check_with_cache(theory, claim, limits, cache).verdict {

@@ -13,9 +13,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::changes::fingerprints;
 use super::format::{self, Certificate, Entry, FORMAT, Ref, Turn, VERSION};
-use super::induction;
+use super::{induction, sampled};
 use crate::tableau::as_box;
-use crate::verdict::{Across, AtSize, Evidence, Shown, Tested, Verdict, Witness};
+use crate::verdict::{Across, AtSize, Evidence, Reduced, Report, Shown, Tested, Verdict, Witness};
 
 #[derive(Default)]
 struct Table {
@@ -23,12 +23,15 @@ struct Table {
     laws: BTreeMap<String, BTreeSet<Ref>>,
 }
 
-pub(super) fn certificate(
-    theory: &Theory,
-    claim: &Claim,
-    verdict: &Verdict,
-    evidence: &Evidence,
-) -> Certificate {
+/// Returns nothing for a report without evidence.
+pub(super) fn of_report(theory: &Theory, claim: &Claim, report: &Report) -> Option<Certificate> {
+    Some(match &report.across {
+        Some(across) => certificate_across(theory, claim, &report.verdict, across),
+        None => certificate(theory, claim, &report.verdict, report.evidence.as_ref()?),
+    })
+}
+
+fn certificate(theory: &Theory, claim: &Claim, verdict: &Verdict, evidence: &Evidence) -> Certificate {
     let test = |Tested { trial, evidence }: &Tested| {
         of_evidence(
             trial.map_or(theory.of(claim), |position| theory.laws_of(claim).system(position)),
@@ -44,12 +47,7 @@ pub(super) fn certificate(
     }
 }
 
-pub(super) fn certificate_across(
-    theory: &Theory,
-    claim: &Claim,
-    verdict: &Verdict,
-    across: &Across,
-) -> Certificate {
+fn certificate_across(theory: &Theory, claim: &Claim, verdict: &Verdict, across: &Across) -> Certificate {
     let at_size = |&AtSize { size, ref shown }: &AtSize| match shown {
         &Shown::ByOrbits { slots } => format::AtSize { size, slots, certificate: None },
         Shown::InTheory(resized, evidence) => {
@@ -64,16 +62,26 @@ pub(super) fn certificate_across(
     let across = format::Across {
         parameter: across.parameter.clone(),
         induction: across.induced.as_deref().map(induction::write),
+        reduction: across.reduced.as_deref().map(|reduced| reduction(reduced).into()),
         sizes: across.sizes.iter().map(at_size).collect(),
     };
-    let nothing = Evidence {
-        terms: theory.kernel.terms().clone(),
-        witness: Witness::default(),
-        answered: None,
-        tests: Vec::new(),
-        slots: 0,
-    };
+    let nothing = Evidence::of(theory.kernel.terms().clone(), Witness::default());
     Certificate { across: Some(across), ..certificate(theory, claim, verdict, &nothing) }
+}
+
+fn reduction(
+    Reduced { sample, implied, crowds, sizes, theory, claim, report, .. }: &Reduced,
+) -> format::Reduction {
+    let proof = |evidence: &Evidence| of_evidence(&sample.theory, evidence);
+    format::Reduction {
+        size: sizes.least,
+        implications: implied
+            .iter()
+            .map(|it| sampled::write_implication(sample, it, proof(&it.evidence)))
+            .collect(),
+        crowds: crowds.iter().map(|it| sampled::write_crowd(&it.named, proof(&it.evidence))).collect(),
+        certificate: of_report(theory, claim, report).expect("a reduced claim has a verdict"),
+    }
 }
 
 fn of_evidence(theory: &Theory, evidence: &Evidence) -> Certificate {

@@ -79,8 +79,7 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
     let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
         Ok(matches!(search.decide(!formula)?, Decision::Refuted(..)))
     });
-    let evidence =
-        Evidence { terms: search.derivation.terms, witness, answered: None, tests: Vec::new(), slots: 0 };
+    let evidence = Evidence::of(search.derivation.terms, witness);
     Ok(Checked { verdict, warnings, counts_on: Vec::new(), evidence })
 }
 

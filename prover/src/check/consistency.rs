@@ -1,21 +1,45 @@
 //! Tests whether a theory's axioms and schemas have a model.
 
-use anml_elaborate::Theory;
+use anml_elaborate::{Claim, Param, Resized, Theory, read_at_size};
 use anml_kernel::Formula;
 
 use super::claim::minimised;
+use super::meanings::Sampler;
 use crate::budget::{Budget, Limits};
+use crate::protocol::SearchCache;
 use crate::search::{Decision, Search};
 use crate::verdict::Unknown;
 
 /// Returns the labels of a few axioms and schemas that contradict each other, if the kernel proves so.
 pub fn clashing_axioms(theory: &Theory, limits: Limits) -> Result<Option<Vec<String>>, Unknown> {
     let budget = Budget::start(limits);
-    let mut search = Search::new(&theory.kernel, &budget);
+    if theory.kernel.is_partial() { clash_in_large_group(theory, &budget) } else { clash(theory, &budget) }
+}
+
+fn clash(theory: &Theory, budget: &Budget) -> Result<Option<Vec<String>>, Unknown> {
+    let mut search = Search::new(&theory.kernel, budget);
     Ok(match search.decide(Formula::FALSE)? {
         Decision::Proved(proved) => Some(theory.labels.names_cited(&minimised(theory, &mut search, proved))),
         Decision::Refuted(..) => None,
     })
+}
+
+/// The laws of a sample are among those of a larger group, and a crowd is a model of them all.
+fn clash_in_large_group(theory: &Theory, budget: &Budget) -> Result<Option<Vec<String>>, Unknown> {
+    let (coherent, cache) = (Claim::coherent(), SearchCache::default());
+    for param in &theory.parameters {
+        let sampler = Sampler::new(theory, &coherent, &param.name, budget, &cache);
+        let Some(sampler) = sampler.ok().filter(|it| it.sample.size <= param.value) else { continue };
+        if sampler.has_model()? {
+            return Ok(None);
+        }
+        if let Some(labels) = clash(&sampler.sample.theory, budget)? {
+            return Ok(Some(labels));
+        }
+    }
+    let Param { name, value } = theory.parameters.first().expect("only a theory with a sample is partial");
+    let whole: Resized = read_at_size(theory, &coherent, name, *value).map_err(Unknown::TooLarge)?;
+    clash(&whole.theory, budget)
 }
 
 #[cfg(test)]

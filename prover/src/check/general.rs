@@ -42,12 +42,8 @@ impl<'a> General<'a> {
         parameter: &str,
         [first, latest]: [i64; 2],
     ) -> Result<Self, Obstacle> {
-        // The template is made from the text of a claim, which a caller may have changed.
-        if !theory
-            .claims
-            .iter()
-            .any(|it| (&it.name, it.is_default, &it.goal) == (&claim.name, claim.is_default, &claim.goal))
-        {
+        // The template is made from the text of a claim.
+        if !theory.states(claim) {
             return Err(Obstacle("it is no claim of the theory".to_owned()));
         }
         let lifted: Lifted = read_for_every_size(theory, claim, parameter, 1)?;

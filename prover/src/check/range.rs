@@ -57,6 +57,11 @@ impl<'a> Range<'a> {
         }
     }
 
+    /// Takes a better reason why there is no proof for every size.
+    pub(super) fn with(self, obstacle: Option<Obstacle>) -> Self {
+        Self { general: obstacle.map_or(self.general, Err), ..self }
+    }
+
     pub(super) fn check(mut self) -> SearchResult<Report> {
         match self.decide() {
             Ok(Some(report)) => Ok(report),
@@ -163,7 +168,8 @@ impl<'a> Range<'a> {
             }
             Verdict::Refuted(refuted, mut counterexample) => {
                 counterexample.size = Some(Size { parameter: parameter.clone(), value: size });
-                let across = Across { parameter: parameter.clone(), induced: None, sizes: vec![shown] };
+                let across =
+                    Across { parameter: parameter.clone(), induced: None, reduced: None, sizes: vec![shown] };
                 let report =
                     Report::bare(Verdict::Refuted(refuted, counterexample), warnings, self.budget.elapsed());
                 Ok(Some(Report { across: Some(across), ..report }))
@@ -180,6 +186,7 @@ impl<'a> Range<'a> {
         let across = Across {
             parameter: self.sizes.parameter.clone(),
             induced,
+            reduced: None,
             sizes: std::mem::take(&mut self.shown),
         };
         let report = Report::bare(

@@ -5,7 +5,7 @@ use anml_elaborate::{Claim, Goal, Param, Resized, Theory, read_at_size};
 use super::claim::check_at_size;
 use super::general::{General, Proof};
 use super::range::Range;
-use crate::budget::{Budget, Limits, SearchResult, Work};
+use crate::budget::{Budget, SearchResult, Work};
 use crate::protocol::SearchCache;
 use crate::verdict::{Across, AtSize, Checked, Report, Shown, Verdict};
 
@@ -20,20 +20,17 @@ const GROWTH: Work = 8;
 /// If there is no such proof, the states are listed up to the order of the members, for so long.
 const WORK_OF_ORBITS: Work = 4_000_000;
 
-pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
-    check_with_cache(theory, claim, limits, &SearchCache::default())
-}
-
-/// Checks one of several claims of a theory, which share the `cache`.
-pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
-    let budget = Budget::start(limits);
-    let found: SearchResult<Report> = match &claim.sizes {
-        Some(sizes) => Range::new(theory, claim, sizes, &budget).check(),
-        None => check_own_size(theory, claim, &budget, cache),
-    };
-    let report: Report =
-        found.unwrap_or_else(|reason| Report::bare(Verdict::Unknown(reason), Vec::new(), budget.elapsed()));
-    Report { warnings: [claim.warnings.clone(), report.warnings].concat(), time: budget.elapsed(), ..report }
+/// It reads no sample, so a claim about meanings is checked one size at a time.
+pub(super) fn check_at_sizes(
+    theory: &Theory,
+    claim: &Claim,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> SearchResult<Report> {
+    match &claim.sizes {
+        Some(sizes) => Range::new(theory, claim, sizes, budget).check(),
+        None => check_own_size(theory, claim, budget, cache),
+    }
 }
 
 fn check_own_size(
@@ -63,7 +60,11 @@ fn check_own_size(
     let Some((param, mut general)) = large.iter().find_map(lifted) else { return in_theory() };
     let for_every_size = |general: &mut General<'_>, work: Work| -> SearchResult<Option<Report>> {
         let proof: Option<Proof> = budget.turn(work, || general.prove(budget))?.flatten();
-        Ok(proof.and_then(|proof| by_proof(theory, claim, general, proof, budget)))
+        let Some(proof) = proof else { return Ok(None) };
+        let report: Option<Report> = by_proof(theory, claim, general, proof, budget);
+        // A later turn would find the same proof.
+        general.setback = report.is_none().then_some("the proof for every size does not serve");
+        Ok(report)
     };
     if claim.is_theorem
         && param.value >= LARGE
@@ -89,7 +90,10 @@ fn check_own_size(
         let sizes: Vec<AtSize> =
             vec![AtSize { size: param.value, shown: Shown::ByOrbits { slots: general.slots() } }];
         let report = Report::bare(Verdict::Proved(proved, Vec::new()), Vec::new(), budget.elapsed());
-        return Ok(Report { across: Some(Across { parameter: param.name, induced: None, sizes }), ..report });
+        return Ok(Report {
+            across: Some(Across { parameter: param.name, induced: None, reduced: None, sizes }),
+            ..report
+        });
     }
     in_theory()
 }
@@ -123,7 +127,7 @@ fn by_proof(
     );
     Some(Report {
         counts_on,
-        across: Some(Across { parameter, induced: Some(induced), sizes: Vec::new() }),
+        across: Some(Across { parameter, induced: Some(induced), reduced: None, sizes: Vec::new() }),
         ..report
     })
 }

@@ -15,8 +15,8 @@ use super::failure::Trace;
 use super::growth::growth;
 use super::telling::run_error;
 use crate::budget::{Budget, Limits, SearchResult, Work};
-use crate::verdict::Unknown;
 use crate::verdict::derivation::Derivation;
+use crate::verdict::{NamedCrowd, Unknown};
 
 /// Where channels grow for ever, a failure is looked for with up to so many slots, and so much work at first and for
 /// each widening. No more time would prove the claim, so the user is not kept waiting for the limit.
@@ -123,9 +123,23 @@ impl Fit {
 #[derive(Debug, Default)]
 pub struct SearchCache {
     safety: Mutex<FxHashMap<SystemKey, Arc<Attempt>>>,
+    crowds: Mutex<FxHashMap<String, Vec<NamedCrowd>>>,
 }
 
 impl SearchCache {
+    /// Returns the crowds that show `coherent` for the group of a parameter. They are checked anew for each claim.
+    pub(crate) fn crowds(
+        &self,
+        parameter: &str,
+        find: impl FnOnce() -> SearchResult<Vec<NamedCrowd>>,
+    ) -> SearchResult<Vec<NamedCrowd>> {
+        let mut known = self.crowds.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(parameter) {
+            known.insert(parameter.to_owned(), find()?);
+        }
+        Ok(known[parameter].clone())
+    }
+
     /// Searches the system of a `trial` that `claim` sees, or else the whole system.
     pub(crate) fn require_safe(
         &self,

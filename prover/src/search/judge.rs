@@ -68,16 +68,10 @@ impl Search<'_> {
 
     pub(crate) fn refute(&mut self, goal: Formula, model: Model) -> SearchResult<Refuted> {
         let obligations: Vec<Obligation> = self.obligations(&model)?;
-        let proof: Vec<Step> =
-            match self.derivation.terms.all(obligations.iter().map(|obligation| obligation.formula)) {
-                Formula::TRUE => Vec::new(),
-                all => match Tableau::new(&mut self.derivation, &[], self.budget).satisfy(&[!all])? {
-                    Ok(_) => {
-                        return Err(Unknown::Rejected(Rejection::Malformed("the model breaks a schema")));
-                    }
-                    Err(clash) => self.derivation.proof_of(clash.lemma),
-                },
-            };
+        let all: Formula = self.derivation.terms.all(obligations.iter().map(|obligation| obligation.formula));
+        let proof: Vec<Step> = self
+            .tautology(all)?
+            .ok_or(Unknown::Rejected(Rejection::Malformed("the model breaks a schema")))?;
         let refuted = self.budget.explained(self.theory.refute(
             &mut self.derivation.terms,
             goal,
@@ -87,6 +81,16 @@ impl Search<'_> {
         ))?;
         self.accepted = Witness { proof, model: Some(model) };
         Ok(refuted)
+    }
+
+    /// Returns a proof of `formula` that cites no law, if it has one.
+    pub(crate) fn tautology(&mut self, formula: Formula) -> SearchResult<Option<Vec<Step>>> {
+        if formula == Formula::TRUE {
+            return Ok(Some(Vec::new()));
+        }
+        let clash: Option<Clash> =
+            Tableau::new(&mut self.derivation, &[], self.budget).satisfy(&[!formula])?.err();
+        Ok(clash.map(|clash| self.derivation.proof_of(clash.lemma)))
     }
 
     /// Asks the kernel's evaluator about `model`.

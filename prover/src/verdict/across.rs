@@ -1,4 +1,4 @@
-//! What the kernel accepted for a verdict that rests on other sizes than the theory's own.
+//! What the kernel accepted for every size of a group, or for one that is not the theory's own.
 
 use std::sync::Arc;
 
@@ -7,15 +7,6 @@ use anml_elaborate::parametric::{Lifted, Rank};
 use anml_kernel::parametric::{Argument, Inference};
 
 use super::evidence::Evidence;
-
-/// For a refutation it has just the size that fails.
-#[derive(Clone, Debug)]
-pub struct Across {
-    pub parameter: String,
-    pub induced: Option<Arc<Induced>>,
-    /// The sizes that were judged one by one, and that `induced` does not cover.
-    pub sizes: Vec<AtSize>,
-}
 
 /// A proof for every group of at least some size.
 #[derive(Clone, Debug)]

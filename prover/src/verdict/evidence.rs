@@ -37,3 +37,10 @@ pub struct Evidence {
     /// The slots of the channels in the system that it is about.
     pub slots: usize,
 }
+
+impl Evidence {
+    /// That on one formula, with no protocol.
+    pub fn of(terms: Terms, witness: Witness) -> Self {
+        Self { terms, witness, answered: None, tests: Vec::new(), slots: 0 }
+    }
+}

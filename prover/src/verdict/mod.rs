@@ -6,18 +6,22 @@ mod countermodel;
 pub(crate) mod derivation;
 mod evidence;
 mod run;
+mod sampled;
 mod unknown;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use anml_elaborate::{Claim, Theory, Warning};
+use anml_elaborate::sample::Sample;
+use anml_elaborate::{Claim, Sizes, Strength, Theory, Warning};
 use anml_kernel::{Proved, Refuted};
 
 pub use account::{Account, Line, RunError};
-pub use across::{Across, AtSize, Induced, Measure, Shown};
+pub use across::{AtSize, Induced, Measure, Shown};
 pub use countermodel::Countermodel;
 pub use evidence::{Answered, Evidence, Tested, Witness};
 pub use run::{Fate, Letter, Run, RunStep};
+pub use sampled::{Implied, NamedCrowd, ProvedCrowd};
 pub use unknown::{ScriptFailure, Unknown};
 
 #[derive(Clone, Debug)]
@@ -42,6 +46,33 @@ impl Report {
     pub fn drop_evidence(&mut self) {
         (self.evidence, self.across) = (None, None);
     }
+}
+
+/// What the kernel accepted for a verdict that rests on other sizes than the theory's own. For a refutation it has just
+/// the size that fails.
+#[derive(Clone, Debug)]
+pub struct Across {
+    pub parameter: String,
+    pub induced: Option<Arc<Induced>>,
+    pub reduced: Option<Arc<Reduced>>,
+    /// The sizes that were judged one by one, and that neither of those covers.
+    pub sizes: Vec<AtSize>,
+}
+
+/// A claim about what states mean, as one about the states alone at some sizes, with the report on that.
+#[derive(Debug)]
+pub struct Reduced {
+    pub sample: Arc<Sample>,
+    pub strength: Strength,
+    pub implied: Vec<Implied>,
+    /// With these, a stronger claim says `coherent` too.
+    pub crowds: Vec<ProvedCrowd>,
+    /// The labels that the proofs about the sample cite.
+    pub laws: Vec<String>,
+    pub sizes: Sizes,
+    pub theory: Theory,
+    pub claim: Claim,
+    pub report: Report,
 }
 
 /// An agent or a group, or an action that nobody performs.

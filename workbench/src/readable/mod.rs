@@ -3,6 +3,7 @@
 mod fold;
 mod induced;
 mod merge;
+mod reduced;
 mod spell;
 mod steps;
 
@@ -11,18 +12,34 @@ use anml_elaborate::{Claim, Goal, Instance, Sizes, Theory};
 use anml_kernel::{Answers, Clause, Formula, Meaning, Question, Step};
 use anml_prover::certificate::replay_answers;
 use anml_prover::tactic::{Argument, Remarks, argue};
-use anml_prover::{Across, Answered, Budget, Evidence, Limits, Report, SearchResult, Unknown, Verdict};
+use anml_prover::{
+    Across, Answered, Budget, Evidence, Limits, Reduced, Report, SearchResult, Unknown, Verdict,
+};
 
 use fold::{Draft, ProofFolder, Sequent};
 use induced::explain_induced;
+use reduced::explain_reduced;
 use spell::ProofPrinter;
 
 pub use steps::{Line, Proof, Reason, Shorthand};
 
 /// Writes out a proof that rests on other sizes than the theory's own.
 pub fn explain_across(claim: &Claim, across: &Across, limits: Limits) -> Result<Proof, Unknown> {
-    let mut proof: Proof =
-        across.induced.as_ref().map_or(Ok(Proof::default()), |it| explain_induced(claim, it, limits))?;
+    let mut proof: Proof = match (&across.induced, &across.reduced) {
+        (Some(induced), _) => explain_induced(claim, induced, limits)?,
+        (_, Some(reduced)) => {
+            let Reduced { theory, claim, report, .. } = &**reduced;
+            let of_states: Proof = match &report.across {
+                Some(across) => explain_across(claim, across, limits)?,
+                None => report
+                    .evidence
+                    .as_ref()
+                    .map_or(Ok(Proof::default()), |it| explain(theory, claim, it, limits))?,
+            };
+            explain_reduced(reduced, of_states)
+        }
+        (None, None) => Proof::default(),
+    };
     if let Some((first, last)) = across.sizes.first().zip(across.sizes.last()) {
         let sizes = Sizes { parameter: across.parameter.clone(), least: first.size, most: Some(last.size) };
         let reason = Reason { words: format!("by a proof at each size, for {sizes}"), terms: Vec::new() };

@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anml_elaborate::{Claim, Goal, Param, Theory, Warning};
+use anml_elaborate::{Claim, Goal, Param, Strength, Theory, Warning};
 use anml_prover::{Limits, Report, SearchCache, Shown, Unknown, Verdict};
 
 use super::assessment::{Assessment, Coherence, Consistency, TheoryAssessment};
+
+const NO_CROWD: &str = "no model was found that serves every size";
 
 /// Threads may share an assessor. It makes each test once, however many claims need it.
 pub struct Assessor<'a> {
@@ -83,9 +85,20 @@ impl<'a> Assessor<'a> {
                 );
             }
         }
-        // A proof for every size rests on no axiom and no meaning.
-        if each.is_empty() {
-            each.push(self.test_assumptions(claim, &report.verdict));
+        match report.across.as_ref().and_then(|across| across.reduced.as_ref()) {
+            // A crowd is a model of the laws, and with one a proof has shown `coherent` too.
+            Some(reduced) if !reduced.crowds.is_empty() => {
+                each.push((Consistency::Passed, Coherence::Passed))
+            }
+            Some(reduced) => {
+                each.push(self.test_assumptions(claim, &report.verdict));
+                if claim.sizes.is_some() && claim.is_theorem && reduced.strength == Strength::Stronger {
+                    each.push((Consistency::Passed, Coherence::Unknown(Unknown::Incomplete(NO_CROWD))));
+                }
+            }
+            // Any other proof for every size rests on no axiom and no meaning.
+            None if each.is_empty() => each.push(self.test_assumptions(claim, &report.verdict)),
+            None => {}
         }
         let worst = each.into_iter().rev().max_by_key(|it| it.0.status().max(it.1.status()));
         let (consistency, coherence) = worst.expect("some size has been tested");

@@ -82,6 +82,7 @@ pub(crate) struct Findings {
     pub(crate) hazards: Vec<Hazard>,
     /// The conditions under which a claim draws on the meanings in force.
     pub(crate) reliances: Vec<Formula>,
+    pub(crate) is_about_meanings: bool,
     pub(crate) timing: Timing,
     pub(crate) parties: Parties,
     /// The names of the actions in a schema that are no acts, and whose FP or RE was asked for.

@@ -32,6 +32,7 @@ struct Grounds {
 impl Grounder<'_> {
     /// That `conclusion` follows. `subject` is what to call it where it does not.
     fn follows(&mut self, conclusion: Formula, basis: Basis, subject: &str) -> Formula {
+        self.findings.is_about_meanings = true;
         if conclusion == Formula::TRUE {
             return conclusion;
         }
@@ -108,6 +109,7 @@ impl Grounder<'_> {
     }
 
     pub(super) fn feasible(&mut self, label: LabelId, site: Span) -> Elaborated<Formula> {
+        self.findings.is_about_meanings = true;
         let (name, rules) = self.labelled_rules(label, site)?;
         let subject = format!("what rule `{name}` requires");
         let mut conjuncts: Vec<Formula> = Vec::new();
@@ -135,6 +137,7 @@ impl Grounder<'_> {
     }
 
     pub(super) fn justified(&mut self, label: LabelId, site: Span) -> Elaborated<Formula> {
+        self.findings.is_about_meanings = true;
         let (_, rules) = self.labelled_rules(label, site)?;
         let protocol = self.protocol.as_ref().ok_or(Fault::Reported)?;
         let moves: Vec<Move> =

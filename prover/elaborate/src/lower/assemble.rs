@@ -105,6 +105,7 @@ fn kernel(common: Common, laws: &Variant) -> Result<anml_kernel::Theory, Rejecti
     let axioms = laws.axioms.iter().map(|axiom| axiom.law).collect();
     let schemas = laws.schemas.iter().map(|schema| schema.law.clone()).collect();
     let theory = anml_kernel::Theory::new(common.terms.with_clauses(laws.clauses.clone()), axioms, schemas)?;
+    let theory: anml_kernel::Theory = if laws.is_partial { theory.partial() } else { theory };
     let Some(protocol) = common.protocol else { return Ok(theory) };
     theory.with_system(theory.terms().clone(), protocol)
 }

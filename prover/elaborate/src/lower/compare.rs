@@ -72,7 +72,8 @@ pub(crate) fn compare(
         lower_runs(&mut grounder, errors);
         let read = acts.iter().filter_map(|act| errors.keep(rows(&mut grounder, act)));
         let (rows, settings): (Vec<Rows>, Vec<Setting>) = read.unzip();
-        let laws: Laws = laws::lower_laws(&mut grounder, &Vec::from_iter(&settings), errors);
+        let laws: Laws =
+            laws::lower_laws(&mut grounder, &Vec::from_iter(&settings), laws::Reach::Whole, errors);
         (grounder, rows, laws)
     };
     let (old_grounder, old_rows, old_laws) = lower(&old, &old_acts, Terms::default(), errors);

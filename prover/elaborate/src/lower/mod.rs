@@ -10,6 +10,7 @@ mod laws;
 mod network;
 mod protocol;
 mod runs;
+mod sample;
 mod settings;
 
 use anml_syntax::{FileId, Sources};
@@ -18,13 +19,14 @@ use crate::fault::Errors;
 use crate::ground::grounder::Grounder;
 use crate::input::Options;
 use crate::meter::Meter;
-use crate::theory::Theory;
+use crate::theory::{Claim, Goal, Theory};
 use crate::typed::declarations::TypedTheory;
 use claims::Claims;
-use laws::Laws;
+use laws::{Laws, Reach, Setting};
 use runs::lower_runs;
 
 pub(crate) use compare::compare;
+pub(crate) use sample::lower_sample;
 
 /// What the theory's claims are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +39,13 @@ pub(crate) enum Purpose {
     Reach,
 }
 
-/// Returns no theory if there are errors, whether from this pass or an earlier one.
+/// Returns no theory if there are errors, whether from this pass or an earlier one. If a sample can stand for the schemas,
+/// they are not expanded for claims about runs alone.
 pub(crate) fn lower(
     theory: &TypedTheory,
     sources: &Sources,
     purpose: Purpose,
+    has_sample: bool,
     options: &Options<'_>,
     errors: &mut Errors,
 ) -> Option<Theory> {
@@ -55,7 +59,15 @@ pub(crate) fn lower(
     };
 
     claims.choose_systems(&mut grounder);
-    let laws: Laws = laws::lower_laws(&mut grounder, &claims.settings(), errors);
+    let needs_no_schema = |(claim, setting): &(Claim, Setting)| {
+        matches!(claim.goal, Goal::Reachable(_))
+            && !claim.has_script()
+            && claim.instances.is_empty()
+            && setting.without.is_empty()
+    };
+    let is_spared: bool = has_sample && claims.probes.is_empty() && claims.claims.iter().all(needs_no_schema);
+    let reach: Reach = if is_spared { Reach::Nothing } else { Reach::Whole };
+    let laws: Laws = laws::lower_laws(&mut grounder, &claims.settings(), reach, errors);
     if !errors.is_empty() {
         return None;
     }

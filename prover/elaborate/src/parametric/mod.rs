@@ -6,6 +6,7 @@
 //! for proofs and never for refutations.
 
 mod arithmetic;
+mod census;
 mod channels;
 mod claims;
 mod comparisons;
@@ -27,6 +28,7 @@ mod words;
 use anml_kernel::parametric::{Predicate, Problem, Property};
 use anml_syntax::Sources;
 
+pub(crate) use census::Census;
 pub use lifted::{Hints, Lifted, MoveName, Obstacle, Phrase, Rank, Word};
 
 use crate::meter::Meter;

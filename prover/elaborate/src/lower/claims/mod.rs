@@ -15,7 +15,7 @@ use anml_syntax::FileId;
 
 use super::laws::Setting;
 use crate::fault::Errors;
-use crate::ground::grounder::Grounder;
+use crate::ground::grounder::{Findings, Grounder};
 use crate::theory::{Claim, Lemma, is_selected};
 use crate::typed::expressions::{Formula, FormulaId};
 use scripts::Lemmas;
@@ -66,7 +66,8 @@ pub(super) fn of_file(
         {
             let lowered = grounder.with_findings(|grounder| defaults::lower(grounder, default));
             claims.claims.extend(errors.keep(lowered).map(|(claim, found)| {
-                (Claim { hazards: found.hazards, timing: found.timing, ..claim }, Setting::of(found.parties))
+                let Findings { hazards, timing, is_about_meanings, parties, .. } = found;
+                (Claim { hazards, timing, is_about_meanings, ..claim }, Setting::of(parties))
             }));
         }
     }

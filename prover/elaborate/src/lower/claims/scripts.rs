@@ -93,6 +93,7 @@ impl Lemmas {
             coherence,
             cautions: found.cautions,
             hazards: found.hazards,
+            is_about_meanings: found.is_about_meanings,
             timing: found.timing,
             start: start_offer(grounder, written, &goal),
             lacks_cutoff: !has_cutoff(

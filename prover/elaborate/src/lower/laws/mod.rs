@@ -15,11 +15,23 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use crate::fault::{Elaborated, Errors, fail};
-use crate::ground::grounder::Grounder;
+use crate::ground::grounder::{Findings, Grounder};
 use crate::ground::parties::Parties;
 use crate::theory::Labels;
 use crate::typed::declarations::Axiom;
 use crate::typed::value::Value;
+
+pub(super) use schemas::unsent_message_schemas;
+
+/// Which instances of the schemas the kernel is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Whole,
+    /// Those that have no message to or from a group. It serves a sample.
+    SingleAgents,
+    /// None, as the group is large. The kernel then accepts no model.
+    Nothing,
+}
 
 /// An axiom or a schema of the kernel, with the position of its label.
 #[derive(Clone, PartialEq)]
@@ -50,6 +62,7 @@ pub(super) struct Variant {
     pub(super) schemas: Vec<Labelled<Schema>>,
     pub(super) clauses: Clauses,
     pub(super) left_out: BTreeSet<String>,
+    pub(super) is_partial: bool,
 }
 
 pub(super) struct Laws {
@@ -74,7 +87,12 @@ impl Laws {
 }
 
 /// The grounder has found the groups that the declarations name.
-pub(super) fn lower_laws(grounder: &mut Grounder<'_>, claims: &[&Setting], errors: &mut Errors) -> Laws {
+pub(super) fn lower_laws(
+    grounder: &mut Grounder<'_>,
+    claims: &[&Setting],
+    reach: Reach,
+    errors: &mut Errors,
+) -> Laws {
     let theory = grounder.theory;
     let names: IndexSet<&str> = labels_in_order(grounder);
     let position = |name: &str| names.get_index_of(name).expect("every label is listed");
@@ -101,8 +119,12 @@ pub(super) fn lower_laws(grounder: &mut Grounder<'_>, claims: &[&Setting], error
     }
 
     let mut declared: Parties = std::mem::take(&mut grounder.findings.parties);
-    let mut variants: Vec<Variant> =
-        vec![Variant { axioms, ..expand_all(grounder, &mut declared, &position, errors) }];
+    let mut expand = |parties: &mut Parties| match reach {
+        Reach::Whole => expand_all(grounder, parties, &position, errors),
+        Reach::SingleAgents => expand_once(grounder, &Parties::default(), &position, errors).0,
+        Reach::Nothing => Variant { is_partial: true, ..Variant::default() },
+    };
+    let mut variants: Vec<Variant> = vec![Variant { axioms, ..expand(&mut declared) }];
     let mut known: FxHashMap<Setting, usize> = FxHashMap::from_iter([(Setting::of(declared.clone()), 0)]);
     let mut of_claims: Vec<usize> = Vec::new();
     for &setting in claims {
@@ -111,10 +133,7 @@ pub(super) fn lower_laws(grounder: &mut Grounder<'_>, claims: &[&Setting], error
         of_claims.push(*known.entry(setting).or_insert_with_key(|Setting { parties, without }| {
             let mut variant: Variant = variants[0].clone();
             if *parties != declared {
-                variant = Variant {
-                    axioms: variant.axioms,
-                    ..expand_all(grounder, &mut parties.clone(), &position, errors)
-                };
+                variant = Variant { axioms: variant.axioms, ..expand(&mut parties.clone()) };
             }
             variant.axioms.retain(|axiom| !without.contains(names[axiom.label]));
             variant.schemas.retain(|schema| !without.contains(names[schema.label]));
@@ -150,6 +169,26 @@ fn axiom(grounder: &mut Grounder<'_>, written: &Axiom) -> Elaborated<Formula> {
     }
 }
 
+/// Returns the instances over `parties`. What they have found has those parties too.
+fn expand_once(
+    grounder: &mut Grounder<'_>,
+    parties: &Parties,
+    position: &impl Fn(&str) -> usize,
+    errors: &mut Errors,
+) -> (Variant, Findings) {
+    let (mut expanded, mut all) =
+        (Variant::default(), Findings { parties: parties.clone(), ..Findings::default() });
+    for written in &grounder.theory.schemas {
+        let label: usize = position(&written.label);
+        if let Some((instances, found)) = errors.keep(schemas::expand(grounder, written, parties)) {
+            expanded.schemas.extend(instances.into_iter().map(|law| Labelled { law, label }));
+            all.parties.extend(&found.parties);
+            all.demands_message |= found.demands_message;
+        }
+    }
+    (expanded, all)
+}
+
 /// Expands every schema over `parties`. An instance may name further groups, so this adds those and
 /// starts again until there are no more.
 fn expand_all(
@@ -160,15 +199,9 @@ fn expand_all(
 ) -> Variant {
     let mut demands_message = false;
     loop {
-        let (mut expanded, mut named) = (Variant::default(), parties.clone());
-        for written in &grounder.theory.schemas {
-            let label: usize = position(&written.label);
-            if let Some((instances, found)) = errors.keep(schemas::expand(grounder, written, parties)) {
-                expanded.schemas.extend(instances.into_iter().map(|law| Labelled { law, label }));
-                named.extend(&found.parties);
-                demands_message |= found.demands_message;
-            }
-        }
+        let (mut expanded, found): (Variant, Findings) = expand_once(grounder, parties, position, errors);
+        let named: Parties = found.parties;
+        demands_message |= found.demands_message;
         if named == *parties || !errors.is_empty() {
             // The table costs as much as two more schemas, and most theories have no use for it.
             if let Some(span) =

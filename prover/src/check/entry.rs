@@ -1,0 +1,151 @@
+//! Chooses how a claim is checked. One about what states mean takes turns with a check by a few members.
+
+use std::sync::Arc;
+
+use anml_elaborate::parametric::Obstacle;
+use anml_elaborate::{Claim, Goal, Param, Sizes, Theory};
+use anml_kernel::{Formula, Node};
+
+use super::meanings::{Sampler, failing_size, verdict_of};
+use super::range::Range;
+use super::sizes::check_at_sizes;
+use crate::budget::{Budget, Limits, SearchResult, Work};
+use crate::protocol::SearchCache;
+use crate::verdict::{Across, AtSize, Reduced, Report, Unknown, Verdict};
+
+/// The theory's own size gets this work first, since a refutation there comes with a model to read.
+const FIRST_TURN: Work = 1_000_000;
+/// Up to this value of the parameter, the theory itself refutes a claim quickly.
+const SMALL: i64 = 3;
+
+pub fn check(theory: &Theory, claim: &Claim, limits: Limits) -> Report {
+    check_with_cache(theory, claim, limits, &SearchCache::default())
+}
+
+/// Checks one of several claims of a theory, which share the `cache`.
+pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &SearchCache) -> Report {
+    let budget = Budget::start(limits);
+    let found: SearchResult<Report> = match &claim.sizes {
+        _ if !claim.is_about_meanings => check_at_sizes(theory, claim, &budget, cache),
+        Some(sizes) => meanings_in_range(theory, claim, sizes, &budget, cache),
+        None => meanings_at_own_size(theory, claim, &budget, cache),
+    };
+    let report: Report =
+        found.unwrap_or_else(|reason| Report::bare(Verdict::Unknown(reason), Vec::new(), budget.elapsed()));
+    Report { warnings: [claim.warnings.clone(), report.warnings].concat(), time: budget.elapsed(), ..report }
+}
+
+/// `sizes` are those below the reduction's.
+fn report(reduced: Reduced, claim: &Claim, sizes: Vec<AtSize>) -> Option<Report> {
+    let verdict: Verdict = verdict_of(&reduced, claim.sizes.is_some())?;
+    let Report { warnings, counts_on, time, .. } = reduced.report.clone();
+    let sizes: Vec<AtSize> = if matches!(verdict, Verdict::Proved(..)) { sizes } else { Vec::new() };
+    let across = Across {
+        parameter: reduced.sizes.parameter.clone(),
+        induced: None,
+        sizes,
+        reduced: Some(Arc::new(reduced)),
+    };
+    Some(Report { counts_on, across: Some(across), ..Report::bare(verdict, warnings, time) })
+}
+
+fn meanings_in_range(
+    theory: &Theory,
+    claim: &Claim,
+    sizes: &Sizes,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> SearchResult<Report> {
+    let size_by_size = |sizes: &Sizes, obstacle: Option<Obstacle>| {
+        Range::new(theory, claim, sizes, budget).with(obstacle).check()
+    };
+    let sampler: Sampler<'_> = match Sampler::new(theory, claim, &sizes.parameter, budget, cache) {
+        Ok(sampler) if sizes.most.is_none_or(|most| most > sampler.sample.size) => sampler,
+        other => return size_by_size(sizes, other.err()),
+    };
+    let (least, mut below): (i64, Vec<AtSize>) = (sizes.least.max(sampler.sample.size), Vec::new());
+    if sizes.least < least {
+        match size_by_size(&Sizes { most: Some(least - 1), ..sizes.clone() }, None)? {
+            Report { verdict: Verdict::Proved(..), across: Some(across), .. } => below = across.sizes,
+            refutation => return Ok(refutation),
+        }
+    }
+    let settled: Result<Reduced, Obstacle> = match sampler.stronger(&Sizes { least, ..sizes.clone() })? {
+        Ok(stronger) if let Some(size @ ..=SMALL) = failing_size(&stronger) => Err(Obstacle(format!(
+            "the meanings of a few members do not prove it at {} = {size}",
+            sizes.parameter
+        ))),
+        Ok(stronger) => sampler.settle(stronger)?,
+        obstacle => obstacle,
+    };
+    match settled.map(|reduced| report(reduced, claim, below)) {
+        Ok(Some(report)) => Ok(report),
+        other => size_by_size(sizes, other.err()),
+    }
+}
+
+fn meanings_at_own_size(
+    theory: &Theory,
+    claim: &Claim,
+    budget: &Budget,
+    cache: &SearchCache,
+) -> SearchResult<Report> {
+    let in_theory = || check_at_sizes(theory, claim, budget, cache);
+    // A caller may have put the test of coherence for the goal of a claim. That asks `coherent`, or less.
+    let coherent = Claim::coherent();
+    let is_own: bool = theory.states(claim);
+    let (asked, may_refute): (&Claim, bool) =
+        if is_own { (claim, true) } else { (&coherent, is_coherent(theory, &claim.goal)) };
+    let has_sample = |param: &'_ Param| {
+        let sampler = Sampler::new(theory, asked, &param.name, budget, cache);
+        sampler.map(|sampler| (param.value > sampler.sample.size).then(|| (param.clone(), sampler)))
+    };
+    let is_test: bool = theory.claims.iter().any(|it| it.coherence.as_ref() == Some(&claim.goal));
+    let mut samplers =
+        theory.parameters.iter().filter(|param| param.value > 2 && (is_own || is_test)).map(has_sample);
+    let mut setback: Option<Obstacle> = None;
+    if let Some((param, sampler)) =
+        samplers.find_map(|it| it.map_err(|obstacle| setback = Some(obstacle)).ok().flatten())
+    {
+        if !theory.kernel.is_partial()
+            && let Some(report) = budget.turn(FIRST_TURN, in_theory)?
+        {
+            return Ok(report);
+        }
+        let own = Sizes { parameter: param.name, least: param.value, most: Some(param.value) };
+        let settled: Result<Reduced, Obstacle> =
+            sampler.stronger(&own)?.map_or_else(|it| Ok(Err(it)), |it| sampler.settle(it))?;
+        match settled.map(|reduced| report(reduced, claim, Vec::new())) {
+            Ok(Some(report)) if may_refute || matches!(report.verdict, Verdict::Proved(..)) => {
+                return Ok(report);
+            }
+            other => setback = other.err(),
+        }
+    }
+    if !theory.kernel.is_partial() {
+        return in_theory();
+    }
+    let setback: String = setback.map_or("a few members do not settle it".to_owned(), |it| it.0);
+    let Some(Param { name, value }) = theory.parameters.first().filter(|_| is_own).cloned() else {
+        return Err(Unknown::Partial(setback));
+    };
+    // A range reads the theory again, with all its schemas.
+    let own = Sizes { parameter: name, least: value, most: Some(value) };
+    match Range::new(theory, claim, &own, budget).check() {
+        Ok(mut report) => {
+            if let Verdict::Refuted(_, found) = &mut report.verdict {
+                found.size = None;
+            }
+            Ok(report)
+        }
+        Err(Unknown::Unreadable(_)) => Err(Unknown::TooLarge(format!(
+            "{setback}, and the schemas of the whole group pass the expansion limit"
+        ))),
+        Err(other) => Err(other),
+    }
+}
+
+fn is_coherent(theory: &Theory, goal: &Goal) -> bool {
+    let clash = Node::Follows { conclusion: Formula::FALSE, from_meanings: true };
+    goal.formula().is_negated() && *theory.kernel.terms().node(goal.formula()) == clash
+}
