@@ -8,8 +8,9 @@ use serde_json::Value;
 use crate::process::{Measured, succeed};
 
 const LIMIT: Duration = Duration::from_secs(600);
-const THEORIES: [&str; 16] = [
+const THEORIES: [&str; 17] = [
     "cnp",
+    "cnp-semantics",
     "iterated-cnp",
     "two-phase-commit",
     "fipa-contract-net",

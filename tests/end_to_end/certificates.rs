@@ -39,6 +39,7 @@ const STORED: &[Stored] = &[
     Stored { theory: "unbounded.anml", folder: "version-4-unbounded", size: None },
     Stored { theory: "delay.anml", folder: "version-4-delay", size: None },
     Stored { theory: "every-n.anml", folder: "version-4-every-n", size: None },
+    Stored { theory: "meanings.anml", folder: "version-4-meanings", size: Some(30) },
 ];
 
 fn stored_cases() -> PathBuf {

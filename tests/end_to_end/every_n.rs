@@ -246,3 +246,20 @@ fn a_damaged_proof_for_every_size_is_no_verdict() {
         assert!(output.status != 0 && output.stdout.contains("x: unknown"), "{field}: {output:?}");
     }
 }
+
+#[test]
+fn moves_are_told_apart_by_the_actions_that_they_name() {
+    let text = "param n = 2
+agents M, G = c[1..n]
+actions wash, dry
+message s.ask(r, a: action)
+states closed, washing(G), drying(G)
+rule forall i in G: !washing(i) & !drying(i) <-> [M.ask(i, wash)] washing(i) | [M.ask(i, dry)] drying(i)
+rule forall i in G: washing(i) | drying(i) <-> [i.dry] closed
+";
+    assert_as_stated(&format!(
+        "{text}theorem for every n: forall i in G: [M.ask(i, wash)] (washing(i) & !drying(i))
+        nontheorem for every n: forall i in G: count(drying) >= 4 -> [M.ask(i, dry)] washing(i)
+        nontheorem for every n: forall i in G: count(drying) >= 4 -> [M.ask(i, wash)] false"
+    ));
+}

@@ -25,6 +25,7 @@ mod lemmas;
 mod line_ends;
 mod local;
 mod manual;
+mod meanings_in_groups;
 mod misreadings;
 mod monitor;
 mod networks;

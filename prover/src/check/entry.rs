@@ -63,7 +63,9 @@ fn meanings_in_range(
         Ok(sampler) if sizes.most.is_none_or(|most| most > sampler.sample.size) => sampler,
         other => return size_by_size(sizes, other.err()),
     };
-    let (least, mut below): (i64, Vec<AtSize>) = (sizes.least.max(sampler.sample.size), Vec::new());
+    // Most claims that fail do so among the stand-ins, where the theory itself has a model to show.
+    let least: i64 = sizes.least.max(sampler.sample.size + i64::from(!claim.is_theorem));
+    let mut below: Vec<AtSize> = Vec::new();
     if sizes.least < least {
         match size_by_size(&Sizes { most: Some(least - 1), ..sizes.clone() }, None)? {
             Report { verdict: Verdict::Proved(..), across: Some(across), .. } => below = across.sizes,

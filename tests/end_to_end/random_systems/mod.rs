@@ -11,6 +11,7 @@ mod families;
 mod generator;
 mod interpreter;
 mod linear;
+mod meanings;
 mod networks;
 mod parser;
 mod phrases;

@@ -180,7 +180,7 @@ impl<'a> Assessor<'a> {
     }
 
     fn consistency_of(&self, seen: &Theory) -> Consistency {
-        if seen.labels.of_law.is_empty() {
+        if seen.labels.of_law.is_empty() && !seen.kernel.is_partial() {
             return Consistency::Passed;
         }
         let is_stated = self.theory.states_inconsistency;

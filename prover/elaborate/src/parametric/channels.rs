@@ -18,7 +18,7 @@ use crate::typed::expressions::{DataId, ProgramId};
 type Ends = [Option<Fixed>; 2];
 
 /// One copy of a message, or one for each choice of a scope.
-struct Copy {
+struct Posting {
     scope: Scope,
     ends: [Scalar; 2],
     /// It calls the members at the ends `ENDS`.
@@ -63,7 +63,7 @@ impl Lifter<'_> {
         let labels: Vec<Case<Label>> =
             if self.theory.has_network { self.boxes(&reader)? } else { Vec::new() };
         for Case { value: label, .. } in labels {
-            for Copy { ends, kind, .. } in self.copies(&label)? {
+            for Posting { ends, kind, .. } in self.copies(&label)? {
                 let known: &mut Vec<Label> = kinds.entry(lane_ends(&ends)).or_default();
                 if !known.contains(&kind) {
                     for other in known.iter() {
@@ -150,7 +150,7 @@ impl Lifter<'_> {
     }
 
     /// Lists the copies that an action puts into channels.
-    fn copies(&mut self, label: &Label) -> Lifting<Vec<Copy>> {
+    fn copies(&mut self, label: &Label) -> Lifting<Vec<Posting>> {
         let Label::Action { arguments, .. } = label else { return Ok(Vec::new()) };
         let Some((sender, receivers)) = self.sender(label)?.zip(arguments.first().cloned().flatten()) else {
             return Ok(Vec::new());
@@ -170,7 +170,7 @@ impl Lifter<'_> {
                     .all(|&it| !matches!(self.predicates.form(it), Form::Bit(..)));
             part
         });
-        let mut copies: Vec<Copy> = Vec::new();
+        let mut copies: Vec<Posting> = Vec::new();
         let each: Vec<Case<Scalar>> = named[1].clone().map_or_else(|| self.elements(&receivers), Case::sole);
         for Case { scope, value: receiver } in each {
             let is_other = Scope::of(!self.equal(&sender, &receiver, self.network_span())?);
@@ -178,7 +178,7 @@ impl Lifter<'_> {
             if matches!(receiver, Scalar::Member(_) | Scalar::Fixed(Fixed::Agent(_)))
                 && scope.condition != Predicate::FALSE
             {
-                copies.push(Copy { scope, ends: [sender.clone(), receiver], kind: kind.clone() });
+                copies.push(Posting { scope, ends: [sender.clone(), receiver], kind: kind.clone() });
             }
         }
         if !is_alike && !copies.is_empty() {
@@ -250,11 +250,7 @@ impl Lifter<'_> {
         }
         self.lanes()?;
         let wanted: Vec<Case<Occurrence>> = match messages {
-            Some(id) => self
-                .labels_of(id)?
-                .into_iter()
-                .map(|it| Case { scope: it.scope, value: Occurrence::Labelled(it.value) })
-                .collect(),
+            Some(id) => Occurrence::of_labels(self.labels_of(id)?),
             None => Case::sole(Occurrence::AnyMove),
         };
         let mut each: Vec<Case<Predicate>> = Vec::new();
@@ -308,7 +304,7 @@ impl Lifter<'_> {
     }
 
     fn sending(&mut self, mut sent: Move) -> Lifting<Move> {
-        for Copy { scope, ends, kind } in self.copies(&sent.label)? {
+        for Posting { scope, ends, kind } in self.copies(&sent.label)? {
             let lanes: &[Lane] = self.lanes()?;
             let lane: usize = lanes.iter().position(|it| it.ends == lane_ends(&ends)).ok_or_else(unlaid)?;
             let message: usize = lanes[lane].messages.iter().position(|it| *it == kind).ok_or_else(unlaid)?;

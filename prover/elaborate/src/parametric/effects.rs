@@ -106,13 +106,7 @@ impl Lifter<'_> {
     ) -> Lifting<Vec<Case<Change>>> {
         let values: Vec<Case<Scalar>> = match *value {
             Operand::Data(data) => self.scalars(data)?,
-            Operand::Formula(formula) => {
-                let rungs = [
-                    Rung { value: 0, is_reached: Predicate::TRUE },
-                    Rung { value: 1, is_reached: self.formula(formula)? },
-                ];
-                Case::sole(Scalar::Ladder(rungs.into()))
-            }
+            Operand::Formula(formula) => Case::sole(Scalar::boolean(self.formula(formula)?)),
         };
         let mut changes: Vec<Case<Change>> = Vec::new();
         for Case { scope, value: cell } in

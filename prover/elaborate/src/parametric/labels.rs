@@ -18,6 +18,12 @@ pub(super) enum Occurrence {
     Labelled(Label),
 }
 
+impl Occurrence {
+    pub(super) fn of_labels(labels: Vec<Case<Label>>) -> Vec<Case<Self>> {
+        labels.into_iter().map(|it| Case { scope: it.scope, value: Self::Labelled(it.value) }).collect()
+    }
+}
+
 impl Lifter<'_> {
     /// Lists the actions of a choice of them.
     pub(super) fn labels_of(&mut self, id: ProgramId) -> Lifting<Vec<Case<Label>>> {
@@ -33,9 +39,16 @@ impl Lifter<'_> {
                     let some = |it: Case<Set>| Case { scope: it.scope, value: Some(it.value) };
                     parts.push(sets.map_or(Case::sole(None), |sets| sets.into_iter().map(some).collect()));
                 }
+                let others = arguments.iter().filter(|it| !matches!(it, Argument::Data(_)));
+                let tasks: Option<Vec<ActionId>> = others.map(|&it| self.task(it)).collect();
                 let label = |Case { scope, value: mut arguments }: Case<Vec<Option<Set>>>| Case {
                     scope,
-                    value: Label::Action { performer: arguments.remove(0), action, arguments },
+                    value: Label::Action {
+                        performer: arguments.remove(0),
+                        action,
+                        arguments,
+                        tasks: tasks.clone(),
+                    },
                 };
                 Ok(self.product(parts, span)?.into_iter().map(label).collect())
             }
@@ -64,12 +77,22 @@ impl Lifter<'_> {
         })
     }
 
+    fn task(&self, argument: Argument) -> Option<ActionId> {
+        let Argument::Program(program) = argument else { return None };
+        match self.theory.expressions[program].node {
+            Program::Action { performer: None, action, ref arguments } if arguments.is_empty() => {
+                Some(action)
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn are_same(&mut self, one: &Label, other: &Label, span: Span) -> Lifting<Predicate> {
         let mut each: Vec<Predicate> = Vec::new();
         match (one, other) {
             (
-                Label::Action { performer, action, arguments },
-                Label::Action { performer: by, action: name, arguments: others },
+                Label::Action { performer, action, arguments, tasks },
+                Label::Action { performer: by, action: name, arguments: others, tasks: other_tasks },
             ) if action == name && arguments.len() == others.len() && performer.is_some() == by.is_some() => {
                 for (here, there) in arguments.iter().zip(others).chain([(performer, by)]) {
                     each.extend(
@@ -78,8 +101,13 @@ impl Lifter<'_> {
                             .map(|(it, that)| it.equals(&mut self.predicates, that)),
                     );
                 }
-                if arguments.iter().chain(others).any(Option::is_none) && !each.contains(&Predicate::FALSE) {
-                    return self.refuse(span, "tells moves apart by a formula or an action in them");
+                // Only an act takes more than data, and its parameters have the same sorts in each use.
+                match tasks.as_ref().zip(other_tasks.as_ref()) {
+                    Some((tasks, other_tasks)) => {
+                        each.push(Predicate::FALSE.negated_if(tasks == other_tasks))
+                    }
+                    None if each.contains(&Predicate::FALSE) => {}
+                    None => return self.refuse(span, "tells moves apart by a formula or a program in them"),
                 }
             }
             (
@@ -98,9 +126,7 @@ impl Lifter<'_> {
 
     /// Says for each command which of its moves have one of the labels.
     pub(super) fn labelled(&mut self, labels: &[Case<Label>], span: Span) -> Lifting<Vec<Predicate>> {
-        let options =
-            labels.iter().cloned().map(|it| Case { scope: it.scope, value: Occurrence::Labelled(it.value) });
-        self.takes(&Vec::from_iter(options), span)
+        self.takes(&Occurrence::of_labels(labels.to_vec()), span)
     }
 
     /// Says for each command which of its moves are one of the `options`.
@@ -151,11 +177,7 @@ impl Lifter<'_> {
             Event::Actions(program) if expressions[program].node == Program::Step => {
                 Ok(vec![Case { scope: Scope::WHOLE, value: Occurrence::AnyMove }])
             }
-            Event::Actions(program) => Ok(self
-                .labels_of(program)?
-                .into_iter()
-                .map(|it| Case { scope: it.scope, value: Occurrence::Labelled(it.value) })
-                .collect()),
+            Event::Actions(program) => self.labels_of(program).map(Occurrence::of_labels),
             Event::Start | Event::Stop | Event::Illegal(_) => self.refuse(expressions[id].span, "is no move"),
         })
     }

@@ -4,7 +4,7 @@ use anml_kernel::parametric::{Member, Predicate};
 use anml_syntax::Span;
 
 use super::lifted::{Phrase, Word};
-use super::lifter::{Derivation, Lifter, Lifting, Store, obstacle};
+use super::lifter::{Derivation, Lifter, Lifting, Store};
 use super::values::{Case, Cell, Datum, Fixed, Rung, Scalar, Scope, Set, Slot, renamed};
 use crate::typed::declarations::Definition;
 use crate::typed::expressions::{DataId, Operand, Owner, Variable};
@@ -272,14 +272,8 @@ impl Lifter<'_> {
                     values
                 }
                 // The ladder of a Boolean has 0 and 1.
-                Some(Store::Bit(bit)) => {
-                    let is_reached: Predicate = self.predicates.bit(bit, &members);
-                    Case::sole(Scalar::Ladder(
-                        [Rung { value: 0, is_reached: Predicate::TRUE }, Rung { value: 1, is_reached }]
-                            .into(),
-                    ))
-                }
-                _ => return obstacle(self.blame(variable.span, "decides which states there are")),
+                Some(Store::Bit(bit)) => Case::sole(Scalar::boolean(self.predicates.bit(bit, &members))),
+                _ => return self.refuse(variable.span, "decides which states there are"),
             };
             cases.extend(self.within(&scope, values));
         }

@@ -86,6 +86,8 @@ pub(super) enum Label {
         performer: Option<Set>,
         action: ActionId,
         arguments: Vec<Option<Set>>,
+        /// Those arguments again, if each is just the name of an action.
+        tasks: Option<Vec<ActionId>>,
     },
     Delivery {
         delivery: Delivery,
@@ -122,6 +124,13 @@ impl<T> Case<T> {
 impl Scalar {
     pub(super) fn number(number: i64) -> Self {
         Self::Fixed(Fixed::Number(number))
+    }
+
+    /// The number that is 1 where `is_true` holds, and otherwise 0.
+    pub(super) fn boolean(is_true: Predicate) -> Self {
+        Self::Ladder(
+            [Rung { value: 0, is_reached: Predicate::TRUE }, Rung { value: 1, is_reached: is_true }].into(),
+        )
     }
 
     pub(super) fn as_ladder(&self) -> Option<Rc<[Rung]>> {
@@ -238,12 +247,13 @@ pub(super) fn renamed(
 impl Label {
     pub(super) fn map(&self, change: &mut impl FnMut(Predicate) -> Predicate) -> Self {
         match self {
-            Self::Action { performer, action, arguments } => {
+            Self::Action { performer, action, arguments, tasks } => {
                 let mut part = |set: &Option<Set>| set.as_ref().map(|set| set.map(&mut *change));
                 Self::Action {
                     performer: part(performer),
                     action: *action,
                     arguments: arguments.iter().map(part).collect(),
+                    tasks: tasks.clone(),
                 }
             }
             Self::Delivery { delivery, receiver, message } => Self::Delivery {

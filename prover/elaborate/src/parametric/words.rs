@@ -21,7 +21,7 @@ impl Lifter<'_> {
     /// Adds the parameter for each gap.
     fn text_of_label(&self, label: &Label, parameters: &mut Vec<u32>) -> String {
         match label {
-            Label::Action { performer, action, arguments } => {
+            Label::Action { performer, action, arguments, .. } => {
                 let mut text = |set: &Option<Set>| {
                     set.as_ref().map_or("…".to_owned(), |it| self.text_of_set(it, parameters))
                 };

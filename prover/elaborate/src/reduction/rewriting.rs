@@ -17,6 +17,7 @@ use crate::typed::expressions::{
     AboutRuns, Binder, DataForm, DataId, DataSort, Formula, FormulaId, Junction,
 };
 use crate::typed::symbols::Symbols;
+use crate::typed::value::AgentId;
 
 pub(crate) fn reduce(
     mut theory: TypedTheory,
@@ -26,15 +27,24 @@ pub(crate) fn reduce(
     let subject = &reduction.subject;
     let census: Census<'_> = Census::of(&theory, sources, &subject.parameter)?;
     let group: DataId = census.group;
+    let others: Vec<AgentId> =
+        theory.symbols.agents_in_use().filter(|it| !census.members.contains(it)).collect();
     let survey: Survey = survey(&mut Locality::new(&theory, census), subject)?;
     let written: Option<&Claim> = written_claim(&theory.claims, subject);
     let span = written.map_or(survey.sites[0].span, |claim| theory.expressions[claim.body].span);
     let position: Option<usize> =
         written.and_then(|written| theory.claims.iter().position(|it| std::ptr::eq(it, written)));
     let writer = Writer { expressions: &mut theory.expressions, span };
-    let body: FormulaId =
-        Rewriter { writer, symbols: &theory.symbols, reduction, survey: &survey, group, is_denied: false }
-            .claim();
+    let body: FormulaId = Rewriter {
+        writer,
+        symbols: &theory.symbols,
+        reduction,
+        survey: &survey,
+        group,
+        others: &others,
+        is_denied: false,
+    }
+    .claim();
     let written: Option<Claim> = position.map(|position| theory.claims.swap_remove(position));
     let claim = Claim {
         name: subject.claim.clone(),
@@ -66,6 +76,8 @@ struct Rewriter<'a> {
     reduction: &'a Reduction,
     survey: &'a Survey,
     group: DataId,
+    /// The agents that are no members.
+    others: &'a [AgentId],
     /// A site about the state at hand relies on the crowds to have a role for each member.
     is_denied: bool,
 }
@@ -221,7 +233,7 @@ impl Rewriter<'_> {
                 if *place == Place::StandIn(members.len()) {
                     let differs = |&other: &DataId| Formula::Compare(Comparison::Unequal, variable, other);
                     conditions.extend(members.iter().map(differs).map(|node| self.writer.formula(node)));
-                    conditions.push(self.writer.is_among(variable, self.group));
+                    conditions.push(self.is_member(variable));
                     members.push(variable);
                 } else {
                     let value: DataId = self.value(place, &members);
@@ -238,11 +250,21 @@ impl Rewriter<'_> {
         self.writer.any(cases)
     }
 
+    /// Any other agent is one of a few, which are quicker to list.
+    fn is_member(&mut self, agent: DataId) -> FormulaId {
+        let differs = |&other: &AgentId| {
+            let other: DataId = self.writer.data(DataForm::Agent(other), DataSort::AGENT);
+            self.writer.formula(Formula::Compare(Comparison::Unequal, agent, other))
+        };
+        let each: Vec<FormulaId> = self.others.iter().map(differs).collect();
+        self.writer.all(each)
+    }
+
     fn value(&mut self, place: &Place, members: &[DataId]) -> DataId {
         let form: DataForm = match *place {
             Place::StandIn(number) => return members[number],
             Place::Agent(ref name) => {
-                let agent = self.symbols.agents_in_use().find(|&agent| self.symbols[agent].name == *name);
+                let agent = self.others.iter().copied().find(|&agent| self.symbols[agent].name == *name);
                 DataForm::Agent(agent.expect("the agents but the members are the same at every size"))
             }
             Place::Number(number) => DataForm::Number(number),
