@@ -63,7 +63,8 @@ fn each_form_of_claim_is_settled_by_a_few_members() {
         "theorem it: start -> [M.request(G, job)] forall i in G: B_i I_M done(i.job)",
         "theorem it: forall i in G, j in G - {i}: agreed(i) & refused(j) -> B_M (I_i done(i.job) & !I_j done(j.job))",
         "theorem it: forall i in G: agreed(i) -> always(I_i done(i.job))",
-        "nontheorem it: feasible(answer)",
+        "theorem it: feasible(answer)",
+        "nontheorem it: feasible(ask)",
         "nontheorem it: forall i in G: refused(i) -> !I_i done(i.job)",
         "nontheorem it: forall i, j in G: asked(i) & asked(j) -> B_j I_M done(i.job)",
         "nontheorem it: closed -> E_G p",
@@ -118,13 +119,49 @@ fn meanings_that_clash_only_in_a_larger_group_never_pass() {
 }
 
 #[test]
-fn a_schema_must_hold_of_a_message_to_the_group() {
-    // The two differ only for a message to several, whose FP is the conjunction of theirs.
+fn a_schema_must_hold_of_a_message_from_the_group() {
     let text = format!(
-        "{ROLL}message s.tell(r) requires r in G -> B_r p\n\
-         schema s(m: message): sender(m) = M -> FP(m) | B_M p\nmeans signed(i): q(i)\ntheorem it: coherent"
+        "{ROLL}message s.tell(r) requires size({{s}}) = 1 | p\n\
+         schema s(m: message): FP(m)\nmeans signed(i): !p\ntheorem it: coherent"
     );
-    assert_has(hurried(&text)["reason"].as_str().unwrap(), &["`sender(m)`", "may not be alike"]);
+    assert_eq!(hurried(&text)["at"], json!({"n": 2}));
+}
+
+#[test]
+fn members_that_a_name_puts_in_order_are_not_renamed() {
+    let text = format!(
+        "{ROLL}message s.tell(r, A: formula)\nactions a, b\nagents N\nmeans signed(i): q(i)\n\
+         theorem it: forall i in G, j in G - {{i}}: closed -> B_M (done(M.tell(N, E_{{i, j}} p)) -> done(M.tell(N, B_i p & B_j p)))"
+    );
+    assert_eq!(hurried(&text)["at"], json!({"n": 2}));
+}
+
+#[test]
+fn a_state_that_is_entered_by_leaving_others_must_be_justified() {
+    let text = "param n = 2
+agents M, G = c[1..n]
+atoms p
+actions begin, finish
+states closed, phase(G), idle(G), busy(G)
+rule forall i in G: phase(i) <-> one-of(idle(i), busy(i))
+rule start <-> [begin] busy(G)
+rule finishing: forall i in G: busy(i) & count(phase) >= 3 <-> [i.finish] idle(i)
+means busy({}): p
+theorem it: justified(finishing)";
+    assert_eq!(hurried(text)["at"], json!({"n": 3}));
+}
+
+#[test]
+fn meanings_that_clash_fail_in_a_large_group() {
+    let text = format!("{POLL}means agreed(i): B_M !I_i done(i.job)\n");
+    let report = |claim: &str| report(&format!("{text}{claim}"), "n=200");
+    assert_eq!(report("nontheorem it: coherent")["verdict"], "refuted");
+    let theorem = report("theorem it: forall i in G: agreed(i) -> p");
+    assert_eq!(
+        (&theorem["ok"], &theorem["warnings"][0]["code"]),
+        (&json!(false), &json!("incoherent")),
+        "{theorem}"
+    );
 }
 
 #[test]

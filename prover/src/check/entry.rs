@@ -93,30 +93,32 @@ fn meanings_at_own_size(
     cache: &SearchCache,
 ) -> SearchResult<Report> {
     let in_theory = || check_at_sizes(theory, claim, budget, cache);
-    // A caller may have put the test of coherence for the goal of a claim. That asks `coherent`, or less.
     let coherent = Claim::coherent();
-    let is_own: bool = theory.states(claim);
-    let (asked, may_refute): (&Claim, bool) =
-        if is_own { (claim, true) } else { (&coherent, is_coherent(theory, &claim.goal)) };
-    let has_sample = |param: &'_ Param| {
-        let sampler = Sampler::new(theory, asked, &param.name, budget, cache);
-        sampler.map(|sampler| (param.value > sampler.sample.size).then(|| (param.clone(), sampler)))
+    let asked: Option<&Claim> = if theory.states(claim) {
+        Some(claim)
+    } else {
+        is_test_of_coherence(theory, claim).then_some(&coherent)
     };
-    let is_test: bool = theory.claims.iter().any(|it| it.coherence.as_ref() == Some(&claim.goal));
-    let mut samplers =
-        theory.parameters.iter().filter(|param| param.value > 2 && (is_own || is_test)).map(has_sample);
     let mut setback: Option<Obstacle> = None;
-    if let Some((param, sampler)) =
-        samplers.find_map(|it| it.map_err(|obstacle| setback = Some(obstacle)).ok().flatten())
+    for (param, asked) in
+        theory.parameters.iter().filter(|param| param.value >= SMALL).filter_map(|it| Some(it).zip(asked))
     {
+        let sampler: Sampler<'_> = match Sampler::new(theory, asked, &param.name, budget, cache) {
+            Ok(sampler) if sampler.sample.size < param.value => sampler,
+            other => {
+                setback = setback.or(other.err());
+                continue;
+            }
+        };
         if !theory.kernel.is_partial()
             && let Some(report) = budget.turn(FIRST_TURN, in_theory)?
         {
             return Ok(report);
         }
-        let own = Sizes { parameter: param.name, least: param.value, most: Some(param.value) };
+        // A test of coherence may ask less than `coherent`.
+        let may_refute: bool = theory.states(claim) || is_coherent(theory, &claim.goal);
         let settled: Result<Reduced, Obstacle> =
-            sampler.stronger(&own)?.map_or_else(|it| Ok(Err(it)), |it| sampler.settle(it))?;
+            sampler.stronger(&only(param))?.map_or_else(|it| Ok(Err(it)), |it| sampler.settle(it))?;
         match settled.map(|reduced| report(reduced, claim, Vec::new())) {
             Ok(Some(report)) if may_refute || matches!(report.verdict, Verdict::Proved(..)) => {
                 return Ok(report);
@@ -124,30 +126,45 @@ fn meanings_at_own_size(
             other => setback = other.err(),
         }
     }
-    if !theory.kernel.is_partial() {
-        return in_theory();
-    }
-    let setback: String = setback.map_or("a few members do not settle it".to_owned(), |it| it.0);
-    let Some(Param { name, value }) = theory.parameters.first().filter(|_| is_own).cloned() else {
-        return Err(Unknown::Partial(setback));
-    };
-    // A range reads the theory again, with all its schemas.
-    let own = Sizes { parameter: name, least: value, most: Some(value) };
-    match Range::new(theory, claim, &own, budget).check() {
-        Ok(mut report) => {
-            if let Verdict::Refuted(_, found) = &mut report.verdict {
-                found.size = None;
-            }
-            Ok(report)
-        }
-        Err(Unknown::Unreadable(_)) => Err(Unknown::TooLarge(format!(
-            "{setback}, and the schemas of the whole group pass the expansion limit"
-        ))),
-        Err(other) => Err(other),
-    }
+    if theory.kernel.is_partial() { with_all_schemas(theory, claim, setback, budget) } else { in_theory() }
+}
+
+fn only(param: &Param) -> Sizes {
+    Sizes { parameter: param.name.clone(), least: param.value, most: Some(param.value) }
+}
+
+/// Tells whether a caller has put the goal of such a test in a claim, which has the theory's own laws.
+fn is_test_of_coherence(theory: &Theory, claim: &Claim) -> bool {
+    theory.claims.iter().any(|it| it.coherence.as_ref() == Some(&claim.goal))
+        && claim.instances.is_empty()
+        && theory.laws_of(claim).labels.left_out.is_empty()
 }
 
 fn is_coherent(theory: &Theory, goal: &Goal) -> bool {
     let clash = Node::Follows { conclusion: Formula::FALSE, from_meanings: true };
     goal.formula().is_negated() && *theory.kernel.terms().node(goal.formula()) == clash
+}
+
+/// Reads a theory again whose schemas were left to a sample, since that has not settled the claim.
+fn with_all_schemas(
+    theory: &Theory,
+    claim: &Claim,
+    setback: Option<Obstacle>,
+    budget: &Budget,
+) -> SearchResult<Report> {
+    let setback: String = setback.map_or("a few members do not settle it".to_owned(), |it| it.0);
+    let Some(param) = theory.parameters.first().filter(|_| theory.states(claim)) else {
+        return Err(Unknown::Partial(setback));
+    };
+    let mut report: Report =
+        Range::new(theory, claim, &only(param), budget).check().map_err(|unknown| match unknown {
+            Unknown::Unreadable(_) => Unknown::TooLarge(format!(
+                "{setback}; and the schemas of the whole group pass the expansion limit"
+            )),
+            other => other,
+        })?;
+    if let Verdict::Refuted(_, found) = &mut report.verdict {
+        found.size = None;
+    }
+    Ok(report)
 }

@@ -21,6 +21,9 @@ use crate::verdict::{
 /// So many crowds at most are sought to refute a claim.
 const MAX_DENIALS: usize = 32;
 
+const SAMPLED: &str =
+    "What the meanings imply was settled by a few members. In a small group, a refutation also shows why.";
+
 /// What has been found for one of the two claims.
 pub(crate) struct Gathered<'a> {
     findings: Findings<'a>,
@@ -97,6 +100,7 @@ pub(crate) fn verdict_of(reduced: &Reduced, is_range: bool) -> Option<Verdict> {
         (Verdict::Refuted(refuted, mut found), Strength::Weaker) => {
             let Sizes { parameter, least, .. } = reduced.sizes.clone();
             found.size = found.size.or(is_range.then_some(Size { parameter, value: least }));
+            found.notes.push(SAMPLED.to_owned());
             Some(Verdict::Refuted(refuted, found))
         }
         _ => None,
@@ -231,8 +235,9 @@ impl<'a> Sampler<'a> {
 
     /// Denies what it can in the `last` situation of a run, where the stronger claim fails.
     fn weaker(&self, last: &Situation, implied: &[Implied]) -> SearchResult<Gathered<'_>> {
-        let mut weaker: Gathered<'_> =
-            self.with_proofs(Strength::Weaker, &[last.clone()].into(), |it| it.is_clash)?;
+        let mut situations: IndexSet<Situation> = self.situations()?;
+        situations.insert(last.clone());
+        let mut weaker: Gathered<'_> = self.with_proofs(Strength::Weaker, &situations, |it| it.is_clash)?;
         for demand in sampling::demands_of_denials(&self.sample, last, implied) {
             if weaker.crowds.len() < MAX_DENIALS
                 && !demand.is_met(&weaker.findings)

@@ -9,30 +9,38 @@ use rustc_hash::FxHashSet;
 use crate::parametric::{Census, Obstacle};
 use crate::typed::declarations::{Definition, TypedTheory};
 use crate::typed::expressions::{
-    Argument, Binder, Clause, DataForm, DataId, Element, Formula, FormulaId, Level, Program, ProgramId, Role,
-    Shape,
+    Argument, Binder, Clause, Data, DataForm, DataId, Element, Formula, FormulaId, Level, Program, ProgramId,
+    Role, Shape,
 };
-use crate::typed::symbols::{ActId, FamilyId};
+use crate::typed::symbols::{ActId, Family, FamilyId};
 
 pub(crate) type Checked<T = ()> = Result<T, Obstacle>;
 
 const WHOLE_GROUP: &str = "speaks of the whole group at once";
 
+/// What surrounds the formula at hand.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Context {
+    /// The parameter of the schema that is a message.
+    message: Option<Level>,
+    /// It is asked only once that message is sent.
+    is_sent: bool,
+    /// It is a part of an action or a `done`, where the order of operands counts.
+    is_name: bool,
+}
+
 pub(crate) struct Locality<'a> {
     pub(crate) theory: &'a TypedTheory,
     pub(crate) census: Census<'a>,
-    /// The parameter of the schema at hand that is a message.
-    message: Option<Level>,
-    /// The formula at hand is asked only once that message is sent.
-    is_sent: bool,
-    seen: FxHashSet<(FormulaId, Option<Level>, bool)>,
+    context: Context,
+    seen: FxHashSet<(FormulaId, Context)>,
     acts: FxHashSet<ActId>,
 }
 
 impl<'a> Locality<'a> {
     pub(crate) fn new(theory: &'a TypedTheory, census: Census<'a>) -> Self {
-        let (seen, acts) = Default::default();
-        Self { theory, census, message: None, is_sent: false, seen, acts }
+        let (context, seen, acts) = Default::default();
+        Self { theory, census, context, seen, acts }
     }
 
     pub(crate) fn refuse<T>(&self, span: Span, fault: &str) -> Checked<T> {
@@ -44,14 +52,23 @@ impl<'a> Locality<'a> {
     /// That may be one to a group, which in a crowd is never sent. So its receivers may matter only once it is sent, and
     /// its sender only as one who believes or intends. Then one message of which nothing is known stands for all such.
     pub(crate) fn with_message<T>(&mut self, message: Option<Level>, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (std::mem::replace(&mut self.message, message), std::mem::take(&mut self.is_sent));
+        self.within(Context { message, ..Context::default() }, work)
+    }
+
+    fn within<T>(&mut self, context: Context, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer: Context = std::mem::replace(&mut self.context, context);
         let result: T = work(self);
-        (self.message, self.is_sent) = outer;
+        self.context = outer;
         result
     }
 
+    /// A name that has the schema's message in it is listed in no crowd.
+    fn name(&mut self, work: impl FnOnce(&mut Self) -> Checked) -> Checked {
+        self.within(Context { is_name: true, ..Context::default() }, work)
+    }
+
     fn is_message(&self, program: ProgramId) -> bool {
-        matches!(self.theory.expressions[program].node, Program::Bound { level, .. } if Some(level) == self.message)
+        matches!(self.theory.expressions[program].node, Program::Bound { level, .. } if Some(level) == self.context.message)
     }
 
     /// As a believer, `{x}` is `x`.
@@ -68,8 +85,7 @@ impl<'a> Locality<'a> {
         deep(|| match located.node.form {
             _ if located.node.varies => self.refuse(located.span, "depends on the state"),
             DataForm::Bound(_) => Ok(false),
-            DataForm::Party(_, message) if self.is_sent && self.is_message(message) => Ok(false),
-            DataForm::Party(_, message) if !self.is_message(message) => self.program(message).map(|()| false),
+            DataForm::Party(_, message) if self.context.is_sent && self.is_message(message) => Ok(false),
             DataForm::Union(ref parts) | DataForm::Intersection(ref parts) => {
                 parts.iter().try_fold(false, |grows, &part| Ok(self.grows(part)? || grows))
             }
@@ -96,7 +112,26 @@ impl<'a> Locality<'a> {
     }
 
     fn binders(&mut self, binders: &[Binder]) -> Checked {
-        binders.iter().try_for_each(|binder| self.data(binder.domain))
+        binders.iter().try_for_each(|binder| self.listed(binder.domain))
+    }
+
+    /// Something is said of each in a set, in the order of their declarations. No renaming keeps that order for two members.
+    fn listed(&mut self, set: DataId) -> Checked {
+        if self.context.is_name && self.count_variables(set) > 1 {
+            return self.refuse(self.theory.expressions[set].span, "puts members in order inside a name");
+        }
+        self.data(set)
+    }
+
+    /// One that is a set counts as several.
+    fn count_variables(&self, id: DataId) -> usize {
+        let data: &Data = &self.theory.expressions[id].node;
+        deep(|| match data.form {
+            _ if data.is_constant => 0,
+            DataForm::Bound(_) if data.sort.shape == Shape::One => 1,
+            DataForm::Union(ref parts) => parts.iter().map(|&part| self.count_variables(part)).sum(),
+            _ => 2,
+        })
     }
 
     /// Returns the domains of a family, and whether any of them grows.
@@ -110,13 +145,17 @@ impl<'a> Locality<'a> {
                 grows = domains.iter().try_fold(grows, |grows, &it| Checked::Ok(self.grows(it)? || grows))?;
             }
         }
+        let family: &Family = &self.theory.symbols[wanted];
+        if found.len() != family.domains.len() {
+            return Err(Obstacle(format!("`{}` is not declared", family.name)));
+        }
         Ok((found, grows))
     }
 
     pub(crate) fn formula(&mut self, id: FormulaId) -> Checked {
-        if !self.seen.contains(&(id, self.message, self.is_sent)) {
+        if !self.seen.contains(&(id, self.context)) {
             deep(|| self.formula_at(id))?;
-            self.seen.insert((id, self.message, self.is_sent));
+            self.seen.insert((id, self.context));
         }
         Ok(())
     }
@@ -151,16 +190,13 @@ impl<'a> Locality<'a> {
                 self.data(left).and(self.data(right))
             }
             Formula::Box(program, body) | Formula::Diamond(program, body) if self.is_message(program) => {
-                let outer: bool = std::mem::replace(&mut self.is_sent, true);
-                let checked: Checked = self.formula(body);
-                self.is_sent = outer;
-                checked
+                self.within(Context { is_sent: true, ..self.context }, |this| this.formula(body))
             }
             Formula::Box(program, body) | Formula::Diamond(program, body) => {
                 self.program(program).and(self.formula(body))
             }
             Formula::Attitude(Attitude::EveryoneBelieves, agents, body) => {
-                self.data(agents).and(self.formula(body))
+                self.listed(agents).and(self.formula(body))
             }
             Formula::Attitude(Attitude::Believes | Attitude::Intends, agent, body)
             | Formula::Declared(_, agent, body) => match *self.form(agent) {
@@ -168,13 +204,16 @@ impl<'a> Locality<'a> {
                 _ => self.data(agent).and(self.formula(body)),
             },
             Formula::Done(program) if self.is_message(program) => Ok(()),
-            Formula::Done(program) | Formula::Halts(program) => self.program(program),
+            Formula::Done(program) => self.name(|this| this.program(program)),
+            Formula::Halts(program) => self.program(program),
             Formula::Included(part, whole) => self.program(part).and(self.program(whole)),
             Formula::Clause(_, message) if self.is_message(message) => {
                 let symbols = &self.theory.symbols;
                 symbols.acts_in_use().filter(|&act| symbols[act].is_message).try_for_each(|act| self.act(act))
             }
-            Formula::Clause(_, action) => self.program(action).and(self.clauses_of(action)),
+            Formula::Clause(_, action) if !self.context.is_name => {
+                self.program(action).and(self.clauses_of(action))
+            }
             _ => self.refuse(located.span, "may not be alike for all members"),
         }
     }
@@ -205,8 +244,8 @@ impl<'a> Locality<'a> {
     pub(crate) fn argument(&mut self, argument: Argument) -> Checked {
         match argument {
             Argument::Data(data) => self.data(data),
-            Argument::Formula(formula) => self.formula(formula),
-            Argument::Program(program) => self.program(program),
+            Argument::Formula(formula) => self.name(|this| this.formula(formula)),
+            Argument::Program(program) => self.name(|this| this.program(program)),
         }
     }
 
@@ -217,7 +256,7 @@ impl<'a> Locality<'a> {
                 let mut parts = performer.map(Argument::Data).into_iter().chain(arguments.iter().copied());
                 parts.try_for_each(|part| self.argument(part))
             }
-            Program::Bound { performer, .. } if self.is_sent || !self.is_message(id) => {
+            Program::Bound { performer, .. } if self.context.is_sent || !self.is_message(id) => {
                 performer.map_or(Ok(()), |performer| self.data(performer))
             }
             Program::Null | Program::Abort => Ok(()),

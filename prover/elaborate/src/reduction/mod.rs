@@ -8,7 +8,9 @@
 pub(crate) mod locality;
 pub(crate) mod pieces;
 mod rewriting;
+mod rules;
 pub(crate) mod sites;
+pub(crate) mod survey;
 mod writer;
 
 pub(crate) use rewriting::reduce;

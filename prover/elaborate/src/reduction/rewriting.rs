@@ -8,7 +8,8 @@ use anml_syntax::tree::Comparison;
 
 use super::locality::{Checked, Locality};
 use super::pieces::{PieceOfMeaning, binder, count_variables};
-use super::sites::{Ask, Deed, Outline, Site, Survey, survey, written_claim};
+use super::sites::{Ask, Deed, Outline, Site};
+use super::survey::{Survey, survey, written_claim};
 use super::writer::Writer;
 use super::{Coverage, Instance, Place, Reduction, Strength};
 use crate::parametric::Census;
@@ -85,7 +86,10 @@ struct Rewriter<'a> {
 impl Rewriter<'_> {
     /// With a crowd, the stronger claim says `coherent` too.
     fn claim(&mut self) -> FormulaId {
-        let mut parts: Vec<FormulaId> = vec![self.in_state(&self.survey.outline, 0)];
+        // It stays a claim about the runs, even if no state is left in it.
+        let either: [FormulaId; 2] =
+            [self.writer.all([]), self.writer.formula(Formula::Runs(AboutRuns::Start))];
+        let mut parts: Vec<FormulaId> = vec![self.in_state(&self.survey.outline, 0), self.writer.any(either)];
         if self.reduction.strength == Strength::Stronger && !self.reduction.coverages.is_empty() {
             parts.push(self.site(0));
         }
@@ -109,9 +113,9 @@ impl Rewriter<'_> {
         deep(|| match *outline {
             Outline::Plain(formula) => formula,
             Outline::Site(position) => self.site(position),
-            Outline::Join(junction, ref parts) => {
+            Outline::All(ref parts) => {
                 let parts: Vec<FormulaId> = parts.iter().map(|part| self.outline(part, depth)).collect();
-                self.writer.join(junction, parts)
+                self.writer.all(parts)
             }
             Outline::ForAll(ref binders, ref body) => {
                 let body: FormulaId = self.outline(body, depth + count_variables(binders));

@@ -32,11 +32,7 @@ impl Writer<'_> {
         self.data(DataForm::Bound(Level(level)), DataSort::UNKNOWN)
     }
 
-    pub(super) fn join(
-        &mut self,
-        junction: Junction,
-        operands: impl IntoIterator<Item = FormulaId>,
-    ) -> FormulaId {
+    fn join(&mut self, junction: Junction, operands: impl IntoIterator<Item = FormulaId>) -> FormulaId {
         let operands: Box<[FormulaId]> = operands.into_iter().collect();
         match *operands {
             [] => self.formula(Formula::Truth(junction == Junction::All)),

@@ -16,7 +16,7 @@ use crate::input::Options;
 use crate::meter::Meter;
 use crate::parametric::{Census, Obstacle};
 use crate::reduction::locality::Locality;
-use crate::reduction::sites::{Survey, survey};
+use crate::reduction::survey::{Survey, survey};
 use crate::reduction::{Reduction, Strength, Subject};
 use crate::sample::Sample;
 use crate::typed::declarations::{Parameter, Stranger, TypedTheory};
