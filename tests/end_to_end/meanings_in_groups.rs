@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{assert_has, check, folder_with, run, run_in};
+use crate::harness::{assert_has, check, folder_with, run, run_in, run_with};
 
 /// The chair asks everyone, and each agrees or refuses.
 const POLL: &str = "import acl
@@ -112,7 +112,11 @@ fn meanings_that_clash_only_in_a_larger_group_never_pass() {
         ("schema s(Y: group): size(Y) >= 5 -> !q", 4),
     ] {
         let text = format!("{ROLL}{laws}\nmeans signed(i): q(i)\n");
-        assert_eq!(hurried(&format!("{text}theorem it: coherent"))["at"], json!({"n": least}), "{laws}");
+        assert_eq!(
+            report(&format!("{text}theorem it: coherent"), "n=1..")["at"],
+            json!({"n": least}),
+            "{laws}"
+        );
         let drawing_on_them = hurried(&format!("{text}theorem it: forall i in G: signed(i) -> q(i)"));
         assert_eq!(drawing_on_them["ok"], false, "{laws}");
     }
@@ -124,7 +128,7 @@ fn a_schema_must_hold_of_a_message_from_the_group() {
         "{ROLL}message s.tell(r) requires size({{s}}) = 1 | p\n\
          schema s(m: message): FP(m)\nmeans signed(i): !p\ntheorem it: coherent"
     );
-    assert_eq!(hurried(&text)["at"], json!({"n": 2}));
+    assert_eq!(report(&text, "n=1..")["at"], json!({"n": 2}));
 }
 
 #[test]
@@ -133,7 +137,7 @@ fn members_that_a_name_puts_in_order_are_not_renamed() {
         "{ROLL}message s.tell(r, A: formula)\nactions a, b\nagents N\nmeans signed(i): q(i)\n\
          theorem it: forall i in G, j in G - {{i}}: closed -> B_M (done(M.tell(N, E_{{i, j}} p)) -> done(M.tell(N, B_i p & B_j p)))"
     );
-    assert_eq!(hurried(&text)["at"], json!({"n": 2}));
+    assert_eq!(report(&text, "n=1..")["at"], json!({"n": 2}));
 }
 
 #[test]
@@ -148,7 +152,7 @@ rule start <-> [begin] busy(G)
 rule finishing: forall i in G: busy(i) & count(phase) >= 3 <-> [i.finish] idle(i)
 means busy({}): p
 theorem it: justified(finishing)";
-    assert_eq!(hurried(text)["at"], json!({"n": 3}));
+    assert_eq!(report(text, "n=1..")["at"], json!({"n": 3}));
 }
 
 #[test]
@@ -179,7 +183,7 @@ fn what_holds_of_the_stand_ins_only_as_they_are_few_is_not_proved() {
         ("means signed(c1): p\ntheorem it: signed -> p", 2),
         ("means signed(i): q(i)\ntheorem it: [(coherent)?]false", 1),
     ] {
-        assert_eq!(hurried(&format!("{ROLL}{rest}"))["at"], json!({"n": least}), "{rest}");
+        assert_eq!(report(&format!("{ROLL}{rest}"), "n=1..")["at"], json!({"n": least}), "{rest}");
     }
 }
 
@@ -215,7 +219,7 @@ fn why_says_what_follows_for_any_member() {
         &output.stdout,
         &[
             "for any member c1, by the meanings of offered(c1), accepted(c1)",
-            "by a model for any number of members",
+            "the meanings are coherent in a model with",
         ],
     );
 }
@@ -240,4 +244,27 @@ fn certificates_about_meanings_are_verified_and_depend_on_the_theory() {
             assert_ne!(anml(&["verify", "t.anml", "kept", "--timeout", "1"]).status, 0, "{new} at {size}");
         }
     }
+}
+
+#[test]
+fn meanings_may_come_from_an_import_under_an_alias() {
+    let claims = "import \"poll.anml\" as b
+        define willing(x) = I_x done(x.b/job)
+        theorem forall i in b/G: b/agreed(i) -> willing(i)
+        nontheorem forall i in b/G: b/refused(i) -> !willing(i)";
+    for size in ["b/n=1..", "b/n=25"] {
+        let output =
+            run_with(&[("poll.anml", POLL), ("t.anml", claims)], &["check", "t.anml", "--set", size]);
+        assert_eq!(output.status, 0, "{output:?}");
+    }
+}
+
+#[test]
+fn a_script_about_the_states_serves_every_size_only_if_it_is_right() {
+    let with = |invariant: &str| {
+        let claim = "theorem it: forall i in G: agreed(i) -> I_i done(i.job)";
+        report(&format!("{POLL}{claim} by {{ invariant {invariant}, auto }}"), "n=1..")
+    };
+    assert_eq!(with("closed -> !open & !asked")["every"], json!({"n": 1}));
+    assert_has(with("count(asked) <= 2")["reason"].as_str().unwrap(), &["at n = 3", "is not inductive"]);
 }

@@ -1,9 +1,12 @@
 //! A crowd is admitted only if it is a model of the laws for any members, whichever roles they have.
 
+mod common;
+
 use anml_kernel::{
     Crowd, Formula, Model, ModelWorld, Node, Outlook, Parameter, Rejection, Role, Roster, Schema, Split,
     StandIn, Step, Terms, Theory, World,
 };
+use common::holds_in_row;
 use fastrand::Rng;
 
 /// The agent `M`, or a member by its number.
@@ -80,16 +83,6 @@ fn sample(law: &Law, sort: fn(Formula) -> Parameter) -> (Theory, Roster) {
     (Theory::new(terms, Vec::new(), schemas.into()).unwrap(), roster)
 }
 
-fn holds(terms: &Terms, formula: Formula, row: u32) -> bool {
-    formula.is_negated()
-        != match terms.node(formula) {
-            Node::True => true,
-            Node::Variable(number) => row >> number & 1 == 1,
-            Node::And(operands) => operands.iter().all(|&operand| holds(terms, operand, row)),
-            other => panic!("{other:?} in an obligation"),
-        }
-}
-
 /// Whether the obligation is a tautology, by its truth table.
 fn is_model(crowd: &Crowd, law: &Law, sort: fn(Formula) -> Parameter) -> bool {
     let (theory, roster) = sample(law, sort);
@@ -98,7 +91,7 @@ fn is_model(crowd: &Crowd, law: &Law, sort: fn(Formula) -> Parameter) -> bool {
     let number =
         |&variable: &Formula| if let Node::Variable(number) = *terms.node(variable) { number + 1 } else { 0 };
     let count = terms.set_variables([obligation]).iter().map(number).max().unwrap_or(0);
-    (0..1 << count).all(|row| holds(&terms, obligation, row))
+    (0..1 << count).all(|row| holds_in_row(&terms, obligation, row))
 }
 
 /// The model that a crowd gives some members, as its definition has it. A set of worlds is a mask.

@@ -1,25 +1,19 @@
 //! A model refutes nothing unless it satisfies every instance of every schema.
 
+mod common;
+
 use anml_kernel::{
     Action, Argument, Formula, Model, ModelWorld, Node, Parameter, ProgramNode, Rejection, Schema, Step,
     Terms, Theory,
 };
+use common::holds_in_row;
 
 /// Whether each obligation is a tautology, by its truth table.
 fn satisfies(terms: &Terms, schema: &Schema, model: &Model) -> bool {
     let theory = Theory::new(terms.clone(), Vec::new(), vec![schema.clone()]).unwrap();
     let mut terms = theory.terms().clone();
-    fn holds(terms: &Terms, formula: Formula, row: u32) -> bool {
-        formula.is_negated()
-            != match terms.node(formula) {
-                Node::True => true,
-                Node::Variable(number) => row >> number & 1 == 1,
-                Node::And(operands) => operands.iter().all(|&operand| holds(terms, operand, row)),
-                other => panic!("{other:?} in an obligation"),
-            }
-    }
     let obligations = theory.obligations(&mut terms, model, &|| false).unwrap();
-    obligations.iter().all(|obligation| (0..1 << 10).all(|row| holds(&terms, obligation.formula, row)))
+    obligations.iter().all(|obligation| (0..1 << 10).all(|row| holds_in_row(&terms, obligation.formula, row)))
 }
 
 fn blank(size: usize) -> Model {

@@ -13,8 +13,11 @@ use crate::budget::{Budget, Limits, SearchResult, Work};
 use crate::protocol::SearchCache;
 use crate::verdict::{Across, AtSize, Reduced, Report, Unknown, Verdict};
 
-/// The theory's own size gets this work first, since a refutation there comes with a model to read.
+/// Up to this value of the parameter, most claims are decided in the theory itself within a first turn.
+const MODEST: i64 = 5;
 const FIRST_TURN: Work = 1_000_000;
+/// A refutation in the theory itself comes with a model to read, and so is worth some work.
+const TURN_OF_REFUTATION: Work = 3_000_000;
 /// Up to this value of the parameter, the theory itself refutes a claim quickly.
 const SMALL: i64 = 3;
 
@@ -110,15 +113,23 @@ fn meanings_at_own_size(
                 continue;
             }
         };
-        if !theory.kernel.is_partial()
-            && let Some(report) = budget.turn(FIRST_TURN, in_theory)?
+        let turn_in_theory =
+            |work: Work| if theory.kernel.is_partial() { Ok(None) } else { budget.turn(work, in_theory) };
+        if param.value <= MODEST
+            && let Some(report) = turn_in_theory(FIRST_TURN)?
+        {
+            return Ok(report);
+        }
+        let stronger: Result<Reduced, Obstacle> = sampler.stronger(&only(param))?;
+        if stronger.as_ref().is_ok_and(|it| failing_size(it).is_some())
+            && let Some(report) = turn_in_theory(TURN_OF_REFUTATION)?
         {
             return Ok(report);
         }
         // A test of coherence may ask less than `coherent`.
         let may_refute: bool = theory.states(claim) || is_coherent(theory, &claim.goal);
         let settled: Result<Reduced, Obstacle> =
-            sampler.stronger(&only(param))?.map_or_else(|it| Ok(Err(it)), |it| sampler.settle(it))?;
+            stronger.map_or_else(|it| Ok(Err(it)), |it| sampler.settle(it))?;
         match settled.map(|reduced| report(reduced, claim, Vec::new())) {
             Ok(Some(report)) if may_refute || matches!(report.verdict, Verdict::Proved(..)) => {
                 return Ok(report);

@@ -11,23 +11,17 @@ pub(super) fn explain_reduced(reduced: &Reduced, mut of_states: Proof) -> Proof 
     for line in reduced.implied.iter().filter_map(|implied| implication(reduced, implied)) {
         lines.extend((!lines.contains(&line)).then_some(line));
     }
-    let crowds = reduced.crowds.iter().map(|it| &it.named.crowd);
-    lines.extend(crowds.map(|crowd| {
-        let roles: String = match crowd.roles.len() {
-            1 => "one role".to_owned(),
-            count => format!("{count} roles"),
-        };
-        let words: String = format!("by a model for any number of members, with {roles} for them");
-        Line {
-            formula: "the meanings can be true together".to_owned(),
-            from: Vec::new(),
-            reason: Reason { words, terms: Vec::new() },
-        }
-    }));
     let count: usize = lines.len();
     of_states.lines.iter_mut().flat_map(|line| &mut line.from).for_each(|number| *number += count);
     if let Some(last) = of_states.lines.last_mut() {
         last.from.splice(..0, 1..=count);
+        match reduced.crowds.iter().map(|it| it.named.crowd.roles.len()).sum() {
+            0 => {}
+            1 => last.reason.words += "; the meanings are coherent in a model with one role",
+            roles => {
+                last.reason.words += &format!("; the meanings are coherent in a model with {roles} roles")
+            }
+        }
     }
     lines.append(&mut of_states.lines);
     Proof { lines, ..of_states }

@@ -188,3 +188,14 @@ impl Bench {
         [self.by_states(!denial), rest].concat()
     }
 }
+
+/// Evaluates an obligation in one row of its truth table, which has a bit for each variable.
+pub fn holds_in_row(terms: &Terms, formula: Formula, row: u32) -> bool {
+    formula.is_negated()
+        != match terms.node(formula) {
+            Node::True => true,
+            Node::Variable(number) => row >> number & 1 == 1,
+            Node::And(operands) => operands.iter().all(|&operand| holds_in_row(terms, operand, row)),
+            other => panic!("{other:?} in an obligation"),
+        }
+}
