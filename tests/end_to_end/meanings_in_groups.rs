@@ -188,6 +188,35 @@ fn what_holds_of_the_stand_ins_only_as_they_are_few_is_not_proved() {
 }
 
 #[test]
+fn a_question_that_only_a_larger_group_asks_is_not_lost() {
+    let text = format!(
+        "{ROLL}means signed(i): q(i)\ntheorem it: (forall i in G: signed(i) -> q(i)) &
+            forall i in G, j in G - {{i}}, k in G - {{i, j}}: [(!justified(signing))?]false"
+    );
+    for size in ["n=1..4", "n=1.."] {
+        assert_eq!(report(&text, size)["at"], json!({"n": 3}), "{size}");
+    }
+}
+
+#[test]
+fn a_box_over_what_is_no_move_at_some_size_is_not_vacuous() {
+    for (rule, part, least) in [
+        ("", "count(signed) >= 7 -> [wait]B_M p", 7),
+        ("", "count(signed) >= 7 -> [M.sign]B_M p", 7),
+        ("", "forall i in G: count(signed) >= 7 & signed(i) -> ([wait]false) & q(i)", 7),
+        ("", "count(signed) >= 7 -> ((<wait>true) -> B_M p)", 7),
+        ("", "count(signed) >= 7 -> [(<wait>true)?]B_M p", 7),
+        ("rule n <= 6 <-> [wait] signed(G)", "forall i in G: [wait]q(i)", 7),
+        ("rule size(G) <= 6 <-> [wait] signed(G)", "forall i in G: [wait]q(i)", 7),
+    ] {
+        let text = format!(
+            "{ROLL}actions wait\n{rule}\nmeans signed(i): q(i)\ntheorem it: (forall i in G: signed(i) -> q(i)) & ({part})"
+        );
+        assert_eq!(report(&text, "n=1..")["at"], json!({"n": least}), "{rule} {part}");
+    }
+}
+
+#[test]
 fn the_reason_names_what_a_few_members_do_not_settle() {
     for (rest, reason) in [
         ("means closed: B_M q", "`q` at t.anml:8 speaks of the whole group at once"),

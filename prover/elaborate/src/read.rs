@@ -132,6 +132,11 @@ fn resized(text: &Text, claim: &Claim, parameter: &str, size: i64) -> Result<Res
     theory.text = Some(Arc::new(text.with_settings(options.settings)));
     let same =
         theory.claims.iter().find(|other| other.is_default == claim.is_default || text.reduction.is_some());
+    // A reduced theory has no meanings to answer a question that is left, and a quantifier may hide one at other sizes.
+    let is_about_states = |it: &Claim| matches!(it.goal, Goal::Reachable(_)) && !it.is_about_meanings;
+    if text.reduction.is_some() && !same.is_some_and(is_about_states) {
+        return Err("the claim asks about meanings in a way that a few members do not settle".to_owned());
+    }
     Ok(Resized { claim: same.map(|claim| Claim { sizes: None, ..claim.clone() }), theory })
 }
 
@@ -190,14 +195,7 @@ pub fn read_reduced(
     let parameter: &str = findings.sample.parameter();
     let text: &Text =
         theory.text.as_ref().filter(|_| size >= findings.sample.size).ok_or_else(|| unreadable(parameter))?;
-    let text: Text = text.with_reduction(findings.reduction.clone());
-    let reduced: Resized = resized(&text, claim, parameter, size).map_err(Obstacle)?;
-    match &reduced.claim {
-        Some(it) if matches!(it.goal, Goal::Reachable(_)) && !it.is_about_meanings => Ok(reduced),
-        _ => Err(Obstacle(
-            "the claim asks about meanings in a way that a few members do not settle".to_owned(),
-        )),
-    }
+    resized(&text.with_reduction(findings.reduction.clone()), claim, parameter, size).map_err(Obstacle)
 }
 
 fn unreadable(parameter: &str) -> Obstacle {

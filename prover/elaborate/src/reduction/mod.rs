@@ -5,6 +5,7 @@
 //! follow wherever a crowd has a role for each member, and denies it. So each place where the claim asks about meanings
 //! can be replaced by a formula about states that says more, or by one that says less.
 
+mod boxes;
 pub(crate) mod locality;
 pub(crate) mod pieces;
 mod rewriting;

@@ -9,7 +9,7 @@ use crate::typed::expressions::{Binder, DataId, Formula, FormulaId, Junction, Le
 use crate::typed::symbols::{ActId, Sort};
 
 /// A sample has at least two stand-ins, so that a claim can name two members. Its crowds cost a power of their number.
-const MIN_STAND_INS: usize = 2;
+pub(super) const MIN_STAND_INS: usize = 2;
 const MAX_STAND_INS: usize = 3;
 
 #[derive(Clone, Debug)]

@@ -126,7 +126,7 @@ impl Finder<'_, '_> {
         arguments.iter().all(|&it| self.locality.theory.expressions[it].node.sort.shape == Shape::One)
     }
 
-    fn families(&self, id: FormulaId) -> Vec<FamilyId> {
+    pub(super) fn families(&self, id: FormulaId) -> Vec<FamilyId> {
         match *self.node(id) {
             Formula::Atom(family, _) => vec![family],
             _ => self.operands(id).into_iter().flat_map(|operand| deep(|| self.families(operand))).collect(),

@@ -41,6 +41,13 @@ pub(crate) enum Ask {
     Justified { deed: Deed, meaning: usize, entered: Vec<DataId> },
 }
 
+/// An action in a box or a diamond on the way to a site, with the binders around it. It must be a move.
+#[derive(Clone, Debug)]
+pub(crate) struct BoxedAction {
+    pub(crate) outer: Vec<Binder>,
+    pub(crate) action: ProgramId,
+}
+
 /// An action of a rule.
 #[derive(Clone, Debug)]
 pub(crate) struct Deed {
@@ -62,6 +69,7 @@ pub(super) struct Finder<'l, 'a> {
     pub(super) meanings: &'l [PieceOfMeaning],
     pub(super) scope: Vec<Binder>,
     pub(super) sites: Vec<Site>,
+    pub(super) boxed: Vec<BoxedAction>,
     pub(super) topics: FxHashMap<FormulaId, Topics>,
 }
 

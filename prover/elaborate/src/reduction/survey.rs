@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Subject;
 use super::locality::{Checked, Locality};
 use super::pieces::{Piece, PieceOfMeaning, binder};
-use super::sites::{Ask, Finder, Outline, Site, Topics};
+use super::sites::{Ask, BoxedAction, Finder, Outline, Site, Topics};
 use crate::parametric::Obstacle;
 use crate::typed::declarations::Claim;
 use crate::typed::expressions::{AboutRuns, Binder, Formula, FormulaId, Junction, Standard};
@@ -19,6 +19,7 @@ pub(crate) struct Survey {
     pub(crate) outline: Outline,
     /// The first is `coherent`, whether or not the outline has it.
     pub(crate) sites: Vec<Site>,
+    pub(crate) boxed: Vec<BoxedAction>,
     pub(crate) stand_ins: usize,
 }
 
@@ -43,11 +44,17 @@ pub(crate) fn survey(locality: &mut Locality<'_>, subject: &Subject) -> Checked<
     let pair: [Binder; 2] = [(); 2].map(|()| binder(locality.census.group));
     let coherent = Site { outer: Vec::new(), ask: Ask::Coherent(pair), span: protocol.span };
     let topics = FxHashMap::default();
-    let mut finder =
-        Finder { locality, meanings: &meanings, scope: Vec::new(), sites: vec![coherent], topics };
+    let mut finder = Finder {
+        locality,
+        meanings: &meanings,
+        scope: Vec::new(),
+        sites: vec![coherent],
+        boxed: Vec::new(),
+        topics,
+    };
     let outline: Outline = written.map_or(Ok(Outline::Site(0)), |claim| finder.outline(claim.body))?;
-    let sites: Vec<Site> = finder.sites;
-    Ok(Survey { meanings, outline, sites, stand_ins })
+    let Finder { sites, boxed, .. } = finder;
+    Ok(Survey { meanings, outline, sites, boxed, stand_ins })
 }
 
 impl Finder<'_, '_> {
@@ -84,7 +91,7 @@ impl Finder<'_, '_> {
     fn outline(&mut self, id: FormulaId) -> Checked<Outline> {
         let (topics, span): (Topics, Span) = (self.topics(id), self.span(id));
         match *self.node(id) {
-            _ if !topics.meanings => Ok(Outline::Plain(id)),
+            _ if !topics.meanings => self.note_boxes_in(id).map(|()| Outline::Plain(id)),
             _ if !topics.runs => {
                 let pieces: Vec<Piece> = self.locality.pieces(id)?;
                 self.each(pieces, |this, piece| Ok(this.site(Ask::Follows(piece), span)))
@@ -96,11 +103,14 @@ impl Finder<'_, '_> {
                 self.for_all(binders, |this| this.outline(body))
             }
             Formula::Implies(premise, conclusion) if !self.topics(premise).meanings => {
+                self.note_boxes_in(premise)?;
                 Ok(Outline::If(premise, deep(|| self.outline(conclusion))?.into()))
             }
-            Formula::Box(_, body)
-            | Formula::Diamond(_, body)
-            | Formula::Runs(AboutRuns::Always(body) | AboutRuns::Eventually(body)) => {
+            Formula::Box(program, body) | Formula::Diamond(program, body) => {
+                self.note_box(program)?;
+                Ok(Outline::Later(id, deep(|| self.outline(body))?.into()))
+            }
+            Formula::Runs(AboutRuns::Always(body) | AboutRuns::Eventually(body)) => {
                 Ok(Outline::Later(id, deep(|| self.outline(body))?.into()))
             }
             Formula::Runs(AboutRuns::Standard(Standard::Coherent)) if self.scope.is_empty() => {

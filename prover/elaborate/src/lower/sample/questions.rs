@@ -8,7 +8,7 @@ use crate::ground::grounder::{Binding, Grounder};
 use crate::ground::mentions::Mentions;
 use crate::print::print_formula;
 use crate::reduction::pieces::{Piece, PieceOfMeaning, binder};
-use crate::reduction::sites::{Ask, Deed, Site};
+use crate::reduction::sites::{Ask, BoxedAction, Deed, Site};
 use crate::reduction::survey::Survey;
 use crate::reduction::{Instance, Place};
 use crate::sample::{SampleMeaning, SampleQuestion};
@@ -98,7 +98,20 @@ impl<'q, 'a> Questioner<'q, 'a> {
         Ok(())
     }
 
+    fn require_moves(&mut self, BoxedAction { outer, action }: &BoxedAction) -> Elaborated<()> {
+        for values in self.extensions(&[], outer)? {
+            let run = self.with_values(&values, |grounder| grounder.with_mentions(|it| it.run(*action)));
+            if let (Some((_, mentions)), Some(protocol)) =
+                (unless_out_of_range(run.map(Some))?, &self.grounder.protocol)
+            {
+                self.grounder.require_moves(mentions.run_actions(), &protocol.actions)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn read_questions(&mut self) -> Elaborated<()> {
+        self.survey.boxed.iter().try_for_each(|boxed| self.require_moves(boxed))?;
         for (source, site) in self.survey.sites.iter().enumerate() {
             for outer in self.extensions(&[], &site.outer)? {
                 for values in self.values_at(site, &outer)? {
