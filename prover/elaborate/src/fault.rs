@@ -67,6 +67,14 @@ pub(crate) fn optional<T>(result: Elaborated<T>) -> Elaborated<Result<T, Fault>>
     }
 }
 
+/// Takes a part that is out of range for none, where something else has excused it.
+pub(crate) fn unless_out_of_range<T>(part: Elaborated<Option<T>>) -> Elaborated<Option<T>> {
+    match part {
+        Err(Fault::OutOfRange(..)) => Ok(None),
+        other => other,
+    }
+}
+
 /// Every pass goes on after an error, so that one reading reports as many as it can.
 #[derive(Debug, Default)]
 pub(crate) struct Errors {

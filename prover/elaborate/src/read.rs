@@ -182,7 +182,7 @@ fn sample_of(text: &Text, subject: Subject, typical_size: i64, members: usize) -
     let surplus: i64 = census.surplus;
     let size: i64 = members.max(Locality::new(&typical, census).count_stand_ins()?) as i64 - surplus;
     let (typed, options) = (typed_at(text, claim, parameter, size)?, text.options_at(parameter, size, claim));
-    lower_sample(typed, &text.sources, subject, &options)
+    lower_sample(typed, text, subject, &options)
 }
 
 /// Reads a theory that has no laws and no meanings, with the claim that `findings` make of the one in their sample.

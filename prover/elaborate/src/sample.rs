@@ -79,11 +79,6 @@ impl<'a> Findings<'a> {
         self.labels.iter().map(|&label| self.sample.theory.labels.names[label].clone()).collect()
     }
 
-    /// Tells whether the stronger claim says `coherent` too.
-    pub fn has_crowd(&self) -> bool {
-        !self.reduction.coverages.is_empty()
-    }
-
     /// Tells whether some crowd denies the conclusion of a question, if each stand-in has just these meanings.
     pub fn denies(&self, question: usize, meanings: &[Vec<usize>]) -> bool {
         self.reduction.coverages.iter().any(|coverage| {

@@ -17,6 +17,10 @@ pub struct Sizes {
 }
 
 impl Sizes {
+    pub fn only(parameter: &str, size: i64) -> Self {
+        Self { parameter: parameter.to_owned(), least: size, most: Some(size) }
+    }
+
     pub fn contains(&self, size: i64) -> bool {
         self.least <= size && self.most.is_none_or(|most| size <= most)
     }

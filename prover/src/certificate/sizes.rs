@@ -33,8 +33,7 @@ pub(super) fn judge_sizes(
 ) -> SearchResult<Report> {
     let (parameter, misfit) = (&written.parameter, |reason: String| Unknown::Misfit(reason));
     let own = theory.parameters.iter().find(|param| param.name == *parameter);
-    let own: Option<Sizes> =
-        own.map(|it| Sizes { parameter: it.name.clone(), least: it.value, most: Some(it.value) });
+    let own: Option<Sizes> = own.map(|it| Sizes::only(&it.name, it.value));
     let sizes: Sizes = (claim.sizes.clone().or(own).filter(|sizes| sizes.parameter == *parameter))
         .ok_or_else(|| misfit("it is about the sizes of another `param`".to_owned()))?;
     let judge = Judge { theory, claim, parameter, budget };
@@ -130,9 +129,7 @@ impl Judge<'_> {
             |obstacle: Obstacle| Unknown::Misfit(format!("a few members no longer settle it, as {obstacle}"));
         let (strength, sizes): (Strength, Sizes) = match is_proof {
             true => (Strength::Stronger, Sizes { least: written.size.max(sizes.least), ..sizes.clone() }),
-            false => {
-                (Strength::Weaker, Sizes { least: written.size, most: Some(written.size), ..sizes.clone() })
-            }
+            false => (Strength::Weaker, Sizes::only(self.parameter, written.size)),
         };
         let sample: Arc<Sample> =
             read_sample(self.theory, Some(self.claim), self.parameter, 0).map_err(misfit)?.into();
@@ -143,11 +140,7 @@ impl Judge<'_> {
                 each.into_iter().try_for_each(|implied| gathered.add_proof(implied, self.budget))?;
             }
             written.crowds.iter().try_for_each(|crowd| {
-                gathered.add_crowd(
-                    &sample,
-                    sampled::read_crowd(&sample, crowd).map_err(of_fault)?,
-                    self.budget,
-                )
+                gathered.add_crowd(sampled::read_crowd(&sample, crowd).map_err(of_fault)?, self.budget)
             })
         };
         gather().map_err(|unknown| match unknown {
@@ -163,7 +156,7 @@ impl Judge<'_> {
                     .map(|verdict| Report::bare(verdict, Vec::new(), self.budget.elapsed()))
             }
         };
-        gathered.reduce((self.theory, self.claim, &sample), &sizes, judge)?.map_err(misfit)
+        gathered.reduce(self.theory, self.claim, &sizes, judge)?.map_err(misfit)
     }
 
     /// There is no verdict where a default claim is about an agent that the size lacks.

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use anml_elaborate::parametric::Obstacle;
-use anml_elaborate::{Claim, Goal, Param, Sizes, Theory};
+use anml_elaborate::{Claim, Goal, Sizes, Theory};
 use anml_kernel::{Formula, Node};
 
-use super::meanings::{Sampler, failing_size, verdict_of};
+use super::meanings::Sampler;
 use super::range::Range;
+use super::reduced::{failing_size, verdict_of};
 use super::sizes::check_at_sizes;
 use crate::budget::{Budget, Limits, SearchResult, Work};
 use crate::protocol::SearchCache;
@@ -39,17 +40,18 @@ pub fn check_with_cache(theory: &Theory, claim: &Claim, limits: Limits, cache: &
 }
 
 /// `sizes` are those below the reduction's.
-fn report(reduced: Reduced, claim: &Claim, sizes: Vec<AtSize>) -> Option<Report> {
+fn report_on_original(reduced: Reduced, claim: &Claim, sizes: Vec<AtSize>) -> Option<Report> {
     let verdict: Verdict = verdict_of(&reduced, claim.sizes.is_some())?;
-    let Report { warnings, counts_on, time, .. } = reduced.report.clone();
-    let sizes: Vec<AtSize> = if matches!(verdict, Verdict::Proved(..)) { sizes } else { Vec::new() };
+    let Report { warnings, counts_on, time, .. } = &reduced.report;
+    let report = Report { counts_on: counts_on.clone(), ..Report::bare(verdict, warnings.clone(), *time) };
+    let sizes: Vec<AtSize> = if matches!(report.verdict, Verdict::Proved(..)) { sizes } else { Vec::new() };
     let across = Across {
         parameter: reduced.sizes.parameter.clone(),
         induced: None,
         sizes,
         reduced: Some(Arc::new(reduced)),
     };
-    Some(Report { counts_on, across: Some(across), ..Report::bare(verdict, warnings, time) })
+    Some(Report { across: Some(across), ..report })
 }
 
 fn meanings_in_range(
@@ -60,7 +62,7 @@ fn meanings_in_range(
     cache: &SearchCache,
 ) -> SearchResult<Report> {
     let size_by_size = |sizes: &Sizes, obstacle: Option<Obstacle>| {
-        Range::new(theory, claim, sizes, budget).with(obstacle).check()
+        Range::new(theory, claim, sizes, budget).with_obstacle(obstacle).check()
     };
     let sampler: Sampler<'_> = match Sampler::new(theory, claim, &sizes.parameter, budget, cache) {
         Ok(sampler) if sizes.most.is_none_or(|most| most > sampler.sample.size) => sampler,
@@ -83,7 +85,7 @@ fn meanings_in_range(
         Ok(stronger) => sampler.settle(stronger)?,
         obstacle => obstacle,
     };
-    match settled.map(|reduced| report(reduced, claim, below)) {
+    match settled.map(|reduced| report_on_original(reduced, claim, below)) {
         Ok(Some(report)) => Ok(report),
         other => size_by_size(sizes, other.err()),
     }
@@ -120,7 +122,7 @@ fn meanings_at_own_size(
         {
             return Ok(report);
         }
-        let stronger: Result<Reduced, Obstacle> = sampler.stronger(&only(param))?;
+        let stronger: Result<Reduced, Obstacle> = sampler.stronger(&Sizes::only(&param.name, param.value))?;
         if stronger.as_ref().is_ok_and(|it| failing_size(it).is_some())
             && let Some(report) = turn_in_theory(TURN_OF_REFUTATION)?
         {
@@ -130,7 +132,7 @@ fn meanings_at_own_size(
         let may_refute: bool = theory.states(claim) || is_coherent(theory, &claim.goal);
         let settled: Result<Reduced, Obstacle> =
             stronger.map_or_else(|it| Ok(Err(it)), |it| sampler.settle(it))?;
-        match settled.map(|reduced| report(reduced, claim, Vec::new())) {
+        match settled.map(|reduced| report_on_original(reduced, claim, Vec::new())) {
             Ok(Some(report)) if may_refute || matches!(report.verdict, Verdict::Proved(..)) => {
                 return Ok(report);
             }
@@ -138,10 +140,6 @@ fn meanings_at_own_size(
         }
     }
     if theory.kernel.is_partial() { with_all_schemas(theory, claim, setback, budget) } else { in_theory() }
-}
-
-fn only(param: &Param) -> Sizes {
-    Sizes { parameter: param.name.clone(), least: param.value, most: Some(param.value) }
 }
 
 /// Tells whether a caller has put the goal of such a test in a claim, which has the theory's own laws.
@@ -167,8 +165,9 @@ fn with_all_schemas(
     let Some(param) = theory.parameters.first().filter(|_| theory.states(claim)) else {
         return Err(Unknown::Partial(setback));
     };
-    let mut report: Report =
-        Range::new(theory, claim, &only(param), budget).check().map_err(|unknown| match unknown {
+    let mut report: Report = Range::new(theory, claim, &Sizes::only(&param.name, param.value), budget)
+        .check()
+        .map_err(|unknown| match unknown {
             Unknown::Unreadable(_) => Unknown::TooLarge(format!(
                 "{setback}; and the schemas of the whole group pass the expansion limit"
             )),

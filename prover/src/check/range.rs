@@ -58,7 +58,7 @@ impl<'a> Range<'a> {
     }
 
     /// Takes a better reason why there is no proof for every size.
-    pub(super) fn with(self, obstacle: Option<Obstacle>) -> Self {
+    pub(super) fn with_obstacle(self, obstacle: Option<Obstacle>) -> Self {
         Self { general: obstacle.map_or(self.general, Err), ..self }
     }
 

@@ -9,7 +9,7 @@ use anml_syntax::tree::Comparison;
 use super::locality::{Checked, Locality};
 use super::pieces::{PieceOfMeaning, binder, count_variables};
 use super::sites::{Ask, Deed, Outline, Site};
-use super::survey::{Survey, survey, written_claim};
+use super::survey::{Survey, survey};
 use super::writer::Writer;
 use super::{Coverage, Instance, Place, Reduction, Strength};
 use crate::parametric::Census;
@@ -31,10 +31,8 @@ pub(crate) fn reduce(
     let others: Vec<AgentId> =
         theory.symbols.agents_in_use().filter(|it| !census.members.contains(it)).collect();
     let survey: Survey = survey(&mut Locality::new(&theory, census), subject)?;
-    let written: Option<&Claim> = written_claim(&theory.claims, subject);
-    let span = written.map_or(survey.sites[0].span, |claim| theory.expressions[claim.body].span);
-    let position: Option<usize> =
-        written.and_then(|written| theory.claims.iter().position(|it| std::ptr::eq(it, written)));
+    let written: Option<Claim> = survey.claim.map(|position| theory.claims.swap_remove(position));
+    let span = written.as_ref().map_or(survey.sites[0].span, |claim| theory.expressions[claim.body].span);
     let writer = Writer { expressions: &mut theory.expressions, span };
     let body: FormulaId = Rewriter {
         writer,
@@ -43,10 +41,9 @@ pub(crate) fn reduce(
         survey: &survey,
         group,
         others: &others,
-        is_denied: false,
+        needs_roles: false,
     }
     .claim();
-    let written: Option<Claim> = position.map(|position| theory.claims.swap_remove(position));
     let claim = Claim {
         name: subject.claim.clone(),
         has_label: true,
@@ -80,7 +77,7 @@ struct Rewriter<'a> {
     /// The agents that are no members.
     others: &'a [AgentId],
     /// A site about the state at hand relies on the crowds to have a role for each member.
-    is_denied: bool,
+    needs_roles: bool,
 }
 
 impl Rewriter<'_> {
@@ -98,9 +95,9 @@ impl Rewriter<'_> {
 
     /// Writes a part that is about one state. Where a crowd lacks a role, the weaker part says nothing.
     fn in_state(&mut self, outline: &Outline, depth: usize) -> FormulaId {
-        let outer: bool = std::mem::take(&mut self.is_denied);
+        let outer: bool = std::mem::take(&mut self.needs_roles);
         let formula: FormulaId = self.outline(outline, depth);
-        if !std::mem::replace(&mut self.is_denied, outer) {
+        if !std::mem::replace(&mut self.needs_roles, outer) {
             return formula;
         }
         let each: Vec<FormulaId> =
@@ -304,7 +301,7 @@ impl Rewriter<'_> {
                 ways.push(self.writer.all(each));
             }
         }
-        self.is_denied |= !ways.is_empty();
+        self.needs_roles |= !ways.is_empty();
         self.writer.any(ways)
     }
 

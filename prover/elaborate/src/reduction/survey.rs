@@ -15,6 +15,8 @@ use crate::typed::expressions::{AboutRuns, Binder, Formula, FormulaId, Junction,
 
 /// What a sample and a reduction both work out from the text. At every size it has the same form.
 pub(crate) struct Survey {
+    /// Its position, if it is written.
+    pub(crate) claim: Option<usize>,
     pub(crate) meanings: Vec<PieceOfMeaning>,
     pub(crate) outline: Outline,
     /// The first is `coherent`, whether or not the outline has it.
@@ -23,15 +25,13 @@ pub(crate) struct Survey {
     pub(crate) stand_ins: usize,
 }
 
-pub(crate) fn written_claim<'a>(claims: &'a [Claim], subject: &Subject) -> Option<&'a Claim> {
-    claims.iter().find(|claim| claim.name == subject.claim && !subject.is_default)
-}
-
 /// A claim that is not written is taken for `coherent`.
 pub(crate) fn survey(locality: &mut Locality<'_>, subject: &Subject) -> Checked<Survey> {
     let theory = locality.theory;
     let refuse = |reason: &str| Err(Obstacle(reason.to_owned()));
-    let written: Option<&Claim> = written_claim(&theory.claims, subject);
+    let claim: Option<usize> =
+        theory.claims.iter().position(|it| it.name == subject.claim && !subject.is_default);
+    let written: Option<&Claim> = claim.map(|position| &theory.claims[position]);
     let protocol = match (&theory.protocol, written) {
         _ if theory.has_blocks => return refuse("it has `agent` blocks"),
         (_, Some(claim)) if !claim.parameters.is_empty() || !claim.without.is_empty() => {
@@ -54,7 +54,7 @@ pub(crate) fn survey(locality: &mut Locality<'_>, subject: &Subject) -> Checked<
     };
     let outline: Outline = written.map_or(Ok(Outline::Site(0)), |claim| finder.outline(claim.body))?;
     let Finder { sites, boxed, .. } = finder;
-    Ok(Survey { meanings, outline, sites, boxed, stand_ins })
+    Ok(Survey { claim, meanings, outline, sites, boxed, stand_ins })
 }
 
 impl Finder<'_, '_> {

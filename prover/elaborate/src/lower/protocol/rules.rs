@@ -5,7 +5,7 @@ use anml_syntax::Span;
 use indexmap::IndexMap;
 
 use super::sorted::{Condition, Definition, Implication, SortedRules, WrittenMove};
-use crate::fault::{Elaborated, Fault, fail};
+use crate::fault::{Elaborated, Fault, fail, unless_out_of_range};
 use crate::ground::cases::Cases;
 use crate::ground::effects::Effect;
 use crate::ground::grounder::Grounder;
@@ -279,7 +279,8 @@ impl<'a> RuleReader<'_, 'a> {
         Ok(())
     }
 
-    /// The state that a formula is, if it is one whatever the sizes of groups.
+    /// The state that a formula is, if it is one whatever the sizes of groups. A rule is read whole before its structure
+    /// is, so an argument that is out of range has been excused.
     fn single_state(&mut self, id: FormulaId) -> Elaborated<Option<Formula>> {
         let typed::Formula::Atom(family, ref arguments) = self.located(id).node else { return Ok(None) };
         let theory = self.grounder.theory;
@@ -290,13 +291,13 @@ impl<'a> RuleReader<'_, 'a> {
                 .map(|&argument| &theory.expressions[argument].node)
                 .all(|data| data.sort.shape == Shape::One && !data.varies),
         };
-        unless_excused(is_single.then(|| self.state_formula(id)).transpose())
+        unless_out_of_range(is_single.then(|| self.state_formula(id)).transpose())
     }
 
     /// The states of a state, a bare family, or a disjunction of those.
     fn disjoined_states(&mut self, id: FormulaId) -> Elaborated<Option<Vec<Formula>>> {
         let located = self.located(id);
-        unless_excused(match located.node {
+        unless_out_of_range(match located.node {
             typed::Formula::Atom(family, ref arguments) if arguments.is_empty() => {
                 self.grounder.all_instances(&self.grounder.theory.symbols[family], located.site).map(Some)
             }
@@ -316,13 +317,5 @@ impl<'a> RuleReader<'_, 'a> {
             }
             _ => Ok(None),
         }
-    }
-}
-
-/// A rule is read whole before its structure is, so an argument that is out of range has been excused.
-fn unless_excused<T>(part: Elaborated<Option<T>>) -> Elaborated<Option<T>> {
-    match part {
-        Err(Fault::OutOfRange(..)) => Ok(None),
-        other => other,
     }
 }

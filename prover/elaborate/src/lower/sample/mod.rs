@@ -12,13 +12,14 @@ use super::laws::{Laws, Reach, lower_laws, unsent_message_schemas};
 use super::runs::lower_runs;
 use crate::fault::{Elaborated, Errors};
 use crate::ground::grounder::Grounder;
-use crate::input::Options;
+use crate::input::{BadInput, Options};
 use crate::meter::Meter;
 use crate::parametric::{Census, Obstacle};
 use crate::reduction::locality::Locality;
 use crate::reduction::survey::{Survey, survey};
 use crate::reduction::{Reduction, Strength, Subject};
 use crate::sample::Sample;
+use crate::text::Text;
 use crate::typed::declarations::{Parameter, Stranger, TypedTheory};
 use crate::typed::general::{Strangers, names_in_use};
 use crate::typed::symbols::Sort;
@@ -27,10 +28,11 @@ use questions::Questioner;
 
 pub(crate) fn lower_sample(
     mut theory: TypedTheory,
-    sources: &Sources,
+    text: &Text,
     subject: Subject,
     options: &Options<'_>,
 ) -> Result<Sample, Obstacle> {
+    let sources: &Sources = &text.sources;
     let unsent = Parameter { name: "(unsent)".into(), sort: Sort::Message };
     let unsent: Stranger =
         Strangers::avoiding(names_in_use(&theory.symbols)).of(&mut theory, &[unsent]).remove(0);
@@ -69,8 +71,5 @@ pub(crate) fn lower_sample(
         let (roster, size) = (Roster { further, ..roster }, members.len() as i64 - surplus);
         Some(Sample { theory: errors.keep(lowered)?, roster, size, meanings, questions, reduction })
     };
-    lower(&mut errors).ok_or_else(|| {
-        let first = errors.into_sorted().into_iter().next();
-        Obstacle(first.map_or(String::new(), |it| format!("{}, at {}", it.message, sources.place(it.span))))
-    })
+    lower(&mut errors).ok_or_else(|| Obstacle(text.first_error(&BadInput::Errors(errors.into_sorted()))))
 }

@@ -3,7 +3,7 @@
 use anml_kernel::{Action, Argument, Formula, Node, Program, ProgramNode};
 use anml_syntax::Span;
 
-use crate::fault::{Elaborated, Fault, fail};
+use crate::fault::{Elaborated, fail, unless_out_of_range};
 use crate::ground::grounder::{Binding, Grounder};
 use crate::ground::mentions::Mentions;
 use crate::print::print_formula;
@@ -23,14 +23,6 @@ pub(super) struct Questioner<'q, 'a> {
     pub(super) instances_of_meanings: Vec<Instance>,
     pub(super) questions: Vec<SampleQuestion>,
     pub(super) instances_of_questions: Vec<Instance>,
-}
-
-/// An instance that is out of range gets no question, and so no answer.
-fn unless_out_of_range<T>(instance: Elaborated<Option<T>>) -> Elaborated<Option<T>> {
-    match instance {
-        Err(Fault::OutOfRange(..)) => Ok(None),
-        other => other,
-    }
 }
 
 impl<'q, 'a> Questioner<'q, 'a> {
