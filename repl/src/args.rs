@@ -63,6 +63,12 @@ impl Reading {
     pub fn options(&self) -> Options<'static> {
         Options { settings: self.settings.clone(), ..self.expansion.options() }
     }
+
+    /// Spells itself as arguments, for another `anml`.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let settings = self.settings.iter().map(|(name, value)| format!("--set={name}={value}"));
+        settings.chain([format!("--max-expansion={}", self.expansion.max_expansion)])
+    }
 }
 
 impl RangedReading {
@@ -92,14 +98,20 @@ pub struct LimitArgs {
     /// The time for each claim or formula
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
+    #[command(flatten)]
+    memory: MemoryArg,
+}
+
+#[derive(clap::Args)]
+pub struct MemoryArg {
     /// The memory for the whole run
-    #[arg(long, value_name = "MB", default_value_t = Limits::DEFAULT_MEMORY_MB, value_parser = megabytes)]
-    memory: usize,
+    #[arg(long = "memory", value_name = "MB", default_value_t = Limits::DEFAULT_MEMORY_MB, value_parser = megabytes)]
+    pub megabytes: usize,
 }
 
 impl LimitArgs {
     pub fn get(&self) -> Limits {
-        Limits { time: self.timeout, memory_mb: self.memory, ..Limits::new(GAUGES) }
+        Limits { time: self.timeout, memory_mb: self.memory.megabytes, ..Limits::new(GAUGES) }
     }
 }
 

@@ -59,8 +59,10 @@ enum Command {
     /// Draw a protocol, a counterexample or a recorded conversation
     #[command(after_help = "Example: anml draw cnp --as statechart -o cnp.svg")]
     Draw(commands::draw::Args),
-    /// Check recorded conversations against a protocol
-    #[command(after_help = "Example: anml monitor fipa-request messages.acl")]
+    /// Check MCP or A2A traffic, or other recorded conversations, against a protocol
+    #[command(
+        after_help = "Examples:\n  anml monitor mcp traffic.jsonl\n  anml monitor mcp -- python server.py\n  anml monitor fipa-request messages.acl"
+    )]
     Monitor(commands::monitor::Args),
     /// Name the standard theories
     List,
@@ -114,6 +116,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Responses(args) => commands::responses::run(&args),
         Command::Project(args) => commands::project::run(&args),
         Command::Draw(args) => commands::draw::run(&args),
+        Command::Monitor(args) if args.has_server() => return commands::monitor::serve(&args),
         Command::Monitor(args) => commands::monitor::run(&args),
         Command::Lsp { limits, .. } => lsp::serve(limits.get()),
         Command::Completions { shell } => completions(shell),

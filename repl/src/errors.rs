@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal, Write};
 
 use anml_elaborate::{BadInput, Options, Theory};
 use anml_prover::{Report, RunError, Unknown, Verdict};
-use anml_syntax::{Diagnostic, Sources, nearest};
+use anml_syntax::{Diagnostic, Sources};
+use anml_workbench::phrases::choose_among;
 use anml_workbench::report::counterexample::account_lines;
 use anml_workbench::report::errors::{render, render_input, render_unplaced};
 use anml_workbench::status::{Status, status_without_verdict};
@@ -59,16 +60,7 @@ pub fn require_known<'a>(
     kind: &str,
 ) -> Result<(), Status> {
     let Some(missing) = wanted.find(|name| !known.contains(name)) else { return Ok(()) };
-    let help: String = match (nearest(missing, known.iter().copied()), known) {
-        (Some(other), _) => format!("did you mean `{other}`?"),
-        (None, []) => format!("there is no {kind} at all"),
-        (None, _) => format!(
-            "choose among {}{}",
-            known[..known.len().min(12)].join(", "),
-            if known.len() > 12 { ", …" } else { "" }
-        ),
-    };
-    Err(refuse(&format!("no {kind} is named `{missing}`"), &help))
+    Err(refuse(&format!("no {kind} is named `{missing}`"), &choose_among(missing, known, kind)))
 }
 
 /// Refuses a `--set` that would change nothing.

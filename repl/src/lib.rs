@@ -38,6 +38,7 @@ mod lsp;
 mod parallel;
 mod progress;
 mod prompt;
+mod proxy;
 mod reading;
 mod recording;
 mod reporting;

@@ -4,27 +4,28 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-use anml_elaborate::Theory;
-use anml_syntax::log::{BadRecord, Field, Fields, Log, Message};
-use anml_syntax::normalise;
+use anml_elaborate::{Origin, Theory, read_theory};
+use anml_syntax::log::{BadRecord, Field, Fields};
+use anml_syntax::{Sources, normalise};
 use anml_workbench::Resizer;
-use anml_workbench::monitor::{Judged, Monitor};
+use anml_workbench::monitor::{Halt, Mapping, Monitor, Observer, Pin, Resources, Rulebook, Totals};
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::args::Reading;
-use crate::errors::{refuse, require_known};
+use crate::errors::{refuse, refuse_input, require_parameters};
 use crate::files::note_input;
-use crate::reading::{locate, read_with};
+use crate::gauges::GAUGES;
+use crate::reading::locate;
 
 /// Past this many, the records that cannot be read are only counted.
 const MAX_SHOWN: usize = 50;
 
-const BUFFER_BYTES: usize = 1 << 20;
+const BUFFER_BYTES: usize = 1 << 16;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Reading a log")]
+#[command(next_help_heading = "Reading a log of ACL messages or flat JSON records")]
 pub struct LogArgs {
     /// Read a performative of the log as an action of the protocol; repeatable
     #[arg(long = "map", value_name = "PERFORMATIVE=ACTION", value_parser = renaming)]
@@ -35,13 +36,19 @@ pub struct LogArgs {
     /// Skip the messages with this performative; repeatable
     #[arg(long = "ignore", value_name = "PERFORMATIVE")]
     ignored: Vec<String>,
-    /// Where a JSON record has its sender, receiver, performative or conversation, as in
+    /// Where a record has its sender, receiver, performative, conversation, argument, argument2 and so on, as in
     /// performative=status.state; if one is given several paths, the first that is there counts
     #[arg(long = "field", value_name = "FIELD=PATH", value_parser = field)]
     paths: Vec<(Field, String)>,
-    /// The value of a field that a JSON record lacks, as in sender=server; repeatable
+    /// The value of a field that a record lacks, as in sender=server; repeatable
     #[arg(long = "default", value_name = "FIELD=VALUE", value_parser = field)]
     defaults: Vec<(Field, String)>,
+    /// Let only this name of the log play an agent or a group of the theory, as in Bank=payments; repeatable
+    #[arg(long = "role", value_name = "AGENT=NAME", value_parser = pin)]
+    pins: Vec<Pin>,
+    /// Judge the ACL messages with this `:protocol`, and pass over those with another; repeatable [default: the theory's name]
+    #[arg(long = "protocol", value_name = "NAME")]
+    protocols: Vec<String>,
 }
 
 fn renaming(text: &str) -> Result<(String, String), &'static str> {
@@ -52,116 +59,105 @@ fn renaming(text: &str) -> Result<(String, String), &'static str> {
 
 fn field(text: &str) -> Result<(Field, String), &'static str> {
     let (name, value): (&str, &str) = text.split_once('=').unwrap_or_default();
-    let field: Option<Field> = Field::ALL.into_iter().find(|field| field.name() == name.trim());
-    field
+    Field::named(name.trim())
         .map(|field| (field, value.trim().to_owned()))
-        .ok_or("expected sender, receiver, performative or conversation, and then `=`")
+        .ok_or("expected sender, receiver, performative, conversation, argument, argument2 or the like, and then `=`")
 }
 
-pub struct Recording<'a> {
-    args: &'a LogArgs,
-    log: Log<'static>,
-    /// In lower case.
-    ignored: Vec<String>,
-    pub name: String,
-    pub monitor: Monitor,
-    /// The records that could not be read.
-    pub unread: usize,
+fn pin(text: &str) -> Result<Pin, &'static str> {
+    let pin = text
+        .split_once('=')
+        .map(|(role, name)| Pin { role: normalise(role.trim()), name: normalise(name.trim()) });
+    pin.ok_or("expected an agent of the theory and a name in the log, as in Bank=payments")
 }
 
-impl<'a> Recording<'a> {
+impl LogArgs {
+    fn mapping(&self) -> Mapping {
+        Mapping {
+            renamings: self.renamings.clone(),
+            prefix: self.strip_prefix.clone(),
+            ignored: self.ignored.iter().map(|word| normalise(word).to_lowercase()).collect(),
+            pins: self.pins.clone(),
+            protocols: self.protocols.clone(),
+        }
+    }
+}
+
+/// The log that a command names.
+pub struct Source<'a> {
     /// `None` is standard input.
-    pub fn open(
-        theory: &Path,
-        log: Option<&Path>,
-        reading: &Reading,
-        args: &'a LogArgs,
-    ) -> Result<Self, Status> {
-        let options = reading.options().without_claims();
-        let given: Theory = read_with(theory, &options)?;
-        if given.has_network() {
-            let message = format!(
-                "`{}` has a network, and a log does not say when a message arrived",
-                theory.display()
-            );
-            return Err(refuse(&message, "check the log against the protocol with one shared state"));
-        }
-        let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
-        let resizer = Resizer::new(
-            locate(theory)?,
-            options,
-            given.parameters.iter().map(|it| &it.name).filter(is_free),
-        );
-        let mut monitor = Monitor::new(given, resizer).ok_or_else(|| {
+    pub path: Option<&'a Path>,
+    pub name: String,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(argument: &'a Path) -> Self {
+        let path: Option<&Path> = Some(argument).filter(|&path| path != "-");
+        Self { path, name: path.map_or("input".to_owned(), |path| printable(&path.to_string_lossy())) }
+    }
+
+    /// Reports a record that cannot be read, after `earlier` others.
+    pub fn refuse_record(&self, BadRecord { line, message, help }: &BadRecord, earlier: usize) {
+        if earlier < MAX_SHOWN {
+            refuse(&format!("{}:{line}: {message}", self.name), help);
+        } else if earlier == MAX_SHOWN {
             refuse(
-                &format!("`{}` has no protocol", theory.display()),
-                "a protocol has `states` and `rule`s; `anml list` names some",
-            )
-        })?;
-        for (logged, action) in &args.renamings {
-            if !monitor.rename(logged, action) {
-                require_known(
-                    [action.as_str()].into_iter(),
-                    &Vec::from_iter(monitor.performatives()),
-                    "action",
-                )?;
+                &format!("{}:{line}: more records cannot be read", self.name),
+                "from here on they are only counted",
+            );
+        }
+    }
+
+    /// Reports why the log cannot be judged. An error in writing is left to the caller.
+    fn refuse(&self, halt: Halt) -> io::Result<Status> {
+        Ok(match halt {
+            Halt::Refused { line: Some(line), message, help } => {
+                refuse(&format!("{}:{line}: {message}", self.name), &help)
             }
-        }
-        let name: String = log.map_or("input".to_owned(), |path| printable(&path.to_string_lossy()));
-        log.into_iter().for_each(note_input);
-        let stream: Box<dyn Read> = match log {
-            Some(path) => Box::new(File::open(path).map_err(|error| unreadable(&name, &error))?),
-            None => Box::new(io::stdin()),
-        };
-        let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
-        let ignored: Vec<String> = args.ignored.iter().map(|word| normalise(word).to_lowercase()).collect();
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
-        let log = Log::new(BufReader::with_capacity(BUFFER_BYTES, text), fields);
-        Ok(Self { args, log, ignored, name, monitor, unread: 0 })
-    }
-
-    /// Reports the records that cannot be read, and goes on.
-    pub fn next_message(&mut self) -> Option<Message> {
-        loop {
-            match self.log.next()? {
-                Ok(Ok(mut message)) => {
-                    if let Some(rest) = self
-                        .args
-                        .strip_prefix
-                        .as_ref()
-                        .and_then(|prefix| message.performative.strip_prefix(prefix))
-                    {
-                        message.performative = rest.to_owned();
-                    }
-                    if self.ignored.is_empty() || !self.ignored.contains(&message.performative.to_lowercase())
-                    {
-                        return Some(message);
-                    }
-                    continue;
-                }
-                Ok(Err(BadRecord { line, message, help })) if self.unread < MAX_SHOWN => {
-                    refuse(&format!("{}:{line}: {message}", self.name), &help)
-                }
-                Ok(Err(BadRecord { line, .. })) if self.unread == MAX_SHOWN => refuse(
-                    &format!("{}:{line}: more records cannot be read", self.name),
-                    "from here on they are only counted",
-                ),
-                Ok(Err(_)) => Status::BadInput,
-                Err(error) => unreadable(&self.name, &error),
-            };
-            self.unread += 1;
-        }
-    }
-
-    /// Gives a message to the monitor. An error of the theory's own is reported, and ends the reading.
-    pub fn hear<'m>(&mut self, message: &'m Message) -> Result<Vec<Judged<'m>>, Status> {
-        let judged: Vec<Judged<'m>> = self.monitor.hear(message);
-        self.monitor.error().map_or(Ok(judged), |error| {
-            Err(refuse(&format!("{}:{}: {}", self.name, message.line, error.message), error.help))
+            Halt::Refused { line: None, message, help } => refuse(&message, &help),
+            Halt::Input(error) => refuse(
+                &format!("cannot read `{}`: {error}", self.name),
+                "name a log file, or `-` for standard input",
+            ),
+            Halt::Output(error) => return Err(error),
         })
     }
+
+    /// Reads the log to its end. The inner error has been reported.
+    pub fn watch(&self, monitor: Monitor, observer: &mut dyn Observer) -> io::Result<Result<Totals, Status>> {
+        self.path.into_iter().for_each(note_input);
+        let stream: io::Result<Box<dyn Read>> = match self.path {
+            Some(path) => File::open(path).map(|file| Box::new(file) as Box<dyn Read>),
+            None => Ok(Box::new(io::stdin())),
+        };
+        let totals: Result<Totals, Halt> = stream.map_err(Halt::Input).and_then(|stream| {
+            let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
+            monitor.watch(&mut BufReader::with_capacity(BUFFER_BYTES, text), observer)
+        });
+        totals.map_or_else(|halt| self.refuse(halt).map(Err), |totals| Ok(Ok(totals)))
+    }
 }
 
-fn unreadable(name: &str, error: &io::Error) -> Status {
-    refuse(&format!("cannot read `{name}`: {error}"), "name a log file, or `-` for standard input")
+pub fn monitor(
+    argument: &Path,
+    reading: &Reading,
+    args: &LogArgs,
+    memory_mb: usize,
+) -> Result<Monitor, Status> {
+    let (origin, options, mut sources): (Origin, _, Sources) =
+        (locate(argument)?, reading.options().without_claims(), Sources::default());
+    let theory: Theory =
+        read_theory(&mut sources, &origin, &options).map_err(|bad| refuse_input(&sources, &bad))?;
+    require_parameters(&options, [&theory].into_iter())?;
+    let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
+    let resizer = Resizer::new(origin, options, theory.parameters.iter().map(|it| &it.name).filter(is_free));
+    let rulebook = Rulebook { name: &argument.to_string_lossy(), theory, sources: &sources, resizer };
+    let resources = Resources {
+        memory_used: GAUGES.memory_used,
+        memory_mb,
+        new_scratch: || Ok(Box::new(tempfile::tempfile()?)),
+    };
+    let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
+    Monitor::new(rulebook, fields, args.mapping(), resources)
+        .map_err(|halt| Source::new(argument).refuse(halt).unwrap_or(Status::BadInput))
 }

@@ -3,8 +3,9 @@
 use anml_elaborate::hazard::Moment;
 use anml_prover::{Counterexample, RunStep};
 use anml_syntax::{nearest, normalise};
+use anml_workbench::phrases::listed;
 use anml_workbench::report::columns::aligned;
-use anml_workbench::report::counterexample::{changes, listed};
+use anml_workbench::report::counterexample::changes;
 use anml_workbench::simulation::Simulation;
 use anml_workbench::status::Status;
 

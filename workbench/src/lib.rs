@@ -8,6 +8,7 @@ pub mod diagram;
 pub mod library;
 pub mod monitor;
 mod parties;
+pub mod phrases;
 pub mod picture;
 pub mod projection;
 pub mod readable;

@@ -36,6 +36,8 @@ pub const THEORIES: Library<'static> = embed![
     "fipa-dutch-auction",
     "fipa-brokering",
     "fipa-recruiting",
+    "mcp",
+    "a2a",
     "a2a-task",
     "mcp-task",
     "two-phase-commit",

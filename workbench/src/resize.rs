@@ -5,8 +5,9 @@ use anml_syntax::Sources;
 
 /// A group whose size follows a `param`.
 #[derive(Clone, Debug)]
-struct Resizable {
-    parameter: String,
+pub(crate) struct Resizable {
+    pub(crate) name: String,
+    pub(crate) parameter: String,
     /// The number of members, less the value of the parameter.
     surplus: i64,
 }
@@ -33,14 +34,18 @@ impl Resizer {
                 pairs.find(|(small, large)| small.members.len() + 1 == large.members.len())
             {
                 let surplus: i64 = group.members.len() as i64 - 3;
-                resizer.groups.push(Resizable { parameter: parameter.clone(), surplus });
+                resizer.groups.push(Resizable {
+                    name: group.name.clone(),
+                    parameter: parameter.clone(),
+                    surplus,
+                });
             }
         }
         resizer
     }
 
-    pub(crate) fn group_count(&self) -> usize {
-        self.groups.len()
+    pub(crate) fn groups(&self) -> &[Resizable] {
+        &self.groups
     }
 
     fn read_with(&self, settings: impl IntoIterator<Item = (String, i64)>) -> Result<Theory, BadInput> {

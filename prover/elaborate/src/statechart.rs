@@ -1,7 +1,11 @@
 //! A protocol as its author wrote it. The kernel has the moves; this has their names and places.
 
+use std::sync::Arc;
+
 use anml_kernel::{Formula, Program};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::symmetry::Symmetry;
 
 /// Formulas "as written" have an atom for each declared state, derived or not, for each comparison, and for `start`.
 #[derive(Clone, Debug, Default)]
@@ -9,6 +13,8 @@ pub struct Statechart {
     pub states: Vec<State>,
     pub nestings: Vec<Nesting>,
     pub rules: Vec<Rule>,
+    /// The rules that derive a state, by position.
+    pub definitions: FxHashSet<usize>,
     pub forms: Vec<Form>,
     pub instances: Vec<Instance>,
     /// By move of the kernel's protocol: its instance. A choice or a sequence is several moves.
@@ -16,6 +22,7 @@ pub struct Statechart {
     pub conditions: Vec<Condition>,
     /// The actions that no log shows.
     pub silent: Vec<Program>,
+    pub symmetry: Arc<Symmetry>,
     /// Over the basic states.
     pub closed: Option<Formula>,
     /// Likewise `start`.

@@ -19,7 +19,7 @@ use crate::args::{LimitArgs, Reading};
 use crate::errors::{refuse, refuse_unknown};
 use crate::files::is_standard_input;
 use crate::reading::{locate, read_with};
-use crate::recording::{LogArgs, Recording};
+use crate::recording::{self, LogArgs, Source};
 use crate::terminal;
 use crate::writing::write_output;
 
@@ -118,11 +118,14 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
             return Err(refuse("a log is drawn as a sequence", "leave out --as"));
         }
         (_, Some(log)) => {
-            let log: Option<&Path> = Some(log).filter(|&path| path != "-");
-            let mut recording = Recording::open(&args.theory, log, &args.reading, &args.recording)?;
-            let (id, sequence): (String, Sequence) =
-                draw_log::sequence(&mut recording, args.conversation.as_deref().map(normalise))?;
-            let status: Status = if recording.unread > 0 { Status::BadInput } else { Status::AsStated };
+            let monitor = recording::monitor(
+                &args.theory,
+                &args.reading,
+                &args.recording,
+                args.limits.get().memory_mb,
+            )?;
+            let draw_log::Drawn { id, sequence, status } =
+                draw_log::sequence(&Source::new(log), monitor, args.conversation.as_deref().map(normalise))?;
             (format!("{name}: {id}"), Picture::Sequence(sequence), status)
         }
         _ => (name, protocol(args, &read_with(&args.theory, &options)?, format, options)?, Status::AsStated),

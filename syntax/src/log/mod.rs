@@ -1,46 +1,23 @@
-//! Recorded messages, in FIPA ACL's string form or as JSON Lines, read as they arrive.
+//! Recorded messages, read as they arrive: FIPA ACL's string form, JSON Lines, and JSON-RPC.
 
 mod acl;
+mod fields;
 mod json;
+mod record;
+mod rpc;
 mod window;
 
 use std::io::{self, BufRead};
 
-pub use json::{Field, Fields};
+pub use fields::{Field, Fields};
+pub use json::Json;
+pub use record::{BadRecord, Message, Slots};
+use record::{RecordError, read_json};
+pub use rpc::{Rpc, RpcLog, directed_line, line_length};
 use window::Window;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Message {
-    /// Its record starts on this line, counted from 1.
-    pub line: usize,
-    /// This is empty if an ACL message names no conversation.
-    pub conversation: String,
-    pub sender: String,
-    /// There is at least one receiver.
-    pub receivers: Vec<String>,
-    pub performative: String,
-}
-
-/// A record that cannot be read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BadRecord {
-    pub line: usize,
-    pub message: String,
-    pub help: String,
-}
-
-/// Why a record cannot be read, before its line is known.
-struct RecordError {
-    message: String,
-    help: String,
-}
-
-impl RecordError {
-    fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { message: message.into(), help: help.into() }
-    }
-}
-
+/// A log of ACL messages or flat JSON objects.
+///
 /// It is not generic over its stream, so that the reading is compiled with this crate's optimisation.
 pub struct Log<'s> {
     window: Window<'s>,
@@ -55,11 +32,12 @@ impl<'s> Log<'s> {
     fn record(&mut self) -> Option<Result<Message, BadRecord>> {
         self.window.advance_over_blanks();
         let (line, first) = (self.window.line(), self.window.get(0)?);
-        let read = match first {
-            b'(' => acl::read(&mut self.window),
+        let read: Result<Message, RecordError> = match first {
+            b'(' => acl::read(&mut self.window, &self.fields),
             b'{' => {
-                let length = self.window.line_length();
-                json::read(self.window.slice(0..length), &self.fields).map(|message| (message, length))
+                let length: usize = self.window.line_length();
+                read_json(self.window.slice(0..length), |object| self.fields.message(object))
+                    .inspect(|_| self.window.finish_line(length))
             }
             b'[' => Err(RecordError::new(
                 "this is a JSON array",
@@ -70,23 +48,17 @@ impl<'s> Log<'s> {
                 "a record is a FIPA ACL message in `( )`, or a JSON object on one line",
             )),
         };
-        Some(match read {
-            Ok((message, length)) => {
-                self.window.advance(length);
-                Ok(Message { line, ..message })
-            }
-            Err(RecordError { message, help }) => {
-                self.skip_record(first);
-                Err(BadRecord { line, message, help })
-            }
-        })
+        if read.is_err() {
+            self.skip_record(first);
+        }
+        Some(read.map(|message| Message { line, ..message }).map_err(|error| error.at(line)))
     }
 
     /// A broken ACL message has no end to trust, so it reaches to the next line that starts one.
     fn skip_record(&mut self, first: u8) {
         loop {
             let length = self.window.line_length();
-            self.window.advance(length);
+            self.window.finish_line(length);
             if first != b'(' {
                 return;
             }

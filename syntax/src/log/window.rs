@@ -3,6 +3,8 @@
 use std::io::{self, BufRead};
 use std::ops::Range;
 
+use memchr::{memchr2, memchr2_iter};
+
 use crate::MAX_FILE_BYTES;
 
 pub(super) struct Window<'s> {
@@ -76,10 +78,15 @@ impl<'s> Window<'s> {
     }
 
     /// Finds the first place from `at` on whose byte `is_end`, or else the end of the stream.
-    pub(super) fn find(&mut self, mut at: usize, is_end: impl Fn(u8) -> bool) -> usize {
+    pub(super) fn find(&mut self, at: usize, is_end: impl Fn(u8) -> bool) -> usize {
+        self.search(at, |bytes| bytes.iter().position(|&byte| is_end(byte)))
+    }
+
+    /// The same, with a search that is given as many bytes as there are.
+    pub(super) fn search(&mut self, mut at: usize, position: impl Fn(&[u8]) -> Option<usize>) -> usize {
         while self.get(at).is_some() {
             let seen = &self.bytes[self.start + at..];
-            match seen.iter().position(|&byte| is_end(byte)) {
+            match position(seen) {
                 Some(found) => return at + found,
                 None => at += seen.len(),
             }
@@ -88,11 +95,32 @@ impl<'s> Window<'s> {
     }
 
     pub(super) fn line_length(&mut self) -> usize {
-        self.find(0, |byte| matches!(byte, b'\n' | b'\r'))
+        self.search(0, |bytes| memchr2(b'\n', b'\r', bytes))
+    }
+
+    /// Goes to the first character of a line that is no blank, or to its end. Returns `false` if there is no line.
+    pub(super) fn start_line(&mut self) -> bool {
+        if self.follows_cr && self.get(0) == Some(b'\n') {
+            self.advance(1);
+        }
+        while !matches!(self.get(0), Some(b'\n' | b'\r'))
+            && let length @ 1.. = self.blank(0)
+        {
+            self.advance(length);
+        }
+        self.get(0).is_some()
+    }
+
+    /// Goes past the end of a line, which comes after `length` bytes.
+    pub(super) fn finish_line(&mut self, length: usize) {
+        self.follows_cr &= length == 0;
+        self.start = (self.start + length).min(self.bytes.len());
+        self.advance(1);
     }
 
     /// Measures the white space character at `at`, or gives 0. Logs that were joined have a
     /// byte-order mark between them.
+    #[inline]
     pub(super) fn blank(&mut self, at: usize) -> usize {
         match self.get(at) {
             Some(0..=b' ') => 1,
@@ -109,10 +137,12 @@ impl<'s> Window<'s> {
     }
 
     pub(super) fn advance(&mut self, length: usize) {
-        for &byte in self.bytes[self.start..].iter().take(length) {
-            self.line += usize::from(byte == b'\r' || byte == b'\n' && !self.follows_cr);
-            self.follows_cr = byte == b'\r';
-        }
-        self.start = (self.start + length).min(self.bytes.len());
+        let passed: &[u8] = &self.bytes[self.start..(self.start + length).min(self.bytes.len())];
+        let follows_cr =
+            |at: usize| at.checked_sub(1).map_or(self.follows_cr, |before| passed[before] == b'\r');
+        let ends = memchr2_iter(b'\n', b'\r', passed).filter(|&at| passed[at] == b'\r' || !follows_cr(at));
+        self.line += ends.count();
+        self.follows_cr = follows_cr(passed.len());
+        self.start += passed.len();
     }
 }

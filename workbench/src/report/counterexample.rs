@@ -3,6 +3,7 @@
 use anml_prover::{Counterexample, Countermodel, Line, Run, RunStep};
 
 use super::columns::aligned;
+use crate::phrases::listed;
 
 /// Past these sizes a table is cut short; JSON has the whole.
 const MAX_WORLDS: u32 = 30;
@@ -22,13 +23,6 @@ pub fn lines(counterexample: &Counterexample) -> Vec<String> {
     }
     lines.extend_from_slice(&counterexample.notes);
     lines
-}
-
-pub fn listed(states: &[String]) -> String {
-    match states.len().checked_sub(MAX_STATES) {
-        Some(more @ 2..) => format!("{} and {more} more", states[..MAX_STATES].join(", ")),
-        _ => states.join(", "),
-    }
 }
 
 /// The states that a move enters and leaves.

@@ -1,4 +1,4 @@
-//! JUnit XML: a suite for each file, and a case for each claim.
+//! JUnit XML: a suite for each file, and a case for each claim or conversation.
 
 use std::io::{self, Write};
 
@@ -8,12 +8,12 @@ use super::reporter::Reporter;
 use super::text;
 use crate::status::{Assessment, Status, TheoryAssessment};
 
-struct Case {
-    name: String,
-    seconds: f64,
-    outcome: Status,
-    message: String,
-    details: String,
+pub struct Case {
+    pub(super) name: String,
+    pub(super) seconds: f64,
+    pub(super) outcome: Status,
+    pub(super) message: String,
+    pub(super) details: String,
 }
 
 struct Suite {
@@ -24,8 +24,14 @@ struct Suite {
 #[derive(Default)]
 pub struct Suites(Vec<Suite>);
 
+impl Suites {
+    pub fn of_cases(name: &str, cases: Vec<Case>) -> Self {
+        Self(vec![Suite { name: name.to_owned(), cases }])
+    }
+}
+
 impl Case {
-    fn of_file(name: &str, outcome: Status, message: &str) -> Self {
+    pub fn new(name: &str, outcome: Status, message: &str) -> Self {
         Self {
             name: name.to_owned(),
             seconds: 0.0,
@@ -50,7 +56,10 @@ impl Case {
                 writeln!(out, "      <system-out>{}</system-out>", format!("{message}\n{details}").trim_end())
             }
             Status::Failed => writeln!(out, r#"      <failure message="{message}">{details}</failure>"#),
-            Status::Unknown | Status::BadInput => writeln!(out, r#"      <error message="{message}"/>"#),
+            _ if details.is_empty() => writeln!(out, r#"      <error message="{message}"/>"#),
+            Status::Unknown | Status::BadInput => {
+                writeln!(out, r#"      <error message="{message}">{details}</error>"#)
+            }
         }?;
         writeln!(out, "    </testcase>")
     }
@@ -69,12 +78,11 @@ impl Reporter for Suites {
         let mut cases = Vec::new();
         let status = theory.consistency.status();
         if let Some(warning) = theory.consistency.warning().filter(|_| status != Status::AsStated) {
-            cases.push(Case::of_file("(consistency)", status, &warning.message));
+            cases.push(Case::new("(consistency)", status, &warning.message));
         }
         if theory.has_denied_warning() {
             let details = self.asides(theory).join("\n");
-            cases
-                .push(Case { details, ..Case::of_file("(warnings)", Status::Failed, "warnings are denied") });
+            cases.push(Case { details, ..Case::new("(warnings)", Status::Failed, "warnings are denied") });
         }
         self.0.push(Suite { name: printable(name), cases });
         Ok(())
@@ -98,11 +106,8 @@ impl Reporter for Suites {
     }
 
     fn unreadable(&mut self, name: &str) {
-        let case = Case::of_file(
-            "(reading)",
-            Status::BadInput,
-            "the theory cannot be read; standard error says why",
-        );
+        let case =
+            Case::new("(reading)", Status::BadInput, "the theory cannot be read; standard error says why");
         self.0.push(Suite { name: printable(name), cases: vec![case] });
     }
 

@@ -13,14 +13,20 @@ pub enum Status {
     BadInput,
 }
 
+impl Status {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::AsStated => 0,
+            Self::Failed => 1,
+            Self::BadInput => 2,
+            Self::Unknown => 3,
+        }
+    }
+}
+
 impl From<Status> for ExitCode {
     fn from(status: Status) -> Self {
-        Self::from(match status {
-            Status::AsStated => 0,
-            Status::Failed => 1,
-            Status::BadInput => 2,
-            Status::Unknown => 3,
-        })
+        status.code().into()
     }
 }
 

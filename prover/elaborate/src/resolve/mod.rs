@@ -65,7 +65,8 @@ pub(crate) fn resolve(
         Some(formula) => statements.lone_claim(formula).into_iter().collect(),
         None => statements.claims(&theory, &declared.applying, options),
     };
-    if reading == Reading::Session && matches!(theory.closed, Closed::Missing) {
+    theory.is_unfinished = reading == Reading::Session;
+    if theory.is_unfinished && matches!(theory.closed, Closed::Missing) {
         theory.closed = Closed::NotYet;
     }
 

@@ -30,6 +30,8 @@ pub(crate) struct TypedTheory {
     pub(crate) schemas: Vec<Schema>,
     pub(crate) protocol: Option<Protocol>,
     pub(crate) closed: Closed,
+    /// It is being typed at a prompt, so more rules may come.
+    pub(crate) is_unfinished: bool,
     /// The theory has `agent` blocks. Those with errors are missing from `blocks`.
     pub(crate) has_blocks: bool,
     pub(crate) blocks: Vec<Block>,

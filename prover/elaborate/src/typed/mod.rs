@@ -8,6 +8,7 @@ pub(crate) mod declarations;
 pub(crate) mod evaluate;
 pub(crate) mod expressions;
 pub(crate) mod general;
+pub(crate) mod parts;
 pub(crate) mod ranges;
 pub(crate) mod symbols;
 pub(crate) mod value;

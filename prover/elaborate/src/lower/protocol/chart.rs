@@ -1,6 +1,6 @@
 //! Lists a protocol's states, and keeps what its rules looked like for explanations and pictures.
 
-use anml_kernel::{Action, Argument, Formula, Term, Terms};
+use anml_kernel::{Action, Argument, Formula, Terms};
 use anml_syntax::Span;
 use indexmap::IndexSet;
 
@@ -82,6 +82,7 @@ pub(super) fn chart(
         states,
         nestings: nestings(sorted),
         rules: sorted.rules.iter().map(|rule| described_rule(grounder, written, rule)).collect(),
+        definitions: sorted.definitions.values().map(|definition| definition.rule).collect(),
         ..Statechart::default()
     };
     for state in &mut chart.states {
@@ -99,8 +100,6 @@ pub(super) fn chart(
     }
     let terms: &Terms = &grounder.vocabulary.terms;
     chart.meant_states = sorted.meanings.iter().map(|meaning| print_formula(terms, meaning.state)).collect();
-    let silent = terms.subterms(sorted.silent.iter().copied()).into_iter().filter_map(Term::program);
-    chart.silent = silent.filter(|&program| terms.is_primitive(program)).collect();
 
     let mut forms = IndexSet::new();
     for (position, written) in sorted.moves.iter().enumerate() {

@@ -12,6 +12,7 @@ use super::super::settings::FirstStates;
 use super::chart::{chart, declared_states};
 use super::hierarchy::{BadEffect, Change, Hierarchy};
 use super::rules::about_states;
+use super::silent::silent_moves;
 use super::sorted::{SortedRules, WrittenMove};
 use crate::cast::{Checked, Update};
 use crate::fault::{Elaborated, Fault, fail, optional};
@@ -21,6 +22,7 @@ use crate::ground::vocabulary::Generated;
 use crate::hazard::{Hazard, Moment, Problem, safety};
 use crate::print::print_formula;
 use crate::statechart::{State, Statechart};
+use crate::symmetry::symmetry;
 use crate::typed::declarations::{self as typed, Closed};
 use crate::typed::expressions::LabelId;
 
@@ -93,6 +95,7 @@ pub(super) fn compile<'a>(
     lowering.insert(grounder.vocabulary.initial(), initial);
     let actions = moves.iter().map(|compiled| compiled.action).collect();
     grounder.require_moves(sorted.boxed_actions.iter(), &actions)?;
+    let silent: Vec<Program> = silent_moves(grounder, &sorted.silent, &actions)?;
     let terms = grounder.terms();
     let bits: Vec<Formula> = at_first.into_iter().map(Formula::unsigned).collect();
     let definition = Definition { initial, meanings, ..Definition::plain(terms, bits, moves) };
@@ -108,6 +111,8 @@ pub(super) fn compile<'a>(
     let places: Vec<MovePlaces> = origins.iter().map(|&origin| sorted.moves[origin].places).collect();
     let statechart = Statechart {
         origins,
+        silent,
+        symmetry: Arc::new(symmetry(grounder.theory)),
         closed: Some(lowered_closed),
         start: Some(start),
         midway,

@@ -6,9 +6,11 @@ mod compile;
 mod hierarchy;
 mod replies;
 mod rules;
+mod silent;
 mod sorted;
 
 use anml_kernel::Meaning as KernelMeaning;
+use anml_syntax::Span;
 
 use super::settings::FirstStates;
 use crate::fault::{Elaborated, Errors, fail};
@@ -40,9 +42,11 @@ pub(super) fn lower_protocol(
                     }
                 }
                 ProtocolPart::Meaning(meaning) => read_meaning(grounder, meaning, &mut sorted),
-                ProtocolPart::Silent(silent) => grounder
-                    .cases(&mut |it| it.program(*silent))
-                    .map(|cases| sorted.silent.extend(cases.each.iter().map(|it| it.1))),
+                &ProtocolPart::Silent(silent) => {
+                    let span: Span = grounder.theory.expressions[silent].span;
+                    let cases = grounder.cases(&mut |it| it.program(silent));
+                    cases.map(|cases| sorted.silent.extend(cases.each.iter().map(|it| (span, it.1))))
+                }
             });
         }
         // With a rule missing, complaints about the statechart would mislead.

@@ -25,7 +25,7 @@ pub(super) struct SortedRules<'a> {
     pub(super) conditions: Vec<Condition>,
     /// Each has no value where a move that is possible has an argument out of range.
     pub(super) strays: Vec<Formula>,
-    pub(super) silent: Vec<Program>,
+    pub(super) silent: Vec<(Span, Program)>,
     /// The actions that invariants have boxes over.
     pub(super) boxed_actions: Vec<ActionUse>,
     /// With `reply` rules, the state that follows each message.

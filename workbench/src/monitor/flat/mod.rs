@@ -1,0 +1,28 @@
+//! Checks messages that name their sender, receivers, performative and conversation.
+//!
+//! A log does not show the silent moves, or who plays which agent, so each conversation keeps every
+//! reading that its messages allow. A message that leaves none is a violation.
+
+mod account;
+mod chunks;
+mod conversation;
+mod crowd;
+mod delivery;
+mod dominance;
+mod frame;
+mod monitor;
+mod outlook;
+mod people;
+mod protocol;
+mod reading;
+mod readings;
+mod roles;
+mod sizes;
+mod table;
+mod tables;
+mod threads;
+mod vocabulary;
+
+pub use monitor::Mapping;
+pub(super) use monitor::Monitor;
+pub use roles::Pin;
