@@ -28,12 +28,15 @@ enum Wire {
     Events,
 }
 
+/// It returns the number of messages that it has written.
+type Writer = dyn Fn(&mut dyn Write) -> io::Result<usize>;
+
 struct Row {
     theory: &'static str,
     log: String,
     /// The number of conversations that the monitor must find closed.
     conversations: usize,
-    write: Box<dyn Fn(&mut dyn Write) -> io::Result<usize>>,
+    write: Box<Writer>,
 }
 
 /// Four messages for each contractor.

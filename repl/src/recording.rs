@@ -1,11 +1,13 @@
 //! Opens a log with its protocol, for `monitor` and `draw --log`.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{channel, sync_channel};
+use std::thread::{self, JoinHandle};
 
 use anml_elaborate::{Origin, Theory, read_theory};
-use anml_syntax::log::{BadRecord, Field, Fields};
+use anml_syntax::log::{BadRecord, Batch, Field, Fields, Form, read_batches};
 use anml_syntax::{Sources, normalise};
 use anml_workbench::Resizer;
 use anml_workbench::monitor::{Halt, Mapping, Monitor, Observer, Pin, Resources, Rulebook, Totals};
@@ -22,7 +24,7 @@ use crate::reading::locate;
 /// Past this many, the records that cannot be read are only counted.
 const MAX_SHOWN: usize = 50;
 
-const BUFFER_BYTES: usize = 1 << 16;
+const BATCHES_AHEAD: usize = 4;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading a log of ACL messages or flat JSON records")]
@@ -115,10 +117,6 @@ impl<'a> Source<'a> {
                 refuse(&format!("{}:{line}: {message}", self.name), &help)
             }
             Halt::Refused { line: None, message, help } => refuse(&message, &help),
-            Halt::Input(error) => refuse(
-                &format!("cannot read `{}`: {error}", self.name),
-                "name a log file, or `-` for standard input",
-            ),
             Halt::Output(error) => return Err(error),
         })
     }
@@ -126,15 +124,33 @@ impl<'a> Source<'a> {
     /// Reads the log to its end. The inner error has been reported.
     pub fn watch(&self, monitor: Monitor, observer: &mut dyn Observer) -> io::Result<Result<Totals, Status>> {
         self.path.into_iter().for_each(note_input);
-        let stream: io::Result<Box<dyn Read>> = match self.path {
-            Some(path) => File::open(path).map(|file| Box::new(file) as Box<dyn Read>),
-            None => Ok(Box::new(io::stdin())),
-        };
-        let totals: Result<Totals, Halt> = stream.map_err(Halt::Input).and_then(|stream| {
-            let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
-            monitor.watch(&mut BufReader::with_capacity(BUFFER_BYTES, text), observer)
+        self.judge(monitor, observer).map_or_else(|halt| self.refuse(halt).map(Err), |totals| Ok(Ok(totals)))
+    }
+
+    /// One thread reads while this one judges. Each batch goes back, so that it is freed where it was made.
+    fn judge(&self, mut monitor: Monitor, observer: &mut dyn Observer) -> Result<Totals, Halt> {
+        let ((read, batches), (used, spare)) = (sync_channel::<Batch>(BATCHES_AHEAD), channel::<Batch>());
+        let (path, form): (Option<PathBuf>, Form) = (self.path.map(Path::to_owned), monitor.form());
+        let reader: JoinHandle<io::Result<()>> = thread::spawn(move || {
+            let stream: Box<dyn Read> =
+                if let Some(path) = path { Box::new(File::open(path)?) } else { Box::new(io::stdin()) };
+            let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
+            read_batches(&mut text, form, &|batch| {
+                read.send(batch).ok().map(|()| spare.try_recv().unwrap_or_default())
+            })
         });
-        totals.map_or_else(|halt| self.refuse(halt).map(Err), |totals| Ok(Ok(totals)))
+        for mut batch in batches {
+            if !monitor.hear(&mut batch, observer)? {
+                return monitor.finish(observer);
+            }
+            used.send(batch).ok();
+        }
+        reader.join().expect("the reader does not panic").map_err(|error| Halt::Refused {
+            line: None,
+            message: format!("cannot read `{}`: {error}", self.name),
+            help: "name a log file, or `-` for standard input".to_owned(),
+        })?;
+        monitor.finish(observer)
     }
 }
 

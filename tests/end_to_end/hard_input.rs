@@ -7,7 +7,7 @@ use anml_elaborate::{Options, Origin, read_theory};
 use anml_prover::{Limits, Satisfiability, Unknown, Verdict, solve};
 use anml_syntax::Sources;
 use anml_syntax::benchmark::{Logic, parse_benchmark};
-use anml_syntax::log::{Fields, Log};
+use anml_syntax::log::{Batch, Fields, Form, read_batches};
 use fastrand::Rng;
 
 use crate::harness::{
@@ -179,13 +179,41 @@ fn damaged_logs_never_panic_or_lose_their_place() {
     let mut all = String::new();
     for round in 0..4 * rounds() {
         let text = damaged(&samples[round % 2], &mut rng);
-        let records = Log::new(text.as_bytes(), Fields::default())
-            .map(|record| record.unwrap().map_or_else(|bad| bad.line, |message| message.line));
-        let lines: Vec<usize> = records.collect();
+        let lines = std::cell::RefCell::new(Vec::new());
+        let note = |batch: Batch| {
+            lines.borrow_mut().extend(
+                batch.messages.iter().map(|it| it.as_ref().map_or_else(|bad| bad.line, |it| it.line)),
+            );
+            Some(batch)
+        };
+        read_batches(&mut text.as_bytes(), Form::Flat(Fields::default()), &note).unwrap();
+        let lines: Vec<usize> = lines.take();
         assert!(!lines.is_empty() && lines.is_sorted(), "{text}");
         all.extend((round < 200).then_some(text));
     }
     assert_eq!(feed(&["monitor", "fipa-contract-net"], all).status, 2);
+}
+
+#[test]
+fn shuffled_and_damaged_traffic_is_judged() {
+    let mut rng = Rng::with_seed(4);
+    for log in [
+        "a2a-python-http.txt",
+        "mcp-typescript-2026-07-28-http.txt",
+        "mcp-python-2025-11-25-stdio.jsonl",
+        "mcp-typescript-2025-11-25-tasks-stdio.jsonl",
+    ] {
+        let text = sample(&format!("tests/cases/logs/sdks/{log}"));
+        let lines: Vec<&str> = text.lines().collect();
+        let line = |_| match lines[rng.usize(..lines.len())] {
+            line if rng.u8(..4) == 0 && !line.is_empty() => damaged(line, &mut rng) + "\n",
+            line => format!("{line}\n"),
+        };
+        let all: String = (0..5000).map(line).collect();
+        for theory in ["mcp", "a2a"] {
+            assert_has(&feed(&["monitor", theory], &all).stdout, &["with a violation"]);
+        }
+    }
 }
 
 #[test]

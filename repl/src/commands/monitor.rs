@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(default_value = "-", conflicts_with = "command")]
     log: PathBuf,
     /// A stdio server to run. Its traffic is passed on unchanged, and judged on the way
-    #[arg(last = true)]
+    #[arg(last = true, conflicts_with = "LogArgs")]
     command: Vec<OsString>,
     /// Exit with 0, and not 3, if a conversation is still open
     #[arg(long)]

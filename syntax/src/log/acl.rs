@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use memchr::memchr3;
+use smallvec::{SmallVec, smallvec};
 
 use super::fields::{Field, Fields};
-use super::record::{Message, RecordError, Slots, decode, name};
+use super::record::{Message, Name, Names, RecordError, Slots, decode, name};
 use super::window::Window;
 use crate::MAX_FILE_BYTES;
 
@@ -56,7 +57,7 @@ struct Reader<'w, 's> {
 /// JADE escapes `"` and not `\`, so a string that ends in a backslash ends in `\"`. Such an end is tried where the
 /// message cannot be read without it.
 pub(super) fn read(window: &mut Window<'_>, fields: &Fields) -> Result<Message, RecordError> {
-    let mut attempts: Vec<Vec<usize>> = vec![Vec::new()];
+    let mut attempts: SmallVec<[Vec<usize>; 1]> = smallvec![Vec::new()];
     for attempt in 0..MAX_ATTEMPTS {
         let Some(cuts) = attempts.get(attempt).cloned() else { break };
         let mut reader = Reader { cuts: &cuts, is_wary: true, ..Reader::new(window, 1) };
@@ -111,8 +112,8 @@ impl<'w, 's> Reader<'w, 's> {
             return refuse("this message has no performative", "start it as `(inform :sender …`");
         }
         let mut message = Message { performative: self.text(&head)?, ..Message::default() };
-        let (mut senders, mut slots): (Vec<String>, Slots) = Default::default();
-        let mut others: Vec<Slot> = Vec::with_capacity(8);
+        let (mut senders, mut slots): (Names, Slots) = Default::default();
+        let mut others: SmallVec<[Slot; 8]> = SmallVec::new();
         loop {
             let name: Token = self.token()?;
             match name {
@@ -150,11 +151,13 @@ impl<'w, 's> Reader<'w, 's> {
             slots.in_reply_to = text("in-reply-to")?;
         }
         if self.is(&head, "failure") && message.sender.to_lowercase().starts_with("ams@") {
-            message.sender = unreachable_receiver(&text("content")?).map_or(message.sender, str::to_owned);
+            message.sender = unreachable_receiver(&text("content")?).map_or(message.sender, Name::from);
         }
         for field in (0..fields.argument_count()).map(Field::Argument) {
             let given = fields.paths_of(field).find_map(|slot| self.slot_text(&others, slot).transpose());
-            message.arguments.push(given.transpose()?.or(fields.default_of(field)?).map(|value| vec![value]));
+            message
+                .arguments
+                .push(given.transpose()?.or(fields.default_of(field)?).map(|value| smallvec![value]));
         }
         Ok(Message { slots: Some(slots), ..message })
     }
@@ -172,7 +175,7 @@ impl<'w, 's> Reader<'w, 's> {
     }
 
     /// The colon may be left out of `wanted`.
-    fn slot_text(&self, slots: &[Slot], wanted: &str) -> Result<Option<String>, RecordError> {
+    fn slot_text(&self, slots: &[Slot], wanted: &str) -> Result<Option<Name>, RecordError> {
         let wanted: &[u8] = wanted.trim_start_matches(':').as_bytes();
         let is_wanted = |slot: &&Slot| matches!(&slot.name, Token::Word(name) if self.window.slice(name.start + 1..name.end).eq_ignore_ascii_case(wanted));
         let Some(Slot { first, rest, .. }) = slots.iter().rfind(is_wanted) else { return Ok(None) };
@@ -200,7 +203,7 @@ impl<'w, 's> Reader<'w, 's> {
     }
 
     /// Reads the names of the outermost agent identifiers, and bare names as FIPA 97 had them.
-    fn agents(&mut self, names: &mut Vec<String>) -> Result<(), RecordError> {
+    fn agents(&mut self, names: &mut Names) -> Result<(), RecordError> {
         let mut identifier: Option<usize> = None;
         let mut previous = Token::Close;
         self.value(|reader, token, depth| {
@@ -218,26 +221,31 @@ impl<'w, 's> Reader<'w, 's> {
         })
     }
 
+    #[inline]
     fn is(&self, token: &Token, word: &str) -> bool {
         matches!(token, Token::Word(range) if self.window.slice(range.clone()).eq_ignore_ascii_case(word.as_bytes()))
     }
 
+    #[inline]
     fn is_slot(&self, token: &Token) -> bool {
         matches!(token, Token::Word(range) if self.window.slice(range.clone()).starts_with(b":"))
     }
 
-    fn text(&self, token: &Token) -> Result<String, RecordError> {
+    fn text(&self, token: &Token) -> Result<Name, RecordError> {
         let text = |range: &Range<usize>| name(decode(self.window.slice(range.clone()))?);
         match token {
-            Token::Open => Ok("(".to_owned()),
-            Token::Close => Ok(")".to_owned()),
+            Token::Open => Ok("(".into()),
+            Token::Close => Ok(")".into()),
             Token::Word(range) | Token::Counted(range) => text(range),
-            Token::Quoted(range) => Ok(text(range)?.replace("\\\"", "\"")),
+            Token::Quoted(range) => Ok(text(range)?.replace("\\\"", "\"").into()),
         }
     }
 
+    #[inline]
     fn skip_blanks(&mut self) {
-        while let length @ 1.. = self.window.blank(self.at) {
+        loop {
+            self.at = self.window.find(self.at, |byte| byte > b' ');
+            let length @ 1.. = self.window.blank(self.at) else { return };
             self.at += length;
         }
     }
@@ -259,6 +267,7 @@ impl<'w, 's> Reader<'w, 's> {
         }
     }
 
+    #[inline]
     fn word(&mut self) -> Token {
         let start = self.at;
         loop {

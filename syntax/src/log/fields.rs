@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use smallvec::smallvec;
+
 use super::json::Json;
-use super::record::{Message, RecordError, name};
+use super::record::{Message, Name, Names, RecordError, name};
 
 const MAX_ARGUMENTS: usize = 32;
 
@@ -62,7 +64,7 @@ impl Fields {
         self.paths.iter().filter(move |path| path.0 == field).map(|path| &*path.1)
     }
 
-    pub(super) fn default_of(&self, field: Field) -> Result<Option<String>, RecordError> {
+    pub(super) fn default_of(&self, field: Field) -> Result<Option<Name>, RecordError> {
         self.defaults.iter().rfind(|default| default.0 == field).map(|default| name(&default.1)).transpose()
     }
 
@@ -81,7 +83,7 @@ impl Fields {
         found.filter(|it| it.is_given())
     }
 
-    fn missing(&self, field: Field) -> Result<String, RecordError> {
+    fn missing(&self, field: Field) -> Result<Name, RecordError> {
         self.default_of(field)?.ok_or_else(|| {
             let paths: Vec<&str> = self.paths_of(field).collect();
             let paths: String = if paths.is_empty() { field.to_string() } else { paths.join("` or `") };
@@ -89,39 +91,42 @@ impl Fields {
         })
     }
 
-    fn one(&self, object: Json<'_>, field: Field) -> Result<String, RecordError> {
+    fn one(&self, object: Json<'_>, field: Field) -> Result<Name, RecordError> {
         self.find(object, field).map_or_else(|| self.missing(field), |found| text(found, field))
     }
 
-    fn receivers(&self, object: Json<'_>) -> Result<Vec<String>, RecordError> {
+    fn receivers(&self, object: Json<'_>) -> Result<Names, RecordError> {
         match self.find(object, Field::Receiver) {
             Some(list) if list.is_list() && list.members().next().is_some() => texts(list, Field::Receiver),
-            Some(one) => Ok(vec![text(one, Field::Receiver)?]),
-            None => Ok(vec![self.missing(Field::Receiver)?]),
+            Some(one) => Ok(smallvec![text(one, Field::Receiver)?]),
+            None => Ok(smallvec![self.missing(Field::Receiver)?]),
         }
     }
 
     /// A value that is no name, such as an object, gives no argument.
-    fn argument(&self, object: Json<'_>, position: usize) -> Result<Option<Vec<String>>, RecordError> {
+    fn argument(&self, object: Json<'_>, position: usize) -> Result<Option<Names>, RecordError> {
         let field = Field::Argument(position);
         match self.find(object, field) {
             Some(list) if list.is_list() && list.members().all(|it| it.1.scalar().is_some()) => {
                 texts(list, field).map(Some)
             }
-            Some(one) => one.scalar().map(|word| Ok(vec![name(&word)?])).transpose(),
-            None => Ok(self.default_of(field)?.map(|default| vec![default])),
+            Some(one) => one.scalar().map(|word| Ok(smallvec![name(&word)?])).transpose(),
+            None => Ok(self.default_of(field)?.map(|default| smallvec![default])),
         }
     }
 
     pub(super) fn message(&self, object: Json<'_>) -> Result<Message, RecordError> {
-        if object.get("jsonrpc").is_present() && self.paths.is_empty() && !object.get("sender").is_present() {
-            let help: &str = "the theories `mcp` and `a2a` read it; or point to its fields with `--field`";
-            return Err(RecordError::new("this record is JSON-RPC", help));
-        }
+        let explain = |error: RecordError| match object.get("jsonrpc").is_present() && self.paths.is_empty() {
+            true => RecordError::new(
+                "this record is JSON-RPC",
+                "the theories `mcp` and `a2a` read it; or point to its fields with `--field`",
+            ),
+            false => error,
+        };
         let count: usize = self.argument_count().max(listed_arguments(object).take(MAX_ARGUMENTS).count());
         Ok(Message {
             line: 0,
-            performative: self.one(object, Field::Performative)?,
+            performative: self.one(object, Field::Performative).map_err(explain)?,
             conversation: self.one(object, Field::Conversation)?,
             sender: self.one(object, Field::Sender)?,
             receivers: self.receivers(object)?,
@@ -142,7 +147,7 @@ fn help(field: Field) -> String {
     format!("say where it is with `--field {field}=PATH`, or give `--default {field}=NAME`")
 }
 
-fn text(value: Json<'_>, field: Field) -> Result<String, RecordError> {
+fn text(value: Json<'_>, field: Field) -> Result<Name, RecordError> {
     match value.scalar() {
         _ if value.is_rounded() => Err(RecordError::rounded(field.stem())),
         Some(word) if value.boolean().is_none() => name(&word),
@@ -150,6 +155,6 @@ fn text(value: Json<'_>, field: Field) -> Result<String, RecordError> {
     }
 }
 
-fn texts(list: Json<'_>, field: Field) -> Result<Vec<String>, RecordError> {
+fn texts(list: Json<'_>, field: Field) -> Result<Names, RecordError> {
     list.members().map(|member| text(member.1, field)).collect()
 }

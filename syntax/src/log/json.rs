@@ -1,54 +1,97 @@
-//! One JSON text, as programs really write it, read without copying its strings.
+//! JSON as programs really write it, read into flat lists that can be reused and handed to another thread.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
+use compact_str::ToCompactString;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 /// What lies deeper is checked and passed over, so that nesting needs no stack.
 const MAX_DEPTH: usize = 32;
 const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
-#[derive(Debug)]
-enum Value<'a> {
+/// A part of a tape's text. The limit on records keeps that far below 4 GB.
+#[derive(Clone, Copy, Debug, Default)]
+struct Piece {
+    start: u32,
+    length: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Value {
     Null,
     Boolean(bool),
-    Integer(i128),
+    Natural(u64),
+    Negative(i64),
     Float(f64),
-    Text(Cow<'a, str>),
+    Text(Piece),
     List,
     Object,
 }
 
 #[derive(Debug)]
-struct Node<'a> {
-    key: Cow<'a, str>,
-    value: Value<'a>,
+struct Node {
+    key: Piece,
+    value: Value,
     /// The nodes of its parts follow it. This counts them and itself.
-    size: usize,
+    size: u32,
+}
+
+/// Some values, one after another.
+#[derive(Debug, Default)]
+pub(super) struct Tape {
+    nodes: Vec<Node>,
+    /// All their keys and strings.
+    text: String,
 }
 
 /// A value, or the lack of one, so that lookups can be chained.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Json<'a>(&'a [Node<'a>]);
-
-/// Shows `visit` the value of a text.
-pub(super) fn read<T>(text: &str, visit: impl FnOnce(Json<'_>) -> T) -> Result<T, serde_json::Error> {
-    let error: serde_json::Error = match nodes(text) {
-        Ok(nodes) => return Ok(visit(Json(&nodes))),
-        Err(error) => error,
-    };
-    let standard: String = standardise(text);
-    let nodes: Vec<Node<'_>> = nodes(&standard).map_err(|_| error)?;
-    Ok(visit(Json(&nodes)))
+pub struct Json<'a> {
+    tape: Option<&'a Tape>,
+    position: usize,
 }
 
-fn nodes(text: &str) -> Result<Vec<Node<'_>>, serde_json::Error> {
-    let mut nodes: Vec<Node<'_>> = Vec::with_capacity((text.len() / 12).clamp(8, 1024));
-    let mut parser = serde_json::Deserializer::from_str(text);
-    Builder { nodes: &mut nodes, key: Cow::Borrowed(""), depth: 0 }.deserialize(&mut parser)?;
-    parser.end().map(|()| nodes)
+impl Piece {
+    #[inline]
+    fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.length) as usize
+    }
+}
+
+impl Tape {
+    pub(super) fn clear(&mut self) {
+        self.nodes.clear();
+        self.text.clear();
+    }
+
+    /// Reads one more value, and returns its position.
+    pub(super) fn add(&mut self, text: &str) -> Result<usize, serde_json::Error> {
+        self.parse(text).or_else(|error| self.parse(&standardise(text)).map_err(|_| error))
+    }
+
+    fn parse(&mut self, text: &str) -> Result<usize, serde_json::Error> {
+        let (position, length): (usize, usize) = (self.nodes.len(), self.text.len());
+        let mut parser = serde_json::Deserializer::from_str(text);
+        let parsed = Builder { tape: self, key: Piece::default(), depth: 0 }.deserialize(&mut parser);
+        parsed.and_then(|()| parser.end()).map(|()| position).inspect_err(|_| {
+            self.nodes.truncate(position);
+            self.text.truncate(length);
+        })
+    }
+
+    #[inline]
+    pub(super) fn value(&self, position: usize) -> Json<'_> {
+        Json { tape: Some(self), position }
+    }
+
+    #[inline]
+    fn keep(&mut self, text: &str) -> Piece {
+        self.text.push_str(text);
+        Piece { start: (self.text.len() - text.len()) as u32, length: text.len() as u32 }
+    }
 }
 
 /// Rewrites what JSON lacks and logs have: Python's `NaN` and infinities, half of a surrogate pair from a string that
@@ -85,23 +128,36 @@ fn standardise(mut text: &str) -> String {
 }
 
 impl<'a> Json<'a> {
-    fn value(self) -> Option<&'a Value<'a>> {
-        self.0.first().map(|node| &node.value)
+    #[inline]
+    fn value(self) -> Option<&'a Value> {
+        self.tape.map(|tape| &tape.nodes[self.position].value)
+    }
+
+    /// Lists the positions of its members or items.
+    #[inline]
+    fn positions(self, tape: &'a Tape) -> impl Iterator<Item = usize> {
+        let end: usize = self.position + tape.nodes[self.position].size as usize;
+        let within = move |position: usize| (position < end).then_some(position);
+        std::iter::successors(within(self.position + 1), move |&at| within(at + tape.nodes[at].size as usize))
     }
 
     /// Lists the members of an object with their keys, or the items of a list.
+    #[inline]
     pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
-        let mut rest: &[Node<'_>] = self.0.get(1..).unwrap_or_default();
-        std::iter::from_fn(move || {
-            let (member, later) = rest.split_at(rest.first()?.size);
-            rest = later;
-            Some((&*member[0].key, Self(member)))
+        self.tape.into_iter().flat_map(move |tape| {
+            self.positions(tape).map(|at| (&tape.text[tape.nodes[at].key.range()], tape.value(at)))
         })
     }
 
     /// Of two members with one key, the later counts.
+    #[inline]
     pub fn get(self, key: &str) -> Self {
-        self.members().filter(|member| member.0 == key).last().map_or(Self::default(), |member| member.1)
+        let Some(tape) = self.tape else { return self };
+        let has_key = |&at: &usize| {
+            let own: Piece = tape.nodes[at].key;
+            own.length as usize == key.len() && tape.text.as_bytes()[own.range()] == *key.as_bytes()
+        };
+        self.positions(tape).filter(has_key).last().map_or(Self::default(), |at| tape.value(at))
     }
 
     /// Follows keys and positions that are joined by dots. A key may have dots of its own.
@@ -117,30 +173,36 @@ impl<'a> Json<'a> {
     }
 
     /// It is there, though it may be `null`.
+    #[inline]
     pub fn is_present(self) -> bool {
-        !self.0.is_empty()
+        self.tape.is_some()
     }
 
     /// It is there, and is not `null`.
+    #[inline]
     pub fn is_given(self) -> bool {
         !matches!(self.value(), None | Some(Value::Null))
     }
 
+    #[inline]
     pub fn is_list(self) -> bool {
         matches!(self.value(), Some(Value::List))
     }
 
+    #[inline]
     pub fn boolean(self) -> Option<bool> {
         if let Value::Boolean(value) = *self.value()? { Some(value) } else { None }
     }
 
+    #[inline]
     pub fn text(self) -> Option<&'a str> {
-        if let Value::Text(text) = self.value()? { Some(text) } else { None }
+        if let Value::Text(piece) = self.value()? { Some(&self.tape?.text[piece.range()]) } else { None }
     }
 
     pub fn number(self) -> Option<f64> {
         match *self.value()? {
-            Value::Integer(number) => Some(number as f64),
+            Value::Natural(number) => Some(number as f64),
+            Value::Negative(number) => Some(number as f64),
             Value::Float(number) => Some(number),
             _ => None,
         }
@@ -149,7 +211,8 @@ impl<'a> Json<'a> {
     /// `7.0` is one too.
     pub fn integer(self) -> Option<i128> {
         match *self.value()? {
-            Value::Integer(number) => Some(number),
+            Value::Natural(number) => Some(number.into()),
+            Value::Negative(number) => Some(number.into()),
             Value::Float(number) if number.fract() == 0.0 && !self.is_rounded() => Some(number as i128),
             _ => None,
         }
@@ -163,7 +226,7 @@ impl<'a> Json<'a> {
     /// Spells a string, a number or a truth value, without quotation marks.
     pub fn scalar(self) -> Option<Cow<'a, str>> {
         let spelt = || {
-            (self.integer().map(|it| it.to_string()))
+            (self.integer().map(|it| it.to_compact_string().into()))
                 .or_else(|| self.number().map(|it| it.to_string()))
                 .or_else(|| self.boolean().map(|it| it.to_string()))
         };
@@ -182,20 +245,35 @@ impl Hash for Json<'_> {
 }
 
 /// Adds the nodes of one value.
-struct Builder<'n, 'a> {
-    nodes: &'n mut Vec<Node<'a>>,
-    key: Cow<'a, str>,
+struct Builder<'t> {
+    tape: &'t mut Tape,
+    key: Piece,
     depth: usize,
 }
 
-impl<'a> Builder<'_, 'a> {
-    fn leaf<E>(self, value: Value<'a>) -> Result<(), E> {
-        self.nodes.push(Node { key: self.key, value, size: 1 });
+impl Builder<'_> {
+    #[inline]
+    fn leaf<E>(self, value: Value) -> Result<(), E> {
+        self.tape.nodes.push(Node { key: self.key, value, size: 1 });
+        Ok(())
+    }
+
+    /// `add_parts` gets the depth of the parts.
+    #[inline]
+    fn branch<E>(
+        self,
+        value: Value,
+        add_parts: impl FnOnce(&mut Tape, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let first: usize = self.tape.nodes.len();
+        self.tape.nodes.push(Node { key: self.key, value, size: 1 });
+        add_parts(self.tape, self.depth + 1)?;
+        self.tape.nodes[first].size = (self.tape.nodes.len() - first) as u32;
         Ok(())
     }
 }
 
-impl<'a> DeserializeSeed<'a> for Builder<'_, 'a> {
+impl<'a> DeserializeSeed<'a> for Builder<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<(), D::Error> {
@@ -207,7 +285,7 @@ impl<'a> DeserializeSeed<'a> for Builder<'_, 'a> {
     }
 }
 
-impl<'a> Visitor<'a> for Builder<'_, 'a> {
+impl<'a> Visitor<'a> for Builder<'_> {
     type Value = ();
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -223,45 +301,36 @@ impl<'a> Visitor<'a> for Builder<'_, 'a> {
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<(), E> {
-        self.leaf(Value::Integer(value.into()))
+        self.leaf(Value::Negative(value))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<(), E> {
-        self.leaf(Value::Integer(value.into()))
+        self.leaf(Value::Natural(value))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<(), E> {
         self.leaf(Value::Float(value))
     }
 
-    fn visit_borrowed_str<E>(self, value: &'a str) -> Result<(), E> {
-        self.leaf(Value::Text(value.into()))
-    }
-
     fn visit_str<E>(self, value: &str) -> Result<(), E> {
-        self.leaf(Value::Text(value.to_owned().into()))
+        let piece: Piece = self.tape.keep(value);
+        self.leaf(Value::Text(piece))
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<(), A::Error> {
-        let Self { nodes, key, depth } = self;
-        let first: usize = nodes.len();
-        nodes.push(Node { key, value: Value::List, size: 0 });
-        while items.next_element_seed(Builder { nodes, key: Cow::Borrowed(""), depth: depth + 1 })?.is_some()
-        {
-        }
-        nodes[first].size = nodes.len() - first;
-        Ok(())
+        self.branch(Value::List, |tape, depth| {
+            while items.next_element_seed(Builder { tape, key: Piece::default(), depth })?.is_some() {}
+            Ok(())
+        })
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<(), A::Error> {
-        let Self { nodes, key, depth } = self;
-        let first: usize = nodes.len();
-        nodes.push(Node { key, value: Value::Object, size: 0 });
-        while let Some(Key(key)) = members.next_key()? {
-            members.next_value_seed(Builder { nodes, key, depth: depth + 1 })?;
-        }
-        nodes[first].size = nodes.len() - first;
-        Ok(())
+        self.branch(Value::Object, |tape, depth| {
+            while let Some(Key(key)) = members.next_key()? {
+                members.next_value_seed(Builder { key: tape.keep(&key), tape, depth })?;
+            }
+            Ok(())
+        })
     }
 }
 

@@ -1,20 +1,27 @@
 //! What the readers of every form share: a message, and why a record cannot be read.
 
-use super::json::{self, Json};
+use compact_str::CompactString;
+use smallvec::SmallVec;
+
+use super::json::Tape;
 use crate::normalise;
+
+/// Most are short enough to need no allocation.
+pub type Name = CompactString;
+pub type Names = SmallVec<[Name; 1]>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Message {
     /// Its record starts on this line, counted from 1.
     pub line: usize,
     /// This is empty if an ACL message names no conversation.
-    pub conversation: String,
-    pub sender: String,
+    pub conversation: Name,
+    pub sender: Name,
     /// There is at least one receiver.
-    pub receivers: Vec<String>,
-    pub performative: String,
+    pub receivers: Names,
+    pub performative: Name,
     /// Those after the receivers, where the record gives them. A group has several names.
-    pub arguments: Vec<Option<Vec<String>>>,
+    pub arguments: Vec<Option<Names>>,
     /// A JSON record has none.
     pub slots: Option<Slots>,
 }
@@ -22,11 +29,11 @@ pub struct Message {
 /// What FIPA ACL says of a message's place in its conversation. A slot that is missing is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Slots {
-    pub protocol: String,
-    pub reply_to: Vec<String>,
+    pub protocol: Name,
+    pub reply_to: Names,
     /// These two are read only if the message names no conversation.
-    pub reply_with: String,
-    pub in_reply_to: String,
+    pub reply_with: Name,
+    pub in_reply_to: Name,
 }
 
 /// A record that cannot be read.
@@ -71,21 +78,22 @@ pub(super) fn decode(bytes: &[u8]) -> Result<&str, RecordError> {
 }
 
 /// Returns a name or an id in the form in which it is compared. One that has lost a letter might be taken for another.
-pub(super) fn name(text: &str) -> Result<String, RecordError> {
-    if !text.is_ascii() && text.contains(char::REPLACEMENT_CHARACTER) {
+pub(super) fn name(text: &str) -> Result<Name, RecordError> {
+    if text.is_ascii() {
+        return Ok(text.into());
+    }
+    if text.contains(char::REPLACEMENT_CHARACTER) {
         let message: &str =
             "a name in this record has U+FFFD, which stands for a letter that was lost in decoding";
         return Err(RecordError::new(message, ENCODING_HELP));
     }
-    Ok(normalise(text))
+    Ok(normalise(text).into())
 }
 
-pub(super) fn read_json<T>(
-    bytes: &[u8],
-    visit: impl FnOnce(Json<'_>) -> Result<T, RecordError>,
-) -> Result<T, RecordError> {
-    json::read(decode(bytes)?.trim_end(), visit).map_err(|error| {
+/// Returns the position of the value on the tape.
+pub(super) fn read_json(tape: &mut Tape, bytes: &[u8]) -> Result<usize, RecordError> {
+    tape.add(decode(bytes)?.trim_end()).map_err(|error| {
         let reason: String = error.to_string().replace(" at line 1 column ", " at column ");
         RecordError::new(format!("this is not JSON: {reason}"), "write one whole object on each line")
-    })?
+    })
 }

@@ -1,10 +1,12 @@
 //! JSON-RPC as it is recorded: lines, batches, lines that say their direction, and server-sent events.
 
-use std::io::{self, BufRead};
+use std::io;
+use std::ops::DerefMut;
 
-use super::json::{self, Json};
+use super::json::{Json, Tape};
 use super::record::{BadRecord, RecordError, decode, read_json};
 use super::window::Window;
+use crate::MAX_FILE_BYTES;
 
 const FORMS: &str = "a record is a JSON-RPC message or batch on one line, an object with `from`, `to` and `message`, \
                      or a server-sent event";
@@ -32,11 +34,14 @@ pub type RpcVisitor<'v> = &'v mut dyn FnMut(Result<&Rpc<'_>, BadRecord>);
 /// Writes a line that says its direction. What is not JSON is kept as `text`.
 pub fn directed_line(session: &str, [from, to]: [&str; 2], sent: &[u8]) -> String {
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
-    let message: Option<&str> = decode(sent).ok().map(str::trim).filter(|it| json::read(it, |_| ()).is_ok());
+    let message: Option<&str> = decode(sent).ok().map(str::trim).filter(|it| Tape::default().add(it).is_ok());
     let body: String = match message {
         // In JSON it can only be white space, and in a log it would end the line.
         Some(message) => format!("\"message\":{}", message.replace('\r', " ")),
-        None => format!("\"text\":{}", quoted(&sent.trim_ascii_end().escape_ascii().to_string())),
+        None => {
+            let text: String = decode(sent).map_or_else(|_| sent.escape_ascii().to_string(), str::to_owned);
+            format!("\"text\":{}", quoted(text.trim_end()))
+        }
     };
     format!("{{\"from\":{},\"to\":{},\"session\":{},{body}}}\n", quoted(from), quoted(to), quoted(session))
 }
@@ -54,29 +59,76 @@ struct Event {
     doubtful: Vec<usize>,
 }
 
-pub struct RpcLog<'s> {
+/// JSON texts that should hold messages.
+#[derive(Debug, Default)]
+pub struct RpcRecords {
+    tape: Tape,
+    records: Vec<Result<Record, BadRecord>>,
+}
+
+#[derive(Debug)]
+struct Record {
+    line: usize,
+    position: usize,
+}
+
+impl RpcRecords {
+    pub(super) fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.tape.clear();
+        self.records.clear();
+    }
+
+    /// Fails only if the bytes are not JSON.
+    fn add(&mut self, bytes: &[u8], line: usize) -> Result<(), RecordError> {
+        read_json(&mut self.tape, bytes).map(|position| self.records.push(Ok(Record { line, position })))
+    }
+
+    fn add_or_refuse(&mut self, bytes: &[u8], line: usize) {
+        self.add(bytes, line).unwrap_or_else(|error| self.records.push(Err(error.at(line))));
+    }
+
+    pub fn for_each(&self, visit: RpcVisitor<'_>) {
+        for record in &self.records {
+            match *record {
+                Ok(Record { line, position }) => {
+                    unpack(self.tape.value(position), &Rpc { line, ..Rpc::default() }, visit)
+                }
+                Err(ref bad) => visit(Err(bad.clone())),
+            }
+        }
+    }
+}
+
+pub(super) struct RpcLog<'s> {
     window: Window<'s>,
     event: Event,
 }
 
 impl<'s> RpcLog<'s> {
-    pub fn new(stream: impl BufRead + 's) -> Self {
-        Self { window: Window::new(Box::new(stream)), event: Event::default() }
+    pub(super) fn new(window: Window<'s>) -> Self {
+        Self { window, event: Event::default() }
     }
 
-    /// Reads a line, and shows `visit` the messages that it completes. Returns `false` at the end.
-    pub fn read_line(&mut self, visit: RpcVisitor<'_>) -> io::Result<bool> {
+    /// Reads a line, and then asks for the records to add to. Returns `false` at the end.
+    pub(super) fn read_line<R: DerefMut<Target = RpcRecords>>(
+        &mut self,
+        records: impl FnOnce() -> R,
+    ) -> io::Result<bool> {
         let has_line: bool = self.window.start_line();
         let (line, length): (usize, usize) = (self.window.line(), self.window.line_length());
         self.window.take_failure().map_or(Ok(()), Err)?;
-        let bytes: &[u8] = self.window.slice(0..length);
+        let (bytes, records): (&[u8], &mut RpcRecords) = (self.window.slice(0..length), &mut records());
         if matches!(bytes.first(), None | Some(b'{' | b'[')) {
-            self.event.end(visit);
+            self.event.end(records);
             if !bytes.is_empty() {
-                read(bytes, line, visit).unwrap_or_else(|error| visit(Err(error.at(line))));
+                records.add_or_refuse(bytes, line);
             }
         } else {
-            self.event.add(bytes, line, visit);
+            self.event.add(bytes, line, records);
         }
         self.window.finish_line(length);
         Ok(has_line)
@@ -84,47 +136,42 @@ impl<'s> RpcLog<'s> {
 }
 
 impl Event {
-    fn add(&mut self, bytes: &[u8], line: usize, visit: RpcVisitor<'_>) {
+    fn add(&mut self, bytes: &[u8], line: usize, records: &mut RpcRecords) {
         let colon: usize = bytes.iter().position(|&byte| byte == b':').unwrap_or(bytes.len());
         let value: &[u8] = bytes.get(colon + 1..).unwrap_or_default().trim_ascii();
         match bytes[..colon].trim_ascii_end() {
             b"data" if self.data.is_empty() => {
                 // Data that is whole is read at once, since a filter may have dropped the blank lines.
-                if !value.is_empty() && !self.is_aside && read(value, line, visit).is_err() {
+                if !value.is_empty() && !self.is_aside && records.add(value, line).is_err() {
                     self.first_line = line;
                     self.data.extend(value);
                 }
             }
+            b"data" if self.data.len() as u64 > MAX_FILE_BYTES => {}
             b"data" => self.data.extend(b"\n".iter().chain(value)),
             b"event" => self.is_aside = matches!(value, b"endpoint" | b"ping"),
             b"" | b"id" | b"retry" => {}
             field if field.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)) => {
                 return self.doubtful.push(line);
             }
-            _ => return visit(Err(no_message().at(line))),
+            _ => return records.records.push(Err(no_message().at(line))),
         }
         self.is_genuine = true;
     }
 
-    fn end(&mut self, visit: RpcVisitor<'_>) {
+    fn end(&mut self, records: &mut RpcRecords) {
         let Self { data, first_line, is_genuine, is_aside, doubtful } = std::mem::take(self);
-        doubtful.into_iter().filter(|_| !is_genuine).for_each(|line| visit(Err(no_message().at(line))));
+        records
+            .records
+            .extend(doubtful.into_iter().filter(|_| !is_genuine).map(|line| Err(no_message().at(line))));
         if !data.is_empty() && !is_aside {
-            read(&data, first_line, visit).unwrap_or_else(|error| visit(Err(error.at(first_line))));
+            records.add_or_refuse(&data, first_line);
         }
     }
 }
 
 fn no_message() -> RecordError {
     RecordError::new("this is no JSON-RPC message", FORMS)
-}
-
-/// Fails only if the bytes are not JSON.
-fn read(bytes: &[u8], line: usize, visit: RpcVisitor<'_>) -> Result<(), RecordError> {
-    read_json(bytes, |record| {
-        unpack(record, &Rpc { line, ..Rpc::default() }, visit);
-        Ok(())
-    })
 }
 
 /// `outer` has what the enclosing record says.
@@ -155,9 +202,9 @@ fn unpack(record: Json<'_>, outer: &Rpc<'_>, visit: RpcVisitor<'_>) {
             let session = record.get("session").scalar().unwrap_or_default();
             let outer = Rpc { ends: Some([&from, &to]), session: &session, ..*outer };
             // Some loggers write the message as a string.
-            let unquoted =
-                message.text().and_then(|text| json::read(text, |it| unpack(it, &outer, visit)).ok());
-            unquoted.unwrap_or_else(|| unpack(message, &outer, visit));
+            let mut tape = Tape::default();
+            let unquoted: Option<usize> = message.text().and_then(|text| tape.add(text).ok());
+            unpack(unquoted.map_or(message, |at| tape.value(at)), &outer, visit);
         }
         _ if is_message && rpc.id.is_rounded() => visit(Err(RecordError::rounded("id").at(rpc.line))),
         _ if is_message => visit(Ok(&rpc)),

@@ -1,14 +1,17 @@
 //! The bytes of a stream from the start of the present record. It reads no further than it is asked.
 
-use std::io::{self, BufRead};
+use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
 use memchr::{memchr2, memchr2_iter};
 
 use crate::MAX_FILE_BYTES;
 
+const READ_BYTES: usize = 1 << 16;
+
 pub(super) struct Window<'s> {
-    stream: Box<dyn BufRead + 's>,
+    stream: &'s mut dyn Read,
+    buffer: Box<[u8]>,
     bytes: Vec<u8>,
     start: usize,
     line: usize,
@@ -18,9 +21,10 @@ pub(super) struct Window<'s> {
 }
 
 impl<'s> Window<'s> {
-    pub(super) fn new(stream: Box<dyn BufRead + 's>) -> Self {
+    pub(super) fn new(stream: &'s mut dyn Read) -> Self {
         Self {
             stream,
+            buffer: vec![0; READ_BYTES].into(),
             bytes: Vec::new(),
             start: 0,
             line: 1,
@@ -47,8 +51,8 @@ impl<'s> Window<'s> {
     fn fetch(&mut self, at: usize) -> Option<u8> {
         self.bytes.drain(..std::mem::take(&mut self.start));
         while at >= self.bytes.len() && !self.has_ended {
-            let fetched = match self.bytes.len() as u64 {
-                0..=MAX_FILE_BYTES => self.stream.fill_buf(),
+            let fetched: io::Result<usize> = match self.bytes.len() as u64 {
+                0..=MAX_FILE_BYTES => self.stream.read(&mut self.buffer),
                 _ => Err(io::Error::other(format!(
                     "the record on line {} passes the limit of {} MB",
                     self.line,
@@ -56,12 +60,11 @@ impl<'s> Window<'s> {
                 ))),
             };
             match fetched {
-                Ok(more) => {
-                    let length = more.len();
-                    self.bytes.extend_from_slice(more);
-                    self.stream.consume(length);
+                Ok(length) => {
+                    self.bytes.extend_from_slice(&self.buffer[..length]);
                     self.has_ended = length == 0;
                 }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => {
                     self.failure = Some(error);
                     self.has_ended = true;
@@ -73,16 +76,19 @@ impl<'s> Window<'s> {
     }
 
     /// The range must lie within the bytes that have been fetched.
+    #[inline]
     pub(super) fn slice(&self, range: Range<usize>) -> &[u8] {
         self.bytes.get(self.start + range.start..self.start + range.end).unwrap_or_default()
     }
 
     /// Finds the first place from `at` on whose byte `is_end`, or else the end of the stream.
+    #[inline]
     pub(super) fn find(&mut self, at: usize, is_end: impl Fn(u8) -> bool) -> usize {
         self.search(at, |bytes| bytes.iter().position(|&byte| is_end(byte)))
     }
 
     /// The same, with a search that is given as many bytes as there are.
+    #[inline]
     pub(super) fn search(&mut self, mut at: usize, position: impl Fn(&[u8]) -> Option<usize>) -> usize {
         while self.get(at).is_some() {
             let seen = &self.bytes[self.start + at..];

@@ -140,7 +140,6 @@ pub struct Totals {
 #[derive(Debug)]
 pub enum Halt {
     Refused { line: Option<usize>, message: String, help: String },
-    Input(io::Error),
     Output(io::Error),
 }
 
@@ -212,6 +211,11 @@ impl Totals {
         if conversations > 0 {
             *self.endings.entry(ending).or_default() += conversations;
         }
+    }
+
+    pub(super) fn add_unread(&mut self, record: &BadRecord, to: &mut dyn Observer) -> Result<(), Halt> {
+        self.unread += 1;
+        Ok(to.unreadable(record)?)
     }
 
     /// Counts a conversation at the end of the log, and reports it.

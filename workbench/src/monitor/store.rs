@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use smallvec::SmallVec;
 
 use super::archive::{Archive, NewScratch, Record};
 use super::findings::Halt;
@@ -26,7 +27,7 @@ struct Live<T> {
 }
 
 pub(super) struct Store<T> {
-    live: IndexMap<Box<[u8]>, Live<T>, FxBuildHasher>,
+    live: IndexMap<SmallVec<[u8; 24]>, Live<T>, FxBuildHasher>,
     archive: Archive,
     count: u32,
     /// With so many in memory, it is time to sweep.
@@ -76,7 +77,9 @@ impl<T: Serialize + DeserializeOwned> Store<T> {
     }
 
     fn keep(&mut self, number: u32, value: T) -> Handle {
-        Handle(self.live.insert_full(self.key.as_slice().into(), Live { number, is_recent: true, value }).0)
+        Handle(
+            self.live.insert_full(SmallVec::from_slice(&self.key), Live { number, is_recent: true, value }).0,
+        )
     }
 
     /// Archives the values that have lain idle and are done with, if it is time.

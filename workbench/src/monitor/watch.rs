@@ -1,11 +1,10 @@
-//! Reads a log to its end, with the monitor that suits the theory.
+//! Judges a log with the monitor that suits the theory.
 
-use std::io::BufRead;
 use std::rc::Rc;
 
 use anml_elaborate::Theory;
 use anml_syntax::Sources;
-use anml_syntax::log::{Fields, Log, RpcLog};
+use anml_syntax::log::{Batch, Fields, Form};
 
 use super::archive::NewScratch;
 use super::findings::{Halt, Observer, Totals};
@@ -35,13 +34,17 @@ pub struct Rulebook<'a> {
 }
 
 enum Kind {
-    Flat(Box<flat::Monitor>, Fields),
+    Flat(Box<flat::Monitor>),
     Wire(Box<wire::Monitor>),
 }
 
 pub struct Monitor {
     kind: Kind,
+    form: Form,
     troubles: Rc<Troubles>,
+    totals: Totals,
+    /// The messages so far.
+    count: usize,
 }
 
 impl Monitor {
@@ -79,83 +82,61 @@ impl Monitor {
             None => {
                 let monitor =
                     flat::Monitor::new(name, theory, resizer, mapping, &troubles, resources.new_scratch)?;
-                Kind::Flat(Box::new(monitor), fields)
+                Kind::Flat(Box::new(monitor))
             }
         };
-        Ok(Self { kind, troubles })
+        let form: Form = if matches!(kind, Kind::Wire(_)) { Form::Rpc } else { Form::Flat(fields) };
+        Ok(Self { kind, form, troubles, totals: Totals::default(), count: 0 })
     }
 
     pub fn is_of_wire(&self) -> bool {
         matches!(self.kind, Kind::Wire(_))
     }
 
-    /// It is not generic over its stream, so that it is compiled with this crate's optimisation.
-    pub fn watch(self, stream: &mut dyn BufRead, observer: &mut dyn Observer) -> Result<Totals, Halt> {
-        let mut totals = Totals::default();
+    /// How its log is to be read.
+    pub fn form(&self) -> Form {
+        self.form.clone()
+    }
+
+    /// Judges the next part of the log. Returns `false` if the memory has run out.
+    pub fn hear(&mut self, batch: &mut Batch, observer: &mut dyn Observer) -> Result<bool, Halt> {
+        let Self { kind, troubles, totals, count, .. } = self;
+        let mut is_over = |totals: &mut Totals, line: usize| {
+            if troubles.is_out_of_memory.get()
+                || count.is_multiple_of(RECORDS_PER_CHECK) && !troubles.has_memory()
+            {
+                totals.stopped_at.get_or_insert(line);
+            }
+            *count += 1;
+            totals.stopped_at.is_some()
+        };
+        match kind {
+            Kind::Flat(monitor) => batch.messages.iter_mut().try_for_each(|record| match record {
+                Ok(message) if is_over(totals, message.line) => Ok(()),
+                Ok(message) => monitor.hear(message, totals, observer),
+                Err(bad) => totals.add_unread(bad, observer),
+            })?,
+            Kind::Wire(monitor) => {
+                let mut heard: Result<(), Halt> = Ok(());
+                batch.rpc.for_each(&mut |record| match record {
+                    _ if heard.is_err() => {}
+                    Ok(rpc) if is_over(totals, rpc.line) => {}
+                    Ok(rpc) => {
+                        heard = monitor.hear(rpc, observer).and_then(|()| troubles.require_no_error(rpc.line))
+                    }
+                    Err(bad) => heard = totals.add_unread(&bad, observer),
+                });
+                heard?;
+            }
+        }
+        Ok(totals.stopped_at.is_none())
+    }
+
+    pub fn finish(mut self, observer: &mut dyn Observer) -> Result<Totals, Halt> {
         match self.kind {
-            Kind::Flat(mut monitor, fields) => {
-                watch_flat(&mut monitor, Log::new(stream, fields), &self.troubles, &mut totals, observer)?;
-                monitor.finish(&mut totals, observer)?;
-            }
-            Kind::Wire(mut monitor) => {
-                watch_wire(&mut monitor, RpcLog::new(stream), &self.troubles, &mut totals, observer)?;
-                monitor.finish(&mut totals, observer)?;
-            }
-        }
-        Ok(totals)
+            Kind::Flat(monitor) => monitor.finish(&mut self.totals, observer),
+            Kind::Wire(monitor) => monitor.finish(&mut self.totals, observer),
+        }?;
+        Ok(self.totals)
     }
-}
-
-fn is_out_of_memory(troubles: &Troubles, records: usize) -> bool {
-    troubles.is_out_of_memory.get() || records.is_multiple_of(RECORDS_PER_CHECK) && !troubles.has_memory()
-}
-
-fn watch_flat(
-    monitor: &mut flat::Monitor,
-    log: Log<'_>,
-    troubles: &Troubles,
-    totals: &mut Totals,
-    observer: &mut dyn Observer,
-) -> Result<(), Halt> {
-    for (count, record) in log.enumerate() {
-        match record.map_err(Halt::Input)? {
-            Ok(message) if is_out_of_memory(troubles, count) => {
-                totals.stopped_at = Some(message.line);
-                break;
-            }
-            Ok(message) => monitor.hear(message, totals, observer)?,
-            Err(bad) => {
-                totals.unread += 1;
-                observer.unreadable(&bad)?;
-            }
-        }
-    }
-    Ok(())
-}
-
-fn watch_wire(
-    monitor: &mut wire::Monitor,
-    mut log: RpcLog<'_>,
-    troubles: &Troubles,
-    totals: &mut Totals,
-    observer: &mut dyn Observer,
-) -> Result<(), Halt> {
-    let (mut count, mut has_more): (usize, bool) = (0, true);
-    while has_more && totals.stopped_at.is_none() {
-        let mut heard: Result<(), Halt> = Ok(());
-        let read = log.read_line(&mut |record| match record {
-            _ if heard.is_err() || totals.stopped_at.is_some() => {}
-            Ok(rpc) if is_out_of_memory(troubles, count) => totals.stopped_at = Some(rpc.line),
-            Ok(rpc) => {
-                count += 1;
-                heard = monitor.hear(rpc, observer).and_then(|()| troubles.require_no_error(rpc.line));
-            }
-            Err(bad) => {
-                totals.unread += 1;
-                heard = observer.unreadable(&bad).map_err(Halt::Output);
-            }
-        });
-        has_more = heard.and(read.map_err(Halt::Input))?;
-    }
-    Ok(())
 }

@@ -26,6 +26,9 @@ pub fn printable_json(value: &Value) -> String {
 }
 
 fn escape(text: &str, needs_escape: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte) || byte == b'\n' && !needs_escape('\n')) {
+        return text.to_owned();
+    }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if needs_escape(c) {

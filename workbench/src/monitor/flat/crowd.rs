@@ -258,7 +258,8 @@ impl Crowd {
     ) {
         let outcomes: Option<Rc<[Outcome]>> = self.outcomes(Self::step(tally, label, member), true);
         for Outcome { shared, actor, others } in outcomes.as_deref().unwrap_or_default() {
-            let mut next: Tally = tally.clone();
+            let mut next =
+                Tally { counts: Counts::from_slice(&tally.counts), members: tally.members.clone(), ..*tally };
             if !others.is_empty() {
                 next.move_all(others);
             }

@@ -1,12 +1,11 @@
 //! Sorts messages into conversations, and reports on them.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::short_place;
-use anml_syntax::log::{BadRecord, Field, Message, Slots};
+use anml_syntax::log::{BadRecord, Field, Message, Name, Names, Slots};
 use anml_syntax::nearest;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -61,9 +60,9 @@ impl Mapping {
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    id: Box<str>,
+    id: Name,
     /// In a protocol between two parties, their names.
-    pair: Option<[Box<str>; 2]>,
+    pair: Option<[Name; 2]>,
     conversation: Conversation,
     /// A conversation with a violation is never archived.
     #[serde(skip)]
@@ -78,6 +77,9 @@ pub(in crate::monitor) struct Monitor {
     /// The words with which a conversation may open.
     openers: FxHashSet<Word>,
     is_between_two: bool,
+    /// Whether the log has had JSON records, and ACL messages. From the first of those on, letter case does not matter.
+    has_json: bool,
+    has_acl: bool,
     entries: Store<Entry>,
     threads: Threads,
     protocols: ProtocolNames,
@@ -158,6 +160,8 @@ impl Monitor {
                 &mapping.protocols,
                 files.map(|it| short_place(it).trim_start_matches("std:").trim_end_matches(".anml")),
             ),
+            has_json: false,
+            has_acl: false,
             entries: Store::new(new_scratch),
             threads: Threads::new(new_scratch),
             noted: Vec::new(),
@@ -170,42 +174,43 @@ impl Monitor {
 
     pub(in crate::monitor) fn hear(
         &mut self,
-        mut message: Message,
+        message: &mut Message,
         totals: &mut Totals,
         observer: &mut dyn Observer,
     ) -> Result<(), Halt> {
         if let Some(rest) = self.mapping.prefix.as_ref().and_then(|it| message.performative.strip_prefix(it))
         {
-            message.performative = rest.to_owned();
+            message.performative = rest.into();
         }
         if !self.mapping.ignored.is_empty()
-            && self.mapping.ignored.contains(&message.performative.to_lowercase())
+            && self.mapping.ignored.contains(&message.performative.as_str().to_lowercase())
         {
             return Ok(());
         }
+        self.has_json |= message.slots.is_none();
+        self.has_acl |= message.slots.is_some();
         let meaning: Meaning = self.vocabulary.meaning(&message.performative);
         let word: Option<Word> = if let Meaning::Action(word) = meaning { Some(word) } else { None };
-        if self.passes_over(&mut message, word, totals)? {
+        if self.passes_over(message, word, totals)? {
             return Ok(());
         }
         if let Meaning::Several(actions) = meaning {
-            totals.unread += 1;
-            let Message { line, performative, .. } = message;
+            let Message { line, performative, .. } = &*message;
             let (message, help) = (
                 format!("`{performative}` may be `{}`", actions.join("` or `")),
                 format!("say which, as with `--map {performative}={}`", actions[0]),
             );
-            return Ok(observer.unreadable(&BadRecord { line, message, help })?);
+            return totals.add_unread(&BadRecord { line: *line, message, help }, observer);
         }
         let Self { entries, sizes, .. } = self;
         entries.sweep(|entry| entry.violations.count == 0 && entry.conversation.is_done(sizes));
-        let receivers = message.receivers.iter().map(String::as_str);
+        let receivers = message.receivers.iter().map(Name::as_str);
         let receivers: SmallVec<[&str; 2]> = receivers.collect();
         let mut heard: IndexSet<Handle, FxBuildHasher> = IndexSet::default();
         for some in receivers.chunks(if self.is_between_two { 1 } else { usize::MAX }) {
-            let entry: Handle = self.entry(&message, some[0])?;
+            let entry: Handle = self.entry(message, some[0])?;
             if receivers.len() == 1 || heard.insert(entry) {
-                self.judge(entry, &message, word, some, observer)?;
+                self.judge(entry, message, word, some, observer)?;
             }
         }
         self.sizes.troubles().require_no_error(message.line)
@@ -226,11 +231,11 @@ impl Monitor {
                 && !message.conversation.is_empty()
                 && self.entries.find(&[&compared(&message.conversation, true)])?.is_some();
         if !is_own {
-            let has_room: bool =
-                totals.passed_over.len() < MAX_NAMED_PROTOCOLS || totals.passed_over.contains_key(protocol);
+            let has_room: bool = totals.passed_over.len() < MAX_NAMED_PROTOCOLS
+                || totals.passed_over.contains_key(&**protocol);
             *totals
                 .passed_over
-                .entry(if has_room { protocol.clone() } else { "…".to_owned() })
+                .entry(if has_room { protocol.to_string() } else { "…".to_owned() })
                 .or_default() += 1;
         } else if message.conversation.is_empty() {
             message.conversation = self.threads.id(message, slots, can_open)?;
@@ -240,8 +245,15 @@ impl Monitor {
 
     /// Finds the conversation in which a message goes to `receiver`, or starts it.
     fn entry(&mut self, message: &Message, receiver: &str) -> Result<Handle, Halt> {
-        let is_acl: bool = message.slots.is_some();
-        let id: Cow<'_, str> = compared(&message.conversation, is_acl);
+        let is_acl: bool = self.has_acl;
+        if is_acl && self.has_json {
+            let [one, other] = in_order(&message.sender, receiver);
+            let as_written: [&str; 3] = [&message.conversation, one, other];
+            if let Some(entry) = self.entries.find(&as_written[..if self.is_between_two { 3 } else { 1 }])? {
+                return Ok(entry);
+            }
+        }
+        let id: Name = compared(&message.conversation, is_acl);
         let new = |pair: Option<[&str; 2]>| Entry {
             id: message.conversation.as_str().into(),
             pair: pair.map(|pair| pair.map(Into::into)),
@@ -251,7 +263,7 @@ impl Monitor {
         if !self.is_between_two {
             return self.entries.find_or_add(&[&id], || new(None));
         }
-        let [from, to]: [Cow<'_, str>; 2] = [&*message.sender, receiver].map(|name| compared(name, is_acl));
+        let [from, to]: [Name; 2] = [&*message.sender, receiver].map(|name| compared(name, is_acl));
         for deputy in message.slots.iter().flat_map(|slots| &slots.reply_to) {
             self.threads.add_deputy(&id, &to, &compared(deputy, true), &from)?;
         }
@@ -288,7 +300,7 @@ impl Monitor {
             }
         }
         let deliveries: SmallVec<[Delivery; 1]> =
-            deliveries(&mut conversation.people, message, word, receivers, &self.vocabulary);
+            deliveries(&mut conversation.people, message, word, receivers, &self.vocabulary, self.has_acl);
         let from: Party = deliveries[0].from;
         let judged: Result<(), Refusal> =
             conversation.hear(&mut self.sizes, &self.vocabulary, &deliveries, known);
@@ -311,7 +323,8 @@ impl Monitor {
         let rule = broken.map(|rule| &self.sizes.first.protocol.table.machine.chart().rules[rule]);
         let rule =
             rule.map(|it| BrokenRule { name: it.text.clone(), place: it.place(), ..BrokenRule::default() });
-        let name: String = word.map_or_else(|| message.performative.to_lowercase(), |_| as_logged(message));
+        let name: String =
+            word.map_or_else(|| message.performative.as_str().to_lowercase(), |_| as_logged(message));
         let arguments: Vec<String> =
             message.arguments.iter().take(parameters.len()).flatten().map(|it| it.join(" and ")).collect();
         let arguments: String =
@@ -357,7 +370,11 @@ impl Monitor {
 
 /// JADE writes performatives in capitals, which nobody else does.
 fn as_logged(message: &Message) -> String {
-    if message.slots.is_some() { message.performative.to_lowercase() } else { message.performative.clone() }
+    if message.slots.is_some() {
+        message.performative.as_str().to_lowercase()
+    } else {
+        message.performative.to_string()
+    }
 }
 
 /// Such a protocol is run once with each partner.
@@ -388,19 +405,23 @@ fn deliveries(
     word: Option<Word>,
     receivers: &[&str],
     vocabulary: &Vocabulary,
+    ignores_case: bool,
 ) -> SmallVec<[Delivery; 1]> {
     let (is_acl, known): (bool, Party) = (message.slots.is_some(), people.len() as Party);
-    let from: Party = people.party(&message.sender, is_acl);
-    let mut to: SmallVec<[Party; 1]> = receivers.iter().map(|name| people.party(name, is_acl)).collect();
+    let from: Party = people.party(&message.sender, ignores_case);
+    let mut to: SmallVec<[Party; 1]> =
+        receivers.iter().map(|name| people.party(name, ignores_case)).collect();
     if to.len() > 1 {
         to = IndexSet::<Party, FxBuildHasher>::from_iter(to).into_iter().collect();
     }
-    let given = |(parameter, given): (&Parameter, &Option<Vec<String>>)| match given {
+    let given = |(parameter, given): (&Parameter, &Option<Names>)| match given {
         Some(names) if parameter.names_agents => {
-            let parties = names.iter().map(|name| people.mentioned(name, is_acl));
+            let parties = names.iter().map(|name| people.mentioned(name, ignores_case));
             Given::Parties(IndexSet::<Party>::from_iter(parties).into_iter().collect())
         }
-        Some(values) if parameter.is_needed || !parameter.is_content => Given::Values(values.clone()),
+        Some(values) if parameter.is_needed || !parameter.is_content => {
+            Given::Values(values.iter().map(Name::to_string).collect())
+        }
         _ => Given::Nothing,
     };
     let arguments: Vec<Given> =

@@ -1,7 +1,6 @@
 //! Those whom the messages of one conversation name.
 
-use std::borrow::Cow;
-
+use anml_syntax::log::Name;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -25,17 +24,22 @@ pub(super) struct Person<'a> {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct People {
-    entries: IndexMap<Box<str>, Entry, FxBuildHasher>,
-    /// Those who stand in for a party, because its `:reply-to` names them.
-    deputies: Vec<(Box<str>, Party)>,
+    entries: IndexMap<Name, Entry, FxBuildHasher>,
+    /// Other names for a party, such as those of its `:reply-to`.
+    deputies: Vec<(Name, Party)>,
+    /// Those whom only an ACL argument has named so far.
+    mentioned: Vec<Party>,
 }
 
 /// Returns the form in which a name or an id is compared. JADE ignores letter case.
-pub(super) fn compared(text: &str, ignores_case: bool) -> Cow<'_, str> {
-    match ignores_case && text.bytes().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii()) {
-        true => Cow::Owned(text.to_lowercase()),
-        false => Cow::Borrowed(text),
+pub(super) fn compared(text: &str, ignores_case: bool) -> Name {
+    let mut compared = Name::from(text);
+    match (ignores_case, text.is_ascii()) {
+        (true, true) => compared.make_ascii_lowercase(),
+        (true, false) => compared = compared.to_lowercase(),
+        (false, _) => {}
     }
+    compared
 }
 
 impl<'a> Person<'a> {
@@ -45,7 +49,7 @@ impl<'a> Person<'a> {
     }
 
     pub(super) fn is_called(self, name: &str) -> bool {
-        let name: Cow<'_, str> = compared(name, self.ignores_case);
+        let name: Name = compared(name, self.ignores_case);
         [self.name, self.local_name()].iter().any(|own| compared(own, self.ignores_case) == name)
     }
 }
@@ -61,34 +65,52 @@ impl People {
     }
 
     pub(super) fn party(&mut self, name: &str, ignores_case: bool) -> Party {
-        let key: Cow<'_, str> = compared(name, ignores_case);
+        if let Some(party) = self.find(name) {
+            return party;
+        }
+        let key: Name = compared(name, ignores_case);
         self.find(&key).unwrap_or_else(|| {
+            let mentioned = || {
+                self.mentioned
+                    .iter()
+                    .position(|&party| Person { name, ignores_case }.is_called(self.person(party).name))
+            };
+            if let Some(party) =
+                ignores_case.then(mentioned).flatten().map(|at| self.mentioned.swap_remove(at))
+            {
+                self.deputies.push((key, party));
+                return party;
+            }
             let entry =
                 Entry { spelling: (key != name).then(|| name.into()), ignores_case, has_spoken: false };
-            self.entries.insert_full(key.into(), entry).0 as Party
+            self.entries.insert_full(key, entry).0 as Party
         })
     }
 
-    /// An argument may name a party without its platform.
+    /// An ACL argument may name a party without its platform.
     pub(super) fn mentioned(&mut self, name: &str, ignores_case: bool) -> Party {
-        let called =
-            || (0..self.len() as Party).find(|&party| ignores_case && self.person(party).is_called(name));
-        self.find(&compared(name, ignores_case))
-            .or_else(called)
-            .unwrap_or_else(|| self.party(name, ignores_case))
+        if !ignores_case {
+            return self.party(name, false);
+        }
+        let called = || (0..self.len() as Party).find(|&party| self.person(party).is_called(name));
+        self.find(&compared(name, true)).or_else(called).unwrap_or_else(|| {
+            let party: Party = self.party(name, true);
+            self.mentioned.push(party);
+            party
+        })
     }
 
     /// One who has a part of their own stays who they are.
     pub(super) fn add_deputy(&mut self, name: &str, party: Party) {
-        let key: Cow<'_, str> = compared(name, true);
+        let key: Name = compared(name, true);
         if self.find(&key).is_none() {
-            self.deputies.push((key.into(), party));
+            self.deputies.push((key, party));
         }
     }
 
     pub(super) fn person(&self, party: Party) -> Person<'_> {
         let (key, entry) = self.entries.get_index(party as usize).expect("a party has a name");
-        Person { name: entry.spelling.as_ref().unwrap_or(key), ignores_case: entry.ignores_case }
+        Person { name: entry.spelling.as_deref().unwrap_or(key), ignores_case: entry.ignores_case }
     }
 
     pub(super) fn has_spoken(&self, party: Party) -> bool {
@@ -101,5 +123,7 @@ impl People {
 
     pub(super) fn truncate(&mut self, count: usize) {
         self.entries.truncate(count);
+        self.deputies.retain(|deputy| (deputy.1 as usize) < count);
+        self.mentioned.retain(|&party| (party as usize) < count);
     }
 }

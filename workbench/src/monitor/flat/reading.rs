@@ -124,8 +124,10 @@ impl Reader<'_> {
             }
             _ => {}
         }
-        let or_nobody = |parts: Parts| parts.into_iter().map(Some).chain([None]);
-        for sender in or_nobody(self.parts(cast, from, None)) {
+        let has_open_end: [bool; 2] = self.stage.protocol.table.has_open_end;
+        let or_nobody =
+            |parts: Parts, end: usize| parts.into_iter().map(Some).chain(has_open_end[end].then_some(None));
+        for sender in or_nobody(self.parts(cast, from, None), 0) {
             // A stranger cannot answer a call that it has not been sent.
             let is_awaited = |agent: Agent| {
                 cast.pending.iter().any(|it| it.is_owed && it.awaits(&self.stage.protocol, agent))
@@ -137,7 +139,7 @@ impl Reader<'_> {
                 Some(sender) if from == to => Parts::from_slice(&[sender]),
                 _ => self.parts(cast, to, sender),
             };
-            or_nobody(receivers)
+            or_nobody(receivers, 1)
                 .for_each(|receiver| self.add_moves(cast, delivery, [sender, receiver], &mut found));
         }
         found

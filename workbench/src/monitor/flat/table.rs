@@ -44,6 +44,8 @@ pub(super) struct Table {
     /// Receipts come first among the silent ones, and mishaps last, since a likely reading takes them in that order.
     pub(super) labels: Vec<Label>,
     index: FxHashMap<Address, Vec<u32>>,
+    /// Whether some action names no sender, and whether some names no receiver.
+    pub(super) has_open_end: [bool; 2],
 }
 
 fn agents(theory: &Theory, name: Symbol) -> Vec<Agent> {
@@ -122,7 +124,9 @@ impl Table {
             }
             labels.push(label);
         }
-        Self { machine, labels, index }
+        let has_open_end: [bool; 2] =
+            [index.keys().any(|it| it.1.is_none()), index.keys().any(|it| it.2.is_none())];
+        Self { machine, labels, index, has_open_end }
     }
 
     pub(super) fn look_up(&self, word: Word, sender: Option<Agent>, receiver: Option<Agent>) -> &[u32] {

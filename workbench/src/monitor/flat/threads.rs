@@ -1,9 +1,8 @@
 //! Finds the conversation of an ACL message where its id and its parties do not, and passes over other protocols.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use anml_syntax::log::{Message, Slots};
+use anml_syntax::log::{Message, Name, Slots};
 use rustc_hash::FxHashMap;
 
 use super::people::compared;
@@ -15,7 +14,7 @@ use crate::monitor::store::Store;
 const MAX_PROTOCOLS: usize = 1000;
 
 /// Links from what a later message may name to what it then means.
-pub(super) struct Threads(Store<String>);
+pub(super) struct Threads(Store<Name>);
 
 pub(super) fn in_order<'a>(one: &'a str, other: &'a str) -> [&'a str; 2] {
     if one <= other { [one, other] } else { [other, one] }
@@ -26,24 +25,24 @@ impl Threads {
         Self(Store::new(new_scratch))
     }
 
-    fn get(&mut self, key: &[&str]) -> Result<Option<String>, Halt> {
+    fn get(&mut self, key: &[&str]) -> Result<Option<Name>, Halt> {
         Ok(self.0.find(key)?.map(|link| self.0[link].clone()))
     }
 
     fn set(&mut self, key: &[&str], target: &str) -> Result<(), Halt> {
         self.0.sweep(|_| true);
-        let link = self.0.find_or_add(key, String::new)?;
-        target.clone_into(&mut self.0[link]);
+        let link = self.0.find_or_add(key, Name::default)?;
+        self.0[link] = target.into();
         Ok(())
     }
 
     /// Gives a message without an id that of the message which it answers. One that opens a conversation gets its
     /// `:reply-with`, and any other the last id between its parties.
-    pub(super) fn id(&mut self, message: &Message, slots: &Slots, can_open: bool) -> Result<String, Halt> {
-        let [sender, receiver, reply_with, in_reply_to]: [Cow<'_, str>; 4] =
+    pub(super) fn id(&mut self, message: &Message, slots: &Slots, can_open: bool) -> Result<Name, Halt> {
+        let [sender, receiver, reply_with, in_reply_to]: [Name; 4] =
             [&message.sender, &message.receivers[0], &slots.reply_with, &slots.in_reply_to]
                 .map(|it| compared(it, true));
-        let id: String = if !in_reply_to.is_empty() {
+        let id: Name = if !in_reply_to.is_empty() {
             self.get(&["reply", &receiver, &in_reply_to])?.unwrap_or_else(|| slots.in_reply_to.clone())
         } else if can_open && !reply_with.is_empty() {
             slots.reply_with.clone()
@@ -72,12 +71,7 @@ impl Threads {
         self.set(&["deputy", id, partner, deputy], principal)
     }
 
-    pub(super) fn principal(
-        &mut self,
-        id: &str,
-        partner: &str,
-        deputy: &str,
-    ) -> Result<Option<String>, Halt> {
+    pub(super) fn principal(&mut self, id: &str, partner: &str, deputy: &str) -> Result<Option<Name>, Halt> {
         self.get(&["deputy", id, partner, deputy])
     }
 }

@@ -76,7 +76,12 @@ impl Vocabulary {
         if let Some(known) = self.spellings.get(performative) {
             return known.clone();
         }
-        let meaning: Meaning = match closest(performative, self.renamed.iter().map(|it| (&*it.0, it.1))) {
+        // Where letter case tells actions apart, a renaming is only of the spelling that it has.
+        let is_strict: bool =
+            self.names.values().filter(|name| plain(name) == plain(performative)).count() > 1;
+        let renamed =
+            self.renamed.iter().map(|it| (&*it.0, it.1)).filter(|it| !is_strict || it.0 == performative);
+        let meaning: Meaning = match closest(performative, renamed) {
             Meaning::None => self.action(performative),
             renamed => renamed,
         };

@@ -1,6 +1,6 @@
 //! Reads A2A's messages as moves of the theory `a2a`. Version 0.3 has other names for the same things.
 
-use anml_syntax::log::{Json, Rpc};
+use anml_syntax::log::{Json, Name, Rpc};
 use smallvec::SmallVec;
 
 use super::ledger::{Candidate, Candidates, Choice, Ledger, hash, outcome, side_by_name, spell_id};
@@ -24,7 +24,7 @@ const STATES: [&str; 9] = [
     "auth-required",
 ];
 const TERMINAL: [&str; 4] = ["completed", "failed", "canceled", "rejected"];
-/// So many requests with one id may be under way, and so many messages of a task are remembered.
+/// So many streams with one id may be under way, and so many messages of a task are remembered.
 const MAX_CALLS: usize = 64;
 const MAX_MESSAGES: usize = 64;
 
@@ -54,7 +54,7 @@ pub(super) struct A2a {
     /// Some request had one of A2A's own methods.
     pub(super) has_met_protocol: bool,
     /// The clients of one server share its tasks.
-    server: String,
+    server: Name,
 }
 
 impl Method {
@@ -173,8 +173,8 @@ impl A2a {
             rpc.ends.map(|[from, to]| if sender == Client { [from, to] } else { [to, from] });
         ledger.begin(rpc, parties)?;
         if let Some([_, server]) = parties {
-            (if server.eq_ignore_ascii_case(Server.word()) { "" } else { server })
-                .clone_into(&mut self.server);
+            self.server =
+                if server.eq_ignore_ascii_case(Server.word()) { Name::default() } else { server.into() };
         }
         let form: &str = match rpc.method {
             _ if rpc.is_noise => "other",
@@ -214,17 +214,7 @@ impl A2a {
         let subject: Option<u64> = id(message, ["messageId", "message_id"]).map(hash);
         let is_resent: bool =
             task.zip(subject).is_some_and(|(task, it)| ledger.tasks[task].notes.messages.contains(&it));
-        // Each request has a connection of its own, so an id may come again while it is in use.
-        let Ledger { exchanges, rules, .. } = ledger;
-        for calls in &mut exchanges[exchange].readings {
-            let mut spare: usize = calls.len().saturating_sub(MAX_CALLS);
-            calls.retain(|call| {
-                let is_over: bool = !Method::named(&call.method).is_streaming() || spare > 0;
-                let is_dropped: bool = is_over && call.part.is_closed(rules);
-                spare = spare.saturating_sub(usize::from(is_dropped));
-                !is_dropped
-            });
-        }
+        forget_earlier_calls(ledger, exchange);
         let details = Details { subject, context: id(message, CONTEXT_ID).map(hash), ..Details::default() };
         let call = Call {
             line: rpc.line,
@@ -233,11 +223,7 @@ impl A2a {
             details,
             ..Call::default()
         };
-        let readings = 0..ledger.exchanges[exchange].readings.len();
-        let candidates: Candidates = readings
-            .map(|reading| Candidate { reading, call: call.clone(), task, ..Candidate::default() })
-            .collect();
-        ledger.decide(Some(exchange), candidates, &|trial, _| {
+        ledger.decide(Some(exchange), vec![Candidate { call, task, ..Candidate::default() }], &|trial, _| {
             trial.insist(Client.does_with("ask", kind));
             let traits: [(bool, &str); 2] = [(task.is_some(), "name-task"), (is_resent, "resend")];
             traits.into_iter().filter(|it| it.0).for_each(|it| trial.offer(Client.does(it.1)));
@@ -282,7 +268,7 @@ impl A2a {
         let candidate: Candidate = candidates.swap_remove(chosen);
         let (asked, subject, method) =
             (candidate.call.line, candidate.call.details.subject, Method::named(&candidate.call.method));
-        let choice: Choice = ledger.decide(Some(exchange), Candidates::from_iter([candidate]), &play);
+        let choice: Choice = ledger.decide(Some(exchange), vec![candidate], &play);
         if let Some(task) = shown.filter(|_| choice.is_legal && choice.task == shown) {
             let notes: &mut TaskNotes = &mut ledger.tasks[task].notes;
             notes.first_line.get_or_insert(rpc.line);
@@ -292,13 +278,12 @@ impl A2a {
                 .or_else(|| id(payload.body, CONTEXT_ID).map(|it| Seen { value: hash(it), line: rpc.line }));
             take_message(notes, subject);
             if let Some(line) = (payload.form == "update")
-                .then(|| notes.streams.add(asked, payload.event(rpc.line)))
+                .then(|| notes.streams.add(hash((rpc.id, asked)), payload.event(rpc.line)))
                 .flatten()
             {
                 let candidate = Candidate { sender: Server, task: shown, ..Candidate::default() };
-                ledger.decide(None, Candidates::from_iter([candidate]), &|trial, _| {
-                    _ = compare(trial, "match-order", Some(line))
-                });
+                ledger
+                    .decide(None, vec![candidate], &|trial, _| _ = compare(trial, "match-order", Some(line)));
             }
         }
         let listed = rpc.result.get("tasks").members().filter(|_| method == Method::List && choice.is_legal);
@@ -314,7 +299,7 @@ impl A2a {
         let changed: Option<usize> = ledger.tasks[task].part.last_line();
         if changed.is_some() || payload.state.is_some_and(|state| TERMINAL.contains(&state)) {
             let candidate = Candidate { sender: Server, task: Some(task), ..Candidate::default() };
-            ledger.decide(None, Candidates::from_iter([candidate]), &|trial, _| {
+            ledger.decide(None, vec![candidate], &|trial, _| {
                 if changed < Some(asked) {
                     trial.offer(Client.does_with("ask", "plain"));
                     trial.offer(Client.does("name-task"));
@@ -324,6 +309,24 @@ impl A2a {
         }
         Ok(())
     }
+}
+
+/// Each request has a connection of its own, so an id may come again while it is in use. This keeps the requests with that id
+/// which may still get a response.
+fn forget_earlier_calls(ledger: &mut Ledger, exchange: Handle) {
+    let flows =
+        |trial: &mut Trial<'_>, _: &mut Candidate| _ = trial.require(Server.does_with("stream", "update"));
+    let mut calls: Vec<Call> = std::mem::take(&mut ledger.exchanges[exchange].readings[0]);
+    let mut later: usize = calls.len();
+    calls.retain(|call| {
+        later -= 1;
+        // A stream that has just ended may send its task once more.
+        let may_go_on =
+            || later == 0 || ledger.allows(&Candidate { call: call.clone(), ..Candidate::default() }, &flows);
+        !call.part.is_closed(&ledger.rules)
+            || Method::named(&call.method).is_streaming() && later < MAX_CALLS && may_go_on()
+    });
+    ledger.exchanges[exchange].readings[0] = calls;
 }
 
 fn take_message(notes: &mut TaskNotes, message: Option<u64>) {

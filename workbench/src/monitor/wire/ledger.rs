@@ -2,9 +2,8 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use anml_syntax::log::{Json, Rpc};
+use anml_syntax::log::{Json, Name, Rpc};
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 use super::records::{Call, Calls, Exchange, Round, Session, Task};
 use super::rules::{Rules, Scope, Side};
@@ -29,14 +28,14 @@ pub(super) struct Candidate {
 }
 
 /// The likeliest comes first.
-pub(super) type Candidates = SmallVec<[Candidate; 2]>;
+pub(super) type Candidates = Vec<Candidate>;
 
 /// What a candidate comes to.
 struct Tried {
     candidate: Candidate,
     /// By scope, those that have changed.
     parts: [Option<Part>; 4],
-    breach: Option<Breach>,
+    breach: Option<Box<Breach>>,
 }
 
 /// The conversation that a violation is counted in.
@@ -54,7 +53,7 @@ pub(super) struct Ledger {
     pub(super) tasks: Store<Task>,
     pub(super) rounds: Store<Round>,
     /// A line that does not say its direction belongs to the session of the line before.
-    session_key: [String; 3],
+    session_key: [Name; 3],
     session_count: usize,
     /// These are about the message at hand.
     pub(super) session: Handle,
@@ -68,10 +67,10 @@ pub(super) fn hash(value: impl Hash) -> u64 {
 }
 
 /// Spells an id or a token, so that 7 is not "7".
-pub(super) fn spell_id(id: Json<'_>) -> String {
+pub(super) fn spell_id(id: Json<'_>) -> Name {
     match id.text() {
-        Some(text) => ["\"", text, "\""].concat(),
-        None => id.scalar().map_or_else(|| "null".to_owned(), Into::into),
+        Some(text) => Name::from_iter(["\"", text, "\""]),
+        None => id.scalar().map_or_else(|| "null".into(), |it| Name::from(&*it)),
     }
 }
 
@@ -111,7 +110,6 @@ impl Ledger {
     /// Starts on a message. `parties` tell its session from others, in an order that is the same for all its messages.
     pub(super) fn begin(&mut self, rpc: &Rpc<'_>, parties: Option<[&str; 2]>) -> Result<(), Halt> {
         let rules: &Rules = &self.rules;
-        self.sessions.sweep(|it| it.violations.count == 0 && it.part.is_closed(rules));
         self.tasks.sweep(|it| it.violations.count == 0 && it.part.is_closed(rules));
         self.rounds.sweep(|_| true);
         self.exchanges.sweep(|it| {
@@ -123,12 +121,24 @@ impl Ledger {
                 .iter()
                 .all(|name| Side::BOTH.iter().any(|side| name.eq_ignore_ascii_case(side.word())));
             let [one, other]: [&str; 2] = if is_plain { [""; 2] } else { parties };
-            self.session_key
-                .iter_mut()
-                .zip([rpc.session, one, other])
-                .for_each(|(old, new)| new.clone_into(old));
+            self.enter_session([rpc.session, one, other])?;
         }
-        let key: [&str; 3] = self.session_key.each_ref().map(String::as_str);
+        self.line = rpc.line;
+        self.sender = None;
+        Ok(())
+    }
+
+    fn enter_session(&mut self, key: [&str; 3]) -> Result<(), Halt> {
+        if self
+            .session_key
+            .iter()
+            .zip(key)
+            .all(|(old, new)| old.len() == new.len() && (new.is_empty() || old == new))
+        {
+            return Ok(());
+        }
+        self.session_key = key.map(Name::from);
+        self.sessions.sweep(|it| it.violations.count == 0 && it.part.is_closed(&self.rules));
         self.session = self.sessions.find_or_add(&key, || {
             self.session_count += 1;
             let named: Vec<&str> = key.into_iter().filter(|part| !part.is_empty()).collect();
@@ -138,8 +148,6 @@ impl Ledger {
                 ..Session::default()
             }
         })?;
-        self.line = rpc.line;
-        self.sender = None;
         Ok(())
     }
 
@@ -149,7 +157,7 @@ impl Ledger {
 
     pub(super) fn exchange(&mut self, id: &str) -> Result<Handle, Halt> {
         let Session { key, title, .. } = &self.sessions[self.session];
-        let readings = || SmallVec::from_buf([Calls::new()]);
+        let readings = || vec![Calls::with_capacity(1)];
         self.exchanges.find_or_add(&[key, id], || Exchange {
             id: id.into(),
             session: title.clone(),
@@ -172,7 +180,7 @@ impl Ledger {
     /// Lists the requests of an exchange in each reading, as those of a message from `sender`. Where a reading has none of
     /// `asker`'s, it lists one that was never sent.
     pub(super) fn candidates(&self, exchange: Handle, sender: Side, asker: Side) -> Candidates {
-        let mut found: Candidates = Candidates::new();
+        let mut found: Candidates = Candidates::with_capacity(1);
         for (reading, calls) in self.exchanges[exchange].readings.iter().enumerate() {
             let (blank, count) = (Candidate { sender, reading, ..Candidate::default() }, found.len());
             let own = calls.iter().enumerate().filter(|it| it.1.asker == asker);
@@ -217,8 +225,7 @@ impl Ledger {
         candidates: Candidates,
         play: &dyn Fn(&mut Trial<'_>, &mut Candidate),
     ) -> Choice {
-        let mut tried: SmallVec<[Tried; 2]> =
-            candidates.into_iter().map(|it| self.try_one(it, play)).collect();
+        let mut tried: Vec<Tried> = candidates.into_iter().map(|it| self.try_one(it, play)).collect();
         let is_legal: bool = tried.iter().any(|it| it.breach.is_none());
         tried.retain(|it| it.breach.is_none() == is_legal);
         tried.truncate(if is_legal { MAX_READINGS } else { 1 });
@@ -235,7 +242,7 @@ impl Ledger {
                 (_, Some(exchange)) => Culprit::Request(exchange, best.call.asker),
                 _ => Culprit::Session,
             };
-            self.breach = Some((breach, culprit));
+            self.breach = Some((*breach, culprit));
         }
         if let Some(exchange) = exchange {
             revise(&mut self.exchanges[exchange], tried);
@@ -333,18 +340,19 @@ pub(super) struct Choice {
 }
 
 /// Makes each candidate a reading.
-fn revise(exchange: &mut Exchange, tried: SmallVec<[Tried; 2]>) {
-    let is_alone: bool = tried.len() == 1;
-    let mut old: SmallVec<[Calls; 1]> = std::mem::take(&mut exchange.readings);
-    for Tried { candidate: Candidate { reading, position, call, .. }, .. } in tried {
-        let mut calls: Calls =
-            if is_alone { std::mem::take(&mut old[reading]) } else { old[reading].clone() };
-        match position {
-            Some(position) => calls[position] = call,
-            None if call.part.is_untouched() => {}
-            None => calls.push(call),
-        }
-        calls.sort_by_key(|call| call.asker as u8);
+fn revise(exchange: &mut Exchange, tried: Vec<Tried>) {
+    let put = |calls: &mut Calls, Candidate { position, call, .. }: Candidate| match position {
+        Some(position) => calls[position] = call,
+        None if call.part.is_untouched() => {}
+        None => calls.insert(calls.partition_point(|other| other.asker as u8 <= call.asker as u8), call),
+    };
+    if let ([calls], 1) = (&mut exchange.readings[..], tried.len()) {
+        return tried.into_iter().for_each(|only| put(calls, only.candidate));
+    }
+    let old: Vec<Calls> = std::mem::take(&mut exchange.readings);
+    for Tried { candidate, .. } in tried {
+        let mut calls: Calls = old[candidate.reading].clone();
+        put(&mut calls, candidate);
         let is_same = |other: &Calls| {
             other.len() == calls.len()
                 && other.iter().zip(&calls).all(|(one, other)| {

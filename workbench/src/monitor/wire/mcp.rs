@@ -1,6 +1,6 @@
 //! Reads MCP's messages as moves of the theory `mcp`.
 
-use anml_syntax::log::{Json, Rpc};
+use anml_syntax::log::{Json, Name, Rpc};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -22,7 +22,7 @@ const MAX_WAITING: usize = 64;
 /// A request that was given a progress token.
 #[derive(Clone, Serialize, Deserialize)]
 struct Holder {
-    id: Box<str>,
+    id: Name,
     line: usize,
 }
 
@@ -69,7 +69,7 @@ impl Mcp {
 fn sender(ledger: &mut Ledger, rpc: &Rpc<'_>) -> Option<Side> {
     let Some(ends @ [from, to]) = rpc.ends else { return methods::usual_sender(rpc) };
     side_by_name(ends).or_else(|| {
-        let client: &mut Option<Box<str>> = &mut ledger.sessions[ledger.session].client;
+        let client: &mut Option<Name> = &mut ledger.sessions[ledger.session].client;
         if client.is_none() {
             *client = methods::usual_sender(rpc).map(|side| if side == Client { from } else { to }.into());
         }
@@ -109,7 +109,7 @@ fn made_task<'a>(call: &Call, result: Json<'a>) -> Option<Json<'a>> {
 }
 
 impl Reader<'_> {
-    fn session_key(&self) -> Box<str> {
+    fn session_key(&self) -> Name {
         self.ledger.sessions[self.ledger.session].key.clone()
     }
 
@@ -125,7 +125,7 @@ impl Reader<'_> {
     ) -> Result<SmallVec<[Side; 2]>, Halt> {
         let mut owners: SmallVec<[Side; 2]> = possible.collect();
         owners.sort_by_key(|&owner| owner == Client);
-        let (key, mut known): (Box<str>, SmallVec<[Side; 2]>) = (self.session_key(), SmallVec::new());
+        let (key, mut known): (Name, SmallVec<[Side; 2]>) = (self.session_key(), SmallVec::new());
         for &owner in &owners {
             let task: Option<Handle> = self.ledger.tasks.find(&[&key, owner.word(), id])?;
             known.extend(task.filter(|&it| !self.ledger.tasks[it].part.is_untouched()).map(|_| owner));
@@ -141,7 +141,7 @@ impl Reader<'_> {
 
     fn request(&mut self, method: &str) -> Result<(), Halt> {
         let Rpc { id: raw_id, params, line, .. } = *self.rpc;
-        let (id, is_stateless): (String, bool) = (spell_id(raw_id), methods::is_stateless(self.rpc));
+        let (id, is_stateless): (Name, bool) = (spell_id(raw_id), methods::is_stateless(self.rpc));
         let exchange: Handle = self.ledger.exchange(&id)?;
         let task_id = params.get("taskId").scalar().filter(|_| method.starts_with("tasks/"));
         let subject: Option<u64> = is_stateless.then(|| hash([params.get("name"), params.get("uri")]));
@@ -158,7 +158,7 @@ impl Reader<'_> {
                 .map(Side::other)
                 .collect();
         }
-        let mut candidates: Candidates = Candidates::new();
+        let mut candidates: Candidates = Candidates::with_capacity(2);
         for sender in senders {
             let task: Option<Handle> = self.task(sender.other(), task_id.as_deref())?;
             candidates.extend(
@@ -212,9 +212,9 @@ impl Reader<'_> {
     /// Takes one request off those that wait in a round. The retry has the same id only if no other could be its request.
     fn retry(&mut self, round: Handle, id: &str, method: &str, subject: Option<u64>) -> Result<Retry, Halt> {
         let any_state: Handle = self.round(method, subject, None)?;
-        let waiting: &mut Vec<Seen<Box<str>>> = &mut self.ledger.rounds[round].waiting;
+        let waiting: &mut Vec<Seen<Name>> = &mut self.ledger.rounds[round].waiting;
         let other: Option<usize> = waiting.iter().rposition(|it| *it.value != *id);
-        let taken: Option<Seen<Box<str>>> = other.map(|at| waiting.remove(at)).or_else(|| waiting.pop());
+        let taken: Option<Seen<Name>> = other.map(|at| waiting.remove(at)).or_else(|| waiting.pop());
         let last_round: Option<usize> = self.ledger.rounds[any_state].waiting.last().map(|it| it.line);
         Ok(Retry { same_id: taken.filter(|_| other.is_none()).map(|it| it.line), last_round })
     }
@@ -303,7 +303,7 @@ impl Reader<'_> {
             return Ok(());
         }
         let exchange: Handle = self.ledger.exchange(&spell_id(rpc.id))?;
-        let mut candidates: Candidates = Candidates::new();
+        let mut candidates: Candidates = Candidates::with_capacity(2);
         for &sender in self.senders.iter().rev() {
             candidates.extend(self.ledger.candidates(exchange, sender, sender.other()));
         }
@@ -333,7 +333,7 @@ impl Reader<'_> {
                 )?);
             }
         }
-        let first: Option<(Box<str>, Option<u64>)> =
+        let first: Option<(Name, Option<u64>)> =
             needs_input.then(|| (candidates[0].call.method.clone(), candidates[0].call.details.subject));
         let lists: Option<Seen<Side>> = candidates
             .iter()
@@ -352,7 +352,7 @@ impl Reader<'_> {
             let waiting = Seen { value: self.ledger.exchanges[exchange].id.clone(), line: rpc.line };
             let any_state: Handle = self.round(&method, subject, None)?;
             self.ledger.rounds[any_state].waiting = vec![waiting.clone()];
-            let all: &mut Vec<Seen<Box<str>>> = &mut self.ledger.rounds[round].waiting;
+            let all: &mut Vec<Seen<Name>> = &mut self.ledger.rounds[round].waiting;
             all.drain(..all.len().saturating_sub(MAX_WAITING));
             all.push(waiting);
         }
@@ -437,7 +437,7 @@ impl Reader<'_> {
 
     fn cancel(&mut self) -> Result<(), Halt> {
         let exchange: Handle = self.ledger.exchange(&spell_id(self.rpc.params.get("requestId")))?;
-        let mut candidates: Candidates = Candidates::new();
+        let mut candidates: Candidates = Candidates::with_capacity(2);
         for &sender in self.senders {
             // In 2026 a server has no requests of its own, and may end a subscription.
             let mut of_client: Candidates = self.ledger.candidates(exchange, sender, Client);

@@ -1,5 +1,6 @@
 //! What is kept of each session, request, task and round.
 
+use anml_syntax::log::Name;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -18,11 +19,11 @@ pub(super) struct Seen<T> {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Session {
     /// It starts the keys of all that belongs to the session.
-    pub(super) key: Box<str>,
+    pub(super) key: Name,
     /// It is empty for the only session of a plain log.
-    pub(super) title: Box<str>,
+    pub(super) title: Name,
     /// The name of the client, once the log has shown which side that is.
-    pub(super) client: Option<Box<str>>,
+    pub(super) client: Option<Name>,
     pub(super) part: Part,
     #[serde(skip)]
     pub(super) violations: Violations,
@@ -33,10 +34,10 @@ pub(super) struct Session {
 pub(super) struct Call {
     pub(super) asker: Side,
     pub(super) line: usize,
-    pub(super) method: Box<str>,
+    pub(super) method: Name,
     pub(super) part: Part,
     /// The task that it names or has made.
-    pub(super) task: Option<Box<str>>,
+    pub(super) task: Option<Name>,
     pub(super) details: Details,
 }
 
@@ -56,21 +57,21 @@ pub(super) struct Details {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Exchange {
     /// As JSON writes it.
-    pub(super) id: Box<str>,
-    pub(super) session: Box<str>,
+    pub(super) id: Name,
+    pub(super) session: Name,
     /// The likeliest comes first.
-    pub(super) readings: SmallVec<[Calls; 1]>,
+    pub(super) readings: Vec<Calls>,
     /// By asker.
     #[serde(skip)]
     pub(super) violations: [Violations; 2],
 }
 
-pub(super) type Calls = SmallVec<[Call; 1]>;
+pub(super) type Calls = Vec<Call>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Task {
-    pub(super) id: Box<str>,
-    pub(super) session: Box<str>,
+    pub(super) id: Name,
+    pub(super) session: Name,
     pub(super) owner: Side,
     pub(super) part: Part,
     pub(super) notes: TaskNotes,
@@ -94,7 +95,7 @@ pub(super) struct TaskNotes {
 pub(super) struct Round {
     pub(super) part: Part,
     /// The ids of the requests that got it and have had no retry.
-    pub(super) waiting: Vec<Seen<Box<str>>>,
+    pub(super) waiting: Vec<Seen<Name>>,
 }
 
 /// `owed` is what `debtor` has yet to send, if the part is open.

@@ -37,11 +37,20 @@ pub(super) enum Scope {
 }
 
 /// An action of the theory. Its argument may be empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Move {
     side: Side,
     name: &'static str,
     argument: &'static str,
+}
+
+/// The places and lengths of a move's texts, which are quicker to compare than the texts.
+type MoveKey = (Side, [*const str; 2]);
+
+impl Move {
+    fn key(self) -> MoveKey {
+        (self.side, [self.name, self.argument].map(std::ptr::from_ref))
+    }
 }
 
 impl Side {
@@ -110,10 +119,12 @@ pub(super) struct Rules {
     citations: Vec<BrokenRule>,
     /// By scope.
     pub(super) masks: [Mask; 4],
+    /// The first bits of what a task keeps, and of what is copied from there.
+    pub(super) about_task: Mask,
     /// By bit: the first bit of its state or variable.
     cells: Vec<u8>,
     pub(super) start: Mask,
-    effects: RefCell<FxHashMap<(Mask, Move), Rc<Effect>>>,
+    effects: RefCell<FxHashMap<(Mask, MoveKey), Rc<Effect>>>,
     closures: RefCell<FxHashMap<Mask, bool>>,
     /// A move that has turned out to have several effects.
     pub(super) ambiguous: RefCell<Option<String>>,
@@ -161,6 +172,14 @@ impl Rules {
                 1 << position;
             cells.push(variable.and_then(|it| system.position(it.number.bits[0])).unwrap_or(position) as u8);
         }
+        let of_task: Mask = masks[Scope::Task as usize];
+        let is_of_task = |&bit: &Formula| system.position(bit).is_some_and(|at| of_task >> at & 1 == 1);
+        let writes = system.moves().iter().flat_map(|it| &it.writes);
+        let copies = writes.filter(|write| {
+            write.literal().is_none() && machine.terms().atoms([write.value]).iter().any(is_of_task)
+        });
+        let about_task: Mask =
+            copies.filter_map(|it| system.position(it.bit)).fold(of_task, |all, at| all | 1 << cells[at]);
         let texts = sources.files().map(|file| sources.get(file));
         let texts: FxHashMap<&str, Vec<&str>> =
             texts.map(|it| (&*it.name, split_lines(&it.text).collect())).collect();
@@ -171,6 +190,7 @@ impl Rules {
             citations: citations.collect(),
             start: mask(&machine.start()),
             masks,
+            about_task,
             cells,
             machine,
             effects,
@@ -200,7 +220,9 @@ impl Rules {
         if effects.len() >= MAX_EFFECTS {
             effects.clear();
         }
-        Rc::clone(effects.entry((state, attempt)).or_insert_with(|| Rc::new(self.work_out(state, attempt))))
+        Rc::clone(
+            effects.entry((state, attempt.key())).or_insert_with(|| Rc::new(self.work_out(state, attempt))),
+        )
     }
 
     fn work_out(&self, state: Mask, attempt: Move) -> Effect {

@@ -21,8 +21,8 @@ pub(super) struct Event {
 
 #[derive(Serialize, Deserialize)]
 struct Stream {
-    /// The line of its request.
-    request: usize,
+    /// A hash of the id and the line of its request.
+    request: u64,
     events: SmallVec<[Event; 4]>,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Streams(Vec<Stream>);
 
 impl Streams {
     /// Adds an event to a stream. If another stream then disagrees, returns a line of that one, and starts this one afresh.
-    pub(super) fn add(&mut self, request: usize, event: Event) -> Option<usize> {
+    pub(super) fn add(&mut self, request: u64, event: Event) -> Option<usize> {
         let found: Option<usize> = self.0.iter().position(|stream| stream.request == request);
         let mut own: Stream =
             found.map_or_else(|| Stream { request, events: SmallVec::new() }, |at| self.0.remove(at));

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::rules::{Effect, Mask, Move, Objection, Rules, Scope};
+use super::rules::{Effect, Mask, Move, Objection, Rules};
 use crate::monitor::findings::BrokenRule;
 
 /// What one conversation keeps of the theory's state.
@@ -14,7 +14,7 @@ pub(super) struct Part {
     /// The bits that differ from the first state.
     flipped: Mask,
     /// The line to which a state or a variable owes its value, by its first bit.
-    lines: SmallVec<[(u8, usize); 4]>,
+    lines: SmallVec<[(u8, u32); 3]>,
 }
 
 /// The first rule that a message breaks.
@@ -42,7 +42,7 @@ impl Part {
     }
 
     pub(super) fn last_line(&self) -> Option<usize> {
-        self.lines.iter().map(|entry| entry.1).max()
+        self.lines.iter().map(|entry| entry.1 as usize).max()
     }
 
     /// Tells whether the theory is closed with this part, and all else as at first.
@@ -59,7 +59,7 @@ impl<'a> Trial<'a> {
 
     fn latest_line(&self, cells: Mask) -> Option<usize> {
         let lines = self.parts.iter().filter(|_| cells != 0).flat_map(|part| &part.lines);
-        lines.filter(|entry| cells >> entry.0 & 1 == 1).map(|entry| entry.1).max()
+        lines.filter(|entry| cells >> entry.0 & 1 == 1).map(|entry| entry.1 as usize).max()
     }
 
     fn apply(&mut self, effect: &Effect) {
@@ -70,7 +70,7 @@ impl<'a> Trial<'a> {
             let part: &mut Part = self.parts[scope].to_mut();
             part.flipped = (effect.next ^ self.rules.start) & self.rules.masks[scope];
             part.lines.retain(|entry| entry.0 != change.cell);
-            part.lines.push((change.cell, line));
+            part.lines.push((change.cell, line.try_into().unwrap_or(u32::MAX)));
         }
         self.state = effect.next;
     }
@@ -78,7 +78,9 @@ impl<'a> Trial<'a> {
     fn attempt(&mut self, attempt: Move, is_forced: bool) -> bool {
         let effect = self.rules.effect(self.state, attempt);
         if let Some(objection) = effect.objection.filter(|_| self.objection.is_none()) {
-            self.objection = Some((objection, self.latest_line(objection.culprits)));
+            // What a task has come to says more than when it was asked about.
+            let of_task: Option<usize> = self.latest_line(objection.culprits & self.rules.about_task);
+            self.objection = Some((objection, of_task.or(self.latest_line(objection.culprits))));
         }
         if is_forced || effect.objection.is_none() {
             self.apply(&effect);
@@ -115,13 +117,15 @@ impl<'a> Trial<'a> {
     }
 
     /// Returns the parts that have changed, and what is wrong.
-    pub(super) fn finish(self) -> ([Option<Part>; 4], Option<Breach>) {
-        let breach = self.objection.map(|(objection, line)| Breach {
-            rule: BrokenRule {
-                earlier_line: line.filter(|&it| it != self.line),
-                ..self.rules.cite(objection)
-            },
-            is_about_task: objection.culprits & self.rules.masks[Scope::Task as usize] != 0,
+    pub(super) fn finish(self) -> ([Option<Part>; 4], Option<Box<Breach>>) {
+        let breach = self.objection.map(|(objection, line)| {
+            Box::new(Breach {
+                rule: BrokenRule {
+                    earlier_line: line.filter(|&it| it != self.line),
+                    ..self.rules.cite(objection)
+                },
+                is_about_task: objection.culprits & self.rules.about_task != 0,
+            })
         });
         (self.parts.map(|part| if let Cow::Owned(changed) = part { Some(changed) } else { None }), breach)
     }

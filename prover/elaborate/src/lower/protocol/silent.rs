@@ -1,8 +1,8 @@
 //! Finds the moves that `silent` names.
 
-use anml_kernel::{Action, Program, ProgramNode, Terms};
+use anml_kernel::{Action, Program, ProgramNode, Symbol, Terms};
 use anml_syntax::Span;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use crate::fault::{Elaborated, fail};
@@ -19,52 +19,59 @@ pub(super) fn silent_moves(
     moves: &FxHashSet<Program>,
 ) -> Elaborated<Vec<Program>> {
     let terms: &Terms = &grounder.vocabulary.terms;
-    let mut silent: IndexSet<Program> = IndexSet::new();
     let mut moves: Vec<(Program, &Action)> =
         moves.iter().filter_map(|&whole| Some((whole, terms.as_action(whole)?))).collect();
     moves.sort_unstable_by_key(|&(whole, action)| (action.name, action.performer, whole));
+    let namesakes = |name: Symbol| {
+        &moves[moves.partition_point(|it| it.1.name < name)..moves.partition_point(|it| it.1.name <= name)]
+    };
+    let mut silent: IndexSet<Program> = IndexSet::new();
+    // Each name that an entry has, with one of its instances, for as long as none of those matches.
+    let mut unmatched: IndexMap<(Span, Symbol), Option<Program>> = IndexMap::new();
     for &(span, program) in written {
-        let mut pending: Vec<Program> = vec![program];
-        while let Some(part) = pending.pop() {
-            let Some(pattern) = terms.as_action(part) else {
-                match *terms.program_node(part) {
-                    ProgramNode::Choice(ref options) => pending.extend(options),
-                    ProgramNode::Sequence(first, second) => pending.extend([first, second]),
-                    ProgramNode::Star(body) => pending.push(body),
-                    _ => {}
-                }
-                continue;
-            };
-            let namesakes = &moves[moves.partition_point(|it| it.1.name < pattern.name)..];
-            let namesakes = &namesakes[..namesakes.partition_point(|it| it.1.name == pattern.name)];
-            let first: usize = namesakes.partition_point(|it| it.1.performer < pattern.performer);
-            let mut matching = namesakes[first..]
+        for (part, pattern) in actions(terms, program) {
+            let namesakes: &[(Program, &Action)] = namesakes(pattern.name);
+            let mut matching = namesakes
+                [namesakes.partition_point(|it| it.1.performer < pattern.performer)..]
                 .iter()
                 .take_while(|it| pattern.performer.is_none() || it.1.performer == pattern.performer)
                 .filter(|it| it.1.arguments.starts_with(&pattern.arguments))
                 .peekable();
-            if matching.peek().is_none()
-                && !may_match_elsewhere(grounder.theory, terms.name(pattern.name), namesakes.is_empty())
-            {
-                let help: String = namesakes.first().map_or(
-                    "add a rule with that move, or drop the name".to_owned(),
-                    |other| {
-                        format!(
-                            "did you mean `{}`? The bare name stands for all such moves",
-                            print_program(terms, other.0)
-                        )
-                    },
-                );
-                return fail(
-                    span,
-                    format!("`{}` is silent, but matches no move", print_program(terms, part)),
-                    help,
-                );
-            }
+            unmatched
+                .entry((span, pattern.name))
+                .or_insert(Some(part))
+                .take_if(|_| matching.peek().is_some());
             silent.extend(matching.map(|it| it.0));
         }
     }
+    for ((span, name), part) in unmatched {
+        let other: Option<Program> = namesakes(name).first().map(|it| it.0);
+        let Some(part) =
+            part.filter(|_| !may_match_elsewhere(grounder.theory, terms.name(name), other.is_none()))
+        else {
+            continue;
+        };
+        let help: String = other.map_or("add a rule with that move, or drop the name".to_owned(), |other| {
+            format!("did you mean `{}`? The bare name stands for all such moves", print_program(terms, other))
+        });
+        return fail(span, format!("`{}` is silent, but matches no move", print_program(terms, part)), help);
+    }
     Ok(silent.into_iter().collect())
+}
+
+/// Lists the actions of a program, but not those that are arguments.
+fn actions(terms: &Terms, program: Program) -> Vec<(Program, &Action)> {
+    let (mut pending, mut actions): (Vec<Program>, Vec<(Program, &Action)>) = (vec![program], Vec::new());
+    while let Some(part) = pending.pop() {
+        match *terms.program_node(part) {
+            ProgramNode::Action(ref action) => actions.push((part, action)),
+            ProgramNode::Choice(ref options) => pending.extend(options),
+            ProgramNode::Sequence(first, second) => pending.extend([first, second]),
+            ProgramNode::Star(body) => pending.push(body),
+            ProgramNode::Step | ProgramNode::Test(_) => {}
+        }
+    }
+    actions
 }
 
 /// Tells whether the move may be a block's, or still to be typed, or be in a rule that has no instance at this size.

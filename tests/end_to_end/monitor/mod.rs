@@ -1,13 +1,18 @@
 //! Recorded conversations.
 
-use std::collections::BTreeSet;
+mod a2a;
+mod groups;
+mod jade;
+mod mcp;
+mod own;
+#[cfg(unix)]
+mod proxy;
+mod random;
+mod wire;
+
 use std::io::Write;
 use std::path::Path;
 
-use anml_elaborate::{Options, Origin, read_theory};
-use anml_syntax::Sources;
-use anml_workbench::simulation::Simulation;
-use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::harness::{assert_has, assert_refused, feed, read_until, run, spawn};
@@ -121,127 +126,6 @@ fn a_violation_in_a_stream_is_reported_at_once() {
     read_until(child.stdout.as_mut().unwrap(), "input:1: violation");
     drop(stdin);
     assert_eq!(child.wait().unwrap().code(), Some(1));
-}
-
-/// The sender, the performative and the receivers of an action.
-fn parts(action: &str) -> Option<(&str, &str, Vec<&str>)> {
-    let (sender, rest) = action.split_once('.')?;
-    let (performative, receivers) =
-        rest.split_once('(').unwrap_or((rest, if sender == "I" { "P" } else { "I" }));
-    Some((sender, performative, receivers.trim_matches(['{', '}', ')']).split(", ").collect()))
-}
-
-/// Whether some run makes just these messages, by trying every move of the prover's own simulation.
-fn is_legal(
-    walk: &mut Simulation<'_>,
-    messages: &[String],
-    silent: &[&str],
-    seen: &mut BTreeSet<(usize, Vec<String>)>,
-) -> bool {
-    let Some((next, later)) = messages.split_first() else { return true };
-    seen.insert((messages.len(), walk.states()))
-        && walk.options().to_vec().into_iter().any(|move_id| {
-            let rest = match walk.action(move_id) {
-                action if action == *next => later,
-                action if silent.contains(&&*action) => messages,
-                _ => return false,
-            };
-            walk.take(&[move_id]);
-            let found = is_legal(walk, rest, silent, seen);
-            walk.undo(1);
-            found
-        })
-}
-
-#[test]
-fn random_runs_pass_and_spoilt_ones_fail_at_the_right_message() {
-    let mut rng = Rng::with_seed(7);
-    let mut violations = 0;
-    let mut protocols = 0;
-    for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("theories")).unwrap() {
-        let path = entry.unwrap().path();
-        let text = std::fs::read_to_string(&path).unwrap_or_default();
-        if !text.contains("\nrule ") && !text.contains("\nreply ") || text.contains("\nimport ") {
-            continue;
-        }
-        protocols += 1;
-        let theory = read_theory(
-            &mut Sources::default(),
-            &Origin::Text { name: path.display().to_string(), text: text.clone() },
-            &Options::default(),
-        )
-        .unwrap();
-        let silent: Vec<&str> = text
-            .lines()
-            .filter_map(|line| line.strip_prefix("silent "))
-            .flat_map(|list| list.split(", "))
-            .collect();
-        let mut log = Vec::new();
-        let mut wanted = Vec::new();
-        for id in 0..60 {
-            let mut walk = Simulation::start(&theory, crate::harness::default_limits()).unwrap().unwrap();
-            let mut messages = Vec::new();
-            while let Some(&move_id) = rng.choice(walk.options()).filter(|_| messages.len() < 14) {
-                messages.extend(
-                    Some(walk.take(&[move_id]).remove(0).action)
-                        .filter(|action| !silent.contains(&&**action)),
-                );
-            }
-            let is_closed = walk.is_closed();
-            // One more message, between parties that are known by then.
-            let known: BTreeSet<&str> = messages
-                .iter()
-                .filter_map(|action| parts(action))
-                .flat_map(|(from, _, to)| to.into_iter().chain([from]))
-                .collect();
-            let is_fair = |action: &String| {
-                !silent.contains(&&**action)
-                    && parts(action).is_some_and(|(from, _, to)| {
-                        to.len() == 1 && known.contains(from) && known.contains(to[0])
-                    })
-            };
-            let extra = rng
-                .choice(Vec::from_iter(walk.all_moves().map(|move_id| walk.action(move_id)).filter(is_fair)))
-                .filter(|_| id % 2 == 1);
-            let is_in_a_call = |extra: &String| {
-                walk.all_moves().any(|move_id| {
-                    walk.action(move_id).starts_with(&format!("{}({{", extra.split('(').next().unwrap()))
-                })
-            };
-            let extra = extra.filter(|extra| !is_in_a_call(extra));
-            let is_spoilt = extra.is_some()
-                && !is_legal(
-                    &mut Simulation::start(&theory, crate::harness::default_limits()).unwrap().unwrap(),
-                    &[&messages[..], extra.as_slice()].concat(),
-                    &silent,
-                    &mut BTreeSet::new(),
-                );
-            for (sender, performative, receivers) in
-                messages.iter().chain(&extra).filter_map(|action| parts(action))
-            {
-                let receivers = receivers.iter().map(|receiver| format!("x-{receiver}"));
-                let receivers: Vec<Value> =
-                    if rng.bool() { vec![receivers.collect()] } else { receivers.map(Value::from).collect() };
-                log.extend(receivers.iter().map(|to| json!({"sender": format!("x-{sender}"), "receiver": to, "performative": performative, "conversation": id}).to_string()));
-            }
-            wanted.push((id, is_spoilt.then_some(log.len()), is_closed && extra.is_none()));
-        }
-        let objects =
-            feed(&["monitor", path.to_str().unwrap(), "--format", "json"], log.join("\n")).objects();
-        for (id, line, is_closed) in wanted {
-            let Some(object) =
-                objects.iter().find(|object| object["conversation"] == id.to_string().as_str())
-            else {
-                continue;
-            };
-            assert!(
-                object["line"] == json!(line) && (!is_closed || object["status"] == "closed"),
-                "{path:?}: {object}, wanted {line:?}"
-            );
-            violations += usize::from(line.is_some());
-        }
-    }
-    assert!(protocols >= 17 && violations > 200, "{protocols} protocols, {violations} violations");
 }
 
 #[test]
