@@ -78,7 +78,7 @@ impl LogArgs {
         Mapping {
             renamings: self.renamings.clone(),
             prefix: self.strip_prefix.clone(),
-            ignored: self.ignored.iter().map(|word| normalise(word).to_lowercase()).collect(),
+            ignored: self.ignored.iter().map(|word| normalise(word)).collect(),
             pins: self.pins.clone(),
             protocols: self.protocols.clone(),
         }

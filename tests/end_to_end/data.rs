@@ -171,7 +171,7 @@ fn a_monitor_counts_and_blames_the_theory_for_its_own_errors() {
         format!(r#"{{"sender":"{from}","performative":"{word}","receiver":"{to}","conversation":"1"}}"#)
     };
     let log = [message("S", "assign", "W"), message("W", "fail", "S")].join("\n") + "\n";
-    assert_eq!(command("monitor", WORKER, &[], &log.repeat(2)).status, 0);
+    assert_eq!(command("monitor", WORKER, &["--allow-open"], &log.repeat(2)).status, 0);
     assert_eq!(command("monitor", WORKER, &[], &log.repeat(3)).status, 1);
     let unguarded = WORKER.replace("& tries < 2 ", "");
     assert_refused(&command("monitor", &unguarded, &[], &log.repeat(4)), &["`tries` leaves its range"]);

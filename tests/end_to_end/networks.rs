@@ -241,7 +241,6 @@ fn a_theory_may_still_declare_the_words_of_networks() {
 #[test]
 fn what_knows_no_channels_refuses_them() {
     assert_refused(&run(&["draw", "networked-cnp", "--as", "petri"]), &["channels"]);
-    assert_refused(&run_with(&[("log.jsonl", "")], &["monitor", "networked-cnp", "log.jsonl"]), &["network"]);
     assert_refused(&run(&["project", "networked-cnp"]), &["network"]);
     assert_error(PAIR, "network fifo\ntheorem survives-delay", &["has a network"]);
 }
@@ -275,8 +274,8 @@ fn the_library_survives_delay_as_its_page_says() {
     assert!(rows.len() > 10);
     for row in rows {
         let cells = Vec::from_iter(row.split('|').map(str::trim));
-        let claim = if cells[2] == "Yes" {
-            "theorem survives-delay".to_owned()
+        let claim = if cells[2].starts_with("Yes") {
+            format!("theorem {}", cells[2].split('`').nth(1).unwrap_or("survives-delay"))
         } else {
             format!("nontheorem {}", cells[2].split('`').nth(1).unwrap())
         };

@@ -35,7 +35,7 @@ pub mod script;
 mod sizes;
 mod sorts;
 pub mod statechart;
-pub mod symmetry;
+mod symmetry;
 pub mod systems;
 mod text;
 mod theory;

@@ -5,8 +5,6 @@ use std::sync::Arc;
 use anml_kernel::{Formula, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::symmetry::Symmetry;
-
 /// Formulas "as written" have an atom for each declared state, derived or not, for each comparison, and for `start`.
 #[derive(Clone, Debug, Default)]
 pub struct Statechart {
@@ -127,6 +125,25 @@ pub struct Condition {
     pub written: Formula,
     /// Over the basic states.
     pub formula: Formula,
+}
+
+/// Which agents the rules treat alike.
+#[derive(Clone, Debug, Default)]
+pub struct Symmetry {
+    /// A number for each agent of the theory. Swapping two that have the same one changes nothing in the protocol.
+    pub classes: Vec<usize>,
+    pub uniform: Option<UniformGroup>,
+}
+
+/// A group such as `c[1..n]`, of which the protocol neither names a member, nor counts, nor relates two in one state.
+#[derive(Clone, Debug)]
+pub struct UniformGroup {
+    pub parameter: String,
+    pub stem: String,
+    /// The number of its first member.
+    pub first: i64,
+    /// No rule tells so many members that are in the same states from more.
+    pub cutoff: usize,
 }
 
 /// Without the folders.

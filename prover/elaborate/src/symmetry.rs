@@ -5,30 +5,13 @@ use rustc_hash::FxHashMap;
 
 use crate::fault::Elaborated;
 use crate::meter::Meter;
+use crate::statechart::{Symmetry, UniformGroup};
 use crate::typed::declarations::{Closed, Definition, ProtocolPart, Setting, TypedTheory};
 use crate::typed::evaluate::{Environment, value};
 use crate::typed::expressions::{DataForm, DataId, Element, Expressions, Level, ProgramId, Role};
 use crate::typed::parts::Part;
 use crate::typed::symbols::{ConstantId, Family, Symbols};
 use crate::typed::value::{AgentId, Member, Value};
-
-#[derive(Clone, Debug, Default)]
-pub struct Symmetry {
-    /// A number for each agent of the theory. Swapping two that have the same one changes nothing in the protocol.
-    pub classes: Vec<usize>,
-    pub uniform: Option<UniformGroup>,
-}
-
-/// A group such as `c[1..n]`, of which the protocol neither names a member, nor counts, nor relates two in one state.
-#[derive(Clone, Debug)]
-pub struct UniformGroup {
-    pub parameter: String,
-    pub stem: String,
-    /// The number of its first member.
-    pub first: i64,
-    /// No rule tells so many members that are in the same states from more.
-    pub cutoff: usize,
-}
 
 pub(crate) fn symmetry(theory: &TypedTheory) -> Symmetry {
     let mut roots: Vec<Part> = theory.rule_parts();

@@ -150,7 +150,9 @@ fn help(field: Field) -> String {
 fn text(value: Json<'_>, field: Field) -> Result<Name, RecordError> {
     match value.scalar() {
         _ if value.is_rounded() => Err(RecordError::rounded(field.stem())),
-        Some(word) if value.boolean().is_none() => name(&word),
+        Some(word) if value.boolean().is_none() => {
+            name(if field == Field::Conversation { &word } else { word.trim() })
+        }
         _ => Err(RecordError::new(format!("the {field} of this record is no string or number"), help(field))),
     }
 }

@@ -94,6 +94,9 @@ pub(super) fn name(text: &str) -> Result<Name, RecordError> {
 pub(super) fn read_json(tape: &mut Tape, bytes: &[u8]) -> Result<usize, RecordError> {
     tape.add(decode(bytes)?.trim_end()).map_err(|error| {
         let reason: String = error.to_string().replace(" at line 1 column ", " at column ");
-        RecordError::new(format!("this is not JSON: {reason}"), "write one whole object on each line")
+        RecordError::new(
+            format!("this is not JSON: {reason}"),
+            "write one whole object on each line, as `jq -c` does",
+        )
     })
 }

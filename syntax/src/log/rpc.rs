@@ -4,7 +4,7 @@ use std::io;
 use std::ops::DerefMut;
 
 use super::json::{Json, Tape};
-use super::record::{BadRecord, RecordError, decode, read_json};
+use super::record::{BadRecord, Name, RecordError, decode, name, read_json};
 use super::window::Window;
 use crate::MAX_FILE_BYTES;
 
@@ -53,7 +53,9 @@ struct Event {
     first_line: usize,
     /// It has a comment or one of the standard's fields.
     is_genuine: bool,
-    /// By its type, its data is no message.
+    /// An earlier one was, so any `name: value` is a field.
+    follows_event: bool,
+    /// By its type, its data need not be a message.
     is_aside: bool,
     /// The lines that are fields only if the event is genuine.
     doubtful: Vec<usize>,
@@ -136,13 +138,17 @@ impl<'s> RpcLog<'s> {
 }
 
 impl Event {
+    fn skips(&self, data: &[u8]) -> bool {
+        self.is_aside && memchr::memmem::find(data, b"\"jsonrpc\"").is_none()
+    }
+
     fn add(&mut self, bytes: &[u8], line: usize, records: &mut RpcRecords) {
         let colon: usize = bytes.iter().position(|&byte| byte == b':').unwrap_or(bytes.len());
         let value: &[u8] = bytes.get(colon + 1..).unwrap_or_default().trim_ascii();
         match bytes[..colon].trim_ascii_end() {
             b"data" if self.data.is_empty() => {
                 // Data that is whole is read at once, since a filter may have dropped the blank lines.
-                if !value.is_empty() && !self.is_aside && records.add(value, line).is_err() {
+                if !value.is_empty() && !self.skips(value) && records.add(value, line).is_err() {
                     self.first_line = line;
                     self.data.extend(value);
                 }
@@ -152,7 +158,7 @@ impl Event {
             b"event" => self.is_aside = matches!(value, b"endpoint" | b"ping"),
             b"" | b"id" | b"retry" => {}
             field if field.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)) => {
-                return self.doubtful.push(line);
+                return self.doubtful.extend((!self.follows_event || value.is_empty()).then_some(line));
             }
             _ => return records.records.push(Err(no_message().at(line))),
         }
@@ -160,11 +166,13 @@ impl Event {
     }
 
     fn end(&mut self, records: &mut RpcRecords) {
-        let Self { data, first_line, is_genuine, is_aside, doubtful } = std::mem::take(self);
+        let has_message: bool = !self.data.is_empty() && !self.skips(&self.data);
+        let Self { data, first_line, is_genuine, doubtful, follows_event, .. } = std::mem::take(self);
+        self.follows_event = is_genuine || follows_event;
         records
             .records
             .extend(doubtful.into_iter().filter(|_| !is_genuine).map(|line| Err(no_message().at(line))));
-        if !data.is_empty() && !is_aside {
+        if has_message {
             records.add_or_refuse(&data, first_line);
         }
     }
@@ -200,6 +208,10 @@ fn unpack(record: Json<'_>, outer: &Rpc<'_>, visit: RpcVisitor<'_>) {
     match (record.get("from").scalar().zip(record.get("to").scalar()), outer.ends) {
         (Some((from, to)), None) if let Some(message) = body() => {
             let session = record.get("session").scalar().unwrap_or_default();
+            let [from, to]: [Name; 2] = match [from, to].map(|end| name(end.trim())) {
+                [Ok(from), Ok(to)] => [from, to],
+                [Err(error), _] | [_, Err(error)] => return visit(Err(error.at(outer.line))),
+            };
             let outer = Rpc { ends: Some([&from, &to]), session: &session, ..*outer };
             // Some loggers write the message as a string.
             let mut tape = Tape::default();

@@ -56,7 +56,7 @@ fn responses() {
     judged(&[&get[..], &get[1..]].concat(), Some((3, "one-response", 2)));
     judged(&[get[0].clone(), result("1", task("WORKING"))], Some((2, "one-response", 0)));
     judged(&[get[0].clone(), result(1, json!({"id": "u", "status": {}}))], Some((2, "one-task", 1)));
-    judged(&[get[0].clone(), result(1, task("DONE"))], Some((2, "known-state", 0)));
+    judged(&[get[0].clone(), result(1, task("DONE"))], Some((2, "known-state", 1)));
     judged(
         &[get[0].clone(), (true, json!({"jsonrpc": "2.0", "method": "GetTask"}))],
         Some((2, "clients-ask", 0)),

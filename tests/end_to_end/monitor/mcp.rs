@@ -59,7 +59,7 @@ fn ids() {
     in_session(&[done(Value::Null)], Some((4, "one-response", 0)));
     in_session(
         &[list(1), (false, json!({"id": 1, "result": {}, "error": {"code": 1}}))],
-        Some((5, "one-response", 0)),
+        Some((5, "one-response", 4)),
     );
     in_session(&[list(1), (false, json!({"id": 1, "result": {}, "error": null}))], None);
 }
@@ -176,7 +176,7 @@ fn tasks() {
     with_task(&[start.clone(), result(2, json!({"task": task("working")}))], Some((7, "fresh-task", 5)));
     in_session(
         &[start.clone(), result(2, json!({"task": task("completed")}))],
-        Some((5, "task-starts-working", 0)),
+        Some((5, "task-starts-working", 4)),
     );
     in_session(&[start, status("completed"), result(2, json!({"task": task("working")}))], None);
     let listed = result(2, json!({"tasks": [task("working")]}));
@@ -191,7 +191,7 @@ fn cancelling_a_task() {
     with_task(&[stop.clone(), status("working"), status("cancelled"), result(2, task("cancelled"))], None);
     with_task(&[stop.clone(), status("completed"), error(2, -32602)], None);
     with_task(&[status("completed"), stop.clone(), error(2, -32602)], None);
-    with_task(&[stop.clone(), result(2, task("working"))], Some((7, "cancel-yields-cancelled", 0)));
+    with_task(&[stop.clone(), result(2, task("working"))], Some((7, "cancel-yields-cancelled", 6)));
     with_task(
         &[stop.clone(), status("completed"), result(2, task("cancelled"))],
         Some((8, "final-status-stays", 7)),
@@ -247,7 +247,7 @@ fn rounds_of_input() {
     assert_judged(
         "mcp",
         &[stateless(1, "tools/list", json!({})), needs(1, none)],
-        Some((2, "input-for-three-methods", 0)),
+        Some((2, "input-for-three-methods", 1)),
     );
 }
 
@@ -266,8 +266,8 @@ fn subscriptions() {
         &[acknowledged.clone(), changed.clone(), cancel(1), changed.clone(), back(cancel(1)), done(1)],
         None,
     );
-    after(std::slice::from_ref(&changed), Some((2, "only-what-was-asked", 0)));
-    after(&[acknowledged.clone(), on("prompts/list_changed")], Some((3, "only-what-was-asked", 0)));
+    after(std::slice::from_ref(&changed), Some((2, "only-what-was-asked", 1)));
+    after(&[acknowledged.clone(), on("prompts/list_changed")], Some((3, "only-what-was-asked", 1)));
     after(&[acknowledged.clone(), done(1), changed], Some((4, "only-what-was-asked", 3)));
     after(&[acknowledged.clone(), acknowledged.clone()], Some((3, "one-acknowledgment", 2)));
     assert_eq!(feed(&["monitor", "mcp"], written(&[listen.clone(), acknowledged], None)).status, 0);

@@ -109,6 +109,19 @@ fn silent_names() {
         "param n = 1 agents G = c[1..n] actions pass, stop silent pass states closed
         rule !closed <-> [stop] closed rule forall i in G, j in G - {i}: !closed <-> [i.pass(j)] closed",
     );
+    for importer in [
+        "import cnp as other theorem can-close",
+        "import cnp define quiet = any i in G: i.refuse + i.award silent propose",
+    ] {
+        assert_as_stated(importer);
+    }
+    assert_refused(
+        &check("import cnp define quiet = any i in G: i.award silent quiet", &[]),
+        &["matches no move"],
+    );
+    assert_as_stated(
+        "import negotiation actions ponder silent ponder agent A when false do A.ponder theorem true",
+    );
     let typed = "agents C\nactions ask, think\nsilent think\nstates closed\nrule start <-> [C.ask] closed\nrule closed <-> [C.think] true\ncan-close\n";
     assert_eq!(feed(&["repl"], typed).status, 0);
 }
@@ -150,6 +163,7 @@ fn a_performative_is_first_taken_as_it_is_written() {
     let theory = "agents C, S actions ack, ACK states one, closed rule start <-> [C.ack(S)] one rule one <-> [C.ACK(S)] closed";
     assert_judged(theory, &[], &[("c:ack:s c:ACK:s", "closed"), ("c:ack:s c:ack:s", "2"), ("c:ACK:s", "1")]);
     assert_refused(&monitor(theory, &log("c:Ack:s"), &[]), &["log:1:", "`ACK` or `ack`", "--map"]);
+    assert_judged(theory, &["--ignore", "ack"], &[("c:ack:s c:ACK:s", "2")]);
     assert_judged(theory, &["--map", "Ack=ack"], &[("c:Ack:s c:ACK:s", "closed")]);
 }
 
@@ -212,7 +226,13 @@ fn roles_can_be_pinned() {
     assert_judged(
         theory,
         &flags,
-        &[("m:cfp:a m:cfp:b", "closed"), ("a:cfp:m", "1"), ("x:cfp:a", "1"), ("m:cfp:a m:cfp:x", "2")],
+        &[
+            ("m:cfp:a m:cfp:b", "closed"),
+            ("a:cfp:m", "1"),
+            ("x:cfp:a", "1"),
+            ("m:cfp:a m:cfp:x", "2"),
+            ("m:cfp:a m:cfp:b m:cfp:x", "3"),
+        ],
     );
     assert_judged(
         "import fipa-request",

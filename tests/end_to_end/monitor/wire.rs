@@ -117,6 +117,7 @@ fn every_form_of_a_log_gives_the_same_report() {
     for log in [
         each(&|line| format!("data: {line}\n\n")),
         each(&|line| format!("data:{line}\n")),
+        each(&|line| format!("event: ping\ndata: {line}\n\nx-note: alone\n\n")),
         each(&|line| {
             format!(
                 ": ping\r\n\r\nid: 1\rdata:\r\rx-trace: 7\nevent: message\nretry: 5\ndata: {line}\ndata\n\n"

@@ -107,7 +107,7 @@ impl Conversation {
         known: usize,
     ) -> Result<(), Refusal> {
         let newcomers: usize = self.people.len() - known;
-        if self.gathers(deliveries, newcomers) || !self.settle(sizes) {
+        if self.gathers(sizes, deliveries, newcomers) || !self.settle(sizes) {
             return Ok(());
         }
         let stuck: Stuck = loop {
@@ -241,7 +241,7 @@ impl Conversation {
     }
 
     /// Puts off the reading of a call to more members, so that the history is read once for all.
-    fn gathers(&mut self, new: &[Delivery], newcomers: usize) -> bool {
+    fn gathers(&mut self, sizes: &Sizes, new: &[Delivery], newcomers: usize) -> bool {
         let (Some(Growth::Call { gathered, .. }), History::Kept { deliveries, .. }) =
             (&mut self.growth, &mut self.history)
         else {
@@ -250,7 +250,12 @@ impl Conversation {
         let is_call: bool = !self.is_lost
             && newcomers == new.len()
             && new.iter().all(|it| it.to as usize >= self.people.len() - newcomers)
-            && deliveries.last().is_some_and(|last| last.is_like(&new[0]));
+            && deliveries.last().is_some_and(|last| {
+                last.is_like(&new[0])
+                    && new.iter().all(|it| {
+                        sizes.are_pinned_alike(self.people.person(last.to), self.people.person(it.to))
+                    })
+            });
         if is_call {
             deliveries.extend_from_slice(new);
             *gathered += newcomers;
@@ -267,9 +272,15 @@ impl Conversation {
         if let Some(Growth::Call { group, gathered: more @ 1.. }) =
             self.growth.take_if(is_call).filter(|_| !self.is_lost)
         {
-            match self.replay(sizes, &self.resized(group, more as u32), &[]) {
+            let size: Size = self.resized(group, more as u32);
+            sizes.troubles().is_inexact.set(false);
+            match self.replay(sizes, &size, &[]) {
                 Ok(account) => self.account = account,
-                Err(_) => self.lose(sizes),
+                Err(_) if sizes.troubles().is_inexact.get() => self.lose(sizes),
+                Err(_) => {
+                    let count: u32 = size.members[group];
+                    self.doubt(|| format!("the rules do not allow its call to {count} members; `--set` fixes the size of the group, and finds the line"), true);
+                }
             }
         }
         !self.is_lost
@@ -308,7 +319,6 @@ impl Conversation {
     /// Tells whether it has plainly closed. This takes no great work.
     pub(super) fn is_done(&mut self, sizes: &mut Sizes) -> bool {
         self.doubt.is_none()
-            && self.growth.is_none_or(|growth| matches!(growth, Growth::Spare { .. }))
             && self.settle(sizes)
             && outlook::closure(&self.context(sizes), &self.account).is_some()
             && (!self.tighten(sizes, &[]) || self.is_done(sizes))

@@ -9,7 +9,9 @@ mod conversation;
 mod crowd;
 mod delivery;
 mod dominance;
+mod entry;
 mod frame;
+mod mapping;
 mod monitor;
 mod outlook;
 mod people;
@@ -23,6 +25,5 @@ mod tables;
 mod threads;
 mod vocabulary;
 
-pub use monitor::Mapping;
+pub use mapping::{Mapping, Pin};
 pub(super) use monitor::Monitor;
-pub use roles::Pin;

@@ -5,27 +5,25 @@ use std::rc::Rc;
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::short_place;
-use anml_syntax::log::{BadRecord, Field, Message, Name, Names, Slots};
+use anml_syntax::log::{BadRecord, Field, Message, Name, Slots};
 use anml_syntax::nearest;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::account::{Account, Context};
 use super::conversation::{Conversation, Refusal};
-use super::delivery::{Courtesy, Delivery, Given};
+use super::delivery::{Delivery, deliveries};
+use super::entry::Entry;
+use super::mapping::{Mapping, Pin};
 use super::people::{Party, People, compared};
-use super::roles::Pin;
 use super::sizes::{Sizes, Stage};
 use super::table::{Agent, Table, Word};
 use super::tables::Tables;
 use super::threads::{ProtocolNames, Threads, in_order};
 use super::vocabulary::{Meaning, Parameter, Vocabulary};
 use crate::monitor::archive::NewScratch;
-use crate::monitor::findings::{
-    BrokenRule, Ending, Halt, Heard, Observer, Report, Standing, Totals, Violation, Violations,
-};
+use crate::monitor::findings::{BrokenRule, Ending, Halt, Heard, Observer, Totals, Violation, Violations};
 use crate::monitor::machine::Troubles;
 use crate::monitor::store::{Handle, Store};
 use crate::phrases::{choose_among, listed};
@@ -33,41 +31,6 @@ use crate::resize::Resizer;
 
 const MAX_NOTED_PERFORMATIVES: usize = 20;
 const MAX_NAMED_PROTOCOLS: usize = 20;
-
-/// How the user wants flat messages read.
-#[derive(Clone, Debug, Default)]
-pub struct Mapping {
-    /// Each performative with the action that it is.
-    pub renamings: Vec<(String, String)>,
-    pub prefix: Option<String>,
-    /// In lower case.
-    pub ignored: Vec<String>,
-    pub pins: Vec<Pin>,
-    /// The `:protocol`s to judge.
-    pub protocols: Vec<String>,
-}
-
-impl Mapping {
-    pub(in crate::monitor) fn is_empty(&self) -> bool {
-        let Self { renamings, prefix, ignored, pins, protocols } = self;
-        renamings.is_empty()
-            && prefix.is_none()
-            && ignored.is_empty()
-            && pins.is_empty()
-            && protocols.is_empty()
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Entry {
-    id: Name,
-    /// In a protocol between two parties, their names.
-    pair: Option<[Name; 2]>,
-    conversation: Conversation,
-    /// A conversation with a violation is never archived.
-    #[serde(skip)]
-    violations: Violations,
-}
 
 pub(in crate::monitor) struct Monitor {
     sizes: Sizes,
@@ -85,28 +48,6 @@ pub(in crate::monitor) struct Monitor {
     protocols: ProtocolNames,
     /// The performatives that the protocol lacks, of which the user has been told.
     noted: Vec<String>,
-}
-
-impl Entry {
-    fn title(&self) -> String {
-        let pair: String =
-            self.pair.as_ref().map_or(String::new(), |[one, other]| format!(" ({one}, {other})"));
-        format!("{}{pair}", if self.id.is_empty() { "without an id" } else { &self.id })
-    }
-
-    fn report(&mut self, sizes: &mut Sizes, vocabulary: &Vocabulary, with_details: bool) -> Report {
-        let standing: Standing = self.conversation.standing(sizes);
-        let looks_ahead: bool = with_details || standing != Standing::Closed;
-        Report {
-            id: self.id.to_string(),
-            title: self.title(),
-            allowed: if looks_ahead { self.conversation.allowed(vocabulary) } else { Vec::new() },
-            roles: if with_details { self.conversation.roles() } else { Vec::new() },
-            violations: self.violations.clone(),
-            last_line: None,
-            standing,
-        }
-    }
 }
 
 impl Monitor {
@@ -147,6 +88,7 @@ impl Monitor {
             };
             vocabulary.rename(logged, word);
         }
+        vocabulary.ignored.clone_from(&mapping.ignored);
         let mut context = Context { sizes: &mut sizes, people: &People::default(), is_thorough: false };
         let (start, typical_start) = (context.start(first), context.start(Rc::clone(&typical)));
         let protocol = &typical_start.stage().protocol;
@@ -182,14 +124,12 @@ impl Monitor {
         {
             message.performative = rest.into();
         }
-        if !self.mapping.ignored.is_empty()
-            && self.mapping.ignored.contains(&message.performative.as_str().to_lowercase())
-        {
-            return Ok(());
-        }
         self.has_json |= message.slots.is_none();
         self.has_acl |= message.slots.is_some();
         let meaning: Meaning = self.vocabulary.meaning(&message.performative);
+        if meaning == Meaning::Ignored {
+            return Ok(());
+        }
         let word: Option<Word> = if let Meaning::Action(word) = meaning { Some(word) } else { None };
         if self.passes_over(message, word, totals)? {
             return Ok(());
@@ -296,7 +236,8 @@ impl Monitor {
         let parameters: &[Parameter] = self.vocabulary.parameters_of(word);
         for (position, parameter) in parameters.iter().enumerate() {
             if parameter.is_needed && message.arguments.get(position).is_none_or(Option::is_none) {
-                conversation.doubt(|| missing_argument(message, position), parameter.names_agents);
+                conversation
+                    .doubt(|| missing_argument(&self.vocabulary, message, position), parameter.names_agents);
             }
         }
         let deliveries: SmallVec<[Delivery; 1]> =
@@ -311,7 +252,7 @@ impl Monitor {
                 conversation: &entry.id,
                 sender,
                 receivers,
-                performative: &performative.to_lowercase(),
+                performative: &self.vocabulary.shown(performative),
             });
         }
         let Err(Refusal { allowed, broken }) = judged else {
@@ -323,8 +264,7 @@ impl Monitor {
         let rule = broken.map(|rule| &self.sizes.first.protocol.table.machine.chart().rules[rule]);
         let rule =
             rule.map(|it| BrokenRule { name: it.text.clone(), place: it.place(), ..BrokenRule::default() });
-        let name: String =
-            word.map_or_else(|| message.performative.as_str().to_lowercase(), |_| as_logged(message));
+        let name: String = self.vocabulary.shown(&message.performative);
         let arguments: Vec<String> =
             message.arguments.iter().take(parameters.len()).flatten().map(|it| it.join(" and ")).collect();
         let arguments: String =
@@ -368,15 +308,6 @@ impl Monitor {
     }
 }
 
-/// JADE writes performatives in capitals, which nobody else does.
-fn as_logged(message: &Message) -> String {
-    if message.slots.is_some() {
-        message.performative.as_str().to_lowercase()
-    } else {
-        message.performative.to_string()
-    }
-}
-
 /// Such a protocol is run once with each partner.
 fn is_between_two(sizes: &Sizes, typical: &Stage) -> bool {
     let table: &Table = &typical.protocol.table;
@@ -389,54 +320,12 @@ fn is_between_two(sizes: &Sizes, typical: &Stage) -> bool {
         && !resizable.any(|it| talkers.contains(&it))
 }
 
-fn missing_argument(message: &Message, position: usize) -> String {
+fn missing_argument(vocabulary: &Vocabulary, message: &Message, position: usize) -> String {
     let place: &str = if message.slots.is_some() { "SLOT" } else { "PATH" };
     format!(
         "the protocol depends on an argument of `{}` that line {} does not give; say where it is with `--field {}={place}`",
-        as_logged(message),
+        vocabulary.shown(&message.performative),
         message.line,
         Field::Argument(position)
     )
-}
-
-fn deliveries(
-    people: &mut People,
-    message: &Message,
-    word: Option<Word>,
-    receivers: &[&str],
-    vocabulary: &Vocabulary,
-    ignores_case: bool,
-) -> SmallVec<[Delivery; 1]> {
-    let (is_acl, known): (bool, Party) = (message.slots.is_some(), people.len() as Party);
-    let from: Party = people.party(&message.sender, ignores_case);
-    let mut to: SmallVec<[Party; 1]> =
-        receivers.iter().map(|name| people.party(name, ignores_case)).collect();
-    if to.len() > 1 {
-        to = IndexSet::<Party, FxBuildHasher>::from_iter(to).into_iter().collect();
-    }
-    let given = |(parameter, given): (&Parameter, &Option<Names>)| match given {
-        Some(names) if parameter.names_agents => {
-            let parties = names.iter().map(|name| people.mentioned(name, ignores_case));
-            Given::Parties(IndexSet::<Party>::from_iter(parties).into_iter().collect())
-        }
-        Some(values) if parameter.is_needed || !parameter.is_content => {
-            Given::Values(values.iter().map(Name::to_string).collect())
-        }
-        _ => Given::Nothing,
-    };
-    let arguments: Vec<Given> =
-        vocabulary.parameters_of(word).iter().zip(&message.arguments).map(given).collect();
-    let arguments: Option<Rc<Vec<Given>>> = (!arguments.is_empty()).then(|| Rc::new(arguments));
-    let courtesy: Option<Courtesy> =
-        is_acl.then(|| Courtesy::named(&message.performative, vocabulary.declining)).flatten();
-    let delivery = |to: Party| {
-        let fits = |courtesy: &Courtesy| match courtesy {
-            _ if from >= known || to >= known => false,
-            Courtesy::Cancel => from == 0,
-            Courtesy::NotUnderstood => people.has_spoken(to),
-            Courtesy::Inform | Courtesy::Failure(_) => true,
-        };
-        Delivery { word, from, to, arguments: arguments.clone(), courtesy: courtesy.filter(fits) }
-    };
-    to.into_iter().map(delivery).collect()
 }

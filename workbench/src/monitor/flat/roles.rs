@@ -9,16 +9,10 @@ use smallvec::SmallVec;
 
 use super::chunks::Chunks;
 use super::crowd::summand;
+use super::mapping::Pin;
 use super::people::{Party, Person};
 use super::protocol::Protocol;
 use super::table::{Agent, Table};
-
-/// An agent or a group of the theory, with a name in the log that plays it.
-#[derive(Clone, Debug)]
-pub struct Pin {
-    pub role: String,
-    pub name: String,
-}
 
 /// Agents that the rules and the pins treat alike.
 struct Role {

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::crowd::Crowd;
+use super::mapping::Pin;
+use super::people::Person;
 use super::protocol::Protocol;
-use super::roles::{Pin, Roles};
+use super::roles::Roles;
 use super::table::Table;
 use super::tables::Tables;
 use crate::monitor::findings::Halt;
@@ -94,6 +96,14 @@ impl Sizes {
             first,
             typical,
         })
+    }
+
+    /// Tells whether the pins let two parties play the same agents.
+    pub(super) fn are_pinned_alike<'p>(&self, one: Person<'p>, other: Person<'p>) -> bool {
+        let roles = |person| {
+            self.pins.iter().filter(move |pin| Person::is_called(person, &pin.name)).map(|pin| &pin.role)
+        };
+        roles(one).eq(roles(other))
     }
 
     pub(super) fn troubles(&self) -> &Troubles {

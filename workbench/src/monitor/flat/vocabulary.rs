@@ -23,6 +23,7 @@ pub(super) struct Parameter {
 pub(super) enum Meaning {
     Action(Word),
     None,
+    Ignored,
     /// These actions differ only in letter case, or in `_` and `-`.
     Several(Vec<String>),
 }
@@ -35,6 +36,7 @@ pub(super) struct Vocabulary {
     pub(super) declining: Option<Word>,
     /// As the user wrote them.
     renamed: Vec<(String, Word)>,
+    pub(super) ignored: Vec<String>,
     spellings: FxHashMap<String, Meaning>,
 }
 
@@ -46,7 +48,7 @@ pub(super) fn plain(performative: &str) -> String {
 impl Vocabulary {
     pub(super) fn new(words: &Words, typical: &Table, others: &[&Table]) -> Self {
         let audible = others.iter().copied().chain([typical]).flat_map(Table::audible_words);
-        let (renamed, spellings) = Default::default();
+        let (renamed, ignored, spellings) = Default::default();
         let names: FxHashMap<Word, String> =
             audible.map(|word| (word, words[word as usize].clone())).collect();
         let declining = ["refuse", "not-understood"].into_iter().find_map(|name| words.get_index_of(name));
@@ -55,6 +57,7 @@ impl Vocabulary {
             parameters: parameters(typical),
             declining: declining.map(|it| it as Word),
             renamed,
+            ignored,
             spellings,
         }
     }
@@ -68,6 +71,12 @@ impl Vocabulary {
         self.spellings.clear();
     }
 
+    /// Logs often have capitals. They are shown only where the theory has them too.
+    pub(super) fn shown(&self, performative: &str) -> String {
+        let is_exact: bool = self.names.values().any(|name| name == performative);
+        if is_exact { performative.to_owned() } else { performative.to_lowercase() }
+    }
+
     pub(super) fn action(&self, name: &str) -> Meaning {
         closest(name, self.names.iter().map(|(&word, name)| (&**name, word)))
     }
@@ -76,12 +85,14 @@ impl Vocabulary {
         if let Some(known) = self.spellings.get(performative) {
             return known.clone();
         }
-        // Where letter case tells actions apart, a renaming is only of the spelling that it has.
+        // Where letter case tells actions apart, the user's flags are only about the spellings that they have.
         let is_strict: bool =
             self.names.values().filter(|name| plain(name) == plain(performative)).count() > 1;
         let renamed =
             self.renamed.iter().map(|it| (&*it.0, it.1)).filter(|it| !is_strict || it.0 == performative);
+        let is_ignored = |it: &String| it == performative || !is_strict && plain(it) == plain(performative);
         let meaning: Meaning = match closest(performative, renamed) {
+            _ if self.ignored.iter().any(is_ignored) => Meaning::Ignored,
             Meaning::None => self.action(performative),
             renamed => renamed,
         };

@@ -1,29 +1,16 @@
 //! Reads A2A's messages as moves of the theory `a2a`. Version 0.3 has other names for the same things.
 
-use anml_syntax::log::{Json, Name, Rpc};
+use anml_syntax::log::{Name, Rpc};
 use smallvec::SmallVec;
 
 use super::ledger::{Candidate, Candidates, Choice, Ledger, hash, outcome, side_by_name, spell_id};
+use super::payload::{CONTEXT_ID, Payload, TASK_ID, field, id};
 use super::records::{Call, Details, Seen, TaskNotes};
 use super::rules::Side::{self, Client, Server};
-use super::streams::Event;
 use super::trial::Trial;
 use crate::monitor::findings::Halt;
 use crate::monitor::store::Handle;
 
-/// In the order of their numbers in `a2a.proto`.
-const STATES: [&str; 9] = [
-    "unspecified",
-    "submitted",
-    "working",
-    "completed",
-    "failed",
-    "canceled",
-    "input-required",
-    "rejected",
-    "auth-required",
-];
-const TERMINAL: [&str; 4] = ["completed", "failed", "canceled", "rejected"];
 /// So many streams with one id may be under way, and so many messages of a task are remembered.
 const MAX_CALLS: usize = 64;
 const MAX_MESSAGES: usize = 64;
@@ -37,16 +24,6 @@ enum Method {
     Get,
     List,
     Other,
-}
-
-/// What a result holds.
-#[derive(Clone, Copy)]
-struct Payload<'a> {
-    /// The argument of the move `stream`.
-    form: &'static str,
-    body: Json<'a>,
-    task: Option<&'a str>,
-    state: Option<&'static str>,
 }
 
 #[derive(Default)]
@@ -72,72 +49,6 @@ impl Method {
 
     fn is_streaming(self) -> bool {
         matches!(self, Self::SendStreaming | Self::Subscribe)
-    }
-}
-
-/// Protocol Buffers' JSON has either form of a name, and leaves out what is empty.
-fn field<'a>(object: Json<'a>, [camel, snake]: [&str; 2]) -> Json<'a> {
-    Some(object.get(camel)).filter(|it| it.is_given()).unwrap_or_else(|| object.get(snake))
-}
-
-fn id<'a>(object: Json<'a>, names: [&str; 2]) -> Option<&'a str> {
-    field(object, names).text().filter(|id| !id.is_empty())
-}
-
-const TASK_ID: [&str; 2] = ["taskId", "task_id"];
-const CONTEXT_ID: [&str; 2] = ["contextId", "context_id"];
-
-fn state(status: Json<'_>) -> Option<&'static str> {
-    let state: Json<'_> = Some(status.get("state")).filter(|it| it.is_given())?;
-    let spells = |name: &str, known: &str| {
-        name.bytes().map(|byte| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() }).eq(known.bytes())
-    };
-    let known: Option<&str> = match state.text().map(|name| name.strip_prefix("TASK_STATE_").unwrap_or(name))
-    {
-        Some("unknown") => Some(STATES[0]),
-        Some(name) => STATES.into_iter().find(|known| spells(name, known)),
-        None => state.integer().and_then(|number| STATES.get(usize::try_from(number).ok()?).copied()),
-    };
-    Some(known.unwrap_or("other"))
-}
-
-impl<'a> Payload<'a> {
-    fn of(result: Json<'a>) -> Self {
-        let wrapped = result.members().find_map(|(key, body)| match key {
-            "task" => Some(("task", body)),
-            "message" => Some(("message", body)),
-            "statusUpdate" | "artifactUpdate" | "status_update" | "artifact_update" => Some(("update", body)),
-            _ => None,
-        });
-        let (form, body): (&str, Json<'_>) =
-            wrapped.filter(|it| it.1.is_given()).unwrap_or_else(|| match result.get("kind").text() {
-                Some("message") => ("message", result),
-                Some("status-update" | "artifact-update") => ("update", result),
-                _ if result.get("status").is_given() => ("task", result),
-                _ => ("other", result),
-            });
-        let task: Option<&str> = match form {
-            "task" => id(body, ["id"; 2]),
-            "update" => id(body, TASK_ID),
-            _ => None,
-        };
-        Self { form, body, task, state: state(body.get("status")).filter(|_| task.is_some()) }
-    }
-
-    fn event(self, line: usize) -> Event {
-        let (status, artifact): (Json<'_>, Json<'_>) = (self.body.get("status"), self.body.get("artifact"));
-        let is_chunk: bool = self.body.get("append").boolean() == Some(true);
-        Event {
-            hash: hash((
-                self.state,
-                status.get("timestamp").text(),
-                field(status.get("message"), ["messageId", "message_id"]).text(),
-                artifact,
-            )),
-            is_identified: status.get("timestamp").is_given() || artifact.is_given() && !is_chunk,
-            is_terminal: self.state.is_some_and(|state| TERMINAL.contains(&state)),
-            line,
-        }
     }
 }
 
@@ -297,7 +208,7 @@ impl A2a {
             return Ok(());
         };
         let changed: Option<usize> = ledger.tasks[task].part.last_line();
-        if changed.is_some() || payload.state.is_some_and(|state| TERMINAL.contains(&state)) {
+        if changed.is_some() || payload.is_terminal() {
             let candidate = Candidate { sender: Server, task: Some(task), ..Candidate::default() };
             ledger.decide(None, vec![candidate], &|trial, _| {
                 if changed < Some(asked) {

@@ -236,7 +236,9 @@ impl Ledger {
         task.zip(best.task).into_iter().for_each(|(part, task)| self.tasks[task].part = part);
         round.zip(best.round).into_iter().for_each(|(part, round)| self.rounds[round].part = part);
         self.sender.get_or_insert(best.sender);
-        if let Some(breach) = breach.take().filter(|_| self.breach.is_none()) {
+        if let Some(mut breach) = breach.take().filter(|_| self.breach.is_none()) {
+            let asked: Option<usize> = Some(best.call.line).filter(|line| (1..self.line).contains(line));
+            breach.rule.earlier_line = breach.rule.earlier_line.or(asked);
             let culprit: Culprit = match (best.task, exchange) {
                 (Some(task), _) if breach.is_about_task || exchange.is_none() => Culprit::Task(task),
                 (_, Some(exchange)) => Culprit::Request(exchange, best.call.asker),

@@ -6,8 +6,8 @@
 mod a2a;
 mod ledger;
 mod mcp;
-mod methods;
 mod monitor;
+mod payload;
 mod records;
 mod rules;
 mod streams;

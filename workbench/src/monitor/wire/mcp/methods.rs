@@ -2,7 +2,7 @@
 
 use anml_syntax::log::{Json, Rpc};
 
-use super::rules::Side;
+use crate::monitor::wire::rules::Side;
 
 const META_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 
