@@ -23,6 +23,7 @@ const MAX_BACKLOG: usize = 256 << 20;
 const LINE_BYTES: usize = 100;
 /// At the end, a copy is waited for until it makes no headway for so long.
 const PATIENCE: Duration = Duration::from_secs(3);
+const LAST_WORD: Duration = Duration::from_millis(100);
 
 struct Line {
     ends: [&'static str; 2],
@@ -142,7 +143,14 @@ impl Verdict {
             match self.statuses.recv_timeout(PATIENCE) {
                 Ok(status) => statuses.push(status),
                 Err(RecvTimeoutError::Timeout) if backlog() != before => {}
-                Err(RecvTimeoutError::Timeout) => break statuses.push(Status::Unknown.code()),
+                Err(RecvTimeoutError::Timeout) => {
+                    // Standard error may be what is stuck.
+                    thread::spawn(|| {
+                        refuse("the report or the recording is not being read", "check where they go")
+                    });
+                    thread::sleep(LAST_WORD);
+                    break statuses.push(Status::Unknown.code());
+                }
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }

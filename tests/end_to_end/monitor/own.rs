@@ -146,6 +146,19 @@ fn members_that_the_rules_tell_apart_are_not_alike() {
         &[("s:call:c1 s:call:c2 c2:speak:s c1:speak:s", "closed"), ("s:call:c1 s:call:c2 c1:speak:s", "3")],
     );
     assert_judged(last_first, &["--role", "c3=z"], &[(&format!("{call} x:speak:s"), "4")]);
+    let ends = "param n = 3 agents S, G = c[1..n] actions go, stop states begun, closed
+        rule start <-> [c[n].go(S)] begun rule begun & !closed <-> [c[1].stop(S)] closed";
+    assert_judged(
+        ends,
+        &[],
+        &[("x:go:s y:stop:s", "closed"), ("c7:go:s c1:stop:s", "closed"), ("c2:go:s c3:stop:s", "2")],
+    );
+    assert_judged(&ends.replace("c[n].go", "c[1].go"), &[], &[("c2:go:s", "1")]);
+    assert_judged(
+        last_first,
+        &[],
+        &[("s:call:c3 s:call:c1 s:call:c4 s:call:c2 c4:speak:s c3:speak:s c1:speak:s", "7")],
+    );
     for chosen in [
         "define boss = c2 define may(i) = i = boss",
         "agents H = {c2} define may(i) = i in H",
@@ -156,6 +169,22 @@ fn members_that_the_rules_tell_apart_are_not_alike() {
         );
         assert_judged(&theory, &[], &[("x:speak:s", "closed")]);
     }
+}
+
+#[test]
+fn a_newcomer_may_join_while_a_call_goes_out() {
+    let theory = "param n = 2 agents S, G = v[1..n] actions join, hello, reply states member(G), begun define closed = true
+        rule !begun <-> [S.hello(G)] begun rule forall i in G: !member(i) <-> [i.join(S)] member(i)
+        rule forall i in G: begun <-> [i.reply(S)] true";
+    assert_judged(
+        theory,
+        &[],
+        &[
+            ("a:join:s s:hello:a b:join:s s:hello:b", "closed"),
+            ("a:join:s s:hello:a b:join:s", "open"),
+            ("a:join:s s:hello:a b:reply:s", "3"),
+        ],
+    );
 }
 
 #[test]

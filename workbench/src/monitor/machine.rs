@@ -21,6 +21,13 @@ const MAX_STATES_AHEAD: usize = 100_000;
 /// A state. Each message copies one for every reading, so most are kept off the heap.
 pub(super) type Bits = SmallVec<[u64; 4]>;
 
+/// What becomes of the errors and the overflows that a move meets. One that is only looked at has none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Errors {
+    Noted,
+    Ignored,
+}
+
 /// What the machines of one monitor have met since it last looked.
 pub(super) struct Troubles {
     /// The first error of the theory's own.
@@ -178,7 +185,7 @@ impl Machine {
         let after = |state: &[u64], part: Program| deep(|| self.ends(state, part));
         match *self.terms().program_node(program) {
             ProgramNode::Action(_) | ProgramNode::Step => {
-                self.step(state, program, |end| _ = ends.insert(end))
+                self.after(state, program, Errors::Ignored, |end| _ = ends.insert(end))
             }
             ProgramNode::Test(test) => ends.extend(self.holds(state, test).then(|| state.into())),
             ProgramNode::Sequence(first, second) => {
@@ -208,13 +215,22 @@ impl Machine {
         self.invariants.iter().find(|invariant| !self.holds(state, invariant.formula))
     }
 
-    pub(super) fn is_possible(&self, state: &[u64], action: Program) -> bool {
-        let system: &System = self.system();
-        system.labelled(action).iter().any(|&at| self.holds(state, system.moves()[at as usize].guard))
+    /// Visits the states that an action can lead to.
+    pub(super) fn after(&self, state: &[u64], action: Program, errors: Errors, mut visit: impl FnMut(Bits)) {
+        if errors == Errors::Noted {
+            self.note_errors(state, action);
+        }
+        let mut stepper = self.stepper.borrow_mut();
+        stepper.enter(state);
+        let moves = self.system().labelled(action).iter().copied();
+        let Ok(()) = stepper.successors::<Infallible>(self.terms(), moves, |_, next| {
+            visit(Bits::from_slice(next));
+            Ok(())
+        });
     }
 
-    /// Visits the states that an action can lead to. If it would err, that is the theory's fault and not the log's.
-    pub(super) fn after(&self, state: &[u64], action: Program, visit: impl FnMut(Bits)) {
+    /// If the action would err, that is the theory's fault and not the log's.
+    fn note_errors(&self, state: &[u64], action: Program) {
         for hazards in [None, Some(action)].iter().filter_map(|moment| self.hazards.get(moment)) {
             if hazards.iter().any(|hazard| self.holds(state, hazard.condition)) {
                 self.troubles.error.get_or_init(|| {
@@ -227,17 +243,5 @@ impl Machine {
         if self.overflows.get(&action).is_some_and(|all| all.iter().any(|&it| self.holds(state, it))) {
             self.troubles.is_cramped.set(true);
         }
-        self.step(state, action, visit);
-    }
-
-    /// The same, without looking for errors.
-    pub(super) fn step(&self, state: &[u64], action: Program, mut visit: impl FnMut(Bits)) {
-        let mut stepper = self.stepper.borrow_mut();
-        stepper.enter(state);
-        let moves = self.system().labelled(action).iter().copied();
-        let Ok(()) = stepper.successors::<Infallible>(self.terms(), moves, |_, next| {
-            visit(Bits::from_slice(next));
-            Ok(())
-        });
     }
 }

@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::account::{Account, Context};
@@ -139,15 +140,27 @@ impl Conversation {
         }
         is_inexact.update(|was| was || matches!(self.history, History::TooLong));
         // A sender and a receiver may each find a part without a new member.
-        for more in newcomers.saturating_sub(2).max(1)..=newcomers {
-            for group in 0..self.account.size.members.len() {
-                match self.grow(sizes, group, more as u32, deliveries) {
-                    Ok(()) => return Ok(()),
-                    Err(Stuck { broken }) => stuck.broken = stuck.broken.or(broken),
-                }
+        let counts = (newcomers.saturating_sub(2).max(1)..=newcomers).map(|more| more as u32);
+        let groups: usize = self.account.size.members.len();
+        let growths = counts.flat_map(|more| (0..groups).map(move |group| (group, more)));
+        for (group, more) in IndexSet::<(usize, u32)>::from_iter(
+            growths.map(|(group, more)| (group, more.max(self.lacking(sizes, group)))),
+        ) {
+            match self.grow(sizes, group, more, deliveries) {
+                Ok(()) => return Ok(()),
+                Err(Stuck { broken }) => stuck.broken = stuck.broken.or(broken),
             }
         }
         Err(stuck)
+    }
+
+    /// Counts the members that a group must gain to have all those whose names the log has.
+    fn lacking(&self, sizes: &Sizes, group: usize) -> u32 {
+        let numberings = sizes.numberings.iter().filter(|numbering| numbering.position == group);
+        let needed = numberings.flat_map(|it| {
+            (0..self.people.len() as Party).filter_map(|party| it.least_size(self.people.person(party)))
+        });
+        needed.max().unwrap_or(0).saturating_sub(self.account.size.members[group])
     }
 
     fn take(&mut self, sizes: &mut Sizes, deliveries: &[Delivery]) -> Result<(), Stuck> {
@@ -272,7 +285,7 @@ impl Conversation {
         if let Some(Growth::Call { group, gathered: more @ 1.. }) =
             self.growth.take_if(is_call).filter(|_| !self.is_lost)
         {
-            let size: Size = self.resized(group, more as u32);
+            let size: Size = self.resized(group, (more as u32).max(self.lacking(sizes, group)));
             sizes.troubles().is_inexact.set(false);
             match self.replay(sizes, &size, &[]) {
                 Ok(account) => self.account = account,

@@ -17,7 +17,7 @@ use super::chunks::Chunks;
 use super::dominance::dominates;
 use super::frame::Frame;
 use super::tables::Tables;
-use crate::monitor::machine::Bits;
+use crate::monitor::machine::{Bits, Errors};
 
 /// The bits of one member, by their position among all that have been met. Likewise the shared bits.
 type Local = u32;
@@ -210,7 +210,7 @@ impl Crowd {
         known.unwrap_or(Conditions { is_closed: false, broken: None })
     }
 
-    fn outcomes(&self, step: Step, heeds_errors: bool) -> Option<Rc<[Outcome]>> {
+    fn outcomes(&self, step: Step, errors: Errors) -> Option<Rc<[Outcome]>> {
         let memory: &mut Memory = &mut self.memory.borrow_mut();
         if let Some(known) = memory.outcomes.get(&step) {
             return Some(Rc::clone(known));
@@ -218,10 +218,7 @@ impl Crowd {
         let Enacted { frame, state, locals } = self.enact(memory, step.view, step.actor)?;
         let action = frame.programs[self.reference.outlines[step.label as usize].as_ref()?];
         let mut ends: Vec<Bits> = Vec::new();
-        match heeds_errors {
-            true => frame.table.machine.after(&state, action, |end| ends.push(end)),
-            false => frame.table.machine.step(&state, action, |end| ends.push(end)),
-        }
+        frame.table.machine.after(&state, action, errors, |end| ends.push(end));
         let outcome = |end: &Bits| {
             let next =
                 frame.local.iter().map(|bits| memory.locals.insert_full(frame.pack(end, bits)).0 as Local);
@@ -235,18 +232,10 @@ impl Crowd {
             }
         };
         let outcomes: Rc<[Outcome]> = ends.iter().map(outcome).collect();
-        if heeds_errors || frame.table.machine.theory().hazards.is_empty() {
+        if errors == Errors::Noted || frame.table.machine.theory().hazards.is_empty() {
             memory.outcomes.insert(step, Rc::clone(&outcomes));
         }
         Some(outcomes)
-    }
-
-    fn step(tally: &Tally, label: u32, member: Option<usize>) -> Step {
-        Step { view: tally.view, label, actor: member.map(|member| tally.members.get(member)) }
-    }
-
-    pub(super) fn is_possible(&self, tally: &Tally, label: u32, member: Option<usize>) -> bool {
-        self.outcomes(Self::step(tally, label, member), false).is_some_and(|outcomes| !outcomes.is_empty())
     }
 
     pub(super) fn after(
@@ -254,9 +243,11 @@ impl Crowd {
         tally: &Tally,
         label: u32,
         member: Option<usize>,
+        errors: Errors,
         mut visit: impl FnMut(Tally),
     ) {
-        let outcomes: Option<Rc<[Outcome]>> = self.outcomes(Self::step(tally, label, member), true);
+        let step = Step { view: tally.view, label, actor: member.map(|member| tally.members.get(member)) };
+        let outcomes: Option<Rc<[Outcome]>> = self.outcomes(step, errors);
         for Outcome { shared, actor, others } in outcomes.as_deref().unwrap_or_default() {
             let mut next =
                 Tally { counts: Counts::from_slice(&tally.counts), members: tally.members.clone(), ..*tally };

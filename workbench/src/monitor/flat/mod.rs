@@ -13,6 +13,7 @@ mod entry;
 mod frame;
 mod mapping;
 mod monitor;
+mod numbering;
 mod outlook;
 mod people;
 mod protocol;

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use anml_elaborate::print::print_program;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::crowd::{Crowd, Tally};
 use super::frame::{Outline, tokens};
 use super::table::{Agent, Label, Table, Word};
-use crate::monitor::machine::Bits;
+use crate::monitor::machine::{Bits, Errors};
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum State {
@@ -181,38 +182,30 @@ impl Protocol {
         self.crowd.as_ref().expect("only a crowd's states are counted")
     }
 
-    pub(super) fn after(&self, state: &State, act: Act, mut visit: impl FnMut(State)) {
+    /// An error of the theory's on the way is noted.
+    pub(super) fn after(&self, state: &State, act: Act, visit: impl FnMut(State)) {
+        self.step(state, act, Errors::Noted, visit);
+    }
+
+    fn step(&self, state: &State, act: Act, errors: Errors, mut visit: impl FnMut(State)) {
         match state {
             State::Listed(bits) => {
-                self.table.machine.after(bits, self.label(act).program, |it| visit(State::Listed(it)))
+                self.table
+                    .machine
+                    .after(bits, self.label(act).program, errors, |it| visit(State::Listed(it)));
             }
             State::Counted(tally) => {
                 let member: Option<usize> = act.member.and_then(|member| self.position(member));
-                self.crowd().after(tally, act.label, member, |it| visit(State::Counted(it)));
+                self.crowd().after(tally, act.label, member, errors, |it| visit(State::Counted(it)));
             }
         }
     }
 
     /// A move that would break an invariant is not.
     pub(super) fn is_possible(&self, state: &State, act: Act) -> bool {
-        let is_enabled: bool = self.is_enabled(state, act);
-        let mut ends: Vec<State> = Vec::new();
-        if is_enabled
-            && !self.table.machine.invariants.is_empty()
-            && self.table.machine.theory().hazards.is_empty()
-        {
-            self.after(state, act, |end| ends.push(end));
-        }
-        is_enabled && (ends.is_empty() || ends.iter().any(|end| self.broken_invariant(end).is_none()))
-    }
-
-    fn is_enabled(&self, state: &State, act: Act) -> bool {
-        match state {
-            State::Listed(bits) => self.table.machine.is_possible(bits, self.label(act).program),
-            State::Counted(tally) => {
-                self.crowd().is_possible(tally, act.label, act.member.and_then(|it| self.position(it)))
-            }
-        }
+        let mut ends: SmallVec<[State; 1]> = SmallVec::new();
+        self.step(state, act, Errors::Ignored, |end| ends.push(end));
+        ends.iter().any(|end| self.broken_invariant(end).is_none())
     }
 
     pub(super) fn is_closed(&self, state: &State) -> bool {

@@ -128,19 +128,24 @@ impl Reader<'_> {
         let or_nobody =
             |parts: Parts, end: usize| parts.into_iter().map(Some).chain(has_open_end[end].then_some(None));
         for sender in or_nobody(self.parts(cast, from, None), 0) {
-            // A stranger cannot answer a call that it has not been sent.
-            let is_awaited = |agent: Agent| {
-                cast.pending.iter().any(|it| it.is_owed && it.awaits(&self.stage.protocol, agent))
-            };
-            if cast.bindings.agent(from).is_none() && sender.is_some_and(is_awaited) {
-                continue;
-            }
+            let first: usize = found.len();
             let receivers: Parts = match sender {
                 Some(sender) if from == to => Parts::from_slice(&[sender]),
                 _ => self.parts(cast, to, sender),
             };
             or_nobody(receivers, 1)
                 .for_each(|receiver| self.add_moves(cast, delivery, [sender, receiver], &mut found));
+            // A stranger cannot answer a call that it has not been sent, but may do what needs no call.
+            let protocol: &Protocol = &self.stage.protocol;
+            let is_awaited =
+                |agent: Agent| cast.pending.iter().any(|it| it.is_owed && it.awaits(protocol, agent));
+            if cast.bindings.agent(from).is_none() && sender.is_some_and(is_awaited) {
+                let own: Castings = found.drain(first..).collect();
+                found.extend(
+                    own.into_iter()
+                        .filter(|it| it.act.is_some_and(|act| protocol.is_possible(&protocol.start(), act))),
+                );
+            }
         }
         found
     }

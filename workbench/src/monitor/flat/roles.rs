@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::chunks::Chunks;
 use super::crowd::summand;
 use super::mapping::Pin;
+use super::numbering::Numbering;
 use super::people::{Party, Person};
 use super::protocol::Protocol;
 use super::table::{Agent, Table};
@@ -29,6 +30,14 @@ pub(super) struct Roles {
     role_of: FxHashMap<Agent, usize>,
     by_name: FxHashMap<String, Agent>,
     pins: Vec<Pin>,
+    numbered: Vec<Numbered>,
+}
+
+/// A group whose members the rules tell apart.
+struct Numbered {
+    numbering: Numbering,
+    /// Its position among the theory's groups.
+    group: usize,
 }
 
 /// The agents that a party may be.
@@ -62,7 +71,7 @@ impl Bindings {
 }
 
 impl Roles {
-    pub(super) fn new(protocol: &Protocol, pins: &[Pin]) -> Self {
+    pub(super) fn new(protocol: &Protocol, pins: &[Pin], numberings: &[Numbering]) -> Self {
         let table: &Table = &protocol.table;
         let in_messages: FxHashSet<Agent> = table.labels.iter().flat_map(|label| label.agents()).collect();
         let members = |name: &str| FxHashSet::from_iter(table.named(name).unwrap_or_default());
@@ -92,7 +101,18 @@ impl Roles {
         let own =
             protocol.agents.iter().filter(|&&it| protocol.in_table(it) == it && role_of.contains_key(&it));
         let by_name = own.map(|&agent| (protocol.agent_name(agent), agent)).collect();
-        Self { all: roles.into_values().collect(), role_of, by_name, pins: pins.to_vec() }
+        let numbered = numberings.iter().filter_map(|numbering| {
+            let group: usize =
+                table.machine.theory().groups.iter().position(|it| it.name == numbering.group)?;
+            Some(Numbered { numbering: numbering.clone(), group })
+        });
+        Self {
+            numbered: numbered.collect(),
+            all: roles.into_values().collect(),
+            role_of,
+            by_name,
+            pins: pins.to_vec(),
+        }
     }
 
     /// Tells whether several of some agents of the table are alike.
@@ -107,6 +127,7 @@ impl Roles {
 
     /// Returns the agents that a party with no part yet may be: the first that is free of each role. In a group with a
     /// free member of its name, it is that member.
+    /// In a numbered group it is no other, even if that one is taken or still lacking.
     pub(super) fn parts(
         &self,
         protocol: &Protocol,
@@ -125,6 +146,9 @@ impl Roles {
         };
         let own_group: Option<usize> =
             own.map(|own| &self.all[own]).filter(|it| is_open(it)).and_then(|it| it.group);
+        let is_named = |it: &&Numbered| !is_pinned && it.numbering.least_size(person).is_some();
+        let own_group: Option<usize> =
+            own_group.or_else(|| self.numbered.iter().find(is_named).map(|it| it.group));
         let part = |(position, role): (usize, &Role)| match own {
             _ if !is_open(role) => None,
             Some(own) if own == position => namesake,

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::crowd::Crowd;
 use super::mapping::Pin;
+use super::numbering::Numbering;
 use super::people::Person;
 use super::protocol::Protocol;
 use super::roles::Roles;
@@ -40,6 +41,7 @@ pub(super) struct Stage {
 pub(super) struct Sizes {
     pub(super) tables: Rc<Tables>,
     pins: Vec<Pin>,
+    pub(super) numberings: Vec<Numbering>,
     crowd: Option<Rc<Crowd>>,
     stages: FxHashMap<Size, Option<Rc<Stage>>>,
     /// With so many agents more, it is time to drop the stages that nobody holds.
@@ -50,26 +52,30 @@ pub(super) struct Sizes {
     pub(super) typical: Rc<Stage>,
 }
 
-fn stage(size: Size, protocol: Protocol, pins: &[Pin]) -> Rc<Stage> {
-    Rc::new(Stage { size, roles: Roles::new(&protocol, pins), protocol })
+fn stage(size: Size, protocol: Protocol, pins: &[Pin], numberings: &[Numbering]) -> Rc<Stage> {
+    Rc::new(Stage { size, roles: Roles::new(&protocol, pins, numberings), protocol })
 }
 
 impl Sizes {
     pub(super) fn new(tables: Tables, given: Rc<Table>, pins: &[Pin]) -> Result<Self, Halt> {
         let tables: Rc<Tables> = Rc::new(tables);
         let groups = tables.resizer.groups();
+        let sample: Option<Rc<Table>> =
+            (!groups.is_empty()).then(|| tables.read(&vec![TYPICAL_MEMBERS; groups.len()])).flatten();
+        let numbering = |(position, group)| Numbering::of(sample.as_ref().unwrap_or(&given), position, group);
+        let numberings: Vec<Numbering> = groups.iter().enumerate().filter_map(numbering).collect();
         let read = |count: u32| {
             let size = Size { members: SmallVec::from_elem(count, groups.len()), widenings: 0 };
             let table: Rc<Table> = tables
                 .read(&size.members)
                 .filter(|it| pins.iter().all(|pin| it.named(&pin.role).is_some()))?;
-            Some(stage(size, Protocol::listed(table), pins))
+            Some(stage(size, Protocol::listed(table), pins, &numberings))
         };
         let given_members =
             groups.iter().map(|group| given.named(&group.name).map_or(0, |it| it.len() as u32));
         let size = Size { members: given_members.collect(), widenings: 0 };
         let most: u32 = size.members.iter().max().map_or(0, |&most| most.max(TYPICAL_MEMBERS));
-        let given: Rc<Stage> = stage(size, Protocol::listed(given), pins);
+        let given: Rc<Stage> = stage(size, Protocol::listed(given), pins, &numberings);
         let first: Rc<Stage> = (1..=most).find_map(read).unwrap_or_else(|| Rc::clone(&given));
         let typical: Rc<Stage> = (TYPICAL_MEMBERS..=most).find_map(read).unwrap_or(given);
         let table: &Table = &typical.protocol.table;
@@ -90,6 +96,7 @@ impl Sizes {
         Ok(Self {
             tables,
             pins: pins.to_vec(),
+            numberings,
             crowd: crowd.map(Rc::new),
             stages,
             room: SPARE_AGENTS,
@@ -116,7 +123,7 @@ impl Sizes {
             return known.clone();
         }
         let made: Option<Rc<Stage>> =
-            self.protocol(size).map(|protocol| stage(size.clone(), protocol, &self.pins));
+            self.protocol(size).map(|protocol| stage(size.clone(), protocol, &self.pins, &self.numberings));
         let weight = |stage: &Option<Rc<Stage>>| stage.as_ref().map_or(0, |it| it.protocol.agents.len());
         self.room = self.room.checked_sub(weight(&made)).unwrap_or_else(|| {
             self.stages.retain(|_, stage| stage.as_ref().is_none_or(|it| Rc::strong_count(it) > 1));

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::monitor::findings::{BrokenRule, Halt};
-use crate::monitor::machine::{Bits, Machine};
+use crate::monitor::machine::{Bits, Errors, Machine};
 
 /// So many effects are remembered.
 const MAX_EFFECTS: usize = 1 << 16;
@@ -278,7 +278,7 @@ impl Rules {
     /// Notes the errors of an action, and whether it can go several ways.
     fn require_one_end(&self, bits: &[u64], action: Program) {
         let mut ends: Vec<Bits> = Vec::new();
-        self.machine.after(bits, action, |end| ends.push(end));
+        self.machine.after(bits, action, Errors::Noted, |end| ends.push(end));
         if ends.iter().any(|end| *end != ends[0]) {
             self.ambiguous.replace(Some(anml_elaborate::print::print_program(self.machine.terms(), action)));
         }
