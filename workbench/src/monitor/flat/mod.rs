@@ -4,6 +4,7 @@
 //! reading that its messages allow. A message that leaves none is a violation.
 
 mod account;
+mod cast;
 mod chunks;
 mod conversation;
 mod crowd;

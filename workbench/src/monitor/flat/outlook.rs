@@ -4,9 +4,10 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::account::{Account, Context};
+use super::cast::{AsideKind, Cast};
 use super::people::{Party, People};
 use super::protocol::{Act, Protocol};
-use super::reading::{AsideKind, Cast, Reading};
+use super::reading::Reading;
 use super::table::{Agent, Operand};
 use super::vocabulary::Vocabulary;
 use crate::monitor::findings::{Allowed, Standing};

@@ -1,9 +1,14 @@
 //! Those whom the messages of one conversation name.
 
+use std::hash::BuildHasher;
+
 use anml_syntax::log::Name;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+const TAGGED: usize = 32;
 
 /// One who takes part in a conversation, by the order in which the log names them.
 pub(super) type Party = u32;
@@ -25,6 +30,8 @@ pub(super) struct Person<'a> {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct People {
     entries: IndexMap<Name, Entry, FxBuildHasher>,
+    /// A byte of the hash of each of the first names. With many conversations open, a look here spares two reads of cold memory.
+    tags: SmallVec<[u8; TAGGED]>,
     /// Other names for a party, such as those of its `:reply-to`.
     deputies: Vec<(Name, Party)>,
     /// Those whom only an ACL argument has named so far.
@@ -40,6 +47,10 @@ pub(super) fn compared(text: &str, ignores_case: bool) -> Name {
         (false, _) => {}
     }
     compared
+}
+
+fn tag(name: &str) -> u8 {
+    FxBuildHasher.hash_one(name) as u8
 }
 
 impl<'a> Person<'a> {
@@ -61,7 +72,11 @@ impl People {
 
     fn find(&self, key: &str) -> Option<Party> {
         let deputy = || self.deputies.iter().find(|deputy| *deputy.0 == *key).map(|deputy| deputy.1);
-        self.entries.get_index_of(key).map(|position| position as Party).or_else(deputy)
+        let (wanted, mut tagged) = (tag(key), self.tags.iter().enumerate());
+        let found = tagged
+            .find(|&(at, &tag)| tag == wanted && self.entries.get_index(at).is_some_and(|it| it.0 == key));
+        let untagged = || (self.len() > TAGGED).then(|| self.entries.get_index_of(key)).flatten();
+        found.map(|it| it.0).or_else(untagged).map(|position| position as Party).or_else(deputy)
     }
 
     pub(super) fn party(&mut self, name: &str, ignores_case: bool) -> Party {
@@ -83,6 +98,7 @@ impl People {
             }
             let entry =
                 Entry { spelling: (key != name).then(|| name.into()), ignores_case, has_spoken: false };
+            self.tags.extend((self.len() < TAGGED).then(|| tag(&key)));
             self.entries.insert_full(key, entry).0 as Party
         })
     }
@@ -123,6 +139,7 @@ impl People {
 
     pub(super) fn truncate(&mut self, count: usize) {
         self.entries.truncate(count);
+        self.tags.truncate(count);
         self.deputies.retain(|deputy| (deputy.1 as usize) < count);
         self.mentioned.retain(|&party| (party as usize) < count);
     }

@@ -1,56 +1,18 @@
 //! One way to read the messages of a conversation as moves, and what one more message makes of it.
 
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::cast::{AsideKind, Cast, Pending, serve};
 use super::chunks::Chunks;
 use super::delivery::{Courtesy, Delivery, Given};
 use super::people::{Party, People};
 use super::protocol::{Act, Protocol, State};
-use super::roles::{Bindings, Parts};
+use super::roles::Parts;
 use super::sizes::Stage;
 use super::table::{Agent, Operand};
-
-/// A move is made at its first message, and its sender then owes one to each other receiver. The other performers of a
-/// joint move may send it too, and need not.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Pending {
-    pub(super) act: Act,
-    pub(super) sender: Option<Agent>,
-    pub(super) is_owed: bool,
-    left: usize,
-    /// By agent.
-    pub(super) is_served: Chunks<bool>,
-}
-
-/// How the talk between two parties stands apart from the protocol.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Aside {
-    pub(super) from: Party,
-    pub(super) to: Party,
-    pub(super) kind: AsideKind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) enum AsideKind {
-    Cancelling,
-    /// The partner has agreed to stop, and says no more.
-    Cancelled,
-    /// The two may go on, and need not.
-    Misunderstood,
-}
-
-/// All of a reading but the state. Silent moves do not change it, so readings share it.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Cast {
-    pub(super) bindings: Bindings,
-    pub(super) pending: Vec<Pending>,
-    /// They are in order of their parties.
-    pub(super) asides: Vec<Aside>,
-}
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Reading {
@@ -58,18 +20,17 @@ pub(super) struct Reading {
     pub(super) cast: Rc<Cast>,
 }
 
-impl Hash for Cast {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.bindings, &self.asides).hash(hasher);
-        self.pending.iter().for_each(|pending| (pending.act, pending.left).hash(hasher));
-    }
-}
-
 /// What a message is in one cast.
 pub(super) struct Casting {
     /// There is none if it makes no move.
     pub(super) act: Option<Act>,
     pub(super) cast: Rc<Cast>,
+}
+
+impl Casting {
+    fn aside(cast: Cast) -> Self {
+        Self { act: None, cast: Rc::new(cast) }
+    }
 }
 
 pub(super) type Castings = SmallVec<[Casting; 2]>;
@@ -81,34 +42,6 @@ pub(super) struct Reader<'a> {
     pub(super) people: &'a People,
 }
 
-impl Cast {
-    pub(super) fn owed_by(&self, sender: Option<Agent>) -> Option<usize> {
-        self.pending.iter().position(|pending| pending.is_owed && pending.sender == sender)
-    }
-
-    pub(super) fn owes_nothing(&self) -> bool {
-        self.pending.iter().all(|pending| !pending.is_owed)
-    }
-
-    fn aside(&self, from: Party, to: Party) -> Option<AsideKind> {
-        self.asides.iter().find(|aside| (aside.from, aside.to) == (from, to)).map(|aside| aside.kind)
-    }
-
-    fn with_aside(&self, from: Party, to: Party, kind: Option<AsideKind>) -> Casting {
-        let mut cast: Self = self.clone();
-        cast.asides.retain(|aside| (aside.from, aside.to) != (from, to));
-        cast.asides.extend(kind.map(|kind| Aside { from, to, kind }));
-        cast.asides.sort_by_key(|aside| (aside.from, aside.to));
-        Casting { act: None, cast: Rc::new(cast) }
-    }
-}
-
-impl Pending {
-    pub(super) fn awaits(&self, protocol: &Protocol, agent: Agent) -> bool {
-        protocol.is_receiver(self.act, agent) && !self.is_served.get(agent as usize)
-    }
-}
-
 impl Reader<'_> {
     /// Lists what a message may be in a cast, whatever the state.
     pub(super) fn castings(self, cast: &Rc<Cast>, delivery: &Delivery) -> Castings {
@@ -117,10 +50,10 @@ impl Reader<'_> {
         match (cast.aside(to, from), courtesy) {
             (Some(AsideKind::Cancelled), _) => return found,
             (Some(AsideKind::Cancelling), Some(Courtesy::Inform)) => {
-                found.push(cast.with_aside(to, from, Some(AsideKind::Cancelled)));
+                found.push(Casting::aside(cast.with_aside(to, from, Some(AsideKind::Cancelled))));
             }
             (Some(AsideKind::Cancelling), Some(Courtesy::Failure(_))) => {
-                found.push(cast.with_aside(to, from, None))
+                found.push(Casting::aside(cast.with_aside(to, from, None)))
             }
             _ => {}
         }
@@ -162,7 +95,7 @@ impl Reader<'_> {
             (Some(Courtesy::Cancel), _) => AsideKind::Cancelling,
             (Some(Courtesy::NotUnderstood), _) => AsideKind::Misunderstood,
         };
-        Castings::from_iter([cast.with_aside(from, to, Some(kind))])
+        Castings::from_iter([Casting::aside(cast.with_aside(from, to, Some(kind)))])
     }
 
     fn parts(self, cast: &Cast, party: Party, taken: Option<Agent>) -> Parts {
@@ -204,7 +137,7 @@ impl Reader<'_> {
                     .map_or(protocol.receiver_count(pending.act) == 0, |it| pending.awaits(protocol, it));
             if let Some(mut cast) = is_next.then(|| cast_for(pending.act)).flatten() {
                 serve(Rc::make_mut(&mut cast), position, receiver);
-                found.push(Casting { act: None, cast });
+                found.push(Casting { act: None, cast: self.stage.shared(cast) });
             }
         }
         for act in protocol.look_up(word, sender, receiver).filter(|_| owed.is_none()) {
@@ -227,6 +160,7 @@ impl Reader<'_> {
                 cast.pending.push(pending(sender, true));
                 serve(cast, cast.pending.len() - 1, receiver);
             }
+            let cast: Rc<Cast> = if Rc::ptr_eq(&cast, old) { cast } else { self.stage.shared(cast) };
             found.push(Casting { act: Some(act), cast });
         }
     }
@@ -261,14 +195,5 @@ impl Reader<'_> {
             }
             (Operand::Agents(_), Given::Values(_)) => false,
         }
-    }
-}
-
-fn serve(cast: &mut Cast, position: usize, receiver: Option<Agent>) {
-    let pending: &mut Pending = &mut cast.pending[position];
-    pending.left -= 1;
-    match receiver.filter(|_| pending.left > 0) {
-        Some(receiver) => pending.is_served.set(receiver as usize, true),
-        None => drop(cast.pending.remove(position)),
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::delivery::Delivery;
 use super::protocol::{Act, Protocol, State};
@@ -20,10 +20,13 @@ const FEW_READINGS: usize = 32;
 /// Among so many, a reading is looked for one by one.
 const UNHASHED: usize = 8;
 
+/// Most conversations have one reading, or two.
+type Few = SmallVec<[Reading; 2]>;
+
 /// The first `sure` of them need no silent move after the last message.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Readings {
-    pub(super) all: Vec<Reading>,
+    pub(super) all: Few,
     pub(super) sure: usize,
     /// Some were left out.
     pub(super) is_partial: bool,
@@ -46,7 +49,7 @@ pub(super) struct Search<'a> {
 
 /// A set in order, which is mostly too small to be worth hashing.
 enum Found {
-    Few(Vec<Reading>),
+    Few(Few),
     Many(IndexSet<Reading, FxBuildHasher>),
 }
 
@@ -76,7 +79,7 @@ impl Found {
         true
     }
 
-    fn into_vec(self) -> Vec<Reading> {
+    fn into_list(self) -> Few {
         match self {
             Self::Few(all) => all,
             Self::Many(all) => all.into_iter().collect(),
@@ -101,12 +104,12 @@ impl Search<'_> {
 
     pub(super) fn start(&self) -> Readings {
         let start = Reading { state: self.protocol().start(), cast: Rc::default() };
-        self.close(Found::Few(vec![start]), &self.protocol().silent, false)
+        self.close(Found::Few(smallvec![start]), &self.protocol().silent, false)
     }
 
     /// Returns a reading with all those that `unseen` moves make of it.
     pub(super) fn onward(&self, reading: &Reading, unseen: &[Act]) -> Readings {
-        self.close(Found::Few(vec![reading.clone()]), unseen, false)
+        self.close(Found::Few(smallvec![reading.clone()]), unseen, false)
     }
 
     /// Adds what unseen moves lead to. It goes depth first, and to the end of the first path whatever the limit, since a
@@ -138,12 +141,12 @@ impl Search<'_> {
                 break;
             }
         }
-        Readings { all: found.into_vec(), sure, is_partial }
+        Readings { all: found.into_list(), sure, is_partial }
     }
 
     pub(super) fn after(&self, before: &Readings, delivery: &Delivery) -> Result<Readings, Stuck> {
         let (protocol, limit) = (self.protocol(), self.limit(before.is_partial));
-        let mut found = Found::Few(Vec::with_capacity(before.all.len().min(UNHASHED) + 1));
+        let mut found = Found::Few(Few::new());
         let (mut stuck, mut is_partial): (Stuck, bool) = (Stuck::default(), before.is_partial);
         for is_courtesy in [false, true] {
             for alike in before.all.chunk_by(|one, other| one.cast == other.cast) {

@@ -1,11 +1,13 @@
 //! The protocol at each size that an open conversation needs.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::cast::Cast;
 use super::crowd::Crowd;
 use super::mapping::Pin;
 use super::numbering::Numbering;
@@ -21,6 +23,7 @@ use crate::monitor::machine::Troubles;
 const TYPICAL_MEMBERS: u32 = 3;
 /// Sizes that no conversation holds are kept up to so many agents in all.
 const SPARE_AGENTS: usize = 2000;
+const SHARED_CASTS: usize = 16;
 /// A channel starts with one slot, which is doubled at most so often.
 const MAX_WIDENINGS: u8 = 6;
 
@@ -36,6 +39,22 @@ pub(super) struct Stage {
     pub(super) size: Size,
     pub(super) protocol: Protocol,
     pub(super) roles: Roles,
+    casts: RefCell<FxHashSet<Rc<Cast>>>,
+}
+
+impl Stage {
+    /// Most conversations come to the same few casts, and one copy of each stays in the processor's cache.
+    pub(super) fn shared(&self, cast: Rc<Cast>) -> Rc<Cast> {
+        if !cast.pending.is_empty() {
+            return cast;
+        }
+        let mut casts = self.casts.borrow_mut();
+        casts.get(&cast).cloned().unwrap_or_else(|| {
+            let has_room: bool = casts.len() < SHARED_CASTS;
+            casts.extend(has_room.then(|| Rc::clone(&cast)));
+            cast
+        })
+    }
 }
 
 pub(super) struct Sizes {
@@ -53,7 +72,12 @@ pub(super) struct Sizes {
 }
 
 fn stage(size: Size, protocol: Protocol, pins: &[Pin], numberings: &[Numbering]) -> Rc<Stage> {
-    Rc::new(Stage { size, roles: Roles::new(&protocol, pins, numberings), protocol })
+    Rc::new(Stage {
+        size,
+        casts: RefCell::default(),
+        roles: Roles::new(&protocol, pins, numberings),
+        protocol,
+    })
 }
 
 impl Sizes {

@@ -93,13 +93,10 @@ impl A2a {
             Some(_) => "other",
             None => "response",
         };
-        match (
-            ledger.decide_alone(&[sender], &|trial, _| _ = trial.require(sender.does_with("write", form))),
-            rpc.method,
-        ) {
-            (Choice { is_legal: false, .. }, _) => Ok(()),
-            (_, Some(method)) => self.request(ledger, rpc, method),
-            (_, None) => self.response(ledger, rpc),
+        match rpc.method {
+            _ if !ledger.require(sender, sender.does_with("write", form)) => Ok(()),
+            Some(method) => self.request(ledger, rpc, method),
+            None => self.response(ledger, rpc),
         }
     }
 

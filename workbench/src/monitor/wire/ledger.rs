@@ -6,7 +6,7 @@ use anml_syntax::log::{Json, Name, Rpc};
 use rustc_hash::FxBuildHasher;
 
 use super::records::{Call, Calls, Exchange, Round, Session, Task};
-use super::rules::{Rules, Scope, Side};
+use super::rules::{Move, Rules, Scope, Side};
 use super::trial::{Breach, Part, Trial};
 use crate::monitor::archive::NewScratch;
 use crate::monitor::findings::{Ending, Halt, Heard, Observer, Report, Totals, Violation, Violations};
@@ -252,6 +252,14 @@ impl Ledger {
         choice
     }
 
+    /// Requires one move that is about no request, and returns whether it was possible.
+    pub(super) fn require(&mut self, sender: Side, attempt: Move) -> bool {
+        let effect = self.rules.effect(self.sessions[self.session].part.state(&self.rules), attempt);
+        self.sender.get_or_insert(sender);
+        effect.objection.is_none() && effect.changes.is_empty()
+            || self.decide_alone(&[sender], &|trial, _| _ = trial.require(attempt)).is_legal
+    }
+
     /// Decides a message that is about no request.
     pub(super) fn decide_alone(
         &mut self,
@@ -326,6 +334,10 @@ impl Ledger {
         })?;
         self.tasks.drain(true, |task| match task.violations.count {
             0 if task.part.is_untouched() => Ok(()),
+            0 if !lists_closed && task.part.is_closed(rules) => {
+                totals.count(Ending::Closed, 1);
+                Ok(())
+            }
             _ => totals.add(task.report(rules), observer),
         })?;
         Ok(())

@@ -45,9 +45,13 @@ impl Part {
         self.lines.iter().map(|entry| entry.1 as usize).max()
     }
 
-    /// Tells whether the theory is closed with this part, and all else as at first.
+    /// Returns the state of the theory with this part, and all else as at first.
+    pub(super) fn state(&self, rules: &Rules) -> Mask {
+        rules.start ^ self.flipped
+    }
+
     pub(super) fn is_closed(&self, rules: &Rules) -> bool {
-        rules.is_closed(rules.start ^ self.flipped)
+        rules.is_closed(self.state(rules))
     }
 }
 
