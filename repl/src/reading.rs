@@ -61,8 +61,12 @@ pub fn refuse_ambiguous(name: &str, kind: &str, local: &Path) -> Status {
 
 /// Reads a file or a standard theory, and reports its errors.
 pub fn read(origin: &Origin, options: &Options<'_>) -> Result<Theory, Status> {
-    let mut sources = Sources::default();
-    read_theory(&mut sources, origin, options).map_err(|bad| refuse_input(&sources, &bad))
+    read_into(&mut Sources::default(), origin, options)
+}
+
+/// The same, for a caller that needs the texts too.
+pub fn read_into(sources: &mut Sources, origin: &Origin, options: &Options<'_>) -> Result<Theory, Status> {
+    read_theory(sources, origin, options).map_err(|bad| refuse_input(sources, &bad))
 }
 
 /// Reads the only theory of a command, which must have each `param` that is set.

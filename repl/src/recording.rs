@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{channel, sync_channel};
 use std::thread::{self, JoinHandle};
 
-use anml_elaborate::{Origin, Theory, read_theory};
+use anml_elaborate::{Origin, Theory};
 use anml_syntax::log::{BadRecord, Batch, Field, Fields, Form, read_batches};
 use anml_syntax::{Sources, normalise};
 use anml_workbench::Resizer;
@@ -16,10 +16,10 @@ use anml_workbench::status::Status;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::args::Reading;
-use crate::errors::{refuse, refuse_input, require_parameters};
+use crate::errors::{refuse, require_parameters};
 use crate::files::note_input;
 use crate::gauges::GAUGES;
-use crate::reading::locate;
+use crate::reading::{locate, read_into};
 
 /// Past this many, the records that cannot be read are only counted.
 const MAX_SHOWN: usize = 50;
@@ -162,8 +162,7 @@ pub fn monitor(
 ) -> Result<Monitor, Status> {
     let (origin, options, mut sources): (Origin, _, Sources) =
         (locate(argument)?, reading.options().without_claims(), Sources::default());
-    let theory: Theory =
-        read_theory(&mut sources, &origin, &options).map_err(|bad| refuse_input(&sources, &bad))?;
+    let theory: Theory = read_into(&mut sources, &origin, &options)?;
     require_parameters(&options, [&theory].into_iter())?;
     let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
     let resizer = Resizer::new(origin, options, theory.parameters.iter().map(|it| &it.name).filter(is_free));

@@ -3,33 +3,30 @@
 use anml_kernel::deep;
 use rustc_hash::FxHashMap;
 
-use crate::fault::Elaborated;
 use crate::meter::Meter;
 use crate::statechart::{Symmetry, UniformGroup};
 use crate::typed::declarations::{Closed, Definition, ProtocolPart, Setting, TypedTheory};
-use crate::typed::evaluate::{Environment, value};
-use crate::typed::expressions::{DataForm, DataId, Element, Expressions, Level, ProgramId, Role};
+use crate::typed::evaluate::{NothingBound, value};
+use crate::typed::expressions::{DataForm, DataId, Element, Expressions};
 use crate::typed::parts::Part;
-use crate::typed::symbols::{ConstantId, Family, Symbols};
-use crate::typed::value::{AgentId, Member, Value};
+use crate::typed::symbols::{ConstantId, Family};
+use crate::typed::value::{AgentId, Member};
 
 pub(crate) fn symmetry(theory: &TypedTheory) -> Symmetry {
     let mut roots: Vec<Part> = theory.rule_parts();
     for part in theory.protocol.iter().flat_map(|protocol| &protocol.parts) {
-        roots.extend(if let ProtocolPart::Silent(moves) = *part { Some(Part::Program(moves)) } else { None });
+        if let ProtocolPart::Silent(moves) = *part {
+            roots.push(Part::Program(moves));
+        }
     }
     for setting in &theory.settings {
-        roots.extend(if let Setting::Initially(first) = *setting {
-            Some(Part::Formula(first))
-        } else {
-            None
-        });
+        if let Setting::Initially(first) = *setting {
+            roots.push(Part::Formula(first));
+        }
     }
-    roots.extend(if let Closed::Defined(closed) = theory.closed {
-        Some(Part::Formula(closed))
-    } else {
-        None
-    });
+    if let Closed::Defined(closed) = theory.closed {
+        roots.push(Part::Formula(closed));
+    }
     for line in &theory.network {
         roots.extend([line.capacity, line.from, line.to].into_iter().flatten().map(Part::Data));
     }
@@ -59,7 +56,7 @@ fn classes(theory: &TypedTheory, roots: Vec<Part>) -> Vec<usize> {
         count += renamed.len();
     };
     let is_fixed = |part: Part| matches!(part, Part::Data(id) if is_fixed(expressions, id));
-    let mut constants = Constants { theory, meter: Meter::new(u64::MAX, None) };
+    let mut constants = NothingBound { symbols, expressions, meter: &mut Meter::new(u64::MAX, None) };
     for part in expressions.all_parts(roots, |part| !is_fixed(part)) {
         let Part::Data(id) = part else { continue };
         match expressions[id].node.form {
@@ -162,36 +159,4 @@ fn nesting(expressions: &Expressions, part: Part, known: &mut FxHashMap<Part, us
     let inner = expressions.operands(part).into_iter().map(|it| deep(|| nesting(expressions, it, known)));
     let depth: usize = inner.max().unwrap_or(0) + of_agents.map(|binder| binder.names.len()).sum::<usize>();
     *known.entry(part).or_insert(depth)
-}
-
-/// Evaluates data that is fixed.
-struct Constants<'a> {
-    theory: &'a TypedTheory,
-    meter: Meter,
-}
-
-impl<'a> Environment<'a> for Constants<'a> {
-    fn symbols(&self) -> &'a Symbols {
-        &self.theory.symbols
-    }
-
-    fn expressions(&self) -> &'a Expressions {
-        &self.theory.expressions
-    }
-
-    fn meter(&mut self) -> &mut Meter {
-        &mut self.meter
-    }
-
-    fn bound(&self, _: Level) -> Value {
-        unreachable!("fixed data has no bound name")
-    }
-
-    fn party(&mut self, _: Role, _: ProgramId) -> Elaborated<Value> {
-        unreachable!("fixed data has no message")
-    }
-
-    fn varying(&mut self, _: DataId) -> Elaborated<Value> {
-        unreachable!("fixed data has no variable")
-    }
 }

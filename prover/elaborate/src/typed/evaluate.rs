@@ -30,6 +30,44 @@ pub(crate) trait Environment<'a> {
     fn varying(&mut self, data: DataId) -> Elaborated<Value>;
 }
 
+/// The environment of data that stands under no binder.
+pub(crate) struct NothingBound<'a> {
+    pub(crate) symbols: &'a Symbols,
+    pub(crate) expressions: &'a Expressions,
+    pub(crate) meter: &'a mut Meter,
+}
+
+impl<'a> Environment<'a> for NothingBound<'a> {
+    fn symbols(&self) -> &'a Symbols {
+        self.symbols
+    }
+
+    fn expressions(&self) -> &'a Expressions {
+        self.expressions
+    }
+
+    fn meter(&mut self) -> &mut Meter {
+        self.meter
+    }
+
+    fn bound(&self, _: Level) -> Value {
+        unreachable!("data binds no variables")
+    }
+
+    fn party(&mut self, _: Role, message: ProgramId) -> Elaborated<Value> {
+        let span = self.expressions[message].span;
+        fail(span, "a declaration of names cannot ask who sends or receives a message", "name the agents")
+    }
+
+    fn varying(&mut self, data: DataId) -> Elaborated<Value> {
+        fail(
+            self.expressions[data].span,
+            "a declaration cannot depend on a variable or a count",
+            "use a `param`",
+        )
+    }
+}
+
 pub(crate) fn value<'a>(environment: &mut impl Environment<'a>, id: DataId) -> Elaborated<Value> {
     let data = &environment.expressions()[id];
     let site: Span = data.site;

@@ -131,14 +131,13 @@ impl Conversation {
 
     fn accept(&mut self, sizes: &mut Sizes, deliveries: &[Delivery], newcomers: usize) -> Result<(), Stuck> {
         let Err(mut stuck) = self.take(sizes, deliveries) else { return Ok(()) };
-        let is_inexact = &sizes.tables.clone().troubles.is_inexact;
         if self.tighten(sizes, deliveries) {
             return Ok(());
         }
         if newcomers == 0 || deliveries[0].word.is_none() || self.account.size.members.is_empty() {
             return Err(stuck);
         }
-        is_inexact.update(|was| was || matches!(self.history, History::TooLong));
+        sizes.troubles().is_inexact.update(|was| was || matches!(self.history, History::TooLong));
         // A sender and a receiver may each find a part without a new member.
         let counts = (newcomers.saturating_sub(2).max(1)..=newcomers).map(|more| more as u32);
         let groups: usize = self.account.size.members.len();
@@ -224,11 +223,9 @@ impl Conversation {
         let size: Size = self.resized(group, more);
         self.account = self.replay(sizes, &size, deliveries)?;
         let (members, parties): (u32, usize) = (size.members[group], self.people.len());
-        // With a member more, a call to the whole group is left unfinished.
-        let probe: Size = self.resized(group, if members >= LARGE_GROUP { members } else { 1 });
         let is_call: bool = self.ends_with_call(deliveries, members as usize);
         let spare: Option<Account> = (members >= LARGE_GROUP && !is_call)
-            .then(|| self.replay(sizes, &probe, deliveries).ok())
+            .then(|| self.replay(sizes, &self.resized(group, members), deliveries).ok())
             .flatten();
         self.growth = is_call.then_some(Growth::Call { group, gathered: 0 });
         if let Some(spare) = spare.filter(|it| it.readings.all[0].cast.owes_nothing()) {

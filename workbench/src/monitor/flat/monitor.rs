@@ -185,15 +185,15 @@ impl Monitor {
 
     /// Finds the conversation in which a message goes to `receiver`, or starts it.
     fn entry(&mut self, message: &Message, receiver: &str) -> Result<Handle, Halt> {
-        let is_acl: bool = self.has_acl;
-        if is_acl && self.has_json {
+        let ignores_case: bool = self.has_acl;
+        if ignores_case && self.has_json {
             let [one, other] = in_order(&message.sender, receiver);
             let as_written: [&str; 3] = [&message.conversation, one, other];
             if let Some(entry) = self.entries.find(&as_written[..if self.is_between_two { 3 } else { 1 }])? {
                 return Ok(entry);
             }
         }
-        let id: Name = compared(&message.conversation, is_acl);
+        let id: Name = compared(&message.conversation, ignores_case);
         let new = |pair: Option<[&str; 2]>| Entry {
             id: message.conversation.as_str().into(),
             pair: pair.map(|pair| pair.map(Into::into)),
@@ -203,7 +203,7 @@ impl Monitor {
         if !self.is_between_two {
             return self.entries.find_or_add(&[&id], || new(None));
         }
-        let [from, to]: [Name; 2] = [&*message.sender, receiver].map(|name| compared(name, is_acl));
+        let [from, to]: [Name; 2] = [&*message.sender, receiver].map(|name| compared(name, ignores_case));
         for deputy in message.slots.iter().flat_map(|slots| &slots.reply_to) {
             self.threads.add_deputy(&id, &to, &compared(deputy, true), &from)?;
         }
@@ -211,7 +211,7 @@ impl Monitor {
         if let Some(entry) = self.entries.find(&[&id, one, other])? {
             return Ok(entry);
         }
-        for [partner, deputy] in [[one, other], [other, one]].into_iter().filter(|_| is_acl) {
+        for [partner, deputy] in [[one, other], [other, one]].into_iter().filter(|_| ignores_case) {
             if let Some(principal) = self.threads.principal(&id, partner, deputy)?
                 && let [one, other] = in_order(partner, &principal)
                 && let Some(entry) = self.entries.find(&[&id, one, other])?

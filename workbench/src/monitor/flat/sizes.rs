@@ -90,9 +90,9 @@ impl Sizes {
         let numberings: Vec<Numbering> = groups.iter().enumerate().filter_map(numbering).collect();
         let read = |count: u32| {
             let size = Size { members: SmallVec::from_elem(count, groups.len()), widenings: 0 };
-            let table: Rc<Table> = tables
-                .read(&size.members)
-                .filter(|it| pins.iter().all(|pin| it.named(&pin.role).is_some()))?;
+            let table: Option<Rc<Table>> =
+                if count == TYPICAL_MEMBERS { sample.clone() } else { tables.read(&size.members) };
+            let table: Rc<Table> = table.filter(|it| pins.iter().all(|pin| it.named(&pin.role).is_some()))?;
             Some(stage(size, Protocol::listed(table), pins, &numberings))
         };
         let given_members =
