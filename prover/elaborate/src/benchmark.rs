@@ -5,6 +5,7 @@
 use anml_kernel::Property::{self, Euclidean, Functional, Reflexive, Serial, Symmetric, Transitive};
 use anml_kernel::{Formula, Frames, Node, Program, ProgramNode, Rejection, Symbol, Terms, Theory};
 use anml_syntax::benchmark::{self, Benchmark, Connective, Entry, Logic, Temporal};
+use rustc_hash::FxHashMap;
 
 /// The entry is unsatisfiable just if `goal` is valid in `theory`.
 pub struct Problem {
@@ -53,14 +54,15 @@ struct Relation {
 struct Translator<'a> {
     nodes: &'a [benchmark::Node],
     terms: Terms,
-    atoms: Vec<Formula>,
+    names: &'a [String],
+    /// Those that have been met. A file may have many entries, each with atoms of its own.
+    atoms: FxHashMap<u32, Formula>,
     relations: Vec<Relation>,
 }
 
 impl<'a> Translator<'a> {
     fn new(benchmark: &'a Benchmark) -> Self {
         let mut terms = Terms::default();
-        let atoms: Vec<Formula> = benchmark.atoms.iter().map(|name| terms.atom(name)).collect();
         let relation = |benchmark::Relation { name, logic }: &benchmark::Relation| {
             let action = terms.action(name);
             Relation {
@@ -71,13 +73,13 @@ impl<'a> Translator<'a> {
             }
         };
         let relations: Vec<Relation> = benchmark.relations.iter().map(relation).collect();
-        Self { nodes: &benchmark.nodes, terms, atoms, relations }
+        Self { nodes: &benchmark.nodes, terms, names: &benchmark.atoms, atoms: FxHashMap::default(), relations }
     }
 
     fn formula(&mut self, node: u32) -> Formula {
         anml_kernel::deep(|| match self.nodes[node as usize] {
             benchmark::Node::Truth(value) => Formula::FALSE.negated_if(value),
-            benchmark::Node::Atom(atom) => self.atoms[atom as usize],
+            benchmark::Node::Atom(atom) => *self.atoms.entry(atom).or_insert_with(|| self.terms.atom(&self.names[atom as usize])),
             benchmark::Node::Not(operand) => !self.formula(operand),
             benchmark::Node::Box(relation, body) => self.necessarily(relation, body, false),
             benchmark::Node::Diamond(relation, body) => !self.necessarily(relation, body, true),
@@ -123,7 +125,22 @@ impl<'a> Translator<'a> {
                 _ => conjuncts.push(self.formula(node).negated_if(negated)),
             }
         }
+        if self.relations.first().is_some_and(|relation| relation.logic == Logic::Ltl) {
+            self.merge_lasting(&mut conjuncts);
+        }
         self.conjunction(conjuncts)
+    }
+
+    /// `F G A & F G C` is `F G (A & C)`, which has one eventuality.
+    fn merge_lasting(&mut self, conjuncts: &mut Vec<Formula>) {
+        let lasting = |formula: Formula| self.under_always(!self.under_always(!formula)?);
+        let bodies: Vec<Formula> = conjuncts.iter().filter_map(|&conjunct| lasting(conjunct)).collect();
+        if bodies.len() > 1 {
+            conjuncts.retain(|&conjunct| lasting(conjunct).is_none());
+            let all: Formula = self.conjunction(bodies);
+            let always: Formula = self.always(all);
+            conjuncts.push(!self.always(!always));
+        }
     }
 
     /// The conjuncts are sorted, so that conjunctions which differ only in order share one id.

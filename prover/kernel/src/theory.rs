@@ -20,6 +20,7 @@ use crate::schema::{Parameter, Schema};
 use crate::state_space::{Home, StateSpace};
 use crate::step::{Clause, Step};
 use crate::structure::Term;
+use crate::succinct::{Place, SuccinctModel};
 use crate::system::System;
 use crate::terms::{Formula, Program, Terms};
 use crate::universal::{Obligation, obligations, obligations_in_scene, truths_in_scene};
@@ -269,6 +270,25 @@ impl Theory {
         }
         let all = terms.all(obligations.iter().map(|obligation| obligation.formula));
         self.require_tautology(terms, all, proof, interrupt)?;
+        Ok(Refuted { goal, origin: Some(self.origin(terms)) })
+    }
+
+    /// Accepts the `places` of a succinct model if `goal` fails in its first world, and the theory asks no more of a model.
+    pub fn refute_succinctly(
+        &self,
+        terms: &mut Terms,
+        goal: Formula,
+        places: &[Place],
+        interrupt: &dyn Interrupt,
+    ) -> Result<Refuted, Rejection> {
+        self.require_whole()?;
+        self.require_own(terms)?;
+        if !self.axioms.is_empty() || !self.schemas.is_empty() || !self.frames.is_empty() {
+            return Err(Rejection::Malformed("a succinct model is no model of laws or frames"));
+        }
+        if SuccinctModel::holds(terms, places, goal, interrupt)? {
+            return Err(Rejection::ClaimHolds);
+        }
         Ok(Refuted { goal, origin: Some(self.origin(terms)) })
     }
 

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anml_elaborate::benchmark::{Problem, translate};
 use anml_kernel::{Formula, Proved, Refuted};
-use anml_syntax::benchmark::{Benchmark, Entry};
+use anml_syntax::benchmark::{Benchmark, Entry, Logic};
 
 use crate::budget::{Budget, Limits, SearchResult};
-use crate::search::{Search, first_answer};
+use crate::search::{Found, Search, first_answer};
 use crate::verdict::Unknown;
 
 #[derive(Clone, Debug)]
@@ -23,22 +23,27 @@ pub enum Satisfiability {
 pub fn solve(benchmark: &Benchmark, entry: Entry, limits: Limits) -> (Satisfiability, Duration) {
     let budget = Budget::start(limits);
     let problem = translate(benchmark, entry).map_err(Unknown::Rejected);
+    let has_beliefs: bool = benchmark.relations.iter().any(|relation| relation.logic == Logic::KD45);
     let answer = problem
-        .and_then(|Problem { theory, goal }| first_answer(&budget, |budget| decide(&theory, goal, budget)));
+        .and_then(|Problem { theory, goal }| first_answer(&budget, |budget| decide(&theory, goal, has_beliefs, budget)));
     answer.unwrap_or_else(|unknown| (Satisfiability::Unknown(unknown), Duration::ZERO))
 }
 
 fn decide(
     theory: &anml_kernel::Theory,
     goal: Formula,
+    has_beliefs: bool,
     budget: &Budget,
 ) -> SearchResult<(Satisfiability, Duration)> {
     let mut search = Search::new(theory, budget);
-    let found = search.satisfy(&[!goal])?;
+    let found = search.satisfy_unread(!goal, has_beliefs)?;
     let searched = budget.elapsed();
     let answer = match found {
-        Ok(model) => Satisfiability::Satisfiable(search.refute(goal, model)?),
-        Err(clash) => Satisfiability::Unsatisfiable(search.prove(goal, clash.lemma)?),
+        Found::Model(model) => Satisfiability::Satisfiable(search.refute(goal, model)?),
+        Found::Succinct(places) => {
+            Satisfiability::Satisfiable(budget.explained(theory.refute_succinctly(search.terms(), goal, &places, budget))?)
+        }
+        Found::Clash(clash) => Satisfiability::Unsatisfiable(search.prove(goal, clash.lemma)?),
     };
     Ok((answer, budget.elapsed() - searched))
 }

@@ -7,6 +7,7 @@
 
 mod analyze;
 mod clauses;
+mod crowding;
 mod literal;
 mod order;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use clauses::Clauses;
 use order::Order;
 use trail::ClauseRef;
 
+pub(crate) use crowding::Crowding;
 pub(crate) use literal::Lit;
 pub(crate) use trail::Trail;
 
@@ -38,6 +40,11 @@ const REDUCTION_GROWTH: usize = 300;
 pub(crate) trait ProofLog {
     /// Records that `clause` follows from `premises` by unit propagation, in that order.
     fn derive(&mut self, clause: &[Lit], premises: &[Lemma]) -> Lemma;
+
+    /// Records that the assumptions of `crowding` clash. Only a heuristic with `choices` brings this about.
+    fn count(&mut self, _crowding: &Crowding) -> Lemma {
+        Lemma::MAX
+    }
 }
 
 /// A proof log that records nothing, for searches that want only a model.
@@ -59,6 +66,11 @@ pub(crate) trait Heuristic {
     /// Returns an unassigned literal to try, or `None` to end the call. The first `kept` levels are as
     /// they were at the last call; `kept` is `None` if the assumptions are new.
     fn decide(&mut self, trail: &Trail, assumptions: &[Lit], kept: Option<u32>) -> Option<Lit>;
+
+    /// Returns the open literals of the clauses that the trail calls for, and has not met.
+    fn choices(&self, _: &Trail) -> Vec<Vec<Lit>> {
+        Vec::new()
+    }
 }
 
 /// A heuristic that assigns every variable.
@@ -80,11 +92,34 @@ impl Heuristic for Exhaustive {
     }
 }
 
+/// Ends a call as soon as its assumptions are propagated.
+struct Propagation;
+
+impl Heuristic for Propagation {
+    fn leads(&self, _: u64, _: &Tuning) -> bool {
+        true
+    }
+
+    fn decide(&mut self, _: &Trail, _: &[Lit], _: Option<u32>) -> Option<Lit> {
+        None
+    }
+}
+
 /// Assumptions that cannot hold together, and the lemma that says so.
 #[derive(Clone, Debug)]
 pub(crate) struct Core {
     pub(crate) assumptions: Vec<Lit>,
     pub(crate) lemma: Lemma,
+}
+
+/// What the solver has done under the present assumptions.
+#[derive(Default)]
+struct Progress {
+    conflicts: u64,
+    restarts: u64,
+    conflicts_since_restart: u64,
+    /// The conflicts at the last try to count.
+    counted_at: u64,
 }
 
 #[derive(Default)]
@@ -99,10 +134,7 @@ pub(crate) struct Solver {
     kept: Option<u32>,
     /// The lemma of the empty clause.
     contradiction: Option<Lemma>,
-    /// The number of conflicts under the present assumptions.
-    conflicts: u64,
-    restarts: u64,
-    conflicts_since_restart: u64,
+    progress: Progress,
     learnt_since_reduction: usize,
     reductions: usize,
 }
@@ -215,10 +247,14 @@ impl Solver {
                     return Ok(Some(self.core_of_denial(denied, log)));
                 }
                 (None, Some(&assumption)) => self.trail.decide(assumption),
-                (None, None) if self.conflicts_since_restart >= RESTART_UNIT * luby(self.restarts) => {
-                    self.restarts += 1;
-                    self.conflicts_since_restart = 0;
+                (None, None) if self.progress.conflicts_since_restart >= RESTART_UNIT * luby(self.progress.restarts) => {
+                    self.progress.restarts += 1;
+                    self.progress.conflicts_since_restart = 0;
                     self.backtrack(assumptions.len() as u32);
+                    if self.progress.conflicts >= 2 * self.progress.counted_at {
+                        self.progress.counted_at = self.progress.conflicts;
+                        self.count(heuristic.choices(&self.trail), log, budget)?;
+                    }
                 }
                 (None, None) => match self.next_decision(heuristic, &budget.tuning) {
                     Some(decision) => {
@@ -233,6 +269,14 @@ impl Solver {
         }
     }
 
+    /// Returns a core of the assumptions, if propagation finds one.
+    pub(crate) fn propagate(&mut self, assumptions: &[Lit], log: &mut impl ProofLog, budget: &Budget) -> SearchResult<Option<Core>> {
+        let core: SearchResult<Option<Core>> = self.solve(assumptions, &mut Propagation, log, budget);
+        // The next heuristic has not seen these assumptions.
+        self.kept = None;
+        core
+    }
+
     fn assume(&mut self, assumptions: &[Lit]) {
         let shared = self.assumptions.iter().zip(assumptions).take_while(|(old, new)| old == new).count();
         if shared < self.assumptions.len().max(assumptions.len()) {
@@ -240,14 +284,12 @@ impl Solver {
             self.assumptions.truncate(shared);
             self.assumptions.extend(&assumptions[shared..]);
             self.kept = None;
-            self.conflicts = 0;
-            self.restarts = 0;
-            self.conflicts_since_restart = 0;
+            self.progress = Progress::default();
         }
     }
 
     fn next_decision(&mut self, heuristic: &mut impl Heuristic, tuning: &Tuning) -> Option<Lit> {
-        if !heuristic.leads(self.conflicts, tuning)
+        if !heuristic.leads(self.progress.conflicts, tuning)
             && let Some(variable) = self.order.most_active_open(&self.trail)
         {
             return Some(self.trail.saved_phase(variable));
@@ -257,8 +299,8 @@ impl Solver {
 
     fn count_conflict(&mut self) {
         self.order.decay();
-        self.conflicts += 1;
-        self.conflicts_since_restart += 1;
+        self.progress.conflicts += 1;
+        self.progress.conflicts_since_restart += 1;
     }
 
     /// Adds a clause whose first literal is the only one that is not false.

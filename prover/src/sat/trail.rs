@@ -63,6 +63,11 @@ impl Trail {
         self.phases[literal.variable()] == if literal.is_negated() { -1 } else { 1 }
     }
 
+    /// Has `literal` tried first, as if it had been true.
+    pub(super) fn prefer(&mut self, literal: Lit) {
+        self.phases[literal.variable()] = if literal.is_negated() { -1 } else { 1 };
+    }
+
     pub(super) fn saved_phase(&self, variable: usize) -> Lit {
         Lit::positive(variable).negated_if(self.phases[variable] <= 0)
     }
@@ -86,7 +91,7 @@ impl Trail {
         self.causes[literal.variable()].reason
     }
 
-    pub(super) fn literals(&self) -> &[Lit] {
+    pub(crate) fn literals(&self) -> &[Lit] {
         &self.literals
     }
 

@@ -14,6 +14,7 @@ mod intention;
 mod judge;
 mod minimise;
 mod portfolio;
+mod rivals;
 mod small_model;
 mod warnings;
 
@@ -35,6 +36,7 @@ use small_model::{ModelFinder, Shape};
 
 pub(crate) use countermodel::list_countermodel;
 pub(crate) use portfolio::first_answer;
+pub(crate) use rivals::Found;
 pub(crate) use warnings::warnings;
 
 /// A search that is still finding new lemmas past either of these is unlikely to end.
@@ -189,9 +191,15 @@ impl<'a> Search<'a> {
     fn take_turns(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Clash>> {
         self.facts.truncate(self.axioms);
         self.generations.clear();
-        if !self.needs_refinement(formulas) {
-            let mut tableau = Tableau::new(&mut self.derivation, &self.facts, self.budget);
-            return Ok(tableau.satisfy(formulas)?.map(|candidate| candidate.model));
+        let subterms: Vec<Term> = if self.is_citable.contains(&true) { Vec::new() } else { self.subterms(formulas) };
+        if !self.needs_refinement(&subterms) {
+            let is_belief = |formula: Formula| matches!(self.derivation.terms.node(formula), Node::Believes(..));
+            let has_beliefs: bool = subterms.iter().filter_map(|term| term.formula()).any(is_belief);
+            return Ok(match self.run_tableau(formulas, has_beliefs, false)? {
+                Found::Model(model) => Ok(model),
+                Found::Clash(clash) => Err(clash),
+                Found::Succinct(_) => unreachable!("no succinct model was asked for"),
+            });
         }
         let budget = self.budget;
         let mut shapes: Option<Vec<Shape>> = None;
@@ -263,7 +271,7 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn needs_refinement(&self, formulas: &[Formula]) -> bool {
+    fn needs_refinement(&self, subterms: &[Term]) -> bool {
         let is_opaque = |formula: Formula| {
             matches!(
                 self.derivation.terms.node(formula),
@@ -281,7 +289,7 @@ impl<'a> Search<'a> {
             }
         };
         self.is_citable.contains(&true)
-            || self.subterms(formulas).into_iter().any(|term| match term {
+            || subterms.iter().any(|&term| match term {
                 Term::Formula(formula) => is_opaque(formula),
                 Term::Program(program) => may_merge(program),
             })

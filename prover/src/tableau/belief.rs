@@ -1,15 +1,24 @@
 //! Clusters: the worlds that an agent with given beliefs takes to be possible.
 
-use anml_kernel::{Formula, Node, Step, Symbol};
+use anml_kernel::{Formula, Node, Step};
 
-use super::context::Context;
+use super::context::{Context, Image, Modality};
+use super::definitions::Ending;
 use super::ids::{ContextId, WorldId};
-use super::world::{Witness, World};
+use super::world::{DemandId, Witness, World};
 use super::{Clash, Tableau};
 use crate::budget::SearchResult;
-use crate::sat::Lit;
+use crate::sat::{Core, Lit};
 
 impl Tableau<'_> {
+    /// Looks for a clash of `formulas` with clusters that have only the beliefs that some world needs. Those are far fewer
+    /// than the beliefs that a model must decide, and most clashes need no more.
+    pub(crate) fn lax_clash(&mut self, formulas: &[Formula]) -> SearchResult<Option<Clash>> {
+        let mut lax: Tableau<'_> = self.afresh(Ending::OfSomeRun);
+        (lax.definitions.is_lax, lax.probing.is_off) = (true, true);
+        Ok(lax.find_root(formulas)?.err())
+    }
+
     /// Returns the cluster of the worlds that `owner` believes possible. Worlds with the same beliefs
     /// share one.
     pub(super) fn find_cluster(
@@ -28,10 +37,62 @@ impl Tableau<'_> {
         let cluster: WorldId = *self.clusters.entry((child, beliefs)).or_insert_with_key(|(_, beliefs)| {
             self.worlds.add(World::cluster(child, &self.contexts[child as usize], beliefs.clone()))
         });
-        match self.impossible_clusters.get(&cluster) {
-            Some(clash) => Err(clash.clone()),
-            None => Ok(Witness { world: cluster, through: None }),
+        let Some((first, further)) = self.impossible_clusters.get(&cluster).and_then(|it| it.split_first()) else {
+            return Ok(Witness { world: cluster, through: None });
+        };
+        let place: ContextId = self.worlds[owner].context;
+        for clash in further.iter().filter(|_| place != child) {
+            self.contexts[place as usize].learn(self.derivation, &clash.clause(), clash.lemma);
         }
+        Err(first.clone())
+    }
+
+    /// Learns why a demand of a cluster has failed, and why each other does that the solver can refute at once. They share
+    /// their assumptions, so that costs less than the next cluster would.
+    pub(super) fn rule_out_cluster(&mut self, failed: DemandId, first: Clash) -> SearchResult<()> {
+        let cluster: &World = &self.worlds[failed.world];
+        let id: ContextId = cluster.context;
+        let unmet = (0..).zip(&cluster.demands).filter(|(at, it)| *at != failed.position && it.witness.is_none());
+        let unmet: Vec<Lit> = unmet.map(|(_, demand)| demand.literal).collect();
+        let mut asked: Vec<Lit> = self.believed(failed.world);
+        let mut clashes: Vec<Clash> = vec![first];
+        for demanded in unmet {
+            let context: &mut Context = &mut self.contexts[id as usize];
+            let wanted: Lit = context.images[demanded.index()].body;
+            asked.push(wanted);
+            let core: Option<Core> = context.propagate(self.derivation, &asked, self.budget)?;
+            asked.pop();
+            match core {
+                Some(core) if core.assumptions.contains(&wanted) => {
+                    let clash = Clash { formulas: context.formulas(&core.assumptions), lemma: core.lemma };
+                    let own: Vec<Formula> = self.own_beliefs(failed.world, &clash);
+                    clashes.push(self.lifted_to_cluster(id, demanded, &own, clash));
+                }
+                Some(_) => break,
+                None => {}
+            }
+        }
+        clashes.iter().for_each(|clash| self.learn_nogood(id, clash));
+        self.impossible_clusters.insert(failed.world, clashes);
+        Ok(())
+    }
+
+    /// Returns what every world of a cluster holds: its beliefs, and what is believed.
+    fn believed(&self, cluster: WorldId) -> Vec<Lit> {
+        let World { context, held: beliefs, .. } = &self.worlds[cluster];
+        let images: &[Image] = &self.contexts[*context as usize].images;
+        let bodies = beliefs.iter().filter(|belief| !belief.is_negated()).map(|belief| images[belief.index()].body);
+        beliefs.iter().copied().chain(bodies).collect()
+    }
+
+    /// Returns the cluster's beliefs among the formulas of `clash`, in order.
+    fn own_beliefs(&mut self, cluster: WorldId, clash: &Clash) -> Vec<Formula> {
+        let World { context, held, .. } = &self.worlds[cluster];
+        let context: &mut Context = &mut self.contexts[*context as usize];
+        let mut own: Vec<Formula> = clash.formulas.clone();
+        own.retain(|&formula| held.binary_search(&context.literal(formula)).is_ok());
+        own.sort_unstable();
+        own
     }
 
     /// Finds a world of a cluster, which holds what is believed and has exactly the same beliefs. The
@@ -40,25 +101,28 @@ impl Tableau<'_> {
         &mut self,
         cluster: WorldId,
         demanded: Lit,
-        agent: Symbol,
     ) -> SearchResult<Result<Witness, Clash>> {
         let id: ContextId = self.worlds[cluster].context;
         let context: &Context = &self.contexts[id as usize];
-        let beliefs: &[Lit] = &self.worlds[cluster].held;
-        let bodies = beliefs.iter().filter(|belief| !belief.is_negated()).chain([&demanded]);
-        let asked: Vec<Lit> =
-            beliefs.iter().copied().chain(bodies.map(|belief| context.images[belief.index()].body)).collect();
-        let count = beliefs.len();
-        let clash: Clash = match self.find_world(id, &asked, Some((context.link(demanded), count)))? {
+        let mut asked: Vec<Lit> = self.believed(cluster);
+        asked.push(context.images[demanded.index()].body);
+        let beliefs: Option<(u32, usize)> =
+            (!self.definitions.is_lax).then(|| (context.link(demanded), self.worlds[cluster].held.len()));
+        let clash: Clash = match self.find_world(id, &asked, beliefs)? {
             Ok(world) => return Ok(Ok(Witness { world, through: None })),
             Err(clash) => clash,
         };
-        let context: &mut Context = &mut self.contexts[id as usize];
-        let mut own: Vec<Formula> = clash.formulas.clone();
-        own.retain(|&formula| self.worlds[cluster].held.binary_search(&context.literal(formula)).is_ok());
-        own.sort_unstable();
-        let clash = self.disentangle(clash, &own)?;
+        let own: Vec<Formula> = self.own_beliefs(cluster, &clash);
+        let clash: Clash = self.disentangle(clash, &own)?;
+        Ok(Err(self.lifted_to_cluster(id, demanded, &own, clash)))
+    }
+
+    /// Turns the clash in a world for the belief `demanded` into one in its cluster, whose `own` beliefs it has.
+    fn lifted_to_cluster(&mut self, id: ContextId, demanded: Lit, own: &[Formula], clash: Clash) -> Clash {
         let context: &Context = &self.contexts[id as usize];
+        let Modality::Belief(agent) = context.links[context.link(demanded) as usize].modality else {
+            unreachable!("a cluster demands only beliefs")
+        };
         let wanted = context.formula(context.images[demanded.index()].body);
         let mut believed: Vec<Formula> = Vec::new();
         let mut conclusion: Option<Formula> = None;
@@ -80,6 +144,6 @@ impl Tableau<'_> {
             conclusion,
             premise: clash.lemma,
         });
-        Ok(Err(Clash { formulas, lemma }))
+        Clash { formulas, lemma }
     }
 }

@@ -6,9 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cache::Cache;
 use super::ids::ContextId;
 use super::induct::escape_trap;
+use super::pigeonhole;
 use super::walk::Walk;
 use crate::budget::{Budget, SearchResult};
-use crate::sat::{Core, Lit, ProofLog, Solver};
+use crate::sat::{Core, Crowding, Lit, ProofLog, Solver};
 use crate::verdict::derivation::Derivation;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -88,6 +89,11 @@ impl ProofLog for DerivationLog<'_> {
             .collect();
         self.derivation.resolve(clause, premises)
     }
+
+    fn count(&mut self, crowding: &Crowding) -> Lemma {
+        let formula = |literal: Lit| self.formulas[literal.variable()].negated_if(literal.is_negated());
+        pigeonhole::refute(self.derivation, crowding, formula)
+    }
 }
 
 impl Context {
@@ -127,7 +133,7 @@ impl Context {
     }
 
     /// Returns the formula of each variable.
-    pub(super) fn known(&self) -> impl Iterator<Item = Formula> {
+    pub(super) fn known(&self) -> impl ExactSizeIterator<Item = Formula> {
         self.formulas.iter().copied()
     }
 
@@ -215,6 +221,11 @@ impl Context {
             }
             budget.check()?;
         }
+    }
+
+    /// Returns a core of `asked`, if propagation finds one.
+    pub(super) fn propagate(&mut self, derivation: &mut Derivation, asked: &[Lit], budget: &Budget) -> SearchResult<Option<Core>> {
+        self.solver.propagate(asked, &mut DerivationLog { derivation, formulas: &self.formulas }, budget)
     }
 
     pub(super) fn needed(&self) -> &[Lit] {

@@ -69,6 +69,8 @@ pub(super) struct Definitions {
     /// Some context has a true `halts`.
     pub(super) has_halts: bool,
     pub(super) ending: Ending,
+    /// A believed world may have more beliefs than its cluster. Clashes are still proofs, but worlds make no model.
+    pub(super) is_lax: bool,
     /// These formulas are taken for atoms.
     pub(super) opaque: Vec<Formula>,
     obligations: FxHashMap<Formula, Rc<[Obligation]>>,

@@ -117,6 +117,7 @@ impl Tableau<'_> {
         search.visit(None, context, assumptions, formula, &[]);
         while let Some(node) = search.queue.pop_front() {
             self.budget.check()?;
+            self.pause_if_due()?;
             search.nodes[node].is_queued = false;
             if let Some(end) = self.check(&mut search, node)? {
                 return Ok(Ok(self.build_path(&search, node, end)));

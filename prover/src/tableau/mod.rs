@@ -18,8 +18,11 @@ mod halting;
 mod ids;
 mod induct;
 mod laws;
+mod pigeonhole;
+mod prefixes;
 mod probe;
 mod scope;
+mod succinct;
 mod unwind;
 mod walk;
 mod world;
@@ -27,8 +30,9 @@ mod world;
 use anml_kernel::{Formula, Lemma, Node, Program};
 use rustc_hash::FxHashMap;
 
-use crate::budget::{Budget, SearchResult};
+use crate::budget::{Budget, SearchResult, Work};
 use crate::sat::Lit;
+use crate::verdict::Unknown;
 use crate::verdict::derivation::{Derivation, Fact};
 use context::{Context, Image, Modality};
 use definitions::{Definitions, Ending};
@@ -41,9 +45,15 @@ use world::{DemandId, Kind, Status, Witness, World, Worlds};
 pub(crate) use closure::close;
 pub(crate) use definitions::as_box;
 pub(crate) use extract::Candidate;
+pub(crate) use succinct::Sharing;
 
 /// The search first reverses its order after it has expanded this many worlds.
 const FIRST_REVERSAL: u64 = 1024;
+
+/// A search is laboured once it has done this much work, and a unit for each of its variables.
+const LABOURED: Work = 300;
+/// What the budget is charged for making a world.
+const LITERALS_PER_UNIT: Work = 32;
 
 /// Formulas that no world holds together, and the lemma that says so.
 #[derive(Clone)]
@@ -71,13 +81,18 @@ pub(crate) struct Tableau<'a> {
     context_ids: FxHashMap<Vec<Formula>, ContextId>,
     worlds: Worlds,
     clusters: FxHashMap<(ContextId, Box<[Lit]>), WorldId>,
-    /// Why each dead cluster died.
-    impossible_clusters: FxHashMap<WorldId, Clash>,
+    /// Why each dead cluster died, with a clash for each demand that failed.
+    impossible_clusters: FxHashMap<WorldId, Vec<Clash>>,
     /// Demands are taken from the last to the first.
     is_reversed: bool,
     expansions: u64,
     last_failure: Option<(ContextId, Lit)>,
     probing: Probing,
+    /// The number of variables in all contexts.
+    size: u64,
+    started: Work,
+    /// The work after which the search may pause, if it is to.
+    pause: Option<Work>,
 }
 
 impl<'a> Tableau<'a> {
@@ -98,6 +113,9 @@ impl<'a> Tableau<'a> {
             expansions: 0,
             last_failure: None,
             probing: Probing::starting_at(budget.work()),
+            size: 0,
+            started: budget.work(),
+            pause: None,
         }
     }
 
@@ -116,12 +134,52 @@ impl<'a> Tableau<'a> {
         tableau
     }
 
+    /// Sets whether [`Self::satisfy`] ends its turn once it is laboured, and has doubled its work. It can then be called again.
+    pub(crate) fn pause_when_laboured(&mut self, pauses: bool) {
+        self.pause = pauses.then(|| 2 * (self.budget.work() - self.started));
+    }
+
+    /// A turn that ended anywhere else could cut a probe short, which is not tried twice.
+    fn pause_if_due(&self) -> SearchResult<()> {
+        match self.pause {
+            Some(work) if self.budget.work() - self.started > work.max(LABOURED + self.size) => {
+                Err(Unknown::Time(self.budget.limits().time))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn has_dead_clusters(&self) -> bool {
+        !self.impossible_clusters.is_empty()
+    }
+
+    /// Tells whether most of its worlds live, and they are many for its size.
+    pub(crate) fn is_sprawling(&self) -> bool {
+        u64::from(self.worlds.next_id()) > 2 * self.worlds.kills + self.size / 8
+    }
+
+    /// Returns the context of a world that holds `formulas`, and their literals there.
+    fn question(&mut self, formulas: &[Formula]) -> SearchResult<(ContextId, Vec<Lit>)> {
+        self.widen_scope(formulas);
+        let id: ContextId = self.context_for(formulas.to_vec())?;
+        Ok((id, formulas.iter().map(|&formula| self.contexts[id as usize].cached_literal(formula)).collect()))
+    }
+
     /// Returns a model whose root holds all of `formulas`, or some of them that clash.
     pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> SearchResult<Result<Candidate, Clash>> {
-        self.widen_scope(formulas);
-        let context: ContextId = self.context_for(formulas.to_vec())?;
-        let asked: Vec<Lit> =
-            formulas.iter().map(|&formula| self.contexts[context as usize].cached_literal(formula)).collect();
+        if self.contexts.is_empty()
+            && let Some(clash) = self.clash_under_prefix(formulas)?
+        {
+            return Ok(Err(clash));
+        }
+        match self.find_root(formulas)? {
+            Ok(root) => self.extract(root).map(Ok),
+            Err(clash) => Ok(Err(clash)),
+        }
+    }
+
+    fn find_root(&mut self, formulas: &[Formula]) -> SearchResult<Result<WorldId, Clash>> {
+        let (context, asked): (ContextId, Vec<Lit>) = self.question(formulas)?;
         loop {
             let root: WorldId = match self.find_world(context, &asked, None)? {
                 Ok(root) => root,
@@ -133,7 +191,7 @@ impl<'a> Tableau<'a> {
                 self.unwind(root)?;
             }
             if self.worlds[root].status != Status::Dead {
-                return self.extract(root).map(Ok);
+                return Ok(Ok(root));
             }
         }
     }
@@ -157,7 +215,7 @@ impl<'a> Tableau<'a> {
             // A world that nothing uses can wait: whoever takes it as a witness pushes it again.
             if self.worlds[world].status == Status::Unsettled && (world == root || self.worlds.is_used(world))
             {
-                self.expand(world)?;
+                self.pause_if_due().and_then(|()| self.expand(world)).inspect_err(|_| self.worlds.stack.push(world))?;
                 self.reverse_if_due();
                 self.probe_conjunctions()?;
             }
@@ -188,6 +246,7 @@ impl<'a> Tableau<'a> {
                 context.learn(self.derivation, &clash.clause(), clash.lemma);
             }
         }
+        self.size += context.known().len() as u64;
         self.contexts.push(context);
         let id: ContextId = self.contexts.len() as ContextId - 1;
         self.context_ids.insert(roots, id);
@@ -252,6 +311,7 @@ impl<'a> Tableau<'a> {
             return Ok(Err(Clash { formulas: context.formulas(&core.assumptions), lemma: core.lemma }));
         }
         let needed: Vec<Lit> = context.needed().to_vec();
+        self.budget.charge(needed.len() as Work / LITERALS_PER_UNIT);
         Ok(Ok(self.add_world(id, asked, &needed)))
     }
 
@@ -309,10 +369,13 @@ impl<'a> Tableau<'a> {
         let world: &World = &self.worlds[demand.world];
         let failed: Lit = world.demands[demand.position as usize].literal;
         self.last_failure = Some((world.context, failed));
-        if world.kind != Kind::Cluster {
+        if world.kind == Kind::Cluster {
+            self.rule_out_cluster(demand, clash)?;
+        } else {
             self.probe_links(demand.world, failed)?;
+            self.learn_nogood(self.worlds[demand.world].context, &clash);
         }
-        self.rule_out(demand.world, clash);
+        self.kill(demand.world);
         Ok(false)
     }
 
@@ -321,16 +384,11 @@ impl<'a> Tableau<'a> {
         self.worlds.stack.extend(witness.filter(|&witness| self.worlds[witness].status == Status::Unsettled));
     }
 
-    /// Learns `clash`, which the world holds, and kills the world.
-    fn rule_out(&mut self, id: WorldId, clash: Clash) {
-        let context: &mut Context = &mut self.contexts[self.worlds[id].context as usize];
+    fn learn_nogood(&mut self, id: ContextId, clash: &Clash) {
+        let context: &mut Context = &mut self.contexts[id as usize];
         context.learn(self.derivation, &clash.clause(), clash.lemma);
         let nogood: Box<[Lit]> = clash.formulas.iter().map(|&formula| context.literal(formula)).collect();
         context.nogoods.push(nogood);
-        if matches!(self.worlds[id].kind, Kind::Cluster) {
-            self.impossible_clusters.insert(id, clash);
-        }
-        self.kill(id);
     }
 
     fn kill(&mut self, id: WorldId) {
@@ -352,7 +410,7 @@ impl<'a> Tableau<'a> {
         match (self.worlds[owner].kind, self.contexts[parent as usize].links[link as usize].modality) {
             (_, Modality::Relation(action)) => self.find_successor(owner, literal, action, child),
             (Kind::Plain(_), Modality::Belief(_)) => Ok(self.find_cluster(owner, link, child)),
-            (Kind::Cluster, Modality::Belief(agent)) => self.find_believed(owner, literal, agent),
+            (Kind::Cluster, Modality::Belief(_)) => self.find_believed(owner, literal),
         }
     }
 
@@ -380,8 +438,16 @@ impl<'a> Tableau<'a> {
             asked.push(image.body);
             self.find_world(child, &asked, None)?.map(|world| Witness { world, through: None })
         };
-        Ok(found.map_err(|Clash { formulas, lemma }| {
+        Ok(found.map_err(|clash| self.lifted(parent, diamond, action, child, clash)))
+    }
+
+    /// Turns the clash in a successor for `diamond` into one in its world, by the box rule.
+    fn lifted(&mut self, parent: ContextId, diamond: Lit, action: Program, child: ContextId, clash: Clash) -> Clash {
+            let Clash { formulas, lemma } = clash;
+            let body: Lit = self.contexts[parent as usize].images[diamond.index()].body;
+            let wanted: Formula = self.contexts[child as usize].formula(body);
             let context: &mut Context = &mut self.contexts[parent as usize];
+            let link: u32 = context.link(diamond);
             let (conclusion, denied): (Formula, Formula) = match formulas.contains(&wanted) {
                 true => (!wanted, context.formula(diamond)),
                 false => (Formula::FALSE, !context.dead_end(self.derivation, link, action)),
@@ -392,6 +458,5 @@ impl<'a> Tableau<'a> {
                 .map(|&body| self.derivation.terms.boxed(action, body));
             let formulas: Vec<Formula> = boxes.chain([denied]).collect();
             Clash { formulas, lemma: self.derivation.boxed(action, conclusion, lemma) }
-        }))
     }
 }

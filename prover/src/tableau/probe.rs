@@ -16,7 +16,7 @@ use crate::sat::Lit;
 
 /// How many failures of one kind come before its first probe.
 const PROBE_AFTER: usize = 16;
-const PROBE_WORK: Work = 5_000;
+pub(super) const PROBE_WORK: Work = 5_000;
 /// A series of probes ends after this many in a row that find nothing.
 const MAX_IDLE_PROBES: usize = 100;
 /// A clash that rests on this many of a cluster's beliefs rules out few other clusters.
@@ -24,7 +24,7 @@ const ENTANGLED: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Probing {
-    is_off: bool,
+    pub(super) is_off: bool,
     has_tried_conjunctions: bool,
     /// The links on which a demand has failed.
     failed_links: FxHashMap<ContextId, FxHashSet<u32>>,
@@ -49,7 +49,7 @@ fn is_of_beliefs(terms: &Terms, formula: Formula) -> bool {
 }
 
 impl Tableau<'_> {
-    fn clash_alone(
+    pub(super) fn clash_alone(
         &mut self,
         formulas: &[Formula],
         work: Work,
@@ -81,6 +81,7 @@ impl Tableau<'_> {
     /// because of whichever conjunct its cluster denies, so the search would try every combination.
     pub(super) fn probe_conjunctions(&mut self) -> SearchResult<()> {
         if self.probing.is_off
+            || self.pause.is_some()
             || self.impossible_clusters.len() < PROBE_AFTER
             || std::mem::replace(&mut self.probing.has_tried_conjunctions, true)
         {

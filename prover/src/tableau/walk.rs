@@ -271,6 +271,17 @@ impl Heuristic for Walk {
         tuning.follows_heuristic(conflicts)
     }
 
+    fn choices(&self, trail: &Trail) -> Vec<Vec<Lit>> {
+        let all = trail.literals().iter().flat_map(|literal| part(&self.choices, &self.needs[literal.index()].choices));
+        let unmet = |choice: &Choice| {
+            let Choice::OneOf(options) = choice else { return None };
+            let options = part(&self.options, options).iter().copied();
+            let is_met: bool = options.clone().any(|option| trail.is_true(option));
+            (!is_met).then(|| options.filter(|&option| trail.is_open(option)).collect())
+        };
+        all.filter_map(unmet).collect()
+    }
+
     fn decide(&mut self, trail: &Trail, assumptions: &[Lit], kept: Option<u32>) -> Option<Lit> {
         self.rewind(assumptions, kept);
         let decision: Option<Lit> = self.advance(trail).unwrap_or_else(|trap| {

@@ -15,6 +15,7 @@ use super::circuit::Circuit;
 use super::judge::Violation;
 use crate::budget::{Budget, SearchResult, Work};
 use crate::tableau::close;
+use crate::verdict::derivation::Derivation;
 use encoding::{Encoding, Settled};
 use witnesses::Witnesses;
 
@@ -40,7 +41,7 @@ struct Solution {
 
 impl<'a> ModelFinder<'a> {
     /// If need be it lists the names in the axioms, the frames and in `formulas`.
-    fn new(shape: Shape, theory: &Theory, terms: &Terms, formulas: &[Formula], budget: &'a Budget) -> Self {
+    pub(super) fn new(shape: Shape, theory: &Theory, terms: &Terms, formulas: &[Formula], budget: &'a Budget) -> Self {
         let names = || {
             let parts: Vec<Term> = terms.operands(theory.axioms().iter().chain(formulas).copied());
             let framed = theory.frames().declared().map(|(action, _)| Term::from(action));
@@ -55,6 +56,20 @@ impl<'a> ModelFinder<'a> {
             pending: theory.axioms().to_vec(),
             listed: shape.has_unlisted_actions.then(names),
         }
+    }
+
+    /// Returns a model of the axioms and the frames, whatever the schemas say.
+    pub(super) fn model(&mut self, derivation: &mut Derivation, formulas: &[Formula], budget: &Budget) -> SearchResult<Option<Model>> {
+        Ok(self.solve_with_frames(derivation, formulas, budget)?.map(|solution| solution.model))
+    }
+
+    fn solve_with_frames(&mut self, derivation: &mut Derivation, formulas: &[Formula], budget: &Budget) -> SearchResult<Option<Solution>> {
+        let Derivation { terms, frames, .. } = derivation;
+        let mut found: Option<Solution> = self.solve(terms, formulas, budget)?;
+        if let Some(solution) = found.as_mut().filter(|_| !frames.is_empty() || !terms.has_only_actions()) {
+            close(&mut solution.model, terms, frames, budget)?;
+        }
+        Ok(found)
     }
 
     /// It can be interrupted at any point and called again.
@@ -115,12 +130,9 @@ impl<'a> Search<'a> {
         finder: &mut ModelFinder<'a>,
         formulas: &[Formula],
     ) -> SearchResult<Option<Model>> {
-        while let Some(Solution { mut model, intentions }) =
-            finder.solve(&mut self.derivation.terms, formulas, self.budget)?
+        while let Some(Solution { model, intentions }) =
+            finder.solve_with_frames(&mut self.derivation, formulas, self.budget)?
         {
-            if !self.derivation.frames.is_empty() || !self.derivation.terms.has_only_actions() {
-                close(&mut model, &self.derivation.terms, &self.derivation.frames, self.budget)?;
-            }
             let mut violations: Vec<Violation> = self.violations(&model)?;
             if violations.is_empty() {
                 return Ok(Some(model));

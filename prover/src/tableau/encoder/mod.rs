@@ -2,7 +2,8 @@
 
 mod relations;
 
-use anml_kernel::{Formula, Lemma, Node, Property, Step, Symbol};
+use anml_kernel::{Formula, Lemma, Node, Program, Property, Step, Symbol};
+use rustc_hash::FxHashMap;
 
 use super::context::{Context, Link, Modality, Role};
 use super::definitions::{Definitions, Obligation, edges};
@@ -35,6 +36,7 @@ pub(super) fn encode(
         }
     }
     encoder.carry_boxes();
+    encoder.join_boxes();
     Ok(encoder.context)
 }
 
@@ -142,13 +144,44 @@ impl Encoder<'_> {
         self.context.add_clause(self.derivation, clause, lemma);
     }
 
+    /// Adds `[P]A, [P]C ⊢ [P](A & C)` where the context can need the first two and deny the last. The search would
+    /// spend a world on each such lemma.
+    fn join_boxes(&mut self) {
+        let terms = &self.derivation.terms;
+        let boxes = |is_denied: bool| {
+            let context: &Context = &self.context;
+            let signed = (0..context.known().len()).map(move |at| Lit::positive(at).negated_if(is_denied));
+            signed.filter_map(move |literal| match *terms.node(context.formula(literal)) {
+                Node::Box(program, body) if context.role(literal) != Role::Unused => Some(((program, body), literal)),
+                _ => None,
+            })
+        };
+        let is_conjunction = |body: Formula| !body.is_negated() && matches!(terms.node(body), Node::And(_));
+        let denied: Vec<((Program, Formula), Lit)> = boxes(true).filter(|it| is_conjunction(it.0.1)).collect();
+        if denied.is_empty() {
+            return;
+        }
+        let held: FxHashMap<(Program, Formula), Lit> = boxes(false).collect();
+        for ((program, body), denial) in denied {
+            let Node::And(operands) = self.derivation.terms.node(body) else { continue };
+            let parts = operands.iter().map(|&operand| held.get(&(program, operand)).map(|&it| !it));
+            if let Some(clause) = parts.chain([Some(!denial)]).collect::<Option<Vec<Lit>>>() {
+                let joined: Lemma = self.derivation.join(body);
+                let lemma: Lemma = self.derivation.boxed(program, body, joined);
+                self.context.add_clause(self.derivation, clause, lemma);
+            }
+        }
+    }
+
     fn decisions(&mut self, agent: Symbol, roots: Vec<Formula>) -> Vec<Choice> {
         let beliefs: Vec<Formula> = self.definitions.beliefs_within(self.derivation, agent, roots);
         let either_way = |belief: Formula| {
             let options: [Lit; 2] = [self.reach(!belief), self.reach(belief)];
             self.context.walk.one_of(&options)
         };
-        beliefs.into_iter().map(either_way).collect()
+        // Even if they stay undecided, a cluster's context must have them.
+        let choices: Vec<Choice> = beliefs.into_iter().map(either_way).collect();
+        if self.definitions.is_lax { Vec::new() } else { choices }
     }
 
     fn join_link(&mut self, literal: Lit, modality: Modality) -> usize {
