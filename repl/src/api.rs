@@ -65,6 +65,7 @@ pub fn check(theory: &str, timeout: Duration) -> Result<Vec<Checked>, BadTheory>
         |error: &Diagnostic| format!("{}: {}; {}", sources.place(error.span), error.message, error.help);
     let theory = read.map_err(|bad| match bad {
         BadInput::Unreadable { message, help } => BadTheory(format!("{message}; {help}")),
+        BadInput::Exhausted(limit) => BadTheory(line(&limit)),
         BadInput::Errors(errors) => BadTheory(Vec::from_iter(errors.iter().map(line)).join("\n")),
     })?;
     // The memory of the process is mostly the caller's own.

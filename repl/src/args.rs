@@ -54,14 +54,15 @@ struct Expansion {
 }
 
 impl Expansion {
-    fn options(&self) -> Options<'static> {
-        Options { library: THEORIES, files: &Disk, max_expansion: self.max_expansion, ..Options::default() }
+    fn options(&self, limits: Limits) -> Options<'static> {
+        let allowance = Some(limits.allowance());
+        Options { library: THEORIES, files: &Disk, max_expansion: self.max_expansion, allowance, ..Options::default() }
     }
 }
 
 impl Reading {
-    pub fn options(&self) -> Options<'static> {
-        Options { settings: self.settings.clone(), ..self.expansion.options() }
+    pub fn options(&self, limits: Limits) -> Options<'static> {
+        Options { settings: self.settings.clone(), ..self.expansion.options(limits) }
     }
 
     /// Spells itself as arguments, for another `anml`.
@@ -73,8 +74,8 @@ impl Reading {
 
 impl RangedReading {
     /// Of two settings of one `param`, the later counts.
-    pub fn options(&self) -> Result<Options<'static>, Status> {
-        let mut options = Options { may_sample: true, ..self.expansion.options() };
+    pub fn options(&self, limits: Limits) -> Result<Options<'static>, Status> {
+        let mut options = Options { may_sample: true, ..self.expansion.options(limits) };
         for setting in self.settings.iter().cloned() {
             match (setting, &options.sizes) {
                 (Setting::One(name, value), _) => {

@@ -46,7 +46,8 @@ pub fn refuse_run_error(error: &RunError) -> Status {
 }
 
 pub fn refuse_input(sources: &Sources, bad: &BadInput) -> Status {
-    emit(&render_input(sources, bad, is_coloured()))
+    let refusal: Status = emit(&render_input(sources, bad, is_coloured()));
+    if matches!(bad, BadInput::Exhausted(_)) { Status::Unknown } else { refusal }
 }
 
 pub fn refuse_at(sources: &Sources, error: &Diagnostic) -> Status {

@@ -47,6 +47,7 @@ mod terminal;
 mod text_style;
 mod walk;
 mod watch;
+mod watchdog;
 mod writing;
 
 pub use api::{BadTheory, Checked, Verdict, check};

@@ -90,13 +90,23 @@ impl Prompt {
 
     /// The next line, if it can be had without waiting.
     pub fn peek(&mut self) -> io::Result<Option<&str>> {
-        if let Source::Pipe(lines) = &mut self.source
-            && self.waiting.is_empty()
+        self.look_ahead(1).map(|()| self.waiting.front().map(String::as_str))
+    }
+
+    /// Up to so many of the next lines, as far as they can be had without waiting.
+    pub fn lines_at_hand(&mut self, count: usize) -> io::Result<Vec<String>> {
+        self.look_ahead(count).map(|()| self.waiting.iter().take(count).cloned().collect())
+    }
+
+    fn look_ahead(&mut self, count: usize) -> io::Result<()> {
+        while let Source::Pipe(lines) = &mut self.source
+            && self.waiting.len() < count
             && lines.has_more_at_hand()
+            && let Some(line) = lines.next_line()?
         {
-            self.waiting.extend(lines.next_line()?);
+            self.waiting.push_back(line);
         }
-        Ok(self.waiting.front().map(String::as_str))
+        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anml_elaborate::{Options, Origin, Theory, read_theory};
+use anml_elaborate::{BadInput, Options, Origin, Theory, read_theory};
 use anml_syntax::lines::split_lines;
 use anml_syntax::tree::{Declaration, DeclarationKind, Import};
 use anml_syntax::{FileId, Source, Sources};
@@ -11,6 +11,7 @@ use anml_workbench::status::Status;
 
 use crate::errors::{refuse, refuse_input, require_parameters};
 use crate::files::{is_same_file, read_file};
+use crate::watchdog::guarded;
 
 /// The theory of a formula or a session that names none.
 pub const DEFAULT_THEORY: &str = "pdl-bi";
@@ -66,7 +67,16 @@ pub fn read(origin: &Origin, options: &Options<'_>) -> Result<Theory, Status> {
 
 /// The same, for a caller that needs the texts too.
 pub fn read_into(sources: &mut Sources, origin: &Origin, options: &Options<'_>) -> Result<Theory, Status> {
-    read_theory(sources, origin, options).map_err(|bad| refuse_input(sources, &bad))
+    read_by(sources, options, |sources| read_theory(sources, origin, options))
+}
+
+/// Runs a way to read within the limits of `options`, and reports its errors.
+pub fn read_by<T>(
+    sources: &mut Sources,
+    options: &Options<'_>,
+    read: impl FnOnce(&mut Sources) -> Result<T, BadInput>,
+) -> Result<T, Status> {
+    guarded(options.allowance, "the theory was not read to its end", || read(sources)).map_err(|bad| refuse_input(sources, &bad))
 }
 
 /// Reads the only theory of a command, which must have each `param` that is set.

@@ -7,6 +7,7 @@ use std::sync::mpsc::{channel, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use anml_elaborate::{Origin, Theory};
+use anml_prover::Limits;
 use anml_syntax::log::{BadRecord, Batch, Field, Fields, Form, read_batches};
 use anml_syntax::{Sources, normalise};
 use anml_workbench::Resizer;
@@ -161,7 +162,7 @@ pub fn monitor(
     memory_mb: usize,
 ) -> Result<Monitor, Status> {
     let (origin, options, mut sources): (Origin, _, Sources) =
-        (locate(argument)?, reading.options().without_claims(), Sources::default());
+        (locate(argument)?, reading.options(Limits { memory_mb, ..Limits::new(GAUGES) }).without_claims(), Sources::default());
     let theory: Theory = read_into(&mut sources, &origin, &options)?;
     require_parameters(&options, [&theory].into_iter())?;
     let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);

@@ -2,6 +2,8 @@
 
 use anml_syntax::{Diagnostic, Span};
 
+use crate::input::BadInput;
+
 #[derive(Clone, Debug)]
 pub(crate) enum Fault {
     /// Mistakes in the text. There is at least one.
@@ -80,6 +82,8 @@ pub(crate) fn unless_out_of_range<T>(part: Elaborated<Option<T>>) -> Elaborated<
 pub(crate) struct Errors {
     diagnostics: Vec<Diagnostic>,
     has_failed: bool,
+    /// Where a pass ran out of time or memory. Other errors may only follow from that.
+    exhaustion: Option<Diagnostic>,
 }
 
 impl Errors {
@@ -101,10 +105,14 @@ impl Errors {
         !self.has_failed
     }
 
+    pub(crate) fn note_exhaustion(&mut self, exhaustion: Option<Diagnostic>) {
+        self.exhaustion = self.exhaustion.take().or(exhaustion);
+    }
+
     /// The errors in the order of the text, one for each place.
-    pub(crate) fn into_sorted(mut self) -> Vec<Diagnostic> {
+    pub(crate) fn into_bad_input(mut self) -> BadInput {
         self.diagnostics.sort_by_key(|error| error.span);
         self.diagnostics.dedup_by_key(|error| error.span);
-        self.diagnostics
+        self.exhaustion.map_or(BadInput::Errors(self.diagnostics), BadInput::Exhausted)
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use anml_syntax::Diagnostic;
 use anml_syntax::tree::ExprId;
@@ -46,6 +47,23 @@ impl FileSource for NoFiles {
     }
 }
 
+/// The caller's ways to measure time and memory, which differ from one platform to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Gauges {
+    /// Returns the time since some fixed moment. It never goes back.
+    pub now: fn() -> Duration,
+    /// Returns the bytes of memory that the whole process uses.
+    pub memory_used: fn() -> usize,
+}
+
+/// The time that a pass of a reading may take, and the memory of the whole process meanwhile.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    pub gauges: Gauges,
+    pub time: Duration,
+    pub memory_mb: usize,
+}
+
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
     pub library: Library<'a>,
@@ -64,6 +82,9 @@ pub struct Options<'a> {
     pub keeps_notation: bool,
     /// Whether the schemas of a large group may stay unexpanded. Only the check of a claim can do without them.
     pub may_sample: bool,
+    /// Whether certificates are written or read. Like tactics, they need each claim and move in the form that its text has.
+    pub is_for_certificates: bool,
+    pub allowance: Option<Allowance>,
     /// Ends the reading, with an error, while it is set.
     pub stop: Option<&'static AtomicBool>,
 }
@@ -80,6 +101,8 @@ impl Default for Options<'_> {
             only: Vec::new(),
             keeps_notation: false,
             may_sample: false,
+            is_for_certificates: false,
+            allowance: None,
             stop: None,
         }
     }
@@ -110,4 +133,6 @@ pub enum BadInput {
     Unreadable { message: String, help: String },
     /// In the order of the text.
     Errors(Vec<Diagnostic>),
+    /// The reading ran out of its allowance here. The text may be right.
+    Exhausted(Diagnostic),
 }

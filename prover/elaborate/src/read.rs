@@ -109,7 +109,7 @@ pub fn read_comparison(
         read(new)?.zip(read(old)?).filter(|_| errors.is_empty());
     versions
         .and_then(|(new, old)| compare(new, old, sources, &options, &mut errors))
-        .ok_or_else(|| BadInput::Errors(errors.into_sorted()))
+        .ok_or_else(|| errors.into_bad_input())
 }
 
 /// A theory that has been read again for one claim, with another value of a `param`.
@@ -120,22 +120,38 @@ pub struct Resized {
     pub claim: Option<Claim>,
 }
 
-/// Reads the text of `theory` again, with `size` for one of its `parameters`. Fails with its first error, as one line.
-pub fn read_at_size(theory: &Theory, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, String> {
-    let text: &Text = theory.text.as_ref().ok_or("the theory has no `param`")?;
+/// Why a theory could not be read again.
+#[derive(Debug, Default)]
+pub struct Unread {
+    /// Its first error, as one line.
+    pub message: String,
+    /// Time or memory ran out, so the text may be right.
+    pub is_exhaustion: bool,
+}
+
+impl Unread {
+    fn because(message: &str) -> Self {
+        Self { message: message.to_owned(), is_exhaustion: false }
+    }
+}
+
+/// Reads the text of `theory` again, with `size` for one of its `parameters`.
+pub fn read_at_size(theory: &Theory, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, Unread> {
+    let text: &Text = theory.text.as_ref().ok_or_else(|| Unread::because("the theory has no `param`"))?;
     resized(text, claim, parameter, size)
 }
 
-fn resized(text: &Text, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, String> {
+fn resized(text: &Text, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, Unread> {
+    let unread = |bad: BadInput| Unread { message: text.first_error(&bad), is_exhaustion: matches!(bad, BadInput::Exhausted(_)) };
     let options: Options<'_> = text.options_at(parameter, size, &claim.name);
-    let mut theory: Theory = elaborate(text, &options, false).map_err(|bad| text.first_error(&bad))?;
+    let mut theory: Theory = elaborate(text, &options, false).map_err(unread)?;
     theory.text = Some(Arc::new(text.with_settings(options.settings)));
     let same =
         theory.claims.iter().find(|other| other.is_default == claim.is_default || text.reduction.is_some());
     // A reduced theory has no meanings to answer a question that is left, and a quantifier may hide one at other sizes.
     let is_about_states = |it: &Claim| matches!(it.goal, Goal::Reachable(_)) && !it.is_about_meanings;
     if text.reduction.is_some() && !same.is_some_and(is_about_states) {
-        return Err("the claim asks about meanings in a way that a few members do not settle".to_owned());
+        return Err(Unread::because("the claim asks about meanings in a way that a few members do not settle"));
     }
     Ok(Resized { claim: same.map(|claim| Claim { sizes: None, ..claim.clone() }), theory })
 }
@@ -195,7 +211,7 @@ pub fn read_reduced(
     let parameter: &str = findings.sample.parameter();
     let text: &Text =
         theory.text.as_ref().filter(|_| size >= findings.sample.size).ok_or_else(|| unreadable(parameter))?;
-    resized(&text.with_reduction(findings.reduction.clone()), claim, parameter, size).map_err(Obstacle)
+    resized(&text.with_reduction(findings.reduction.clone()), claim, parameter, size).map_err(|it| Obstacle(it.message))
 }
 
 fn unreadable(parameter: &str) -> Obstacle {
@@ -270,5 +286,5 @@ fn elaborate(text: &Text, options: &Options<'_>, may_sample: bool) -> Result<The
             }
         }
     }
-    Err(BadInput::Errors(errors.into_sorted()))
+    Err(errors.into_bad_input())
 }

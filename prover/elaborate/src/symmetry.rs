@@ -56,7 +56,7 @@ fn classes(theory: &TypedTheory, roots: Vec<Part>) -> Vec<usize> {
         count += renamed.len();
     };
     let is_fixed = |part: Part| matches!(part, Part::Data(id) if is_fixed(expressions, id));
-    let mut constants = NothingBound { symbols, expressions, meter: &mut Meter::new(u64::MAX, None) };
+    let mut constants = NothingBound { symbols, expressions, meter: &mut Meter::up_to(u64::MAX) };
     for part in expressions.all_parts(roots, |part| !is_fixed(part)) {
         let Part::Data(id) = part else { continue };
         match expressions[id].node.form {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use anml_syntax::Sources;
+use anml_syntax::{Diagnostic, Sources};
 
 use crate::input::{BadInput, Options, Reading};
 use crate::load::Loaded;
@@ -28,9 +28,9 @@ impl fmt::Debug for Text {
 
 impl Text {
     pub(crate) fn new(loaded: Loaded, sources: &Sources, reading: Reading, options: &Options<'_>) -> Self {
-        let &Options { ref settings, max_expansion, keeps_notation, stop, .. } = options;
+        let &Options { ref settings, max_expansion, keeps_notation, is_for_certificates, allowance, stop, .. } = options;
         let options =
-            Options { settings: settings.clone(), max_expansion, keeps_notation, stop, ..Options::default() };
+            Options { settings: settings.clone(), max_expansion, keeps_notation, is_for_certificates, allowance, stop, ..Options::default() };
         Self {
             loaded: Arc::new(loaded),
             sources: Arc::new(sources.clone()),
@@ -56,11 +56,11 @@ impl Text {
     }
 
     pub(crate) fn first_error(&self, bad: &BadInput) -> String {
+        let placed = |error: &Diagnostic| format!("{}, at {}", error.message, self.sources.place(error.span));
         match bad {
             BadInput::Unreadable { message, .. } => message.clone(),
-            BadInput::Errors(errors) => errors.first().map_or(String::new(), |first| {
-                format!("{}, at {}", first.message, self.sources.place(first.span))
-            }),
+            BadInput::Errors(errors) => errors.first().map_or(String::new(), placed),
+            BadInput::Exhausted(limit) => placed(limit),
         }
     }
 }

@@ -3,14 +3,10 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-/// The caller's ways to measure time and memory, which differ from one platform to another.
-#[derive(Clone, Copy, Debug)]
-pub struct Gauges {
-    /// Returns the time since some fixed moment. It never goes back.
-    pub now: fn() -> Duration,
-    /// Returns the bytes of memory that the whole process uses.
-    pub memory_used: fn() -> usize,
-}
+use anml_elaborate::{Allowance, Gauges};
+
+/// A reading gets this long even if a claim gets less, so that a short limit does not keep an ordinary file from being read.
+const LEAST_READING_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -40,6 +36,11 @@ impl Limits {
             threads: 1,
             finds_parties: true,
         }
+    }
+
+    /// Returns the limits on reading a file.
+    pub fn allowance(&self) -> Allowance {
+        Allowance { gauges: self.gauges, time: self.time.max(LEAST_READING_TIME), memory_mb: self.memory_mb }
     }
 }
 

@@ -12,7 +12,8 @@ use anml_kernel::{Interrupt, Rejection};
 
 use crate::verdict::Unknown;
 
-pub use limits::{Gauges, Limits};
+pub use anml_elaborate::Gauges;
+pub use limits::Limits;
 pub(crate) use tuning::Tuning;
 
 /// Asking the system for the memory in use costs a few microseconds.

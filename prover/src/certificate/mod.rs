@@ -59,7 +59,7 @@ pub fn verify(theory: &Theory, claim: &Claim, text: &str, limits: Limits, cache:
                 Ok(Resized { theory, claim: Some(claim) }) => {
                     return verify(&theory, &claim, text, limits, &SearchCache::default());
                 }
-                other => Verdict::Unknown(Unknown::Unreadable(other.err().unwrap_or_default())),
+                other => Verdict::Unknown(other.err().unwrap_or_default().into()),
             }
         }
         Ok(certificate) if has_no_proof(claim, &certificate) => {

@@ -171,7 +171,7 @@ impl Judge<'_> {
             return Ok((Some(Verdict::Proved(proved, Vec::new())), Shown::ByOrbits { slots }));
         }
         let resized: Arc<Resized> = read_at_size(self.theory, self.claim, self.parameter, size)
-            .map_err(|_| misfit("the theory has an error"))?
+            .map_err(|it| if it.is_exhaustion { it.into() } else { misfit("the theory has an error") })?
             .into();
         let verdict: Option<Verdict> = match (&resized.claim, certificate) {
             (None, _) => None,

@@ -33,7 +33,7 @@ pub(super) fn check_at_size(
         }),
         (goal, _) => {
             require_values(theory, claim, budget)?;
-            first_answer(budget, |budget| check_valid(theory, goal.formula(), claim, budget))
+            first_answer(budget, |budget| check_valid(theory, goal.formula(), claim, cache, budget))
         }
     }?;
     // The end of a turn may have cost the verdict its warnings and notes, so the caller is to ask again.
@@ -48,8 +48,11 @@ pub(super) fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved
     search.minimise(&[!goal], proved, &theory.labels, |search, clash| search.prove(goal, clash.lemma))
 }
 
-fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -> SearchResult<Checked> {
-    let mut search = Search::new(&theory.kernel, budget);
+fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, cache: &SearchCache, budget: &Budget) -> SearchResult<Checked> {
+    let mut search: Search<'_> = match claim.script {
+        Some(_) => Search::new(&theory.kernel, budget),
+        None => Search::with_triggers(&theory.kernel, cache.triggers(theory, claim), budget),
+    };
     let decision: Decision = match &claim.script {
         Some(script) => Decision::Proved(tactic::prove_valid(theory, claim, script, &mut search, budget)?),
         None if claim.instances.is_empty() => search.decide(goal)?,
@@ -76,9 +79,7 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, budget: &Budget) -
         }
     };
     let witness = std::mem::take(&mut search.accepted);
-    let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| {
-        Ok(matches!(search.decide(!formula)?, Decision::Refuted(..)))
-    });
+    let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| Ok(search.satisfy(&[formula])?.is_ok()));
     let evidence = Evidence::of(search.derivation.terms, witness);
     Ok(Checked { verdict, warnings, counts_on: Vec::new(), evidence })
 }

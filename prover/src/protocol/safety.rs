@@ -15,6 +15,7 @@ use super::failure::Trace;
 use super::growth::growth;
 use super::telling::run_error;
 use crate::budget::{Budget, Limits, SearchResult, Work};
+use crate::search::Triggers;
 use crate::verdict::derivation::Derivation;
 use crate::verdict::{NamedCrowd, Unknown};
 
@@ -124,9 +125,17 @@ impl Fit {
 pub struct SearchCache {
     safety: Mutex<FxHashMap<SystemKey, Arc<Attempt>>>,
     crowds: Mutex<FxHashMap<String, Vec<NamedCrowd>>>,
+    /// By the variant of the laws.
+    triggers: Mutex<FxHashMap<usize, Arc<Triggers>>>,
 }
 
 impl SearchCache {
+    /// Returns the triggers of the axioms that `claim` sees, which are those of `theory`.
+    pub(crate) fn triggers(&self, theory: &Theory, claim: &Claim) -> Arc<Triggers> {
+        let mut known = self.triggers.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(known.entry(claim.variant).or_insert_with(|| Triggers::of(&theory.kernel).into()))
+    }
+
     /// Returns the crowds that show `coherent` for the group of a parameter. They are checked anew for each claim.
     pub(crate) fn crowds(
         &self,

@@ -7,6 +7,7 @@
 
 mod circuit;
 mod countermodel;
+mod dormant;
 mod draft;
 mod inclusion;
 mod instances;
@@ -18,6 +19,7 @@ mod rivals;
 mod small_model;
 mod warnings;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anml_kernel::{
@@ -30,11 +32,13 @@ use crate::budget::{Budget, SearchResult, Work};
 use crate::tableau::{Clash, Tableau};
 use crate::verdict::derivation::{Derivation, Fact};
 use crate::verdict::{Unknown, Witness};
+use dormant::{Dormant, Piece};
 use draft::Draft;
 use judge::Violation;
 use small_model::{ModelFinder, Shape};
 
 pub(crate) use countermodel::list_countermodel;
+pub(crate) use dormant::Triggers;
 pub(crate) use portfolio::first_answer;
 pub(crate) use rivals::Found;
 pub(crate) use warnings::warnings;
@@ -81,6 +85,9 @@ pub(crate) struct Search<'a> {
     /// The axioms that may be cited come first, and then what has been learnt.
     facts: Vec<Fact>,
     axioms: usize,
+    /// The axioms that do not sleep.
+    awake: Vec<Piece>,
+    dormant: Dormant,
     /// What a proof by tactics has shown to hold everywhere. They count as axioms.
     relied_on: Vec<Fact>,
     /// For each schema, whether it may be cited.
@@ -98,6 +105,11 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub(crate) fn new(theory: &'a Theory, budget: &'a Budget) -> Self {
+        Self::with_triggers(theory, Triggers::none(theory).into(), budget)
+    }
+
+    /// Returns a search in which axioms sleep until their `triggers` fire.
+    pub(crate) fn with_triggers(theory: &'a Theory, triggers: Arc<Triggers>, budget: &'a Budget) -> Self {
         let mut search = Self {
             theory,
             budget,
@@ -105,6 +117,8 @@ impl<'a> Search<'a> {
             accepted: Witness::default(),
             facts: Vec::new(),
             axioms: 0,
+            awake: triggers.always.clone(),
+            dormant: Dormant { triggers, fired: FxHashSet::default() },
             relied_on: Vec::new(),
             is_citable: Vec::new(),
             generations: FxHashMap::default(),
@@ -119,12 +133,14 @@ impl<'a> Search<'a> {
 
     /// From now on, cites only these laws.
     fn allow(&mut self, is_allowed: impl Fn(Law) -> bool) {
-        let allowed =
-            self.theory.axioms().iter().enumerate().filter(|&(position, _)| is_allowed(Law::Axiom(position)));
-        self.facts = allowed
-            .map(|(index, &formula)| Fact { formula, lemma: self.derivation.add(Step::Axiom(index)) })
-            .chain(self.relied_on.iter().copied())
-            .collect();
+        let fact = |&Piece { axiom, conjunct, formula }: &Piece| {
+            let whole: Lemma = self.derivation.add(Step::Axiom(axiom));
+            let Some(conjunct) = conjunct else { return Fact { formula, lemma: whole } };
+            let split: Lemma = self.derivation.split(self.theory.axioms()[axiom], conjunct);
+            Fact { formula, lemma: self.derivation.resolve([formula], [whole, split]) }
+        };
+        let allowed = self.awake.iter().filter(|piece| is_allowed(Law::Axiom(piece.axiom)));
+        self.facts = allowed.map(fact).chain(self.relied_on.iter().copied()).collect();
         self.axioms = self.facts.len();
         self.generations.clear();
         self.is_citable =
@@ -183,7 +199,11 @@ impl<'a> Search<'a> {
     /// checked.
     pub(crate) fn satisfy(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Clash>> {
         let started = self.budget.elapsed();
-        let answer: Result<Model, Clash> = self.take_turns(formulas)?;
+        self.wake_for(formulas);
+        let mut answer: Result<Model, Clash> = self.take_turns(formulas)?;
+        while answer.as_ref().is_ok_and(|model| self.wake_by(model)) {
+            answer = self.take_turns(formulas)?;
+        }
         self.last_search = self.budget.elapsed() - started;
         Ok(answer)
     }

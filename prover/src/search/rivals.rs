@@ -11,6 +11,8 @@ use crate::verdict::derivation::Derivation;
 
 /// Models up to this size are looked for directly.
 const SMALL: u32 = 4;
+/// Most of those that there are take less work than this.
+const SMALL_WORK: Work = 2000;
 
 pub(crate) enum Found {
     Model(Model),
@@ -72,7 +74,7 @@ impl Search<'_> {
 impl<'a> Rival<'a> {
     fn share_of(&self, work: Work) -> Work {
         match self {
-            Self::Small { .. } => work / 2,
+            Self::Small { .. } => (work / 2).min(SMALL_WORK + work / 16),
             Self::Lax | Self::Succinct(_) => 2 * work,
         }
     }
@@ -82,7 +84,9 @@ impl<'a> Rival<'a> {
             Self::Small { size, finder } => loop {
                 let derivation: &mut Derivation = tableau.derivation;
                 let sized: &mut ModelFinder<'a> = finder.get_or_insert_with(|| {
-                    Box::new(ModelFinder::new(Shape::any(*size), theory, &derivation.terms, formulas, budget))
+                    let mut sized = ModelFinder::new(Shape::any(*size), theory, &derivation.terms, formulas, budget);
+ sized.require(&Vec::from_iter(tableau.facts.iter().map(|fact| fact.formula)));
+ Box::new(sized)
                 });
                 match sized.model(derivation, formulas, budget)? {
                     Some(model) => break Outcome::Found(Found::Model(model)),

@@ -71,7 +71,7 @@ impl Clash {
 pub(crate) struct Tableau<'a> {
     pub(crate) derivation: &'a mut Derivation,
     budget: &'a Budget,
-    facts: &'a [Fact],
+    pub(crate) facts: &'a [Fact],
     /// Every context learns these. Unlike a fact, one makes no literal needed.
     lemmas: Vec<Clash>,
     lists_commitments: bool,

@@ -65,7 +65,7 @@ impl Tableau<'_> {
         let mut clashes: Vec<Clash> = Vec::new();
         let mut idle: usize = 0;
         for question in questions {
-            match self.clash_alone(&question, PROBE_WORK, false)? {
+            match self.budget.turn(PROBE_WORK, || self.lax_clash(&question))?.flatten() {
                 Some(clash) => {
                     clashes.push(clash);
                     idle = 0;
@@ -81,7 +81,6 @@ impl Tableau<'_> {
     /// because of whichever conjunct its cluster denies, so the search would try every combination.
     pub(super) fn probe_conjunctions(&mut self) -> SearchResult<()> {
         if self.probing.is_off
-            || self.pause.is_some()
             || self.impossible_clusters.len() < PROBE_AFTER
             || std::mem::replace(&mut self.probing.has_tried_conjunctions, true)
         {
@@ -98,6 +97,7 @@ impl Tableau<'_> {
                     context.learn(self.derivation, &clash.clause(), clash.lemma);
                 }
             }
+            self.lemmas.push(clash);
         }
         Ok(())
     }

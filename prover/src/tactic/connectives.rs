@@ -39,7 +39,7 @@ impl TacticRunner<'_, '_> {
             return misfit("the goal is no implication or negation", help);
         };
         let lemmas: Vec<Lemma> = [self.definition(goal.target), self.definition(rest)].concat();
-        Ok(self.reduce_to(goal, goal.with_target(rest).assuming(name, premise), lemmas))
+        Ok(self.extend(goal, goal.with_target(rest).assuming(name, premise), lemmas, |_, lemmas| lemmas))
     }
 
     /// Assumes a premise under each name. If there are more names than premises, they take the
@@ -140,7 +140,7 @@ impl TacticRunner<'_, '_> {
         };
         let case = |(index, &denied): (usize, &Formula)| match names.get(index).or(names.last()) {
             Some(name) => goal.without(&whole.name).assuming(Some(name), !denied),
-            None => goal.replacing(&whole.name, !denied),
+            None => goal.replacing(&whole.name, !denied, None),
         };
         let join: Lemma = self.derivation().join(!whole.formula);
         Ok(self.reduce(goal, denied.iter().enumerate().map(case).collect(), vec![join]))

@@ -7,7 +7,7 @@ use anml_elaborate::notation::Connective;
 use anml_elaborate::script::{Citation, Cited, Principle, Tactic};
 use anml_kernel::{Formula, Law, Lemma, Node, Parameter, Program, Schema, Step, Term};
 use anml_syntax::nearest;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::goal::{Goal, Hypothesis, Scope};
 use super::matching::Matcher;
@@ -53,6 +53,15 @@ struct Passed {
     /// The premises, innermost first.
     premises: Vec<Formula>,
     connectives: Vec<Formula>,
+}
+
+/// What gives the conclusion of a fit.
+struct Followed {
+    /// The premises that are left to prove.
+    left: Vec<Formula>,
+    /// The hypotheses that have the others.
+    wholes: HypothesisParts,
+    lemmas: Vec<Lemma>,
 }
 
 /// A reading that gives what was wanted.
@@ -191,12 +200,12 @@ impl<'a> TacticRunner<'_, 'a> {
             }
         };
         let labels = &self.theory.labels;
-        labels
-            .of_law
-            .iter()
-            .filter(|&(_, &position)| labels.names[position] == label)
-            .map(|(law, _)| source(law))
-            .collect()
+        let by_label = self.laws_by_label.get_or_init(|| {
+            let mut laws: FxHashMap<&'a str, Vec<Law>> = FxHashMap::default();
+            labels.of_law.iter().for_each(|(&law, &at)| laws.entry(&labels.names[at]).or_default().push(law));
+            laws
+        });
+        by_label.get(label).into_iter().flatten().map(source).collect()
     }
 
     pub(super) fn instance(&mut self, source: &Source<'a>, values: &[Term]) -> Formula {
@@ -279,10 +288,10 @@ impl<'a> TacticRunner<'_, 'a> {
         Passed { premises, connectives: passed }
     }
 
-    /// Returns the conjuncts of `premises` that are not `evident`.
-    fn outstanding(&self, premises: &[Formula], evident: &HypothesisParts) -> Vec<Formula> {
+    /// Returns the conjuncts of `premises` that are not evident in `goal`, if there is one.
+    fn outstanding(&self, premises: &[Formula], goal: Option<&Goal>) -> Vec<Formula> {
         let is_outstanding = |&part: &Formula| {
-            part != Formula::TRUE && !evident.contains(&part) && self.operands(part).is_none()
+            part != Formula::TRUE && goal.is_none_or(|goal| self.whole_of(goal, part).is_none()) && self.operands(part).is_none()
         };
         premises.iter().flat_map(|&premise| self.parts(premise)).filter(is_outstanding).collect()
     }
@@ -292,12 +301,13 @@ impl<'a> TacticRunner<'_, 'a> {
     fn fit(
         &mut self,
         goal: &Goal,
-        evident: &HypothesisParts,
         sources: &[Source<'a>],
         wanted: Formula,
         is_forward: bool,
     ) -> TacticResult<Option<Fit<'a>>> {
         self.budget.check()?;
+        let has_parameters: bool = sources.iter().any(|source| !source.parameters.is_empty());
+        let evident: HypothesisParts = if has_parameters { self.hypothesis_formulas(goal) } else { HypothesisParts::default() };
         let mut best: Option<Fit<'a>> = None;
         for source in sources {
             for Reading { conclusion, path } in self.readings(source.formula, is_forward) {
@@ -308,7 +318,7 @@ impl<'a> TacticRunner<'_, 'a> {
                 };
                 self.budget.check()?;
                 let patterns: Vec<Formula> = self
-                    .outstanding(&self.premises(source.formula, &path).premises, &HypothesisParts::default());
+                    .outstanding(&self.premises(source.formula, &path).premises, None);
                 for pattern in patterns.into_iter().filter(|_| !source.parameters.is_empty()) {
                     let bound = evident
                         .iter()
@@ -319,7 +329,7 @@ impl<'a> TacticRunner<'_, 'a> {
                 matcher.adopt_marks(self.search.terms(), [goal.target].into_iter().chain(hypotheses));
                 let Some(values) = matcher.values() else { continue };
                 let instance: Formula = self.instance(source, &values);
-                let left: usize = self.outstanding(&self.premises(instance, &path).premises, evident).len();
+                let left: usize = self.outstanding(&self.premises(instance, &path).premises, Some(goal)).len();
                 let fits_any: bool =
                     matches!(source.origin, Origin::Principle(axiom) if axiom.body == conclusion.unsigned());
                 let cost: (usize, bool) = (left, fits_any);
@@ -331,23 +341,19 @@ impl<'a> TacticRunner<'_, 'a> {
         Ok(best)
     }
 
-    /// Returns the premises of a fit that are left to prove, and the lemmas that give its conclusion
-    /// from them.
-    fn follow(
-        &mut self,
-        goal: &Goal,
-        evident: &HypothesisParts,
-        fit: &Fit<'a>,
-    ) -> TacticResult<(Vec<Formula>, Vec<Lemma>)> {
+    /// `also` is a further part of a hypothesis that is needed.
+    fn follow(&mut self, goal: &Goal, fit: &Fit<'a>, also: Option<Formula>) -> TacticResult<Followed> {
         let instance: Formula = self.instance(&fit.source, &fit.values);
         let Passed { premises, connectives: passed } = self.premises(instance, &fit.path);
-        let mut lemmas: Vec<Lemma> = self.hypothesis_lemmas(goal);
+        let parts = premises.iter().flat_map(|&premise| self.parts(premise)).chain(also).chain([instance]);
+        let wholes: HypothesisParts = parts.filter_map(|part| self.whole_of(goal, part)).collect();
+        let mut lemmas: Vec<Lemma> = wholes.iter().flat_map(|&whole| self.definitions_of_parts(whole)).collect();
         lemmas.extend(self.justify(&fit.source, &fit.values)?);
         lemmas.extend(
             passed.into_iter().flat_map(|connective| self.definition(connective)).collect::<Vec<Lemma>>(),
         );
         lemmas.extend(premises.iter().flat_map(|&premise| self.definitions_of_parts(premise)));
-        Ok((self.outstanding(&premises, evident), lemmas))
+        Ok(Followed { left: self.outstanding(&premises, Some(goal)), wholes, lemmas })
     }
 
     pub(super) fn apply(&mut self, goal: &Goal, tactic: &Tactic) -> TacticResult<Vec<Goal>> {
@@ -356,10 +362,9 @@ impl<'a> TacticRunner<'_, 'a> {
         if let Some(premise) = self.place(goal, tactic)? {
             return self.apply_forward(goal, citation, &sources, &premise, tactic.names.first());
         }
-        let evident = self.hypothesis_formulas(goal);
-        let fit: Option<Fit<'a>> = self.fit(goal, &evident, &sources, goal.target, false)?;
+        let fit: Option<Fit<'a>> = self.fit(goal, &sources, goal.target, false)?;
         let (premises, lemmas): (Vec<Formula>, Vec<Lemma>) = match (fit, &sources[..]) {
-            (Some(fit), _) => self.follow(goal, &evident, &fit)?,
+            (Some(fit), _) => self.follow(goal, &fit, None).map(|it| (it.left, it.lemmas))?,
             (None, [source]) if source.parameters.is_empty() => {
                 let (premise, mut lemmas): (Formula, Vec<Lemma>) = match self.node(source.formula).clone() {
                     Node::Included(part, whole)
@@ -392,7 +397,6 @@ impl<'a> TacticRunner<'_, 'a> {
         premise: &Hypothesis,
         name: Option<&String>,
     ) -> TacticResult<Vec<Goal>> {
-        let evident = self.hypothesis_formulas(goal);
         let mut parts: Vec<Formula> = self.parts(premise.formula);
         // A principle may fit any formula, but is meant for a box.
         if let Cited::Principle(_, None) = citation.cited {
@@ -400,21 +404,19 @@ impl<'a> TacticRunner<'_, 'a> {
         }
         for part in parts {
             // What would be left to prove of the negation of the premise is the negation of what follows.
-            let Some(fit) = self.fit(goal, &evident, sources, !part, true)? else { continue };
+            let Some(fit) = self.fit(goal, sources, !part, true)? else { continue };
             let instance: Formula = self.instance(&fit.source, &fit.values);
-            let (left, mut lemmas): (Vec<Formula>, Vec<Lemma>) = self.follow(goal, &evident, &fit)?;
+            let Followed { left, wholes, mut lemmas } = self.follow(goal, &fit, Some(part))?;
             let is_left = |&premise: &Formula| {
-                self.parts(premise).iter().any(|part| left.contains(part)) && !evident.contains(&premise)
+                self.parts(premise).iter().any(|part| left.contains(part)) && self.whole_of(goal, premise).is_none()
             };
             let denied: Vec<Formula> =
                 self.premises(instance, &fit.path).premises.into_iter().filter(is_left).collect();
             let result = !self.terms().all(denied);
             lemmas.extend(self.definition(result));
-            return Ok(self.reduce(
-                goal,
-                vec![goal.clone().assuming(name.map(String::as_str), result)],
-                lemmas,
-            ));
+            let subgoal: Goal = goal.clone().assuming(name.map(String::as_str), result);
+            let clause: Vec<Formula> = wholes.into_iter().map(|whole| !whole).chain([result]).collect();
+            return Ok(vec![self.extend(goal, subgoal, lemmas, |this, lemmas| vec![this.resolve(clause, lemmas)])]);
         }
         no_fit(citation, &format!("has no premise that `{}` is", premise.name))
     }
@@ -443,13 +445,12 @@ impl<'a> TacticRunner<'_, 'a> {
         let mut instances: Vec<(Source<'a>, Box<[Term]>)> =
             sources.iter().map(|source| (source.clone(), Box::default())).collect();
         if matches!(citation.cited, Cited::Schema(_) | Cited::General(..) | Cited::Principle(_, None)) {
-            let evident = self.hypothesis_formulas(goal);
-            let mut best: Option<Fit<'a>> = self.fit(goal, &evident, &sources, goal.target, false)?;
+            let mut best: Option<Fit<'a>> = self.fit(goal, &sources, goal.target, false)?;
             for known in self.evident(goal).into_iter().rev().filter(|known| known.lemma.is_none()) {
                 best = if best.is_some() {
                     best
                 } else {
-                    self.fit(goal, &evident, &sources, !known.formula, true)?
+                    self.fit(goal, &sources, !known.formula, true)?
                 };
             }
             match best {

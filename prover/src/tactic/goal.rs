@@ -5,14 +5,17 @@ use std::rc::Rc;
 use anml_elaborate::notation::Notation;
 use anml_elaborate::print::print_as_written;
 use anml_kernel::{Formula, Lemma, Terms};
-use rustc_hash::FxHashSet;
+
+use super::hypotheses::Hypotheses;
+pub(super) use super::hypotheses::Hypothesis;
 
 /// A persistent list: a copy costs nothing, and shares what later changes leave alone.
 pub type List<T> = im::Vector<T>;
 
-/// Past these, a formula is cut short, and further goals are only counted.
+/// Past these, a formula is cut short, and further goals and earlier hypotheses are only counted.
 const MAX_SHOWN_BYTES: usize = 2000;
 const MAX_SHOWN_GOALS: usize = 6;
+const MAX_SHOWN_HYPOTHESES: usize = 100;
 
 /// Where a goal must hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,28 +26,30 @@ pub(super) enum Scope {
     Protocol,
 }
 
+/// The steps that have led to a goal from the one whose promise it keeps.
 #[derive(Clone, Debug)]
-pub(super) struct Hypothesis {
-    pub(super) name: Rc<str>,
-    pub(super) formula: Formula,
-    /// Its lemma, if it holds everywhere, and so also after a step.
-    pub(super) lemma: Option<Lemma>,
+pub(super) struct Backlog {
+    /// The clause of that one.
+    pub(super) clause: Rc<[Formula]>,
+    /// Where that fails, they give the goal's denial by unit propagation.
+    pub(super) lemmas: List<Lemma>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Goal {
     pub(super) scope: Scope,
-    pub(super) hypotheses: List<Hypothesis>,
+    pub(super) hypotheses: Hypotheses,
     pub(super) target: Formula,
     /// The heads of the abbreviations that are written out.
     pub(super) unfolded: List<Rc<str>>,
-    /// The promised lemma of its clause.
+    /// The promised lemma of its clause, or of that of its backlog.
     pub(super) promise: Lemma,
+    pub(super) backlog: Option<Backlog>,
 }
 
 impl Goal {
     pub(super) fn new(scope: Scope, target: Formula) -> Self {
-        Self { scope, hypotheses: List::new(), target, unfolded: List::new(), promise: 0 }
+        Self { scope, hypotheses: Hypotheses::default(), target, unfolded: List::new(), promise: 0, backlog: None }
     }
 
     pub(super) fn with_target(&self, target: Formula) -> Self {
@@ -53,17 +58,17 @@ impl Goal {
 
     /// Returns a goal about another world, where only what holds everywhere is still known.
     pub(super) fn in_another_world(&self, target: Formula) -> Self {
-        let hypotheses: List<Hypothesis> =
+        let hypotheses: Hypotheses =
             self.hypotheses.iter().filter(|known| known.lemma.is_some()).cloned().collect();
         Self { hypotheses, target, ..self.clone() }
     }
 
     pub(super) fn hypothesis(&self, name: &str) -> Option<&Hypothesis> {
-        self.hypotheses.iter().find(|known| *known.name == *name)
+        self.hypotheses.named(name)
     }
 
     pub(super) fn without(&self, name: &str) -> Self {
-        let hypotheses: List<Hypothesis> =
+        let hypotheses: Hypotheses =
             self.hypotheses.iter().filter(|known| *known.name != *name).cloned().collect();
         Self { hypotheses, ..self.clone() }
     }
@@ -74,17 +79,8 @@ impl Goal {
         mut self,
         new: impl IntoIterator<Item = (Option<&'n str>, Formula, Option<Lemma>)>,
     ) -> Self {
-        let number = |name: &str| name.strip_prefix('h')?.parse::<u32>().ok().map(u64::from);
-        let mut taken: FxHashSet<Rc<str>> = self.hypotheses.iter().map(|known| known.name.clone()).collect();
-        let mut highest: u64 = taken.iter().filter_map(|name| number(name)).max().unwrap_or(0);
         for (wanted, formula, lemma) in new {
-            let name: Rc<str> = match wanted.filter(|&name| !taken.contains(name)) {
-                Some(name) => name.into(),
-                None => format!("h{}", highest + 1).into(),
-            };
-            highest = highest.max(number(&name).unwrap_or(0));
-            taken.insert(name.clone());
-            self.hypotheses.push_back(Hypothesis { name, formula, lemma });
+            self.hypotheses.push(Hypothesis { name: self.hypotheses.free_name(wanted), formula, lemma });
         }
         self
     }
@@ -102,14 +98,13 @@ impl Goal {
         self.with_hypothesis(wanted, formula, None)
     }
 
-    /// Puts `formula` in the place of a hypothesis, for this world alone.
-    pub(super) fn replacing(&self, name: &str, formula: Formula) -> Self {
-        let mut goal: Self = self.clone();
-        for known in goal.hypotheses.iter_mut().filter(|known| *known.name == *name) {
-            known.formula = formula;
-            known.lemma = None;
-        }
-        goal
+    /// Puts `formula` in the place of a hypothesis. Without a `lemma`, it holds in this world alone.
+    pub(super) fn replacing(&self, name: &str, formula: Formula, lemma: Option<Lemma>) -> Self {
+        let replaced = |known: &Hypothesis| match *known.name == *name {
+            true => Hypothesis { formula, lemma, ..known.clone() },
+            false => known.clone(),
+        };
+        Self { hypotheses: self.hypotheses.iter().map(replaced).collect(), ..self.clone() }
     }
 
     pub(super) fn local(&self) -> impl Iterator<Item = &Hypothesis> {
@@ -122,6 +117,11 @@ impl Goal {
         self.local().map(|known| known.formula).chain(target).collect()
     }
 
+    /// Returns the clause that says that the goal holds.
+    pub(super) fn clause(&self) -> Vec<Formula> {
+        self.denial().into_iter().map(|denied| !denied).collect()
+    }
+
     pub(super) fn print(&self, terms: &Terms, notation: &Notation, formula: Formula) -> String {
         let mut text = print_as_written(terms, notation, formula, &|_, abbreviation| {
             self.unfolded.iter().all(|head| **head != *abbreviation.head)
@@ -132,13 +132,15 @@ impl Goal {
         text
     }
 
-    fn lines(&self, terms: &Terms, notation: &Notation) -> Vec<String> {
+    fn lines(&self, terms: &Terms, notation: &Notation, is_full: bool) -> Vec<String> {
         let line = |known: &Hypothesis| {
             let remark: &str = if known.lemma.is_some() { "   (everywhere)" } else { "" };
             format!("  {}: {}{remark}", known.name, self.print(terms, notation, known.formula))
         };
         let target = format!("  ⊢ {}", self.print(terms, notation, self.target));
-        self.hypotheses.iter().map(line).chain([target]).collect()
+        let hidden: usize = if is_full { 0 } else { self.hypotheses.len().saturating_sub(MAX_SHOWN_HYPOTHESES) };
+        let count: Option<String> = (hidden > 0).then(|| format!("  … {hidden} earlier, which `goals` shows"));
+        count.into_iter().chain(self.hypotheses.skip(hidden).iter().map(line)).chain([target]).collect()
     }
 }
 
@@ -160,7 +162,7 @@ pub(super) fn show(
             if goals.len() > 1 { format!(" {} of {}", index + 1, goals.len()) } else { String::new() };
         let scope: &str = if goal.scope == Scope::Protocol { ", in every reachable state" } else { "" };
         lines.push(format!("Goal{number}{scope}:"));
-        lines.extend(goal.lines(terms, notation));
+        lines.extend(goal.lines(terms, notation, are_all_full));
     }
     lines.extend((goals.len() > shown).then(|| format!("… and {} more", goals.len() - shown)));
     lines.extend(goals.is_empty().then(|| "No goal is left.".to_owned()));

@@ -9,6 +9,7 @@ mod connectives;
 mod facts;
 mod goal;
 mod hint;
+mod hypotheses;
 mod induction;
 mod lemmas;
 mod matching;

@@ -13,6 +13,7 @@ use anml_syntax::script::Verb;
 use rustc_hash::FxHashMap;
 
 use super::goal::{Goal, Hypothesis, List, show};
+use super::hypotheses::Hypotheses;
 use super::replay::{first_goal, interact};
 use super::runner::{Stop, TacticResult, TacticRunner, refuse};
 use crate::budget::Limits;
@@ -28,7 +29,7 @@ impl ProofState {
     }
 
     pub fn hypotheses(&self) -> impl Iterator<Item = &str> {
-        self.0.front().into_iter().flat_map(|goal| &goal.hypotheses).map(|known| &*known.name)
+        self.0.front().into_iter().flat_map(|goal| goal.hypotheses.iter()).map(|known| &*known.name)
     }
 }
 
@@ -123,8 +124,8 @@ impl<'t> Copier<'t> {
             formula: self.formula(known.formula),
             lemma: known.lemma.map(|_| unproved),
         };
-        let hypotheses: List<Hypothesis> = goal.hypotheses.iter().map(hypothesis).collect();
-        Goal { hypotheses, target: self.formula(goal.target), promise: unproved, ..goal.clone() }
+        let hypotheses: Hypotheses = goal.hypotheses.iter().map(hypothesis).collect();
+        Goal { hypotheses, target: self.formula(goal.target), promise: unproved, backlog: None, ..goal.clone() }
     }
 
     fn symbol(&mut self, symbol: Symbol) -> Symbol {

@@ -23,16 +23,11 @@ impl<'a> TacticRunner<'_, 'a> {
         let Some(last) = changes.last() else { return goal.clone() };
         let lemmas: Vec<Lemma> =
             changes.iter().flat_map(|change| [change.forward, change.backward]).collect();
-        let mut subgoal: Goal =
-            place.map_or_else(|| goal.with_target(last.to), |place| goal.replacing(&place.name, last.to));
-        if let Some(Hypothesis { name, lemma: Some(lemma), .. }) = place {
-            let lemma = self.resolve(vec![last.to], [&[*lemma], &lemmas[..]].concat());
-            subgoal
-                .hypotheses
-                .iter_mut()
-                .filter(|known| known.name == *name)
-                .for_each(|known| known.lemma = Some(lemma));
-        }
+        let everywhere = |lemma: Lemma| self.resolve(vec![last.to], [&[lemma], &lemmas[..]].concat());
+        let subgoal: Goal = match place {
+            Some(place) => goal.replacing(&place.name, last.to, place.lemma.map(everywhere)),
+            None => goal.with_target(last.to),
+        };
         self.reduce_to(goal, subgoal, lemmas)
     }
 
@@ -246,7 +241,7 @@ impl<'a> TacticRunner<'_, 'a> {
         match self.satisfy_freely(&denial)? {
             Err(lemma) if result != whole => {
                 let subgoal: Goal = place
-                    .map_or_else(|| goal.with_target(result), |place| goal.replacing(&place.name, result));
+                    .map_or_else(|| goal.with_target(result), |place| goal.replacing(&place.name, result, None));
                 Ok(self.reduce_to(goal, subgoal, vec![lemma]))
             }
             _ => refuse(

@@ -1,16 +1,17 @@
 //! What every tactic works with, and the choice among them.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use anml_elaborate::Theory;
 use anml_elaborate::notation::Notation;
 use anml_elaborate::script::Tactic;
-use anml_kernel::{Formula, Frames, Lemma, Model, Node, Program, Properties, Terms};
+use anml_kernel::{Formula, Frames, Law, Lemma, Model, Node, Program, Properties, Terms};
 use anml_syntax::script::Verb;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::goal::{Goal, Hypothesis, List, Scope};
+use super::goal::{Backlog, Goal, Hypothesis, List, Scope};
 use super::remark::{Remark, Remarks};
 use crate::budget::{Budget, SearchResult};
 use crate::protocol::Engine;
@@ -22,6 +23,9 @@ use crate::verdict::{Counterexample, Unknown};
 
 /// How many premises a tactic that needs a modal goal moves out of its way.
 const MAX_IMPLICIT_INTROS: usize = 16;
+
+/// With fewer hypotheses each tactic has a lemma of its own, which reads better.
+const MANY_HYPOTHESES: usize = 16;
 
 /// Why a tactic does not apply.
 #[derive(Clone, Debug, Default)]
@@ -77,6 +81,7 @@ pub(super) struct TacticRunner<'s, 'a> {
     /// The theory's notation, and how to write the formulas that tactics have made.
     pub(super) notation: Cow<'a, Notation>,
     pub(super) remarks: Remarks,
+    pub(super) laws_by_label: OnceCell<FxHashMap<&'a str, Vec<Law>>>,
 }
 
 impl<'s, 'a> TacticRunner<'s, 'a> {
@@ -97,6 +102,7 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
             side_facts: Vec::new(),
             notation: Cow::Borrowed(&theory.notation),
             remarks: Remarks::default(),
+            laws_by_label: OnceCell::new(),
         }
     }
 
@@ -255,23 +261,49 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
 
     /// Gives a goal a promise of its own.
     pub(super) fn open(&mut self, goal: Goal) -> Goal {
-        Goal { promise: self.derivation().promise(), ..goal }
+        Goal { promise: self.derivation().promise(), backlog: None, ..goal }
     }
 
     /// Keeps a goal's promise by unit propagation from `lemmas` and what holds everywhere.
     pub(super) fn close(&mut self, goal: &Goal, mut lemmas: Vec<Lemma>) {
         lemmas.extend(goal.hypotheses.iter().filter_map(|known| known.lemma));
-        let clause: Vec<Formula> = goal.denial().into_iter().map(|denied| !denied).collect();
-        let lemma = self.resolve(clause, lemmas);
+        let lemma: Lemma = self.resolve(goal.clause(), lemmas);
+        self.keep_promise(goal, lemma);
+    }
+
+    /// `lemma` is that of the goal's own clause.
+    fn keep_promise(&mut self, goal: &Goal, mut lemma: Lemma) {
+        if let Some(Backlog { clause, lemmas }) = &goal.backlog {
+            let everywhere = goal.hypotheses.iter().filter_map(|known| known.lemma);
+            lemma = self.resolve(clause.to_vec(), everywhere.chain(lemmas.iter().copied()).chain([lemma]).collect());
+        }
         self.derivation().fulfil(goal.promise, lemma);
+    }
+
+    /// Reduces `goal` to a subgoal that has all its hypotheses. A lemma would list them, so if they are many the subgoal takes
+    /// over the promise. `forwards` then makes `lemmas` give its denial from that of `goal`, by unit propagation.
+    pub(super) fn extend(
+        &mut self,
+        goal: &Goal,
+        subgoal: Goal,
+        lemmas: Vec<Lemma>,
+        forwards: impl FnOnce(&mut Self, Vec<Lemma>) -> Vec<Lemma>,
+    ) -> Goal {
+        if goal.hypotheses.len() < MANY_HYPOTHESES {
+            return self.reduce_to(goal, subgoal, lemmas);
+        }
+        let fresh = || Backlog { clause: goal.clause().into(), lemmas: List::new() };
+        let mut backlog: Backlog = goal.backlog.clone().unwrap_or_else(fresh);
+        backlog.lemmas.extend(forwards(self, lemmas));
+        Goal { backlog: Some(backlog), ..subgoal }
     }
 
     /// Closes a goal by `lemmas` alone, and tells a reader how.
     pub(super) fn close_with_remark(&mut self, goal: &Goal, lemmas: Vec<Lemma>, remark: Remark) {
-        let clause: Vec<Formula> = goal.denial().into_iter().map(|denied| !denied).collect();
+        let clause: Vec<Formula> = goal.clause();
         self.remarks.add(&clause, remark);
-        let lemma = self.resolve(clause, lemmas);
-        self.derivation().fulfil(goal.promise, lemma);
+        let lemma: Lemma = self.resolve(clause, lemmas);
+        self.keep_promise(goal, lemma);
     }
 
     pub(super) fn resolve(&mut self, clause: Vec<Formula>, mut lemmas: Vec<Lemma>) -> Lemma {
@@ -338,6 +370,11 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
         goal.hypotheses.iter().flat_map(|known| self.parts(known.formula)).collect()
     }
 
+    /// Returns a hypothesis that has `part`, which is then *evident*.
+    pub(super) fn whole_of(&self, goal: &Goal, part: Formula) -> Option<Formula> {
+        goal.hypotheses.whole_of(part, |whole| self.parts(whole))
+    }
+
     /// Returns the lemmas that give what is evident.
     pub(super) fn hypothesis_lemmas(&mut self, goal: &Goal) -> Vec<Lemma> {
         goal.hypotheses.iter().flat_map(|known| self.definitions_of_parts(known.formula)).collect()
@@ -345,9 +382,7 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
 
     /// Closes a goal that is `true` or one of its hypotheses, or that has a hypothesis and its negation.
     fn close_if_trivial(&mut self, goal: &Goal) -> bool {
-        let denial = goal.hypotheses.iter().map(|known| known.formula).chain([!goal.target, Formula::TRUE]);
-        let denial: FxHashSet<Formula> = denial.collect();
-        let is_trivial = denial.iter().any(|&formula| denial.contains(&!formula));
+        let is_trivial: bool = goal.hypotheses.plainly_give(goal.target);
         if is_trivial {
             self.close(goal, Vec::new());
         }

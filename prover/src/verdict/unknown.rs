@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use anml_elaborate::Unread;
 use anml_kernel::Rejection;
 use anml_syntax::Span;
 
@@ -16,7 +17,7 @@ pub enum Unknown {
     RunError(Box<RunError>),
     /// A channel can grow for ever, and no failure was found. This says which, and how.
     Unbounded(String),
-    /// The system passes a limit that no option raises.
+    /// The system passes a limit that no option raises, or reading it at another size passes one.
     TooLarge(String),
     /// A claim about many sizes holds at some. This says at which, and what stands in the way of the rest.
     Partial(String),
@@ -70,5 +71,11 @@ impl fmt::Display for Unknown {
                 write!(out, "the kernel rejected the evidence ({rejection}); this is a bug in anml")
             }
         }
+    }
+}
+
+impl From<Unread> for Unknown {
+    fn from(Unread { message, is_exhaustion }: Unread) -> Self {
+        if is_exhaustion { Self::TooLarge(message) } else { Self::Unreadable(message) }
     }
 }

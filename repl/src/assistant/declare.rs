@@ -3,15 +3,16 @@
 use std::ops::Range;
 use std::path::Path;
 
-use anml_elaborate::{Claim, Options, Origin, Theory, is_selected};
+use anml_elaborate::{Claim, Inferred, Options, Origin, Theory, is_selected};
 use anml_prover::{Report, Verdict};
 use anml_syntax::lines::is_line_end;
-use anml_syntax::tree::{Declaration, DeclarationKind, Statement, Tree};
+use anml_syntax::tree::{Declaration, DeclarationKind, Tree};
 use anml_syntax::{Parsed, parse_formula, parse_theory};
 use anml_workbench::report::printable::printable;
 use anml_workbench::report::text::{details, formula_lines, judgement};
 use anml_workbench::status::{Assessor, Status};
 
+use super::ahead::{Vetted, claim_label};
 use super::session::{Entry, Read, Session, origin};
 use super::typed::{Draft, Typed};
 use super::{Answered, Assistant, Halt, misuse, require, say};
@@ -71,53 +72,82 @@ impl Assistant {
             entry.alias = import.alias.as_ref().map(|alias| alias.text.to_string());
         }
         entry.file().into_iter().for_each(|file| self.session.files.forget(file));
-        let DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, label, _) =
-            &declaration.kind
-        else {
-            self.make_room(&entry)?;
-            let theory: Theory = self.session.read_draft(&typed.draft(&self.session.text(), part, ""), "")?;
+        let label: Option<Option<String>> = claim_label(declaration);
+        if let Some(Vetted { theory, claim, inferred, .. }) = self.vetted(&typed.text)? {
+            let claim: Option<&Claim> = claim.map(|at| &theory.claims[at]);
+            return self.settle(entry, &theory, claim, label.flatten(), Some(&inferred));
+        }
+        let Some(label) = label else {
+            let theory: Theory = match self.make_room(&entry)? {
+                Some(theory) => theory,
+                None => self.session.read_draft(&typed.draft(&self.session.text(), part, ""), "")?,
+            };
             return self.keep(entry, &theory);
         };
         let draft: Draft<'_> = typed.draft(&self.session.text(), part, "");
-        let name: String =
-            label.as_ref().map_or_else(|| draft.line().to_string(), |label| label.text.to_string());
+        let name: String = label.clone().unwrap_or_else(|| draft.line().to_string());
         let theory: Theory = self.session.read_draft(&draft, &name)?;
-        let assessment = check_alone(&theory, claim_of(&theory, &name)?, self.limits);
-        let heading = label.as_ref().map_or(String::new(), |label| format!("{}: ", label.text));
-        say([heading + &judgement(&assessment)].into_iter().chain(details(&assessment)))?;
-        if assessment.has_stated_verdict() {
-            self.keep(Entry { cites_laws: cites_laws(&assessment.report), ..entry }, &theory)?;
-        } else {
-            say(["It is not kept.".to_owned()])?;
+        self.settle(entry, &theory, Some(claim_of(&theory, &name)?), label, None)
+    }
+
+    /// Keeps a declaration that has been read, unless it is a claim that fails. If `theory` has later lines too, the names
+    /// that this one has brought are `inferred`.
+    fn settle(&mut self, mut entry: Entry, theory: &Theory, claim: Option<&Claim>, label: Option<String>, inferred: Option<&[Inferred]>) -> Answered {
+        let mut status = Status::AsStated;
+        if let Some(claim) = claim {
+            let assessment = check_alone(theory, claim, self.limits);
+            let heading: String = label.map_or(String::new(), |label| format!("{label}: "));
+            say([heading + &judgement(&assessment)].into_iter().chain(details(&assessment)))?;
+            (status, entry.cites_laws) = (assessment.status(), cites_laws(&assessment.report));
+            if !assessment.has_stated_verdict() {
+                self.ahead.forget();
+                say(["It is not kept.".to_owned()])?;
+                inferred.map(|_| self.session.read_kept()).transpose()?;
+                return require(status);
+            }
         }
-        require(assessment.status())
+        match inferred {
+            Some(inferred) => {
+                self.push(entry);
+                say(self.session.announce(inferred))?
+            }
+            None => self.keep(entry, theory)?,
+        }
+        require(status)
     }
 
     /// The default theory gives way to any import without an alias, and to a declaration that needs one of its names.
-    fn make_room(&mut self, entry: &Entry) -> Answered {
-        let reads = |session: &mut Session| {
-            session.try_read(&origin(session.text() + &entry.text), &[String::new()]).0.is_ok()
-        };
-        if !self.session.can_drop_default()
-            || !self.proofs.is_empty()
-            || (entry.import.is_none() || entry.alias.is_some()) && reads(&mut self.session)
+    /// Returns the session with the entry, if it has had to read that.
+    fn make_room(&mut self, entry: &Entry) -> Result<Option<Theory>, Halt> {
+        let read = |session: &mut Session| session.try_read(&origin(session.text() + &entry.text), &[String::new()]).0.ok();
+        if !self.session.can_drop_default() || !self.proofs.is_empty() {
+            return Ok(None);
+        }
+        if (entry.import.is_none() || entry.alias.is_some())
+            && let Some(theory) = read(&mut self.session)
         {
-            return Ok(());
+            return Ok(Some(theory));
         }
         self.session.has_default = false;
-        self.session.has_default = !reads(&mut self.session);
+        let without: Option<Theory> = read(&mut self.session);
+        self.session.has_default = without.is_none();
         let is_default = entry.import == Some(Origin::Standard(DEFAULT_THEORY.to_owned()));
         let is_gone = !self.session.has_default && !is_default;
         say(is_gone.then(|| {
             format!("{DEFAULT_THEORY} is no longer in force; `import {DEFAULT_THEORY}` brings it back.")
-        }))
+        }))?;
+        Ok(without)
     }
 
     pub(super) fn keep(&mut self, entry: Entry, theory: &Theory) -> Answered {
+        self.push(entry);
+        say(self.session.learn_names(theory))
+    }
+
+    fn push(&mut self, entry: Entry) {
         self.session.entries.push(entry);
         self.undone.clear();
         self.closed = None;
-        say(self.session.learn_names(theory))
     }
 
     pub(super) fn load(&mut self, path: &Path) -> Answered {

@@ -1,5 +1,6 @@
 //! The proof assistant: reads entries, and hands each to the part that answers it.
 
+mod ahead;
 mod browse;
 mod declare;
 mod help;
@@ -25,6 +26,7 @@ use anml_workbench::status::Status;
 use crate::errors::{refuse, require_parameters};
 use crate::prompt::{Answer, Prompt};
 use crate::terminal;
+use ahead::Ahead;
 use help::Command;
 use proof::Proof;
 use save::Saved;
@@ -83,6 +85,7 @@ pub struct Assistant {
     /// The declarations that `undo` took back, the next for `redo` last.
     undone: Vec<Entry>,
     saved: Option<Saved>,
+    ahead: Ahead,
 }
 
 impl Assistant {
@@ -108,6 +111,7 @@ impl Assistant {
             closed: None,
             undone: Vec::new(),
             saved: None,
+            ahead: Ahead::default(),
         })
     }
 

@@ -216,6 +216,7 @@ impl Assistant {
         let theory = match read_as(target, text, options) {
             (Ok(theory), _) => theory,
             (Err(BadInput::Unreadable { message, .. }), _) => return Some(message),
+            (Err(BadInput::Exhausted(limit)), _) => return Some(limit.message),
             (Err(BadInput::Errors(errors)), _) => {
                 return errors.into_iter().next().map(|error| error.message);
             }

@@ -116,8 +116,12 @@ impl Session {
     /// misspelt one shows.
     pub fn learn_names(&mut self, theory: &Theory) -> Option<String> {
         self.names = theory.session.visible.clone();
+        self.announce(&theory.session.inferred)
+    }
+
+    pub fn announce(&mut self, inferred: &[Inferred]) -> Option<String> {
         let is_new = |inferred: &&Inferred| self.announced.insert(inferred.name.clone());
-        let new: Vec<&Inferred> = theory.session.inferred.iter().filter(is_new).collect();
+        let new: Vec<&Inferred> = inferred.iter().filter(is_new).collect();
         (!new.is_empty()).then(|| format!("Declared: {}", declarations(&new).join("; ")))
     }
 }

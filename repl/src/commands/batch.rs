@@ -74,6 +74,7 @@ pub struct Batch<'a> {
     files: Vec<File>,
     /// The names of those that could not be read, which has been reported.
     unreadable: Vec<String>,
+    status: Status,
 }
 
 /// A claim of a file, or else the file itself, which comes first.
@@ -90,10 +91,10 @@ enum Outcome<'a> {
 
 impl<'a> Batch<'a> {
     /// Reads the theories that the `arguments` name, each once. One that cannot be read stops no other.
-    pub fn read(arguments: &[PathBuf], args: &'a Args) -> Result<Self, Status> {
+    pub fn read(arguments: &[PathBuf], args: &'a Args, is_for_certificates: bool) -> Result<Self, Status> {
         let only: Vec<String> = args.only.iter().map(|name| normalise(name)).collect();
-        let options = Options { only: only.clone(), ..args.reading.options()? };
-        let mut batch = Self { args, only, files: Vec::new(), unreadable: Vec::new() };
+        let options = Options { only: only.clone(), is_for_certificates, ..args.reading.options(args.limits.get())? };
+        let mut batch = Self { args, only, files: Vec::new(), unreadable: Vec::new(), status: Status::AsStated };
         let mut seen = HashSet::new();
         for argument in arguments {
             for found in origins_at(argument) {
@@ -106,7 +107,10 @@ impl<'a> Batch<'a> {
                 }
                 match found.and_then(|origin| Ok((read(&origin, &options)?, origin))) {
                     Ok((theory, origin)) => batch.files.push(File { name, origin, theory }),
-                    Err(_) => batch.unreadable.push(name),
+                    Err(status) => {
+batch.unreadable.push(name);
+batch.status = batch.status.max(status);
+}
                 }
             }
         }
@@ -121,7 +125,7 @@ impl<'a> Batch<'a> {
 
     /// Gives the status of the reading alone.
     pub fn status(&self) -> Status {
-        if self.unreadable.is_empty() { Status::AsStated } else { Status::BadInput }
+        self.status
     }
 
     /// Decides the claims in parallel, and reports them in order.
@@ -147,7 +151,7 @@ impl<'a> Batch<'a> {
         })?;
         drop(progress);
         reporter.finish(&mut terminal::stdout())?;
-        Ok(if count == 0 && worst < Status::Failed { refuse_nothing_to_check() } else { worst })
+        Ok(if count == 0 && worst < Status::Failed && self.unreadable.is_empty() { refuse_nothing_to_check() } else { worst })
     }
 
     fn tasks(&'a self, assessors: &'a [Assessor<'a>]) -> Vec<Task<'a>> {

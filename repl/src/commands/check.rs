@@ -59,7 +59,7 @@ fn files_to_watch(path: &Path) -> Vec<PathBuf> {
 }
 
 fn check_once(args: &Args, stop: Option<&'static AtomicBool>) -> io::Result<Status> {
-    let batch = match Batch::read(&args.paths, &args.batch) {
+    let batch = match Batch::read(&args.paths, &args.batch, args.certificates.is_some()) {
         Ok(batch) => batch,
         Err(refusal) => return Ok(refusal),
     };

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anml_elaborate::{Claim, Options, Theory};
+use anml_elaborate::{Allowance, Claim, Options, Theory};
 use anml_prover::{Budget, Counterexample, Unknown, Verdict, with_safe_runs};
 use anml_syntax::normalise;
 use anml_workbench::Resizer;
@@ -21,10 +21,13 @@ use crate::files::is_standard_input;
 use crate::reading::{locate, read_with};
 use crate::recording::{self, LogArgs, Source};
 use crate::terminal;
+use crate::watchdog::guarded;
 use crate::writing::write_output;
 
 /// If a protocol has too many states to list, its groups get this many members.
 const FEW_MEMBERS: usize = 3;
+
+const NOT_DRAWN: &str = "the picture was not drawn";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -111,7 +114,8 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
     let format = format(args)?;
     spare_standard_input(args)?;
     let name = printable(&args.theory.file_stem().unwrap_or_default().to_string_lossy());
-    let options = args.reading.options().without_claims();
+    let options = args.reading.options(args.limits.get()).without_claims();
+    let allowance: Option<Allowance> = options.allowance;
     let (title, picture, status): (String, Picture, Status) = match (&args.claim, args.log.as_deref()) {
         (Some(claim), _) => (format!("{name}: {claim}"), counterexample(args, claim)?, Status::AsStated),
         (_, Some(_)) if args.kind.is_some_and(|kind| kind != Kind::Sequence) => {
@@ -128,9 +132,12 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
                 draw_log::sequence(&Source::new(log), monitor, args.conversation.as_deref().map(normalise))?;
             (format!("{name}: {id}"), Picture::Sequence(sequence), status)
         }
-        _ => (name, protocol(args, &read_with(&args.theory, &options)?, format, options)?, Status::AsStated),
+        _ => {
+            let theory: Theory = read_with(&args.theory, &options)?;
+            (name, guarded(allowance, NOT_DRAWN, || protocol(args, &theory, format, options))?, Status::AsStated)
+        }
     };
-    Ok((written(&title, picture, format)?, status))
+    Ok((guarded(allowance, NOT_DRAWN, || written(&title, picture, format))?, status))
 }
 
 /// The file that standard input comes from has no name, so it is not among the recorded inputs.
@@ -251,7 +258,7 @@ fn protocol(
 
 fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
     let (theory, claim): &(Theory, Claim) =
-        &read_failing_claim(&args.theory, name, args.reading.options(), args.limits.get())?;
+        &read_failing_claim(&args.theory, name, args.reading.options(args.limits.get()), args.limits.get())?;
     let found: Box<Counterexample> = match anml_prover::check(theory, claim, args.limits.get()).verdict {
         Verdict::Refuted(_, found) => found,
         Verdict::Proved(..) => {

@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn text(args: &Args) -> Result<String, Status> {
-    let theory: Theory = read_with(&args.theory, &args.reading.options())?;
+    let theory: Theory = read_with(&args.theory, &args.reading.options(args.limits.get()))?;
     let name = args.theory.display();
     if theory.has_network() {
         let help = "its agents have states of their own, so `anml check` finds its races";

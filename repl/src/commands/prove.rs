@@ -9,8 +9,8 @@ use anml_workbench::report::text;
 use anml_workbench::status::{Assessor, Status};
 
 use crate::args::{Format, LimitArgs, Reading};
-use crate::errors::{refuse_input, refuse_range, require_parameters};
-use crate::reading::{DEFAULT_THEORY, locate};
+use crate::errors::{refuse_range, require_parameters};
+use crate::reading::{DEFAULT_THEORY, locate, read_by};
 use crate::reporting::{report_file, reporter};
 use crate::terminal;
 
@@ -56,9 +56,8 @@ fn read(args: &Args) -> Result<Theory, Status> {
     if imports.is_empty() {
         imports.push(Origin::Standard(DEFAULT_THEORY.to_owned()));
     }
-    let mut sources = Sources::default();
-    let theory = read_formula(&mut sources, &args.formula, &imports, &args.reading.options())
-        .map_err(|bad| refuse_input(&sources, &bad))?;
-    require_parameters(&args.reading.options(), [&theory].into_iter())?;
+    let options = args.reading.options(args.limits.get());
+    let theory: Theory = read_by(&mut Sources::default(), &options, |sources| read_formula(sources, &args.formula, &imports, &options))?;
+    require_parameters(&options, [&theory].into_iter())?;
     Ok(theory)
 }

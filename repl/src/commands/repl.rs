@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
     let mut assistant: Assistant = match Assistant::start(
         prompt,
         args.theory.as_deref(),
-        Options { stop: Some(&STOP), ..args.reading.options() },
+        Options { stop: Some(&STOP), ..args.reading.options(args.limits.get()) },
         limits,
     ) {
         Ok(assistant) => assistant,

@@ -11,8 +11,8 @@ use anml_workbench::report::text::warning_line;
 use anml_workbench::status::{Assessor, Status};
 
 use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse_input, refuse_range, require_parameters};
-use crate::reading::locate;
+use crate::errors::{refuse_range, require_parameters};
+use crate::reading::{locate, read_by};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -52,8 +52,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn read(args: &Args) -> Result<Theory, Status> {
-    let mut sources = Sources::default();
-    let theory = read_target(&mut sources, &locate(&args.theory)?, &args.to, &args.reading.options())
-        .map_err(|bad| refuse_input(&sources, &bad))?;
-    require_parameters(&args.reading.options(), [&theory].into_iter()).map(|()| theory)
+    let (origin, options) = (locate(&args.theory)?, args.reading.options(args.limits.get()));
+    let theory: Theory = read_by(&mut Sources::default(), &options, |sources| read_target(sources, &origin, &args.to, &options))?;
+    require_parameters(&options, [&theory].into_iter()).map(|()| theory)
 }

@@ -36,12 +36,12 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
     let Some(name) = &args.claim else {
-        let options = Options { keeps_notation: true, ..args.reading.options().without_claims() };
+        let options = Options { keeps_notation: true, ..args.reading.options(args.limits.get()).without_claims() };
         let theory = read_with(&args.theory, &options)?;
         return Ok((theory, None));
     };
     let (theory, claim): (Theory, Claim) =
-        read_failing_claim(&args.theory, name, args.reading.options(), args.limits.get())?;
+        read_failing_claim(&args.theory, name, args.reading.options(args.limits.get()), args.limits.get())?;
     let run: Counterexample = run_of(&theory, &claim, args.limits.get())?;
     Ok((theory, Some(run)))
 }

@@ -13,6 +13,7 @@ use crate::args::LimitArgs;
 use crate::errors::{refuse, refuse_at};
 use crate::files::read_file;
 use crate::parallel;
+use crate::watchdog::guarded;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,7 +41,7 @@ fn logic(text: &str) -> Result<Logic, String> {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let benchmark = match read(args) {
+    let benchmark = match guarded(Some(args.limits.get().allowance()), "the file was not read to its end", || read(args)) {
         Ok(benchmark) => benchmark,
         Err(refusal) => return Ok(refusal),
     };

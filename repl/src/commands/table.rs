@@ -17,9 +17,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse_input, refuse_nothing_to_check, require_parameters};
+use crate::errors::{refuse_nothing_to_check, require_parameters};
 use crate::parallel;
-use crate::reading::{locate, read, read_with};
+use crate::reading::{locate, read, read_with, read_by};
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -65,7 +65,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let options: Options<'_> = args.reading.options();
+    let options: Options<'_> = args.reading.options(args.limits.get());
     let printed: Result<io::Result<Status>, Status> = match &args.against {
         None => read_with(&args.theory, &options).map(|theory| print_tables(args, &theory)),
         Some(old) => {
@@ -109,9 +109,7 @@ fn read_versions(new: &Path, old: &Path, options: &Options<'_>) -> Result<Versio
     let [new, old] = origins.each_ref().map(|origin| read(origin, options));
     let (new, old): (Theory, Theory) = (new?, old?);
     require_parameters(options, [&new, &old].into_iter())?;
-    let mut sources = Sources::default();
-    let comparison: Comparison = read_comparison(&mut sources, &origins[0], &origins[1], options)
-        .map_err(|bad| refuse_input(&sources, &bad))?;
+    let comparison: Comparison = read_by(&mut Sources::default(), options, |sources| read_comparison(sources, &origins[0], &origins[1], options))?;
     Ok(Versions { new, old, comparison })
 }
 

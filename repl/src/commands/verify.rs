@@ -55,7 +55,7 @@ impl Method for Replay {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let batch = match Batch::read(&args.paths, &args.batch) {
+    let batch = match Batch::read(&args.paths, &args.batch, true) {
         Ok(batch) => batch,
         Err(refusal) => return Ok(refusal),
     };

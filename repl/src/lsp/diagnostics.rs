@@ -83,11 +83,14 @@ pub fn errors(reading: &Reading, bad: &BadInput) -> Vec<Diagnostic> {
             .or(imports.first())
             .map_or_else(Range::default, |import| range(&reading.sources, import.0))
     };
-    match bad {
+    let errors: &[anml_syntax::Diagnostic] = match bad {
         BadInput::Unreadable { message, help } => {
-            vec![diagnostic(Range::default(), Severity::Error, format!("{message}\n{help}"))]
+            return vec![diagnostic(Range::default(), Severity::Error, format!("{message}\n{help}"))];
         }
-        BadInput::Errors(errors) => errors
+        BadInput::Errors(errors) => errors,
+        BadInput::Exhausted(limit) => std::slice::from_ref(limit),
+    };
+    errors
             .iter()
             .map(|anml_syntax::Diagnostic { span, message, help }| match span.file == reading.main {
                 true => {
@@ -99,6 +102,5 @@ pub fn errors(reading: &Reading, bad: &BadInput) -> Vec<Diagnostic> {
                     format!("{}: {message}\n{help}", reading.sources.place(*span)),
                 ),
             })
-            .collect(),
-    }
+            .collect()
 }

@@ -4,9 +4,8 @@ use anml_syntax::{Source, Sources, Span};
 use gen_lsp_types::{Position, Range};
 
 fn position(source: &Source, offset: usize) -> Position {
-    let line = source.editor_lines().line(offset);
-    let before = &source.text[source.editor_lines().range(line).start..offset];
-    Position { line: line as u32 - 1, character: before.encode_utf16().count() as u32 }
+    let lines = source.editor_lines();
+    Position { line: lines.line(offset) as u32 - 1, character: lines.utf16_column(offset) as u32 }
 }
 
 pub fn range(sources: &Sources, span: Span) -> Range {

@@ -23,6 +23,7 @@ pub fn render_unplaced(message: &str, details: &[String], help: &str) -> String 
 pub fn render_input(sources: &Sources, bad: &BadInput, coloured: bool) -> String {
     match bad {
         BadInput::Unreadable { message, help } => render_unplaced(message, &[], help),
+        BadInput::Exhausted(limit) => render(sources, limit, coloured),
         BadInput::Errors(errors) => {
             let mut text: String =
                 errors.iter().take(MAX_SHOWN).map(|error| render(sources, error, coloured)).collect();

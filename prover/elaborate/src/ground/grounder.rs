@@ -138,6 +138,8 @@ pub(crate) struct Grounder<'a> {
     /// Each formula that is an argument, in the form that it has outside a name.
     pub(super) plain_forms: FxHashMap<Formula, Formula>,
     pub(crate) notes: Option<Notes>,
+    /// Whether a large claim or move may take a shorter form than its text has, with the same meaning.
+    pub(crate) may_compact: bool,
     /// Whether any schema depends on the groups that are named.
     tracks_parties: bool,
 
@@ -201,6 +203,7 @@ impl<'a> Grounder<'a> {
             assumptions: Assumptions::default(),
             plain_forms: FxHashMap::default(),
             notes: keeps_notation.then(Notes::default),
+            may_compact: false,
             tracks_parties: theory.schemas.iter().any(|schema| schema.sorts.iter().any(ranges_over_acts))
                 && theory.symbols.signatures.iter().zip(&theory.acts).any(|(signature, act)| {
                     signature.is_message

@@ -67,13 +67,14 @@ pub(crate) fn compare(
     // Both are lowered into one table, where equal terms are the same term.
     let lower = |theory, acts: &[Shared], terms: Terms, errors: &mut Errors| {
         let mut grounder =
-            Grounder::new(theory, sources, Meter::new(options.max_expansion, options.stop), false);
+            Grounder::new(theory, sources, Meter::new(options), false);
         *grounder.terms() = terms;
         lower_runs(&mut grounder, errors);
         let read = acts.iter().filter_map(|act| errors.keep(rows(&mut grounder, act)));
         let (rows, settings): (Vec<Rows>, Vec<Setting>) = read.unzip();
         let laws: Laws =
             laws::lower_laws(&mut grounder, &Vec::from_iter(&settings), laws::Reach::Whole, errors);
+        errors.note_exhaustion(grounder.meter.exhaustion());
         (grounder, rows, laws)
     };
     let (old_grounder, old_rows, old_laws) = lower(&old, &old_acts, Terms::default(), errors);

@@ -50,8 +50,9 @@ pub(crate) fn lower(
     options: &Options<'_>,
     errors: &mut Errors,
 ) -> Option<Theory> {
-    let meter = Meter::new(options.max_expansion, options.stop);
+    let meter = Meter::new(options);
     let mut grounder = Grounder::new(theory, sources, meter, options.keeps_notation);
+    grounder.may_compact = !options.keeps_notation && !options.is_for_certificates;
     lower_runs(&mut grounder, errors);
     let mut claims: Claims = match purpose {
         Purpose::Check { main } => claims::of_file(&mut grounder, main, &options.only, errors),
@@ -69,6 +70,7 @@ pub(crate) fn lower(
     let is_spared: bool = has_sample && claims.probes.is_empty() && claims.claims.iter().all(needs_no_schema);
     let reach: Reach = if is_spared { Reach::Nothing } else { Reach::Whole };
     let laws: Laws = laws::lower_laws(&mut grounder, &claims.settings(), reach, errors);
+    errors.note_exhaustion(grounder.meter.exhaustion());
     if !errors.is_empty() {
         return None;
     }

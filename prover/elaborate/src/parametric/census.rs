@@ -29,7 +29,7 @@ impl<'a> Census<'a> {
         sources: &'a Sources,
         parameter: &'a str,
     ) -> Result<Self, Obstacle> {
-        let mut lifter = Lifter::new(theory, sources, parameter, Meter::new(MAX_EXPANSION, None));
+        let mut lifter = Lifter::new(theory, sources, parameter, Meter::up_to(MAX_EXPANSION));
         lifter.find_group()?;
         let Group { agents, surplus, .. } =
             lifter.group.as_ref().expect("a theory without one is an obstacle");

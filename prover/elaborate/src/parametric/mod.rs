@@ -56,7 +56,7 @@ pub(crate) fn lift(
     sources: &Sources,
     request: Request<'_>,
 ) -> Result<Lifted, Obstacle> {
-    let lifter = Lifter::new(theory, sources, request.parameter, Meter::new(MAX_EXPANSION, None));
+    let lifter = Lifter::new(theory, sources, request.parameter, Meter::up_to(MAX_EXPANSION));
     lifted(lifter, request).map_err(Obstacle::from)
 }
 

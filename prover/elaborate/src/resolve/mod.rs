@@ -48,7 +48,7 @@ pub(crate) fn resolve(
     let own = || declarations(loaded).filter(|declaration| declaration.span.file == loaded.main);
     let keeps_notation = options.keeps_notation || own().any(|declaration| declaration.script.is_some());
     let mut scope = Scope::new(loaded, sources);
-    let mut output = Output::new(Meter::new(options.max_expansion, options.stop), keeps_notation);
+    let mut output = Output::new(Meter::new(options), keeps_notation);
 
     let mut declarer = Declarer::new(&mut scope, &mut output, options, errors);
     declarer.read_items(loaded, reading == Reading::Session);
@@ -82,6 +82,7 @@ pub(crate) fn resolve(
         _ => SessionNames::default(),
     };
     in_use::spell_apart(&mut scope);
+    errors.note_exhaustion(output.meter.exhaustion());
     let is_whole = !output.meter.is_exhausted();
     let theory = TypedTheory { symbols: scope.symbols, expressions: output.expressions, ..theory };
     Resolved { theory: is_whole.then_some(theory), session, keeps_notation }

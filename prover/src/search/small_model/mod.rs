@@ -52,10 +52,14 @@ impl<'a> ModelFinder<'a> {
         Self {
             symbolic: Symbolic::new(Encoding::new(shape, theory), budget),
             circuit: Circuit::default(),
-            // The list has all the names in these, so they need no rewriting.
-            pending: theory.axioms().to_vec(),
+            pending: Vec::new(),
             listed: shape.has_unlisted_actions.then(names),
         }
+    }
+
+    /// Requires `axioms` in every world. The list has all the names in these, so they need no rewriting.
+    pub(super) fn require(&mut self, axioms: &[Formula]) {
+        self.pending.extend(axioms);
     }
 
     /// Returns a model of the axioms and the frames, whatever the schemas say.
@@ -117,12 +121,18 @@ impl<'a> ModelFinder<'a> {
 impl<'a> Search<'a> {
     /// Returns a model of the theory with this shape, in the first world of which `formulas` hold.
     pub(super) fn small_model(&mut self, formulas: &[Formula], shape: Shape) -> SearchResult<Option<Model>> {
-        let mut finder: ModelFinder<'a> = self.finders.remove(&shape).unwrap_or_else(|| {
-            ModelFinder::new(shape, self.theory, &self.derivation.terms, formulas, self.budget)
-        });
-        let found: SearchResult<Option<Model>> = self.run_finder(&mut finder, formulas);
-        self.finders.insert(shape, finder);
-        found
+        loop {
+            let mut finder: ModelFinder<'a> = self.finders.remove(&shape).unwrap_or_else(|| {
+                let mut finder = ModelFinder::new(shape, self.theory, &self.derivation.terms, formulas, self.budget);
+                finder.require(&Vec::from_iter(self.awake.iter().map(|piece| piece.formula)));
+                finder
+            });
+            let found: SearchResult<Option<Model>> = self.run_finder(&mut finder, formulas);
+            self.finders.insert(shape, finder);
+            if !matches!(&found, Ok(Some(model)) if self.wake_by(model)) {
+                return found;
+            }
+        }
     }
 
     fn run_finder(

@@ -15,6 +15,9 @@ use crate::tableau::laws::{Carry, Consequences, Implication, axiom, consequences
 use crate::tableau::walk::Choice;
 use crate::verdict::derivation::Fact;
 
+/// With so many facts one context serves every depth, since each context has them all.
+const MANY_FACTS: usize = 64;
+
 /// What is known of the relations' literals until all of them are.
 #[derive(Default)]
 pub(super) struct Relations {
@@ -41,9 +44,10 @@ impl Encoder<'_> {
         self.join_link(literal, Modality::Relation(program));
         let relation: Program = forwards(self.derivation, program);
         let properties: Properties = self.derivation.frames.of(&self.derivation.terms, relation);
-        if self.definitions.scope.is_two_way {
+        if self.definitions.scope.is_two_way || self.facts.len() >= MANY_FACTS {
             self.reach(body.negated_if(literal.is_negated()));
-        } else if properties.is_empty() {
+        }
+        if !self.definitions.scope.is_two_way && properties.is_empty() {
             return;
         }
         if self.relations.seen.insert(relation)

@@ -40,7 +40,7 @@ impl TacticRunner<'_, '_> {
             facts
                 .extend(self.establish(&[], formula)?.ok().map(|found| Fact { formula, lemma: found.lemma }));
         }
-        for known in &goal.hypotheses {
+        for known in goal.hypotheses.iter() {
             let Some(whole) = known.lemma else { continue };
             let Consequences { present, mut lemmas, .. } = self.consequences(&[known.formula]);
             lemmas.push(whole);

@@ -4,6 +4,7 @@ mod along_runs;
 mod defaults;
 mod goal;
 pub(super) mod instances;
+mod pairs;
 mod parts;
 mod probes;
 mod scripts;

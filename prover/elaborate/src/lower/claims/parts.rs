@@ -4,6 +4,7 @@ use anml_kernel::{Formula, Program, deep};
 use anml_syntax::Span;
 
 use super::along_runs::require_about_runs;
+use super::pairs::{Pairs, all_pairs};
 use super::vacuity::{Suspicion, Vacuity};
 
 use crate::fault::Elaborated;
@@ -60,6 +61,19 @@ impl Parts {
         let expressions = &grounder.theory.expressions;
         let located = &expressions[id];
         grounder.meter.spend(1, located.site)?;
+        if grounder.may_compact
+            && let Some(Pairs { formula, mentions, premise }) = all_pairs(grounder, id)?
+        {
+            self.suspicions.extend(premise.map(|it| Suspicion::of_premise(grounder, it.implication, it.written, it.witness)));
+            self.parts.push(Part {
+                premise: Side::truth(),
+                conclusion: Side { formula, mentions },
+                written_conclusion: None,
+                bindings: Vec::new(),
+                suspicions: Vec::new(),
+            });
+            return Ok(());
+        }
         let part: Part = match located.node {
             typed::Formula::Junction(Junction::All, ref operands) => {
                 return operands.iter().try_for_each(|&operand| deep(|| self.collect(grounder, operand)));

@@ -58,7 +58,7 @@ pub(super) fn compile<'a>(
 ) -> Elaborated<CompiledProtocol> {
     let closed: Formula = closed(grounder, written.span)?;
     let states: Vec<State> = declared_states(grounder, sorted, written.span)?;
-    let hierarchy = Hierarchy::new(sorted);
+    let mut hierarchy = Hierarchy::new(sorted);
     let mut compiler = Compiler {
         grounder,
         sorted,
@@ -70,6 +70,9 @@ pub(super) fn compile<'a>(
         hazards: Vec::new(),
     };
     let mut at_first: Vec<Formula> = compiler.first_literals(&states, first, &hierarchy)?;
+    if compiler.grounder.may_compact && !compiler.grounder.theory.is_staged() {
+        hierarchy.compact(states.iter().filter(|state| sorted.is_basic(state.atom)).count(), &at_first);
+    }
     if compiler.grounder.theory.has_network {
         at_first.push(!compiler.grounder.in_flight_atom(None));
     }
@@ -251,13 +254,15 @@ impl Compiler<'_, '_> {
     }
 
     fn compile_move(&mut self, written: &WrittenMove, hierarchy: &Hierarchy<'_>) -> Elaborated<()> {
-        let Change { enters, leaves, cost } = match hierarchy.change(&written.effect.literals) {
+        let start: Formula = self.grounder.vocabulary.start();
+        let Change { enters, leaves, cost } = match hierarchy.change_by(self.grounder.terms(), written, start) {
             Err(BadEffect::EntersNegated(state)) if written.is_case => {
                 return self.compile_clash(written, state);
             }
             change => change.or_else(|bad| self.bad_effect(&bad, written.places.effect))?,
         };
-        self.grounder.meter.spend(cost, written.places.effect)?;
+        // Its writes are counted as it is split.
+        self.grounder.meter.spend(cost.saturating_sub(2 * leaves.len()), written.places.effect)?;
         let mut guard: Formula = self.lower(written.guard);
         let left = leaves.into_iter().map(|state| !state);
         let mut writes: Vec<Write> = enters.into_iter().chain(left).map(Write::of).collect();

@@ -1,10 +1,11 @@
 //! Which states lie above and below which, and so what an effect enters and leaves.
 
-use anml_kernel::Formula;
+use anml_kernel::{Formula, Terms};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::sorted::SortedRules;
+use super::exclusive::ExclusiveTree;
+use super::sorted::{SortedRules, WrittenMove};
 
 type States = IndexSet<Formula, FxBuildHasher>;
 type Neighbours = FxHashMap<Formula, Vec<Formula>>;
@@ -22,6 +23,7 @@ pub(super) struct Hierarchy<'r> {
     parents: Neighbours,
     children: Neighbours,
     memberships: FxHashMap<Formula, Vec<Membership>>,
+    tree: Option<ExclusiveTree>,
 }
 
 /// The basic states that a move switches on and off.
@@ -57,6 +59,7 @@ impl<'r> Hierarchy<'r> {
             parents: Neighbours::default(),
             children: Neighbours::default(),
             memberships: FxHashMap::default(),
+            tree: None,
         };
         for (&parent, definition) in &sorted.definitions {
             for (position, member) in definition.members.iter().enumerate() {
@@ -82,6 +85,23 @@ impl<'r> Hierarchy<'r> {
         let definition = self.sorted.definitions.get(&state);
         definition
             .is_some_and(|definition| definition.members.is_empty() && definition.formula != Formula::FALSE)
+    }
+
+    /// From now on, spares moves what they would leave in vain in a large tree, if there is one among so many `basic` states.
+    pub(super) fn compact(&mut self, basic: usize, first: &[Formula]) {
+        let count = |neighbours: &Neighbours, state: Formula| neighbours.get(&state).map_or(0, Vec::len);
+        let has_children = |state: Formula| count(&self.children, state) > 0;
+        self.tree = ExclusiveTree::find(self.sorted, basic, first, |state| count(&self.parents, state), has_children);
+    }
+
+    pub(super) fn change_by(&self, terms: &Terms, written: &WrittenMove, start: Formula) -> Result<Change, BadEffect> {
+        let effect: &[Formula] = &written.effect.literals;
+        let within = self.tree.as_ref().and_then(|tree| Some((tree, tree.change(terms, written.guard, start, effect)?)));
+        let Some((tree, literals)) = within else { return self.change(effect) };
+        let mut change: Change = self.change(&Vec::from_iter(effect.iter().copied().filter(|&it| !tree.has(it))))?;
+        change.enters.extend(literals.iter().filter(|literal| !literal.is_negated()));
+        change.leaves.extend(literals.iter().filter(|literal| literal.is_negated()).map(|&literal| !literal));
+        Ok(change)
     }
 
     pub(super) fn change(&self, effect: &[Formula]) -> Result<Change, BadEffect> {

@@ -3,6 +3,7 @@
 
 mod chart;
 mod compile;
+mod exclusive;
 mod hierarchy;
 mod replies;
 mod rules;

@@ -12,7 +12,7 @@ use super::laws::{Laws, Reach, lower_laws, unsent_message_schemas};
 use super::runs::lower_runs;
 use crate::fault::{Elaborated, Errors};
 use crate::ground::grounder::Grounder;
-use crate::input::{BadInput, Options};
+use crate::input::Options;
 use crate::meter::Meter;
 use crate::parametric::{Census, Obstacle};
 use crate::reduction::locality::Locality;
@@ -45,7 +45,7 @@ pub(crate) fn lower_sample(
 
     let mut errors = Errors::default();
     let mut grounder =
-        Grounder::new(&theory, sources, Meter::new(options.max_expansion, options.stop), false);
+        Grounder::new(&theory, sources, Meter::new(options), false);
     let lower = |errors: &mut Errors| -> Option<Sample> {
         lower_runs(&mut grounder, errors);
         let laws: Laws = lower_laws(&mut grounder, &[], Reach::SingleAgents, errors);
@@ -71,5 +71,5 @@ pub(crate) fn lower_sample(
         let (roster, size) = (Roster { further, ..roster }, members.len() as i64 - surplus);
         Some(Sample { theory: errors.keep(lowered)?, roster, size, meanings, questions, reduction })
     };
-    lower(&mut errors).ok_or_else(|| Obstacle(text.first_error(&BadInput::Errors(errors.into_sorted()))))
+    lower(&mut errors).ok_or_else(|| Obstacle(text.first_error(&errors.into_bad_input())))
 }
