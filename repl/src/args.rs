@@ -56,7 +56,13 @@ struct Expansion {
 impl Expansion {
     fn options(&self, limits: Limits) -> Options<'static> {
         let allowance = Some(limits.allowance());
-        Options { library: THEORIES, files: &Disk, max_expansion: self.max_expansion, allowance, ..Options::default() }
+        Options {
+            library: THEORIES,
+            files: &Disk,
+            max_expansion: self.max_expansion,
+            allowance,
+            ..Options::default()
+        }
     }
 }
 

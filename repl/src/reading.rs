@@ -76,7 +76,8 @@ pub fn read_by<T>(
     options: &Options<'_>,
     read: impl FnOnce(&mut Sources) -> Result<T, BadInput>,
 ) -> Result<T, Status> {
-    guarded(options.allowance, "the theory was not read to its end", || read(sources)).map_err(|bad| refuse_input(sources, &bad))
+    guarded(options.allowance, "the theory was not read to its end", || read(sources))
+        .map_err(|bad| refuse_input(sources, &bad))
 }
 
 /// Reads the only theory of a command, which must have each `param` that is set.

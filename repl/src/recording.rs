@@ -161,8 +161,11 @@ pub fn monitor(
     args: &LogArgs,
     memory_mb: usize,
 ) -> Result<Monitor, Status> {
-    let (origin, options, mut sources): (Origin, _, Sources) =
-        (locate(argument)?, reading.options(Limits { memory_mb, ..Limits::new(GAUGES) }).without_claims(), Sources::default());
+    let (origin, options, mut sources): (Origin, _, Sources) = (
+        locate(argument)?,
+        reading.options(Limits { memory_mb, ..Limits::new(GAUGES) }).without_claims(),
+        Sources::default(),
+    );
     let theory: Theory = read_into(&mut sources, &origin, &options)?;
     require_parameters(&options, [&theory].into_iter())?;
     let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);

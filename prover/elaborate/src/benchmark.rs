@@ -73,13 +73,21 @@ impl<'a> Translator<'a> {
             }
         };
         let relations: Vec<Relation> = benchmark.relations.iter().map(relation).collect();
-        Self { nodes: &benchmark.nodes, terms, names: &benchmark.atoms, atoms: FxHashMap::default(), relations }
+        Self {
+            nodes: &benchmark.nodes,
+            terms,
+            names: &benchmark.atoms,
+            atoms: FxHashMap::default(),
+            relations,
+        }
     }
 
     fn formula(&mut self, node: u32) -> Formula {
         anml_kernel::deep(|| match self.nodes[node as usize] {
             benchmark::Node::Truth(value) => Formula::FALSE.negated_if(value),
-            benchmark::Node::Atom(atom) => *self.atoms.entry(atom).or_insert_with(|| self.terms.atom(&self.names[atom as usize])),
+            benchmark::Node::Atom(atom) => {
+                *self.atoms.entry(atom).or_insert_with(|| self.terms.atom(&self.names[atom as usize]))
+            }
             benchmark::Node::Not(operand) => !self.formula(operand),
             benchmark::Node::Box(relation, body) => self.necessarily(relation, body, false),
             benchmark::Node::Diamond(relation, body) => !self.necessarily(relation, body, true),

@@ -46,8 +46,8 @@ mod warning;
 pub use input::{Allowance, BadInput, FileSource, Gauges, Library, NoFiles, Options, Origin};
 pub use names::builtin::built_in_names;
 pub use read::{
-    Resized, Unread, read_at_size, read_comparison, read_for_every_size, read_formula, read_reduced, read_sample,
-    read_session, read_target, read_theory,
+    Resized, Unread, read_at_size, read_comparison, read_for_every_size, read_formula, read_reduced,
+    read_sample, read_session, read_target, read_theory,
 };
 pub use reduction::Strength;
 pub use sizes::{Param, Sizes};

@@ -29,7 +29,16 @@ impl Meter {
     pub(crate) fn new(&Options { max_expansion: limit, stop, allowance, .. }: &Options<'_>) -> Self {
         let started: Duration = allowance.map_or(Duration::ZERO, |it| (it.gauges.now)());
         let next_poll: u64 = limit.min(NODES_PER_POLL);
-        Self { limit, spent: 0, next_poll, stop, allowance, started, refusal: None, is_allowance_spent: false }
+        Self {
+            limit,
+            spent: 0,
+            next_poll,
+            stop,
+            allowance,
+            started,
+            refusal: None,
+            is_allowance_spent: false,
+        }
     }
 
     /// Returns a meter with no other limit.
@@ -56,7 +65,8 @@ impl Meter {
     #[cold]
     fn poll(&mut self, is_stopped: bool, span: Span) -> Elaborated<()> {
         self.refusal = self.refusal.take().or_else(|| self.limit_met(is_stopped, span));
-        self.next_poll = if self.is_exhausted() { 0 } else { self.limit.min(self.spent.saturating_add(NODES_PER_POLL)) };
+        self.next_poll =
+            if self.is_exhausted() { 0 } else { self.limit.min(self.spent.saturating_add(NODES_PER_POLL)) };
         self.refusal.clone().map_or(Ok(()), |refusal| Err(Fault::Limit(Box::new(refusal))))
     }
 
@@ -78,6 +88,10 @@ impl Meter {
             _ => return None,
         };
         self.is_allowance_spent = self.spent <= self.limit;
-        Some(Diagnostic::new(span, message, format!("use smaller groups and ranges, or raise the limit with {flag}")))
+        Some(Diagnostic::new(
+            span,
+            message,
+            format!("use smaller groups and ranges, or raise the limit with {flag}"),
+        ))
     }
 }

@@ -142,7 +142,10 @@ pub fn read_at_size(theory: &Theory, claim: &Claim, parameter: &str, size: i64) 
 }
 
 fn resized(text: &Text, claim: &Claim, parameter: &str, size: i64) -> Result<Resized, Unread> {
-    let unread = |bad: BadInput| Unread { message: text.first_error(&bad), is_exhaustion: matches!(bad, BadInput::Exhausted(_)) };
+    let unread = |bad: BadInput| Unread {
+        message: text.first_error(&bad),
+        is_exhaustion: matches!(bad, BadInput::Exhausted(_)),
+    };
     let options: Options<'_> = text.options_at(parameter, size, &claim.name);
     let mut theory: Theory = elaborate(text, &options, false).map_err(unread)?;
     theory.text = Some(Arc::new(text.with_settings(options.settings)));
@@ -151,7 +154,9 @@ fn resized(text: &Text, claim: &Claim, parameter: &str, size: i64) -> Result<Res
     // A reduced theory has no meanings to answer a question that is left, and a quantifier may hide one at other sizes.
     let is_about_states = |it: &Claim| matches!(it.goal, Goal::Reachable(_)) && !it.is_about_meanings;
     if text.reduction.is_some() && !same.is_some_and(is_about_states) {
-        return Err(Unread::because("the claim asks about meanings in a way that a few members do not settle"));
+        return Err(Unread::because(
+            "the claim asks about meanings in a way that a few members do not settle",
+        ));
     }
     Ok(Resized { claim: same.map(|claim| Claim { sizes: None, ..claim.clone() }), theory })
 }
@@ -211,7 +216,8 @@ pub fn read_reduced(
     let parameter: &str = findings.sample.parameter();
     let text: &Text =
         theory.text.as_ref().filter(|_| size >= findings.sample.size).ok_or_else(|| unreadable(parameter))?;
-    resized(&text.with_reduction(findings.reduction.clone()), claim, parameter, size).map_err(|it| Obstacle(it.message))
+    resized(&text.with_reduction(findings.reduction.clone()), claim, parameter, size)
+        .map_err(|it| Obstacle(it.message))
 }
 
 fn unreadable(parameter: &str) -> Obstacle {

@@ -29,6 +29,8 @@ pub struct Statechart {
     pub lowered: FxHashMap<Formula, Formula>,
     /// The basic states that nobody declared, which mark the places inside sequences.
     pub midway: Vec<Formula>,
+    /// Nearly all its basic states exclude each other, so it has few reachable states for its size.
+    pub is_one_machine: bool,
     /// By meaning: its state.
     pub meant_states: Vec<String>,
     /// What to call each thing that a claim says follows.

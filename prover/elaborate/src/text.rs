@@ -28,9 +28,24 @@ impl fmt::Debug for Text {
 
 impl Text {
     pub(crate) fn new(loaded: Loaded, sources: &Sources, reading: Reading, options: &Options<'_>) -> Self {
-        let &Options { ref settings, max_expansion, keeps_notation, is_for_certificates, allowance, stop, .. } = options;
-        let options =
-            Options { settings: settings.clone(), max_expansion, keeps_notation, is_for_certificates, allowance, stop, ..Options::default() };
+        let &Options {
+            ref settings,
+            max_expansion,
+            keeps_notation,
+            is_for_certificates,
+            allowance,
+            stop,
+            ..
+        } = options;
+        let options = Options {
+            settings: settings.clone(),
+            max_expansion,
+            keeps_notation,
+            is_for_certificates,
+            allowance,
+            stop,
+            ..Options::default()
+        };
         Self {
             loaded: Arc::new(loaded),
             sources: Arc::new(sources.clone()),

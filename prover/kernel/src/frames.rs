@@ -3,6 +3,7 @@
 //! Each is one axiom, which a proof may cite, and one test, which a model must pass.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -129,13 +130,13 @@ struct Relation {
     inclusions: FxHashMap<[usize; 2], bool>,
 }
 
-/// The declared properties of a theory's actions.
+/// The declared properties of a theory's actions. Each claim has a copy, which costs nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Frames(BTreeMap<Program, BTreeSet<Property>>);
+pub struct Frames(Arc<BTreeMap<Program, BTreeSet<Property>>>);
 
 impl Frames {
     pub fn declare(&mut self, action: Program, property: Property) {
-        self.0.entry(action).or_default().insert(property);
+        Arc::make_mut(&mut self.0).entry(action).or_default().insert(property);
     }
 
     pub fn is_empty(&self) -> bool {

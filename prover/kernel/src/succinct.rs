@@ -11,7 +11,8 @@ use crate::rejection::{Evaluated, Interrupt, Rejection};
 use crate::terms::{Formula, Node, Program, ProgramNode, Terms};
 use crate::truths::Truths;
 
-const NOT_SUCCINCT: Rejection = Rejection::Malformed("a succinct model has only atoms, and actions with their stars");
+const NOT_SUCCINCT: Rejection =
+    Rejection::Malformed("a succinct model has only atoms, and actions with their stars");
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {

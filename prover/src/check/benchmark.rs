@@ -24,8 +24,9 @@ pub fn solve(benchmark: &Benchmark, entry: Entry, limits: Limits) -> (Satisfiabi
     let budget = Budget::start(limits);
     let problem = translate(benchmark, entry).map_err(Unknown::Rejected);
     let has_beliefs: bool = benchmark.relations.iter().any(|relation| relation.logic == Logic::KD45);
-    let answer = problem
-        .and_then(|Problem { theory, goal }| first_answer(&budget, |budget| decide(&theory, goal, has_beliefs, budget)));
+    let answer = problem.and_then(|Problem { theory, goal }| {
+        first_answer(&budget, |budget| decide(&theory, goal, has_beliefs, budget))
+    });
     answer.unwrap_or_else(|unknown| (Satisfiability::Unknown(unknown), Duration::ZERO))
 }
 
@@ -40,9 +41,9 @@ fn decide(
     let searched = budget.elapsed();
     let answer = match found {
         Found::Model(model) => Satisfiability::Satisfiable(search.refute(goal, model)?),
-        Found::Succinct(places) => {
-            Satisfiability::Satisfiable(budget.explained(theory.refute_succinctly(search.terms(), goal, &places, budget))?)
-        }
+        Found::Succinct(places) => Satisfiability::Satisfiable(
+            budget.explained(theory.refute_succinctly(search.terms(), goal, &places, budget))?,
+        ),
         Found::Clash(clash) => Satisfiability::Unsatisfiable(search.prove(goal, clash.lemma)?),
     };
     Ok((answer, budget.elapsed() - searched))

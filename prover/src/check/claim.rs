@@ -48,7 +48,13 @@ pub(super) fn minimised(theory: &Theory, search: &mut Search<'_>, proved: Proved
     search.minimise(&[!goal], proved, &theory.labels, |search, clash| search.prove(goal, clash.lemma))
 }
 
-fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, cache: &SearchCache, budget: &Budget) -> SearchResult<Checked> {
+fn check_valid(
+    theory: &Theory,
+    goal: Formula,
+    claim: &Claim,
+    cache: &SearchCache,
+    budget: &Budget,
+) -> SearchResult<Checked> {
     let mut search: Search<'_> = match claim.script {
         Some(_) => Search::new(&theory.kernel, budget),
         None => Search::with_triggers(&theory.kernel, cache.triggers(theory, claim), budget),
@@ -79,7 +85,8 @@ fn check_valid(theory: &Theory, goal: Formula, claim: &Claim, cache: &SearchCach
         }
     };
     let witness = std::mem::take(&mut search.accepted);
-    let warnings: Vec<Warning> = warnings(&claim.cautions, &verdict, budget, |formula| Ok(search.satisfy(&[formula])?.is_ok()));
+    let warnings: Vec<Warning> =
+        warnings(&claim.cautions, &verdict, budget, |formula| search.is_satisfiable(formula));
     let evidence = Evidence::of(search.derivation.terms, witness);
     Ok(Checked { verdict, warnings, counts_on: Vec::new(), evidence })
 }

@@ -38,7 +38,8 @@ fn clash_in_large_group(theory: &Theory, budget: &Budget) -> Result<Option<Vec<S
         }
     }
     let Param { name, value } = theory.parameters.first().expect("only a theory with a sample is partial");
-    let whole: Resized = read_at_size(theory, &coherent, name, *value).map_err(|it| Unknown::TooLarge(it.message))?;
+    let whole: Resized =
+        read_at_size(theory, &coherent, name, *value).map_err(|it| Unknown::TooLarge(it.message))?;
     clash(&whole.theory, budget)
 }
 

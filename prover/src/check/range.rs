@@ -144,8 +144,7 @@ impl<'a> Range<'a> {
     /// Reads the theory at the next size, and returns the report if the claim fails there.
     fn in_theory(&mut self) -> SearchResult<Option<Report>> {
         let (parameter, size): (&String, i64) = (&self.sizes.parameter, self.next);
-        let resized: Arc<Resized> =
-            read_at_size(self.theory, self.claim, parameter, size)?.into();
+        let resized: Arc<Resized> = read_at_size(self.theory, self.claim, parameter, size)?.into();
         self.budget.spend(resized.theory.kernel.terms().formula_count() as Work)?;
         let Some(claim) = &resized.claim else {
             self.shown.push(AtSize { size, shown: Shown::InTheory(resized, None) });

@@ -206,7 +206,7 @@ impl<'a> Engine<'a> {
             return Ok(Outcome::Holds(derivation.join(goal)));
         }
         let (budget, system): (&Budget, &System) = (self.budget, self.system);
-        if self.has_view(&derivation.terms, goal) {
+        if self.statechart.is_one_machine || self.has_view(&derivation.terms, goal) {
             self.list_states(&mut derivation.terms)?;
             return self.search_all(derivation, goal, &mut explanation);
         }

@@ -6,7 +6,7 @@ use anml_elaborate::network::Delivered;
 use anml_elaborate::print::print_program;
 use anml_elaborate::statechart::{Form, NestingKind, State, Statechart};
 use anml_elaborate::{Theory, Warning};
-use anml_kernel::{Formula, Move, Program, System, Terms, Write, Writer};
+use anml_kernel::{Formula, Move, Program, StateSpace, System, Terms, Transition, Write, Writer};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -59,10 +59,28 @@ struct Linter<'a> {
 
 impl Linter<'_> {
     fn lint(&mut self, warnings: &mut Vec<Warning>) -> SearchResult<()> {
-        self.sweep()?;
+        if self.statechart.is_one_machine {
+            self.list()?
+        } else {
+            self.sweep()?
+        }
         self.implied_states(warnings)?;
         self.dead_moves(warnings)?;
         self.unreached_states(warnings)
+    }
+
+    /// Notes the moves that are made, and the basic states that hold, in any reachable state.
+    fn list(&mut self) -> SearchResult<()> {
+        let budget: &Budget = self.engine.budget;
+        let mut space: StateSpace<'_> = self.engine.state_space(&mut self.derivation.terms, budget)?;
+        let mut ever: Vec<u64> = vec![0; self.system.bits().len().div_ceil(64)];
+        for world in 0..budget.explained(space.complete())? {
+            ever.iter_mut().zip(space.state(world)).for_each(|(ever, word)| *ever |= word);
+            let made: &[Transition] = budget.explained(space.transitions(world))?;
+            self.met.extend(made.iter().map(|it| self.system.moves()[it.move_id as usize].guard));
+        }
+        self.met.extend(self.system.bits().iter().filter(|&&bit| self.system.get(&ever, bit) == Some(true)));
+        Ok(())
     }
 
     /// Notes what holds during a few random sweeps. They meet nearly all that can happen, which leaves
@@ -93,6 +111,7 @@ impl Linter<'_> {
         if self.met.contains(&formula) {
             return Ok(Some(true));
         }
+        self.engine.budget.check()?;
         self.engine.budget.within(TIME_EACH, || self.engine.is_reachable(&mut self.derivation, formula))
     }
 

@@ -168,11 +168,18 @@ impl<L: ProofLog> Census<'_, L> {
     }
 
     /// Finds a pigeon a hole, moving others on if need be. `sitters` has the choice that takes each hole.
-    fn seat(&self, pigeon: usize, holes: &[usize], sitters: &mut [Option<usize>], is_tried: &mut [bool]) -> bool {
+    fn seat(
+        &self,
+        pigeon: usize,
+        holes: &[usize],
+        sitters: &mut [Option<usize>],
+        is_tried: &mut [bool],
+    ) -> bool {
         self.choices_of(pigeon).any(|choice| {
             let hole: usize = holes[choice];
             let is_free: bool = !std::mem::replace(&mut is_tried[hole], true)
-                && sitters[hole].is_none_or(|it| self.seat(self.choices[it].pigeon, holes, sitters, is_tried));
+                && sitters[hole]
+                    .is_none_or(|it| self.seat(self.choices[it].pigeon, holes, sitters, is_tried));
             if is_free {
                 sitters[hole] = Some(choice);
             }

@@ -247,7 +247,10 @@ impl Solver {
                     return Ok(Some(self.core_of_denial(denied, log)));
                 }
                 (None, Some(&assumption)) => self.trail.decide(assumption),
-                (None, None) if self.progress.conflicts_since_restart >= RESTART_UNIT * luby(self.progress.restarts) => {
+                (None, None)
+                    if self.progress.conflicts_since_restart
+                        >= RESTART_UNIT * luby(self.progress.restarts) =>
+                {
                     self.progress.restarts += 1;
                     self.progress.conflicts_since_restart = 0;
                     self.backtrack(assumptions.len() as u32);
@@ -270,7 +273,12 @@ impl Solver {
     }
 
     /// Returns a core of the assumptions, if propagation finds one.
-    pub(crate) fn propagate(&mut self, assumptions: &[Lit], log: &mut impl ProofLog, budget: &Budget) -> SearchResult<Option<Core>> {
+    pub(crate) fn propagate(
+        &mut self,
+        assumptions: &[Lit],
+        log: &mut impl ProofLog,
+        budget: &Budget,
+    ) -> SearchResult<Option<Core>> {
         let core: SearchResult<Option<Core>> = self.solve(assumptions, &mut Propagation, log, budget);
         // The next heuristic has not seen these assumptions.
         self.kept = None;

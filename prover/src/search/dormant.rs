@@ -46,7 +46,8 @@ impl Triggers {
         for whole in Self::none(theory).always {
             let pieces: Vec<Piece> = match terms.node(whole.formula) {
                 Node::And(operands) if !whole.formula.is_negated() => {
-                    let piece = |(at, &formula): (usize, &Formula)| Piece { conjunct: Some(at), formula, ..whole };
+                    let piece =
+                        |(at, &formula): (usize, &Formula)| Piece { conjunct: Some(at), formula, ..whole };
                     operands.iter().enumerate().map(piece).collect()
                 }
                 _ => vec![whole],
@@ -60,14 +61,22 @@ impl Triggers {
             }
         }
         // The instances of a schema would need triggers too.
-        if triggers.by_atom.len() < MANY || !theory.schemas().is_empty() { Self::none(theory) } else { triggers }
+        if triggers.by_atom.len() < MANY || !theory.schemas().is_empty() {
+            Self::none(theory)
+        } else {
+            triggers
+        }
     }
 }
 
 impl Search<'_> {
+    pub(super) fn has_triggers(&self) -> bool {
+        !self.dormant.triggers.by_atom.is_empty()
+    }
+
     /// Wakes the axioms that the atoms of a question trigger.
     pub(super) fn wake_for(&mut self, formulas: &[Formula]) {
-        if !self.dormant.triggers.by_atom.is_empty() {
+        if self.has_triggers() {
             self.wake(self.derivation.terms.atoms(formulas.iter().copied()), 0);
         }
     }
@@ -75,8 +84,9 @@ impl Search<'_> {
     /// Wakes the axioms that `model` may break, and tells whether there are any. So that this is seldom needed, those that they
     /// trigger in turn wake too, up to as many as were awake.
     pub(super) fn wake_by(&mut self, model: &Model) -> bool {
-        !self.dormant.triggers.by_atom.is_empty()
-            && self.wake(model.worlds.iter().flat_map(|world| &world.atoms).copied().collect(), self.awake.len())
+        self.has_triggers()
+            && self
+                .wake(model.worlds.iter().flat_map(|world| &world.atoms).copied().collect(), self.awake.len())
     }
 
     fn wake(&mut self, atoms: Vec<Formula>, further: usize) -> bool {
@@ -84,7 +94,9 @@ impl Search<'_> {
         let mut pending: VecDeque<Formula> = atoms.into();
         while let Some(atom) = pending.pop_front().filter(|_| due > 0 || self.awake.len() < known + further) {
             due = due.saturating_sub(1);
-            if let Some(pieces) = self.dormant.triggers.by_atom.get(&atom).filter(|_| self.dormant.fired.insert(atom)) {
+            if let Some(pieces) =
+                self.dormant.triggers.by_atom.get(&atom).filter(|_| self.dormant.fired.insert(atom))
+            {
                 self.awake.extend(pieces);
                 pending.extend(self.derivation.terms.atoms(pieces.iter().map(|piece| piece.formula)));
             }

@@ -208,12 +208,25 @@ impl<'a> Search<'a> {
         Ok(answer)
     }
 
+    /// Tells whether `formula` can hold. If it can do without, it lists no model, which would have edges for every frame.
+    pub(crate) fn is_satisfiable(&mut self, formula: Formula) -> SearchResult<bool> {
+        if self.derivation.frames.is_empty()
+            || self.has_triggers()
+            || self.needs_refinement(&self.subterms(&[formula]))
+        {
+            return Ok(self.satisfy(&[formula])?.is_ok());
+        }
+        Tableau::new(&mut self.derivation, &self.facts[..self.axioms], self.budget).is_satisfiable(&[formula])
+    }
+
     fn take_turns(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Clash>> {
         self.facts.truncate(self.axioms);
         self.generations.clear();
-        let subterms: Vec<Term> = if self.is_citable.contains(&true) { Vec::new() } else { self.subterms(formulas) };
+        let subterms: Vec<Term> =
+            if self.is_citable.contains(&true) { Vec::new() } else { self.subterms(formulas) };
         if !self.needs_refinement(&subterms) {
-            let is_belief = |formula: Formula| matches!(self.derivation.terms.node(formula), Node::Believes(..));
+            let is_belief =
+                |formula: Formula| matches!(self.derivation.terms.node(formula), Node::Believes(..));
             let has_beliefs: bool = subterms.iter().filter_map(|term| term.formula()).any(is_belief);
             return Ok(match self.run_tableau(formulas, has_beliefs, false)? {
                 Found::Model(model) => Ok(model),

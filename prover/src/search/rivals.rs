@@ -43,7 +43,12 @@ impl Search<'_> {
     }
 
     /// Decides formulas that the tableau understands.
-    pub(super) fn run_tableau(&mut self, formulas: &[Formula], has_beliefs: bool, may_be_succinct: bool) -> SearchResult<Found> {
+    pub(super) fn run_tableau(
+        &mut self,
+        formulas: &[Formula],
+        has_beliefs: bool,
+        may_be_succinct: bool,
+    ) -> SearchResult<Found> {
         let budget: &Budget = self.budget;
         let mut rivals: Vec<Rival<'_>> = Vec::new();
         if has_beliefs || !self.derivation.frames.is_empty() || !self.derivation.terms.has_only_actions() {
@@ -61,7 +66,9 @@ impl Search<'_> {
             }
             let so_far: Work = budget.work() - started;
             for mut rival in std::mem::take(&mut rivals) {
-                match budget.turn(rival.share_of(so_far), || rival.run(self.theory, &mut tableau, formulas, budget))? {
+                match budget
+                    .turn(rival.share_of(so_far), || rival.run(self.theory, &mut tableau, formulas, budget))?
+                {
                     Some(Outcome::Found(found)) => return Ok(found),
                     Some(Outcome::GivesUp) => {}
                     Some(Outcome::Waits) | None => rivals.push(rival),
@@ -79,14 +86,21 @@ impl<'a> Rival<'a> {
         }
     }
 
-    fn run(&mut self, theory: &Theory, tableau: &mut Tableau<'_>, formulas: &[Formula], budget: &'a Budget) -> SearchResult<Outcome> {
+    fn run(
+        &mut self,
+        theory: &Theory,
+        tableau: &mut Tableau<'_>,
+        formulas: &[Formula],
+        budget: &'a Budget,
+    ) -> SearchResult<Outcome> {
         Ok(match self {
             Self::Small { size, finder } => loop {
                 let derivation: &mut Derivation = tableau.derivation;
                 let sized: &mut ModelFinder<'a> = finder.get_or_insert_with(|| {
-                    let mut sized = ModelFinder::new(Shape::any(*size), theory, &derivation.terms, formulas, budget);
- sized.require(&Vec::from_iter(tableau.facts.iter().map(|fact| fact.formula)));
- Box::new(sized)
+                    let mut sized =
+                        ModelFinder::new(Shape::any(*size), theory, &derivation.terms, formulas, budget);
+                    sized.require(&Vec::from_iter(tableau.facts.iter().map(|fact| fact.formula)));
+                    Box::new(sized)
                 });
                 match sized.model(derivation, formulas, budget)? {
                     Some(model) => break Outcome::Found(Found::Model(model)),
@@ -94,13 +108,15 @@ impl<'a> Rival<'a> {
                     None => (*size, *finder) = (*size + 1, None),
                 }
             },
-            Self::Lax if tableau.has_dead_clusters() => {
-                tableau.lax_clash(formulas)?.map_or(Outcome::GivesUp, |clash| Outcome::Found(Found::Clash(clash)))
+            Self::Lax if tableau.has_dead_clusters() => tableau
+                .lax_clash(formulas)?
+                .map_or(Outcome::GivesUp, |clash| Outcome::Found(Found::Clash(clash))),
+            Self::Succinct(sharing) if tableau.is_sprawling() => {
+                match tableau.satisfy_succinctly(sharing, formulas) {
+                    Err(Unknown::Incomplete(_)) => Outcome::GivesUp,
+                    answer => Outcome::Found(answer?.map_or_else(Found::Clash, Found::Succinct)),
+                }
             }
-            Self::Succinct(sharing) if tableau.is_sprawling() => match tableau.satisfy_succinctly(sharing, formulas) {
-                Err(Unknown::Incomplete(_)) => Outcome::GivesUp,
-                answer => Outcome::Found(answer?.map_or_else(Found::Clash, Found::Succinct)),
-            },
             Self::Lax | Self::Succinct(_) => Outcome::Waits,
         })
     }

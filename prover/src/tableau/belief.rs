@@ -10,13 +10,20 @@ use super::{Clash, Tableau};
 use crate::budget::SearchResult;
 use crate::sat::{Core, Lit};
 
+/// A longer clash is unlikely to come again.
+const KEPT_LENGTH: usize = 6;
+
 impl Tableau<'_> {
     /// Looks for a clash of `formulas` with clusters that have only the beliefs that some world needs. Those are far fewer
     /// than the beliefs that a model must decide, and most clashes need no more.
     pub(crate) fn lax_clash(&mut self, formulas: &[Formula]) -> SearchResult<Option<Clash>> {
         let mut lax: Tableau<'_> = self.afresh(Ending::OfSomeRun);
         (lax.definitions.is_lax, lax.probing.is_off) = (true, true);
-        Ok(lax.find_root(formulas)?.err())
+        let found: SearchResult<Result<WorldId, Clash>> = lax.find_root(formulas);
+        // The next try starts afresh, but for these.
+        let clashes = std::mem::take(&mut lax.impossible_clusters).into_values().flatten();
+        self.lemmas.extend(clashes.filter(|clash| found.is_err() && clash.formulas.len() <= KEPT_LENGTH));
+        Ok(found?.err())
     }
 
     /// Returns the cluster of the worlds that `owner` believes possible. Worlds with the same beliefs
@@ -37,7 +44,8 @@ impl Tableau<'_> {
         let cluster: WorldId = *self.clusters.entry((child, beliefs)).or_insert_with_key(|(_, beliefs)| {
             self.worlds.add(World::cluster(child, &self.contexts[child as usize], beliefs.clone()))
         });
-        let Some((first, further)) = self.impossible_clusters.get(&cluster).and_then(|it| it.split_first()) else {
+        let Some((first, further)) = self.impossible_clusters.get(&cluster).and_then(|it| it.split_first())
+        else {
             return Ok(Witness { world: cluster, through: None });
         };
         let place: ContextId = self.worlds[owner].context;
@@ -52,7 +60,8 @@ impl Tableau<'_> {
     pub(super) fn rule_out_cluster(&mut self, failed: DemandId, first: Clash) -> SearchResult<()> {
         let cluster: &World = &self.worlds[failed.world];
         let id: ContextId = cluster.context;
-        let unmet = (0..).zip(&cluster.demands).filter(|(at, it)| *at != failed.position && it.witness.is_none());
+        let unmet =
+            (0..).zip(&cluster.demands).filter(|(at, it)| *at != failed.position && it.witness.is_none());
         let unmet: Vec<Lit> = unmet.map(|(_, demand)| demand.literal).collect();
         let mut asked: Vec<Lit> = self.believed(failed.world);
         let mut clashes: Vec<Clash> = vec![first];
@@ -81,7 +90,8 @@ impl Tableau<'_> {
     fn believed(&self, cluster: WorldId) -> Vec<Lit> {
         let World { context, held: beliefs, .. } = &self.worlds[cluster];
         let images: &[Image] = &self.contexts[*context as usize].images;
-        let bodies = beliefs.iter().filter(|belief| !belief.is_negated()).map(|belief| images[belief.index()].body);
+        let bodies =
+            beliefs.iter().filter(|belief| !belief.is_negated()).map(|belief| images[belief.index()].body);
         beliefs.iter().copied().chain(bodies).collect()
     }
 

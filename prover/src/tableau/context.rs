@@ -224,7 +224,12 @@ impl Context {
     }
 
     /// Returns a core of `asked`, if propagation finds one.
-    pub(super) fn propagate(&mut self, derivation: &mut Derivation, asked: &[Lit], budget: &Budget) -> SearchResult<Option<Core>> {
+    pub(super) fn propagate(
+        &mut self,
+        derivation: &mut Derivation,
+        asked: &[Lit],
+        budget: &Budget,
+    ) -> SearchResult<Option<Core>> {
         self.solver.propagate(asked, &mut DerivationLog { derivation, formulas: &self.formulas }, budget)
     }
 

@@ -178,6 +178,10 @@ impl<'a> Tableau<'a> {
         }
     }
 
+    pub(crate) fn is_satisfiable(&mut self, formulas: &[Formula]) -> SearchResult<bool> {
+        Ok(self.find_root(formulas)?.is_ok())
+    }
+
     fn find_root(&mut self, formulas: &[Formula]) -> SearchResult<Result<WorldId, Clash>> {
         let (context, asked): (ContextId, Vec<Lit>) = self.question(formulas)?;
         loop {
@@ -215,7 +219,9 @@ impl<'a> Tableau<'a> {
             // A world that nothing uses can wait: whoever takes it as a witness pushes it again.
             if self.worlds[world].status == Status::Unsettled && (world == root || self.worlds.is_used(world))
             {
-                self.pause_if_due().and_then(|()| self.expand(world)).inspect_err(|_| self.worlds.stack.push(world))?;
+                self.pause_if_due()
+                    .and_then(|()| self.expand(world))
+                    .inspect_err(|_| self.worlds.stack.push(world))?;
                 self.reverse_if_due();
                 self.probe_conjunctions()?;
             }
@@ -442,21 +448,28 @@ impl<'a> Tableau<'a> {
     }
 
     /// Turns the clash in a successor for `diamond` into one in its world, by the box rule.
-    fn lifted(&mut self, parent: ContextId, diamond: Lit, action: Program, child: ContextId, clash: Clash) -> Clash {
-            let Clash { formulas, lemma } = clash;
-            let body: Lit = self.contexts[parent as usize].images[diamond.index()].body;
-            let wanted: Formula = self.contexts[child as usize].formula(body);
-            let context: &mut Context = &mut self.contexts[parent as usize];
-            let link: u32 = context.link(diamond);
-            let (conclusion, denied): (Formula, Formula) = match formulas.contains(&wanted) {
-                true => (!wanted, context.formula(diamond)),
-                false => (Formula::FALSE, !context.dead_end(self.derivation, link, action)),
-            };
-            let boxes = formulas
-                .iter()
-                .filter(|&&body| body != !conclusion)
-                .map(|&body| self.derivation.terms.boxed(action, body));
-            let formulas: Vec<Formula> = boxes.chain([denied]).collect();
-            Clash { formulas, lemma: self.derivation.boxed(action, conclusion, lemma) }
+    fn lifted(
+        &mut self,
+        parent: ContextId,
+        diamond: Lit,
+        action: Program,
+        child: ContextId,
+        clash: Clash,
+    ) -> Clash {
+        let Clash { formulas, lemma } = clash;
+        let body: Lit = self.contexts[parent as usize].images[diamond.index()].body;
+        let wanted: Formula = self.contexts[child as usize].formula(body);
+        let context: &mut Context = &mut self.contexts[parent as usize];
+        let link: u32 = context.link(diamond);
+        let (conclusion, denied): (Formula, Formula) = match formulas.contains(&wanted) {
+            true => (!wanted, context.formula(diamond)),
+            false => (Formula::FALSE, !context.dead_end(self.derivation, link, action)),
+        };
+        let boxes = formulas
+            .iter()
+            .filter(|&&body| body != !conclusion)
+            .map(|&body| self.derivation.terms.boxed(action, body));
+        let formulas: Vec<Formula> = boxes.chain([denied]).collect();
+        Clash { formulas, lemma: self.derivation.boxed(action, conclusion, lemma) }
     }
 }

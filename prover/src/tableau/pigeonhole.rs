@@ -32,7 +32,11 @@ struct Seat {
 }
 
 /// Returns the lemma that the assumptions of `crowding` do not all hold.
-pub(super) fn refute(derivation: &mut Derivation, crowding: &Crowding, formula: impl Fn(Lit) -> Formula) -> Lemma {
+pub(super) fn refute(
+    derivation: &mut Derivation,
+    crowding: &Crowding,
+    formula: impl Fn(Lit) -> Formula,
+) -> Lemma {
     let assumptions: Vec<Formula> = crowding.assumptions.iter().map(|&it| formula(it)).collect();
     let together: Formula = derivation.terms.and(&assumptions[..]);
     let given: Vec<Lemma> = [derivation.splits(together), vec![derivation.join(Formula::TRUE)]].concat();
@@ -40,10 +44,14 @@ pub(super) fn refute(derivation: &mut Derivation, crowding: &Crowding, formula: 
         clause.push(!together);
         derivation.resolve(clause, Vec::from_iter(given.iter().copied().chain(lemma)))
     };
-    let row = |options: &Vec<Option<Lit>>| options.iter().map(|it| it.map_or(Formula::FALSE, &formula)).collect();
+    let row =
+        |options: &Vec<Option<Lit>>| options.iter().map(|it| it.map_or(Formula::FALSE, &formula)).collect();
     let sits: Vec<Vec<Formula>> = crowding.options.iter().map(row).collect();
-    let placements: Vec<Lemma> =
-        sits.iter().zip(&crowding.placements).map(|(row, &lemma)| restated(row.clone(), Some(lemma))).collect();
+    let placements: Vec<Lemma> = sits
+        .iter()
+        .zip(&crowding.placements)
+        .map(|(row, &lemma)| restated(row.clone(), Some(lemma)))
+        .collect();
     let exclusions = table(sits.len(), |hole, one, other| {
         restated(vec![!sits[one][hole], !sits[other][hole]], crowding.exclusions[hole][one][other])
     });
@@ -77,19 +85,32 @@ impl Loft {
         };
         let seats: Vec<Vec<Seat>> =
             (0..last).map(|pigeon| (0..last_hole).map(|hole| seat(pigeon, hole)).collect()).collect();
-        let sits: Vec<Vec<Formula>> = seats.iter().map(|row| row.iter().map(|it| it.sits).collect()).collect();
+        let sits: Vec<Vec<Formula>> =
+            seats.iter().map(|row| row.iter().map(|it| it.sits).collect()).collect();
         let placement = |pigeon: usize| {
             let mut premises: Vec<Lemma> = seats[pigeon].iter().flat_map(|it| it.reasons).collect();
-            premises.extend([self.placements[pigeon], self.exclusions[last_hole][last][pigeon], self.placements[last]]);
+            premises.extend([
+                self.placements[pigeon],
+                self.exclusions[last_hole][last][pigeon],
+                self.placements[last],
+            ]);
             derivation.resolve([&sits[pigeon][..], &[self.unless]].concat(), premises)
         };
         let placements: Vec<Lemma> = (0..last).map(placement).collect();
         let exclusions = table(last, |hole, one, other| {
-            let (own, rival, here): (&Seat, &Seat, _) = (&seats[one][hole], &seats[other][hole], &self.exclusions[hole]);
+            let (own, rival, here): (&Seat, &Seat, _) =
+                (&seats[one][hole], &seats[other][hole], &self.exclusions[hole]);
             let [left, vacated]: [Lemma; 2] = own.if_moved;
             let has_stayed: Lemma = derivation.resolve(
                 [self.unless, !rival.sits, !own.moved],
-                [left, vacated, here[last][other], self.exclusions[last_hole][one][other], rival.if_moved[0], rival.cases],
+                [
+                    left,
+                    vacated,
+                    here[last][other],
+                    self.exclusions[last_hole][one][other],
+                    rival.if_moved[0],
+                    rival.cases,
+                ],
             );
             derivation.resolve(
                 [self.unless, !rival.sits, !own.sits],

@@ -69,7 +69,8 @@ impl Tableau<'_> {
             });
             match (boxes, pair.map(Formula::is_negated)) {
                 ([Some((program, held)), Some((same, denied_body))], [false, true]) if program == same => {
-                    is_costly |= terms.has_star(program) || !self.derivation.frames.of(terms, program).is_empty();
+                    is_costly |=
+                        terms.has_star(program) || !self.derivation.frames.of(terms, program).is_empty();
                     row.push(Level { program, denied_body });
                     pair = [held, !denied_body];
                 }
@@ -80,7 +81,8 @@ impl Tableau<'_> {
             return Ok(None);
         }
         let Some(clash) = self.clash_alone(&pair, PROBE_WORK, false)? else { return Ok(None) };
-        let lift = |lemma: Lemma, level: Level| self.derivation.boxed(level.program, level.denied_body, lemma);
+        let lift =
+            |lemma: Lemma, level: Level| self.derivation.boxed(level.program, level.denied_body, lemma);
         Ok(Some(row.into_iter().rev().fold(clash.lemma, lift)))
     }
 }

@@ -21,6 +21,8 @@ pub(super) const PROBE_WORK: Work = 5_000;
 const MAX_IDLE_PROBES: usize = 100;
 /// A clash that rests on this many of a cluster's beliefs rules out few other clusters.
 const ENTANGLED: usize = 3;
+/// A conjunction is probed only if it has no more parts than this.
+const SMALL: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Probing {
@@ -43,9 +45,20 @@ fn is_due(failures: usize) -> bool {
     failures >= PROBE_AFTER && failures.is_power_of_two()
 }
 
+/// Tells whether `formula` is a small conjunction of beliefs.
 fn is_of_beliefs(terms: &Terms, formula: Formula) -> bool {
     let is_belief = |&operand: &Formula| matches!(terms.node(operand), Node::Believes(..));
+    let mut pending: Vec<Formula> = vec![formula];
+    let mut parts = std::iter::from_fn(|| {
+        match *terms.node(pending.pop()?) {
+            Node::And(ref operands) => pending.extend(operands),
+            Node::Believes(_, body) | Node::Box(_, body) => pending.push(body),
+            _ => {}
+        }
+        Some(())
+    });
     matches!(terms.node(formula), Node::And(operands) if operands.iter().all(is_belief))
+        && parts.nth(SMALL).is_none()
 }
 
 impl Tableau<'_> {
@@ -136,7 +149,8 @@ impl Tableau<'_> {
     /// Tries a believed world's `clash` again without its cluster's sorted `beliefs`. If it holds
     /// whatever they are, one solver can see that, where the search would go through their combinations.
     pub(super) fn disentangle(&mut self, clash: Clash, beliefs: &[Formula]) -> SearchResult<Clash> {
-        if self.probing.is_off || beliefs.len() < ENTANGLED {
+        // A search that pauses has a lax one for a rival, which does as much.
+        if self.probing.is_off || self.pause.is_some() || beliefs.len() < ENTANGLED {
             return Ok(clash);
         }
         self.probing.entangled_clashes += 1;

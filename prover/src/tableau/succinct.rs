@@ -56,7 +56,9 @@ impl Sharing {
         for (place, is_reached) in all.iter().zip(is_reached) {
             positions.push(places.len() as u32);
             let edges = place.edges.iter().map(|&(action, to)| (action, positions[to as usize]));
-            places.extend(is_reached.then(|| Place { literals: place.literals.clone(), edges: edges.collect() }));
+            places.extend(
+                is_reached.then(|| Place { literals: place.literals.clone(), edges: edges.collect() }),
+            );
         }
         places
     }

@@ -272,7 +272,10 @@ impl Heuristic for Walk {
     }
 
     fn choices(&self, trail: &Trail) -> Vec<Vec<Lit>> {
-        let all = trail.literals().iter().flat_map(|literal| part(&self.choices, &self.needs[literal.index()].choices));
+        let all = trail
+            .literals()
+            .iter()
+            .flat_map(|literal| part(&self.choices, &self.needs[literal.index()].choices));
         let unmet = |choice: &Choice| {
             let Choice::OneOf(options) = choice else { return None };
             let options = part(&self.options, options).iter().copied();

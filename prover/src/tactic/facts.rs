@@ -291,7 +291,9 @@ impl<'a> TacticRunner<'_, 'a> {
     /// Returns the conjuncts of `premises` that are not evident in `goal`, if there is one.
     fn outstanding(&self, premises: &[Formula], goal: Option<&Goal>) -> Vec<Formula> {
         let is_outstanding = |&part: &Formula| {
-            part != Formula::TRUE && goal.is_none_or(|goal| self.whole_of(goal, part).is_none()) && self.operands(part).is_none()
+            part != Formula::TRUE
+                && goal.is_none_or(|goal| self.whole_of(goal, part).is_none())
+                && self.operands(part).is_none()
         };
         premises.iter().flat_map(|&premise| self.parts(premise)).filter(is_outstanding).collect()
     }
@@ -307,7 +309,8 @@ impl<'a> TacticRunner<'_, 'a> {
     ) -> TacticResult<Option<Fit<'a>>> {
         self.budget.check()?;
         let has_parameters: bool = sources.iter().any(|source| !source.parameters.is_empty());
-        let evident: HypothesisParts = if has_parameters { self.hypothesis_formulas(goal) } else { HypothesisParts::default() };
+        let evident: HypothesisParts =
+            if has_parameters { self.hypothesis_formulas(goal) } else { HypothesisParts::default() };
         let mut best: Option<Fit<'a>> = None;
         for source in sources {
             for Reading { conclusion, path } in self.readings(source.formula, is_forward) {
@@ -317,8 +320,8 @@ impl<'a> TacticRunner<'_, 'a> {
                     continue;
                 };
                 self.budget.check()?;
-                let patterns: Vec<Formula> = self
-                    .outstanding(&self.premises(source.formula, &path).premises, None);
+                let patterns: Vec<Formula> =
+                    self.outstanding(&self.premises(source.formula, &path).premises, None);
                 for pattern in patterns.into_iter().filter(|_| !source.parameters.is_empty()) {
                     let bound = evident
                         .iter()
@@ -329,7 +332,8 @@ impl<'a> TacticRunner<'_, 'a> {
                 matcher.adopt_marks(self.search.terms(), [goal.target].into_iter().chain(hypotheses));
                 let Some(values) = matcher.values() else { continue };
                 let instance: Formula = self.instance(source, &values);
-                let left: usize = self.outstanding(&self.premises(instance, &path).premises, Some(goal)).len();
+                let left: usize =
+                    self.outstanding(&self.premises(instance, &path).premises, Some(goal)).len();
                 let fits_any: bool =
                     matches!(source.origin, Origin::Principle(axiom) if axiom.body == conclusion.unsigned());
                 let cost: (usize, bool) = (left, fits_any);
@@ -347,7 +351,8 @@ impl<'a> TacticRunner<'_, 'a> {
         let Passed { premises, connectives: passed } = self.premises(instance, &fit.path);
         let parts = premises.iter().flat_map(|&premise| self.parts(premise)).chain(also).chain([instance]);
         let wholes: HypothesisParts = parts.filter_map(|part| self.whole_of(goal, part)).collect();
-        let mut lemmas: Vec<Lemma> = wholes.iter().flat_map(|&whole| self.definitions_of_parts(whole)).collect();
+        let mut lemmas: Vec<Lemma> =
+            wholes.iter().flat_map(|&whole| self.definitions_of_parts(whole)).collect();
         lemmas.extend(self.justify(&fit.source, &fit.values)?);
         lemmas.extend(
             passed.into_iter().flat_map(|connective| self.definition(connective)).collect::<Vec<Lemma>>(),
@@ -408,7 +413,8 @@ impl<'a> TacticRunner<'_, 'a> {
             let instance: Formula = self.instance(&fit.source, &fit.values);
             let Followed { left, wholes, mut lemmas } = self.follow(goal, &fit, Some(part))?;
             let is_left = |&premise: &Formula| {
-                self.parts(premise).iter().any(|part| left.contains(part)) && self.whole_of(goal, premise).is_none()
+                self.parts(premise).iter().any(|part| left.contains(part))
+                    && self.whole_of(goal, premise).is_none()
             };
             let denied: Vec<Formula> =
                 self.premises(instance, &fit.path).premises.into_iter().filter(is_left).collect();
@@ -416,7 +422,9 @@ impl<'a> TacticRunner<'_, 'a> {
             lemmas.extend(self.definition(result));
             let subgoal: Goal = goal.clone().assuming(name.map(String::as_str), result);
             let clause: Vec<Formula> = wholes.into_iter().map(|whole| !whole).chain([result]).collect();
-            return Ok(vec![self.extend(goal, subgoal, lemmas, |this, lemmas| vec![this.resolve(clause, lemmas)])]);
+            return Ok(vec![
+                self.extend(goal, subgoal, lemmas, |this, lemmas| vec![this.resolve(clause, lemmas)]),
+            ]);
         }
         no_fit(citation, &format!("has no premise that `{}` is", premise.name))
     }
@@ -447,11 +455,7 @@ impl<'a> TacticRunner<'_, 'a> {
         if matches!(citation.cited, Cited::Schema(_) | Cited::General(..) | Cited::Principle(_, None)) {
             let mut best: Option<Fit<'a>> = self.fit(goal, &sources, goal.target, false)?;
             for known in self.evident(goal).into_iter().rev().filter(|known| known.lemma.is_none()) {
-                best = if best.is_some() {
-                    best
-                } else {
-                    self.fit(goal, &sources, !known.formula, true)?
-                };
+                best = if best.is_some() { best } else { self.fit(goal, &sources, !known.formula, true)? };
             }
             match best {
                 Some(fit) => instances = vec![(fit.source, fit.values)],

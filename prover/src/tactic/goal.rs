@@ -49,7 +49,14 @@ pub(super) struct Goal {
 
 impl Goal {
     pub(super) fn new(scope: Scope, target: Formula) -> Self {
-        Self { scope, hypotheses: Hypotheses::default(), target, unfolded: List::new(), promise: 0, backlog: None }
+        Self {
+            scope,
+            hypotheses: Hypotheses::default(),
+            target,
+            unfolded: List::new(),
+            promise: 0,
+            backlog: None,
+        }
     }
 
     pub(super) fn with_target(&self, target: Formula) -> Self {
@@ -138,8 +145,10 @@ impl Goal {
             format!("  {}: {}{remark}", known.name, self.print(terms, notation, known.formula))
         };
         let target = format!("  ⊢ {}", self.print(terms, notation, self.target));
-        let hidden: usize = if is_full { 0 } else { self.hypotheses.len().saturating_sub(MAX_SHOWN_HYPOTHESES) };
-        let count: Option<String> = (hidden > 0).then(|| format!("  … {hidden} earlier, which `goals` shows"));
+        let hidden: usize =
+            if is_full { 0 } else { self.hypotheses.len().saturating_sub(MAX_SHOWN_HYPOTHESES) };
+        let count: Option<String> =
+            (hidden > 0).then(|| format!("  … {hidden} earlier, which `goals` shows"));
         count.into_iter().chain(self.hypotheses.skip(hidden).iter().map(line)).chain([target]).collect()
     }
 }

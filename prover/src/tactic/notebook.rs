@@ -125,7 +125,13 @@ impl<'t> Copier<'t> {
             lemma: known.lemma.map(|_| unproved),
         };
         let hypotheses: Hypotheses = goal.hypotheses.iter().map(hypothesis).collect();
-        Goal { hypotheses, target: self.formula(goal.target), promise: unproved, backlog: None, ..goal.clone() }
+        Goal {
+            hypotheses,
+            target: self.formula(goal.target),
+            promise: unproved,
+            backlog: None,
+            ..goal.clone()
+        }
     }
 
     fn symbol(&mut self, symbol: Symbol) -> Symbol {

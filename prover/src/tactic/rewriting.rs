@@ -240,8 +240,10 @@ impl<'a> TacticRunner<'_, 'a> {
             [rule.formula, whole.negated_if(place.is_none()), result.negated_if(place.is_some())];
         match self.satisfy_freely(&denial)? {
             Err(lemma) if result != whole => {
-                let subgoal: Goal = place
-                    .map_or_else(|| goal.with_target(result), |place| goal.replacing(&place.name, result, None));
+                let subgoal: Goal = place.map_or_else(
+                    || goal.with_target(result),
+                    |place| goal.replacing(&place.name, result, None),
+                );
                 Ok(self.reduce_to(goal, subgoal, vec![lemma]))
             }
             _ => refuse(

@@ -275,7 +275,8 @@ impl<'s, 'a> TacticRunner<'s, 'a> {
     fn keep_promise(&mut self, goal: &Goal, mut lemma: Lemma) {
         if let Some(Backlog { clause, lemmas }) = &goal.backlog {
             let everywhere = goal.hypotheses.iter().filter_map(|known| known.lemma);
-            lemma = self.resolve(clause.to_vec(), everywhere.chain(lemmas.iter().copied()).chain([lemma]).collect());
+            lemma = self
+                .resolve(clause.to_vec(), everywhere.chain(lemmas.iter().copied()).chain([lemma]).collect());
         }
         self.derivation().fulfil(goal.promise, lemma);
     }

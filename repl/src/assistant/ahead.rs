@@ -92,7 +92,9 @@ impl Assistant {
             // A claim would see an axiom after it, so a run is all claims or has none.
             let Some(declaration) = lone_declaration(line) else { break };
             match claim_label(&declaration) {
-                Some(label) if names.len() == at => names.push(label.unwrap_or((first_line + at).to_string())),
+                Some(label) if names.len() == at => {
+                    names.push(label.unwrap_or((first_line + at).to_string()))
+                }
                 None if names.is_empty() => {}
                 _ => break,
             }
@@ -114,11 +116,18 @@ impl Assistant {
                 inferred[at].push(name.clone());
             }
         }
-        let claims: Vec<usize> = (0..theory.claims.len()).filter(|&at| !theory.claims[at].is_default).collect();
-        let is_named = |(&at, name): (&usize, &String)| is_selected(&theory.claims[at].name, std::slice::from_ref(name));
+        let claims: Vec<usize> =
+            (0..theory.claims.len()).filter(|&at| !theory.claims[at].is_default).collect();
+        let is_named =
+            |(&at, name): (&usize, &String)| is_selected(&theory.claims[at].name, std::slice::from_ref(name));
         (claims.len() == names.len() && claims.iter().zip(&names).all(is_named)).then_some(())?;
         self.session.names = theory.session.visible.clone();
-        let vetted = |(at, (line, inferred))| Vetted { line, theory: Rc::clone(&theory), claim: claims.get::<usize>(at).copied(), inferred };
+        let vetted = |(at, (line, inferred))| Vetted {
+            line,
+            theory: Rc::clone(&theory),
+            claim: claims.get::<usize>(at).copied(),
+            inferred,
+        };
         Some(lines.into_iter().zip(inferred).enumerate().map(vetted).collect())
     }
 }

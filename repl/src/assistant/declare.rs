@@ -92,7 +92,14 @@ impl Assistant {
 
     /// Keeps a declaration that has been read, unless it is a claim that fails. If `theory` has later lines too, the names
     /// that this one has brought are `inferred`.
-    fn settle(&mut self, mut entry: Entry, theory: &Theory, claim: Option<&Claim>, label: Option<String>, inferred: Option<&[Inferred]>) -> Answered {
+    fn settle(
+        &mut self,
+        mut entry: Entry,
+        theory: &Theory,
+        claim: Option<&Claim>,
+        label: Option<String>,
+        inferred: Option<&[Inferred]>,
+    ) -> Answered {
         let mut status = Status::AsStated;
         if let Some(claim) = claim {
             let assessment = check_alone(theory, claim, self.limits);
@@ -119,7 +126,9 @@ impl Assistant {
     /// The default theory gives way to any import without an alias, and to a declaration that needs one of its names.
     /// Returns the session with the entry, if it has had to read that.
     fn make_room(&mut self, entry: &Entry) -> Result<Option<Theory>, Halt> {
-        let read = |session: &mut Session| session.try_read(&origin(session.text() + &entry.text), &[String::new()]).0.ok();
+        let read = |session: &mut Session| {
+            session.try_read(&origin(session.text() + &entry.text), &[String::new()]).0.ok()
+        };
         if !self.session.can_drop_default() || !self.proofs.is_empty() {
             return Ok(None);
         }

@@ -93,8 +93,10 @@ impl<'a> Batch<'a> {
     /// Reads the theories that the `arguments` name, each once. One that cannot be read stops no other.
     pub fn read(arguments: &[PathBuf], args: &'a Args, is_for_certificates: bool) -> Result<Self, Status> {
         let only: Vec<String> = args.only.iter().map(|name| normalise(name)).collect();
-        let options = Options { only: only.clone(), is_for_certificates, ..args.reading.options(args.limits.get())? };
-        let mut batch = Self { args, only, files: Vec::new(), unreadable: Vec::new(), status: Status::AsStated };
+        let options =
+            Options { only: only.clone(), is_for_certificates, ..args.reading.options(args.limits.get())? };
+        let mut batch =
+            Self { args, only, files: Vec::new(), unreadable: Vec::new(), status: Status::AsStated };
         let mut seen = HashSet::new();
         for argument in arguments {
             for found in origins_at(argument) {
@@ -108,9 +110,9 @@ impl<'a> Batch<'a> {
                 match found.and_then(|origin| Ok((read(&origin, &options)?, origin))) {
                     Ok((theory, origin)) => batch.files.push(File { name, origin, theory }),
                     Err(status) => {
-batch.unreadable.push(name);
-batch.status = batch.status.max(status);
-}
+                        batch.unreadable.push(name);
+                        batch.status = batch.status.max(status);
+                    }
                 }
             }
         }
@@ -151,7 +153,11 @@ batch.status = batch.status.max(status);
         })?;
         drop(progress);
         reporter.finish(&mut terminal::stdout())?;
-        Ok(if count == 0 && worst < Status::Failed && self.unreadable.is_empty() { refuse_nothing_to_check() } else { worst })
+        Ok(if count == 0 && worst < Status::Failed && self.unreadable.is_empty() {
+            refuse_nothing_to_check()
+        } else {
+            worst
+        })
     }
 
     fn tasks(&'a self, assessors: &'a [Assessor<'a>]) -> Vec<Task<'a>> {

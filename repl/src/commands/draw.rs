@@ -134,7 +134,11 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
         }
         _ => {
             let theory: Theory = read_with(&args.theory, &options)?;
-            (name, guarded(allowance, NOT_DRAWN, || protocol(args, &theory, format, options))?, Status::AsStated)
+            (
+                name,
+                guarded(allowance, NOT_DRAWN, || protocol(args, &theory, format, options))?,
+                Status::AsStated,
+            )
         }
     };
     Ok((guarded(allowance, NOT_DRAWN, || written(&title, picture, format))?, status))

@@ -57,7 +57,9 @@ fn read(args: &Args) -> Result<Theory, Status> {
         imports.push(Origin::Standard(DEFAULT_THEORY.to_owned()));
     }
     let options = args.reading.options(args.limits.get());
-    let theory: Theory = read_by(&mut Sources::default(), &options, |sources| read_formula(sources, &args.formula, &imports, &options))?;
+    let theory: Theory = read_by(&mut Sources::default(), &options, |sources| {
+        read_formula(sources, &args.formula, &imports, &options)
+    })?;
     require_parameters(&options, [&theory].into_iter())?;
     Ok(theory)
 }

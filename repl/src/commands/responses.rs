@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_syntax::normalise;
 use anml_prover::Limits;
+use anml_syntax::normalise;
 use anml_workbench::status::Status;
 
 use crate::args::Reading;

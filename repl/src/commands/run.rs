@@ -53,6 +53,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 fn read(args: &Args) -> Result<Theory, Status> {
     let (origin, options) = (locate(&args.theory)?, args.reading.options(args.limits.get()));
-    let theory: Theory = read_by(&mut Sources::default(), &options, |sources| read_target(sources, &origin, &args.to, &options))?;
+    let theory: Theory = read_by(&mut Sources::default(), &options, |sources| {
+        read_target(sources, &origin, &args.to, &options)
+    })?;
     require_parameters(&options, [&theory].into_iter()).map(|()| theory)
 }

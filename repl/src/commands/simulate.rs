@@ -36,7 +36,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
     let Some(name) = &args.claim else {
-        let options = Options { keeps_notation: true, ..args.reading.options(args.limits.get()).without_claims() };
+        let options =
+            Options { keeps_notation: true, ..args.reading.options(args.limits.get()).without_claims() };
         let theory = read_with(&args.theory, &options)?;
         return Ok((theory, None));
     };

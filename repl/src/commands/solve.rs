@@ -41,10 +41,12 @@ fn logic(text: &str) -> Result<Logic, String> {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let benchmark = match guarded(Some(args.limits.get().allowance()), "the file was not read to its end", || read(args)) {
-        Ok(benchmark) => benchmark,
-        Err(refusal) => return Ok(refusal),
-    };
+    let benchmark =
+        match guarded(Some(args.limits.get().allowance()), "the file was not read to its end", || read(args))
+        {
+            Ok(benchmark) => benchmark,
+            Err(refusal) => return Ok(refusal),
+        };
     let mut status = Status::AsStated;
     let limits = Limits { threads: parallel::share(args.jobs, benchmark.entries.len()), ..args.limits.get() };
     let work = |&entry: &Entry| solve(&benchmark, entry, limits);

@@ -19,7 +19,7 @@ use serde_json::Value;
 use crate::args::{LimitArgs, Reading};
 use crate::errors::{refuse_nothing_to_check, require_parameters};
 use crate::parallel;
-use crate::reading::{locate, read, read_with, read_by};
+use crate::reading::{locate, read, read_by, read_with};
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -109,7 +109,9 @@ fn read_versions(new: &Path, old: &Path, options: &Options<'_>) -> Result<Versio
     let [new, old] = origins.each_ref().map(|origin| read(origin, options));
     let (new, old): (Theory, Theory) = (new?, old?);
     require_parameters(options, [&new, &old].into_iter())?;
-    let comparison: Comparison = read_by(&mut Sources::default(), options, |sources| read_comparison(sources, &origins[0], &origins[1], options))?;
+    let comparison: Comparison = read_by(&mut Sources::default(), options, |sources| {
+        read_comparison(sources, &origins[0], &origins[1], options)
+    })?;
     Ok(Versions { new, old, comparison })
 }
 

@@ -35,7 +35,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let read = args.reading.options(args.limits.get()).and_then(|options| read_claim(&args.theory, &args.name, options));
+    let read = args
+        .reading
+        .options(args.limits.get())
+        .and_then(|options| read_claim(&args.theory, &args.name, options));
     let (theory, claim): (Theory, Claim) = match read {
         Ok(found) => found,
         Err(refusal) => return Ok(refusal),

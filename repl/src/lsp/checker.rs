@@ -124,7 +124,10 @@ impl Checker {
         STOP.store(false, Ordering::Relaxed);
         drop(shared);
         let mut found: Vec<Diagnostic> = Vec::new();
-        if let Some(reading) = workspace.read(&uri, Options { stop: Some(&STOP), allowance: Some(self.limits.allowance()), ..Options::default() }) {
+        if let Some(reading) = workspace.read(
+            &uri,
+            Options { stop: Some(&STOP), allowance: Some(self.limits.allowance()), ..Options::default() },
+        ) {
             let names = reading.sources.files().map(|file| reading.sources.get(file).name.clone());
             self.lock().reads.insert(uri.clone(), names.collect());
             match &reading.theory {

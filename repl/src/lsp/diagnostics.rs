@@ -91,16 +91,14 @@ pub fn errors(reading: &Reading, bad: &BadInput) -> Vec<Diagnostic> {
         BadInput::Exhausted(limit) => std::slice::from_ref(limit),
     };
     errors
-            .iter()
-            .map(|anml_syntax::Diagnostic { span, message, help }| match span.file == reading.main {
-                true => {
-                    diagnostic(range(&reading.sources, *span), Severity::Error, format!("{message}\n{help}"))
-                }
-                false => diagnostic(
-                    at_import(span.file),
-                    Severity::Error,
-                    format!("{}: {message}\n{help}", reading.sources.place(*span)),
-                ),
-            })
-            .collect()
+        .iter()
+        .map(|anml_syntax::Diagnostic { span, message, help }| match span.file == reading.main {
+            true => diagnostic(range(&reading.sources, *span), Severity::Error, format!("{message}\n{help}")),
+            false => diagnostic(
+                at_import(span.file),
+                Severity::Error,
+                format!("{}: {message}\n{help}", reading.sources.place(*span)),
+            ),
+        })
+        .collect()
 }

@@ -66,8 +66,7 @@ pub(crate) fn compare(
     let [new_acts, old_acts] = shared_acts(&mut new, &mut old);
     // Both are lowered into one table, where equal terms are the same term.
     let lower = |theory, acts: &[Shared], terms: Terms, errors: &mut Errors| {
-        let mut grounder =
-            Grounder::new(theory, sources, Meter::new(options), false);
+        let mut grounder = Grounder::new(theory, sources, Meter::new(options), false);
         *grounder.terms() = terms;
         lower_runs(&mut grounder, errors);
         let read = acts.iter().filter_map(|act| errors.keep(rows(&mut grounder, act)));

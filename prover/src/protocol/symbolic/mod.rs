@@ -134,6 +134,7 @@ pub(super) struct SymbolicProver<'a> {
     hard_cubes: usize,
     /// The next cube is most likely the one on which the last turn ran out.
     is_resuming: bool,
+    has_swept: bool,
     ticks: u32,
 }
 
@@ -176,6 +177,7 @@ impl<'a> SymbolicProver<'a> {
             guides: Vec::new(),
             hard_cubes: 0,
             is_resuming: false,
+            has_swept: false,
             ticks: 0,
         }
     }

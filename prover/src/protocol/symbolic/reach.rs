@@ -8,12 +8,15 @@ use super::layout::WIDE;
 use super::locals::Context;
 use super::region::{Effort, Region, RegionLimits};
 use super::{Attempt, CandidateTrace, NoProof, SymbolicProver, unless_limit};
-use crate::budget::SearchResult;
+use crate::budget::{Budget, SearchResult, Work};
 use crate::protocol::first_states::FirstStates;
 use crate::tableau::Tableau;
 
 /// How many cubes a guess may lead to before it is given up.
 const GUESS_LIMIT: usize = 64;
+/// With so many moves, the first guess that takes this much work for each is put off for a sweep.
+const MANY_MOVES: usize = 1000;
+const PATIENCE_PER_MOVE: Work = 10;
 /// Pairs are drawn from this many literals.
 const PAIRED: usize = 12;
 /// The most nodes that trying a whole formula as an invariant may visit.
@@ -282,8 +285,21 @@ impl SymbolicProver<'_> {
             return Ok(Some(run));
         }
         let mut hints: Vec<Vec<u32>> = Vec::new();
-        if self.exclude_by_a_part(cube, pivot, &mut hints)?.is_some() {
-            return Ok(None);
+        // A guess about a whole group may cost the square of its size, and a sweep only its size.
+        let (budget, is_wide): (&Budget, bool) =
+            (self.budget, cube.len() > WIDE && self.system.moves().len() > MANY_MOVES);
+        let patience: Work = if is_wide && !self.has_swept {
+            PATIENCE_PER_MOVE * self.system.moves().len() as Work
+        } else {
+            Work::MAX
+        };
+        match budget.turn(patience, || self.exclude_by_a_part(cube, pivot, &mut hints))? {
+            Some(Some(_)) => return Ok(None),
+            Some(None) => {}
+            None => {
+                (self.has_swept, self.is_resuming) = (true, true);
+                return self.run_into(cube, pivot, givens);
+            }
         }
         // A counter is a chain of cubes as long as it has states.
         let limit = 4 * GUESS_LIMIT + self.system.bits().len();

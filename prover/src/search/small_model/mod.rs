@@ -41,7 +41,13 @@ struct Solution {
 
 impl<'a> ModelFinder<'a> {
     /// If need be it lists the names in the axioms, the frames and in `formulas`.
-    pub(super) fn new(shape: Shape, theory: &Theory, terms: &Terms, formulas: &[Formula], budget: &'a Budget) -> Self {
+    pub(super) fn new(
+        shape: Shape,
+        theory: &Theory,
+        terms: &Terms,
+        formulas: &[Formula],
+        budget: &'a Budget,
+    ) -> Self {
         let names = || {
             let parts: Vec<Term> = terms.operands(theory.axioms().iter().chain(formulas).copied());
             let framed = theory.frames().declared().map(|(action, _)| Term::from(action));
@@ -63,11 +69,21 @@ impl<'a> ModelFinder<'a> {
     }
 
     /// Returns a model of the axioms and the frames, whatever the schemas say.
-    pub(super) fn model(&mut self, derivation: &mut Derivation, formulas: &[Formula], budget: &Budget) -> SearchResult<Option<Model>> {
+    pub(super) fn model(
+        &mut self,
+        derivation: &mut Derivation,
+        formulas: &[Formula],
+        budget: &Budget,
+    ) -> SearchResult<Option<Model>> {
         Ok(self.solve_with_frames(derivation, formulas, budget)?.map(|solution| solution.model))
     }
 
-    fn solve_with_frames(&mut self, derivation: &mut Derivation, formulas: &[Formula], budget: &Budget) -> SearchResult<Option<Solution>> {
+    fn solve_with_frames(
+        &mut self,
+        derivation: &mut Derivation,
+        formulas: &[Formula],
+        budget: &Budget,
+    ) -> SearchResult<Option<Solution>> {
         let Derivation { terms, frames, .. } = derivation;
         let mut found: Option<Solution> = self.solve(terms, formulas, budget)?;
         if let Some(solution) = found.as_mut().filter(|_| !frames.is_empty() || !terms.has_only_actions()) {
@@ -123,7 +139,8 @@ impl<'a> Search<'a> {
     pub(super) fn small_model(&mut self, formulas: &[Formula], shape: Shape) -> SearchResult<Option<Model>> {
         loop {
             let mut finder: ModelFinder<'a> = self.finders.remove(&shape).unwrap_or_else(|| {
-                let mut finder = ModelFinder::new(shape, self.theory, &self.derivation.terms, formulas, self.budget);
+                let mut finder =
+                    ModelFinder::new(shape, self.theory, &self.derivation.terms, formulas, self.budget);
                 finder.require(&Vec::from_iter(self.awake.iter().map(|piece| piece.formula)));
                 finder
             });

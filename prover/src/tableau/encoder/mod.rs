@@ -152,12 +152,15 @@ impl Encoder<'_> {
             let context: &Context = &self.context;
             let signed = (0..context.known().len()).map(move |at| Lit::positive(at).negated_if(is_denied));
             signed.filter_map(move |literal| match *terms.node(context.formula(literal)) {
-                Node::Box(program, body) if context.role(literal) != Role::Unused => Some(((program, body), literal)),
+                Node::Box(program, body) if context.role(literal) != Role::Unused => {
+                    Some(((program, body), literal))
+                }
                 _ => None,
             })
         };
         let is_conjunction = |body: Formula| !body.is_negated() && matches!(terms.node(body), Node::And(_));
-        let denied: Vec<((Program, Formula), Lit)> = boxes(true).filter(|it| is_conjunction(it.0.1)).collect();
+        let denied: Vec<((Program, Formula), Lit)> =
+            boxes(true).filter(|it| is_conjunction(it.0.1)).collect();
         if denied.is_empty() {
             return;
         }

@@ -76,8 +76,12 @@ pub(super) fn all_pairs(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elabor
         typed::Formula::Implies(premise, conclusion) => (Some(premise), conclusion),
         _ => (None, body),
     };
-    let is_fixed = |data: DataId| theory.expressions[data].node.is_constant && !theory.expressions[data].node.varies;
-    if !is_fixed(first) || !is_fixed(second) || premise.is_some_and(|id| !denial.add(theory, Disjunct { id, is_negated: true })) {
+    let is_fixed =
+        |data: DataId| theory.expressions[data].node.is_constant && !theory.expressions[data].node.varies;
+    if !is_fixed(first)
+        || !is_fixed(second)
+        || premise.is_some_and(|id| !denial.add(theory, Disjunct { id, is_negated: true }))
+    {
         return Ok(None);
     }
     let mut whole: Clause = denial.clone();
@@ -91,7 +95,9 @@ pub(super) fn all_pairs(grounder: &mut Grounder<'_>, claim: FormulaId) -> Elabor
         }
         Ok(Some([whole.of_all(grounder, &groups)?, !denial.of_all(grounder, &groups)?]))
     };
-    let Ok((Some([formula, witness]), mentions)) = optional(grounder.with_mentions(ground))? else { return Ok(None) };
+    let Ok((Some([formula, witness]), mentions)) = optional(grounder.with_mentions(ground))? else {
+        return Ok(None);
+    };
     let premise: Option<Premise> = premise.map(|written| Premise { implication: body, written, witness });
     Ok(Some(Pairs { formula, mentions, premise }))
 }
@@ -101,7 +107,8 @@ fn speaks_of(theory: &TypedTheory, id: FormulaId) -> Option<[bool; 2]> {
     let expressions = &theory.expressions;
     let are_fixed = |arguments: &[DataId]| arguments.iter().all(|&it| !expressions[it].node.varies);
     let is_fixed = |variable: &typed::Variable| {
-        are_fixed(&variable.arguments) && !matches!(variable.owner, typed::Owner::Block(agent, _) if !are_fixed(&[agent]))
+        are_fixed(&variable.arguments)
+            && !matches!(variable.owner, typed::Owner::Block(agent, _) if !are_fixed(&[agent]))
     };
     let mut speaks: [bool; 2] = [false; 2];
     for part in expressions.all_parts(vec![Part::Formula(id)], |_| true) {
@@ -111,7 +118,10 @@ fn speaks_of(theory: &TypedTheory, id: FormulaId) -> Option<[bool; 2]> {
                     are_fixed(arguments) && (theory.symbols[family].is_state || !theory.has_runs())
                 }
                 typed::Formula::Variable(ref variable) => is_fixed(variable),
-                typed::Formula::Truth(_) | typed::Formula::Not(_) | typed::Formula::Junction(..) | typed::Formula::Compare(..) => true,
+                typed::Formula::Truth(_)
+                | typed::Formula::Not(_)
+                | typed::Formula::Junction(..)
+                | typed::Formula::Compare(..) => true,
                 _ => false,
             },
             Part::Data(id) => match expressions[id].node.form {
@@ -133,7 +143,9 @@ impl Clause {
         let mut pending: Vec<Disjunct> = vec![whole];
         while let Some(part @ Disjunct { id, is_negated }) = pending.pop() {
             let is_pair = |sides: [DataId; 2]| {
-                [FIRST, SECOND].iter().all(|&level| sides.iter().any(|&it| theory.expressions[it].node.form == DataForm::Bound(level)))
+                [FIRST, SECOND].iter().all(|&level| {
+                    sides.iter().any(|&it| theory.expressions[it].node.form == DataForm::Bound(level))
+                })
             };
             match (&theory.expressions[id].node, is_negated) {
                 (&typed::Formula::Not(id), _) => pending.push(Disjunct { id, is_negated: !is_negated }),
@@ -178,7 +190,11 @@ impl Clause {
 }
 
 /// Returns for each member that one of the `disjuncts` holds of it.
-fn of_each(grounder: &mut Grounder<'_>, disjuncts: &[Disjunct], members: &[Member]) -> Elaborated<Vec<Formula>> {
+fn of_each(
+    grounder: &mut Grounder<'_>,
+    disjuncts: &[Disjunct],
+    members: &[Member],
+) -> Elaborated<Vec<Formula>> {
     let of_one = |&member: &Member| {
         grounder.with_bindings([FIRST, SECOND].map(|_| Binding::Data(Value::One(member))), |grounder| {
             let ground = |it: &Disjunct| Ok(grounder.formula(it.id)?.negated_if(it.is_negated));

@@ -64,7 +64,9 @@ impl Parts {
         if grounder.may_compact
             && let Some(Pairs { formula, mentions, premise }) = all_pairs(grounder, id)?
         {
-            self.suspicions.extend(premise.map(|it| Suspicion::of_premise(grounder, it.implication, it.written, it.witness)));
+            self.suspicions.extend(
+                premise.map(|it| Suspicion::of_premise(grounder, it.implication, it.written, it.witness)),
+            );
             self.parts.push(Part {
                 premise: Side::truth(),
                 conclusion: Side { formula, mentions },

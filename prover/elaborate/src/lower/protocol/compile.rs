@@ -70,9 +70,9 @@ pub(super) fn compile<'a>(
         hazards: Vec::new(),
     };
     let mut at_first: Vec<Formula> = compiler.first_literals(&states, first, &hierarchy)?;
-    if compiler.grounder.may_compact && !compiler.grounder.theory.is_staged() {
-        hierarchy.compact(states.iter().filter(|state| sorted.is_basic(state.atom)).count(), &at_first);
-    }
+    let is_one_machine: bool = compiler.grounder.may_compact
+        && !compiler.grounder.theory.is_staged()
+        && hierarchy.compact(&at_first);
     if compiler.grounder.theory.has_network {
         at_first.push(!compiler.grounder.in_flight_atom(None));
     }
@@ -119,6 +119,7 @@ pub(super) fn compile<'a>(
         closed: Some(lowered_closed),
         start: Some(start),
         midway,
+        is_one_machine,
         ..chart(grounder, written, sorted, states, &mut lower)
     };
     let mut compiled = CompiledProtocol {
@@ -255,7 +256,8 @@ impl Compiler<'_, '_> {
 
     fn compile_move(&mut self, written: &WrittenMove, hierarchy: &Hierarchy<'_>) -> Elaborated<()> {
         let start: Formula = self.grounder.vocabulary.start();
-        let Change { enters, leaves, cost } = match hierarchy.change_by(self.grounder.terms(), written, start) {
+        let Change { enters, leaves, cost } = match hierarchy.change_by(self.grounder.terms(), written, start)
+        {
             Err(BadEffect::EntersNegated(state)) if written.is_case => {
                 return self.compile_clash(written, state);
             }

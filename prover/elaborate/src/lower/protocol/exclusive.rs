@@ -10,6 +10,8 @@ use super::sorted::SortedRules;
 
 /// In a smaller tree every move leaves all rivals, which makes it plain to the symbolic methods that they exclude each other.
 const LARGE: usize = 256;
+/// With no more bits than this beside the tree, the states can be listed, so those methods are not needed.
+const OTHER_BITS: usize = 8;
 
 pub(super) struct ExclusiveTree {
     root: Formula,
@@ -21,22 +23,32 @@ pub(super) struct ExclusiveTree {
 }
 
 impl ExclusiveTree {
-    /// Finds such a tree that has most of the `basic` states. The `first` literals hold at the start. None of its
+    /// Finds such a tree that has nearly all the bits, each of which has one of the `first` literals at the start. None of its
     /// states has any other above or below it.
     pub(super) fn find(
         sorted: &SortedRules<'_>,
-        basic: usize,
         first: &[Formula],
         parents_of: impl Fn(Formula) -> usize,
         has_children: impl Fn(Formula) -> bool,
     ) -> Option<Self> {
-        let mut roots = sorted.definitions.keys().copied().filter(|&state| basic >= LARGE && parents_of(state) == 0);
+        let mut roots = sorted
+            .definitions
+            .keys()
+            .copied()
+            .filter(|&state| first.len() >= LARGE && parents_of(state) == 0);
         roots.find_map(|root| {
-            let mut tree = Self { root, members: FxHashMap::default(), parents: FxHashMap::default(), at_start: !root };
+            let mut tree =
+                Self { root, members: FxHashMap::default(), parents: FxHashMap::default(), at_start: !root };
             let mut pending: Vec<Formula> = vec![root];
             while let Some(state) = pending.pop() {
                 let members: Vec<Formula> = match sorted.definitions.get(&state) {
-                    Some(it) if it.members_exclude && !it.members.is_empty() && it.members.iter().all(|member| member.len() == 1) => it.members.concat(),
+                    Some(it)
+                        if it.members_exclude
+                            && !it.members.is_empty()
+                            && it.members.iter().all(|member| member.len() == 1) =>
+                    {
+                        it.members.concat()
+                    }
                     None if !has_children(state) => Vec::new(),
                     _ => return None,
                 };
@@ -50,7 +62,7 @@ impl ExclusiveTree {
             let size: usize = tree.members.values().filter(|members| members.is_empty()).count();
             let effects = sorted.moves.iter().map(|written| &written.effect.literals[..]);
             let enters_one = |literals: &[Formula]| tree.entered(literals).nth(1).is_none();
-            if size < LARGE || 2 * size <= basic || !effects.chain([first]).all(enters_one) {
+            if size < LARGE || size + OTHER_BITS < first.len() || !effects.chain([first]).all(enters_one) {
                 return None;
             }
             let at_start: Formula = tree.entered(first).next().unwrap_or(!root);
@@ -68,17 +80,27 @@ impl ExclusiveTree {
 
     /// Returns the basic states of the tree that `effect` enters, and negated those that it leaves and that may be on where
     /// `guard` holds. Returns `None` if it names just the states that it leaves, or is an error.
-    pub(super) fn change(&self, terms: &Terms, guard: Formula, start: Formula, effect: &[Formula]) -> Option<Vec<Formula>> {
+    pub(super) fn change(
+        &self,
+        terms: &Terms,
+        guard: Formula,
+        start: Formula,
+        effect: &[Formula],
+    ) -> Option<Vec<Formula>> {
         let entered: Option<Formula> = self.entered(effect).next();
-        let negated: FxHashSet<Formula> = effect.iter().filter(|&&it| it.is_negated() && self.has(it)).map(|&it| !it).collect();
+        let negated: FxHashSet<Formula> =
+            effect.iter().filter(|&&it| it.is_negated() && self.has(it)).map(|&it| !it).collect();
         let is_basic = |state: &Formula| self.members[state].is_empty();
-        if entered.map_or(negated.iter().all(is_basic), |state| !is_basic(&state) || negated.contains(&state)) {
+        if entered.map_or(negated.iter().all(is_basic), |state| !is_basic(&state) || negated.contains(&state))
+        {
             return None;
         }
-        let known = terms.leaf_conjuncts(&[guard]).into_iter().map(|it| if it == start { self.at_start } else { it });
+        let known =
+            terms.leaf_conjuncts(&[guard]).into_iter().map(|it| if it == start { self.at_start } else { it });
         let known: Vec<Formula> = known.filter(|&literal| self.has(literal)).collect();
         let on = known.iter().copied().filter(|literal| !literal.is_negated());
-        let mut pending: Vec<Formula> = vec![on.min_by_key(|state| self.members[state].len()).unwrap_or(self.root)];
+        let mut pending: Vec<Formula> =
+            vec![on.min_by_key(|state| self.members[state].len()).unwrap_or(self.root)];
         let mut literals: Vec<Formula> = Vec::from_iter(entered);
         while let Some(state) = pending.pop() {
             if known.contains(&!state) {
@@ -86,7 +108,9 @@ impl ExclusiveTree {
             }
             pending.extend(&self.members[&state]);
             let mut above = std::iter::successors(Some(state), |state| self.parents.get(state).copied());
-            if is_basic(&state) && entered.map_or_else(|| above.any(|it| negated.contains(&it)), |it| it != state) {
+            if is_basic(&state)
+                && entered.map_or_else(|| above.any(|it| negated.contains(&it)), |it| it != state)
+            {
                 literals.push(!state);
             }
         }

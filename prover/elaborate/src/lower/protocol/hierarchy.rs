@@ -87,18 +87,29 @@ impl<'r> Hierarchy<'r> {
             .is_some_and(|definition| definition.members.is_empty() && definition.formula != Formula::FALSE)
     }
 
-    /// From now on, spares moves what they would leave in vain in a large tree, if there is one among so many `basic` states.
-    pub(super) fn compact(&mut self, basic: usize, first: &[Formula]) {
+    /// From now on, spares moves what they would leave in vain in a large tree, and tells whether there is one.
+    pub(super) fn compact(&mut self, first: &[Formula]) -> bool {
         let count = |neighbours: &Neighbours, state: Formula| neighbours.get(&state).map_or(0, Vec::len);
         let has_children = |state: Formula| count(&self.children, state) > 0;
-        self.tree = ExclusiveTree::find(self.sorted, basic, first, |state| count(&self.parents, state), has_children);
+        self.tree =
+            ExclusiveTree::find(self.sorted, first, |state| count(&self.parents, state), has_children);
+        self.tree.is_some()
     }
 
-    pub(super) fn change_by(&self, terms: &Terms, written: &WrittenMove, start: Formula) -> Result<Change, BadEffect> {
+    pub(super) fn change_by(
+        &self,
+        terms: &Terms,
+        written: &WrittenMove,
+        start: Formula,
+    ) -> Result<Change, BadEffect> {
         let effect: &[Formula] = &written.effect.literals;
-        let within = self.tree.as_ref().and_then(|tree| Some((tree, tree.change(terms, written.guard, start, effect)?)));
+        let within = self
+            .tree
+            .as_ref()
+            .and_then(|tree| Some((tree, tree.change(terms, written.guard, start, effect)?)));
         let Some((tree, literals)) = within else { return self.change(effect) };
-        let mut change: Change = self.change(&Vec::from_iter(effect.iter().copied().filter(|&it| !tree.has(it))))?;
+        let mut change: Change =
+            self.change(&Vec::from_iter(effect.iter().copied().filter(|&it| !tree.has(it))))?;
         change.enters.extend(literals.iter().filter(|literal| !literal.is_negated()));
         change.leaves.extend(literals.iter().filter(|literal| literal.is_negated()).map(|&literal| !literal));
         Ok(change)

@@ -44,8 +44,7 @@ pub(crate) fn lower_sample(
     }
 
     let mut errors = Errors::default();
-    let mut grounder =
-        Grounder::new(&theory, sources, Meter::new(options), false);
+    let mut grounder = Grounder::new(&theory, sources, Meter::new(options), false);
     let lower = |errors: &mut Errors| -> Option<Sample> {
         lower_runs(&mut grounder, errors);
         let laws: Laws = lower_laws(&mut grounder, &[], Reach::SingleAgents, errors);
