@@ -3,6 +3,9 @@
 mod acts;
 mod every_n;
 mod everyday;
+mod growth;
+mod limits;
+mod ltl;
 mod monitor;
 mod process;
 mod protocols;
@@ -21,7 +24,7 @@ const STACK_BYTES: usize = 1 << 30;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench measure --")]
 struct Args {
-    /// [default: all of them]
+    /// [default: all but `ltl`]
     #[command(subcommand)]
     part: Option<Part>,
     /// Cargo passes this
@@ -33,6 +36,8 @@ struct Args {
 enum Part {
     /// Modal formulas, against other provers
     Race(Box<race::Args>),
+    /// Formulas of linear temporal logic, against Aalta
+    Ltl(ltl::Args),
     /// Contract Net from 100 to 10,000 contractors, and against Spin if that is installed
     Protocols,
     /// Contract Net over a network, and against Spin if that is installed
@@ -43,19 +48,26 @@ enum Part {
     Acts,
     /// A million messages
     Monitor,
-    /// Start-up, the standard theories, and files ten times the usual size
+    /// Start-up, the standard theories, and a few large models
     Everyday,
+    /// Jobs at one size, and at ten times that
+    Growth,
+    /// How soon `--timeout` and `--memory` end each phase
+    Limits,
 }
 
 fn run(part: &Part, folder: &Path) -> io::Result<()> {
     match part {
         Part::Race(args) => race::run(args, folder),
+        Part::Ltl(args) => ltl::run(args, folder),
         Part::Protocols => protocols::run(folder),
         Part::Networks => protocols::run_networks(folder),
         Part::EveryN => every_n::run(),
         Part::Acts => acts::run(folder),
         Part::Monitor => monitor::run(folder),
         Part::Everyday => everyday::run(folder),
+        Part::Growth => growth::run(folder),
+        Part::Limits => limits::run(folder),
     }
 }
 
@@ -69,6 +81,8 @@ fn main() -> io::Result<()> {
             Part::Acts,
             Part::Monitor,
             Part::Everyday,
+            Part::Growth,
+            Part::Limits,
         ]
     };
     let parts: Vec<Part> = Args::parse().part.map_or_else(all, |part| vec![part]);

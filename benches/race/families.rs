@@ -52,8 +52,8 @@ fn clause(rng: &mut Rng, depth: usize) -> String {
 pub fn write(folder: &Path) -> io::Result<Vec<Case>> {
     let mut rng = Rng::with_seed(1);
     let mut formulas: Vec<(&str, &str, Option<bool>, String)> = Vec::new();
-    formulas.extend((5..=9).map(|holes| ("pigeons", "K", Some(false), pigeons(holes))));
-    formulas.extend([8, 11, 14, 17].map(|depth| ("branching", "K", Some(true), branching(depth))));
+    formulas.extend([5, 7, 9, 14, 20].map(|holes| ("pigeons", "K", Some(false), pigeons(holes))));
+    formulas.extend([8, 11, 14, 17, 30].map(|depth| ("branching", "K", Some(true), branching(depth))));
     formulas.extend(
         [40, 80, 120, 160]
             .map(|count| ("random", "K", None, joined(" & ", (0..count).map(|_| clause(&mut rng, 2))))),

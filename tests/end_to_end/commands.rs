@@ -2,15 +2,14 @@
 
 use serde_json::json;
 
-use crate::harness::{assert_refused, check, claims, run, run_with};
+use crate::harness::{CROWDED, assert_refused, check, claims, run, run_with};
 
 const MIXED: &str =
     "atoms p, q\naxiom sure: p\naxiom idle: q | !q\ntheorem good: p\nnontheorem open: q\ntheorem q\n";
 
-/// Pigeons in too few holes. It has no short proof, so it outlasts a limit on any machine.
-const HARD: &str = "atoms at(1..15, 1..14)
-theorem hard: !((forall p in 1..15: exists h in 1..14: at(p, h))
-  & forall h in 1..14, p in 1..15, q in 1..p - 1: !(at(p, h) & at(q, h)))\n";
+fn hard() -> String {
+    format!("atoms at(1..17, 1..8)\ntheorem hard: !{CROWDED}\n")
+}
 
 /// The same as a protocol, with far too many states to list.
 const HARD_PROTOCOL: &str = "agents G = p[1..15], H = h[1..14] actions take states at(G, H), closed
@@ -64,7 +63,7 @@ fn the_worst_outcome_sets_the_exit_status() {
 
 #[test]
 fn unknown_names_the_limit_and_its_flag() {
-    for theory in [HARD, HARD_PROTOCOL] {
+    for theory in [&hard(), HARD_PROTOCOL] {
         for (flag, value) in [("--timeout", "1e-9"), ("--memory", "1")] {
             let output = check(theory, &[flag, value, "--only", "hard", "--format", "json"]);
             let claim = &output.objects()[0];

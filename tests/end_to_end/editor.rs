@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout};
 
 use serde_json::{Value, json};
 
-use crate::harness::{assert_has, folder_with, read_until, spawn};
+use crate::harness::{CROWDED, assert_has, folder_with, read_until, spawn};
 
 struct Editor {
     child: Child,
@@ -163,9 +163,7 @@ fn an_import_is_found_however_it_is_spelt() {
 
 #[test]
 fn an_edit_cancels_the_search_under_way() {
-    let hard =
-        "atoms at(1..15, 1..14)\ntheorem true\ntheorem !((forall p in 1..15: exists h in 1..14: at(p, h)) &
-        forall h in 1..14, p in 1..15, q in 1..15: p < q -> !(at(p, h) & at(q, h)))";
+    let hard = &format!("atoms at(1..17, 1..8)\ntheorem true\ntheorem !{CROWDED}");
     let folder = tempfile::tempdir().unwrap();
     let mut editor = Editor::open(folder.path(), hard);
     editor.diagnostics(1);

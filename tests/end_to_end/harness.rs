@@ -7,6 +7,11 @@ use std::time::Duration;
 use anml_prover::{Gauges, Limits};
 use serde_json::Value;
 
+/// No eight holes take seventeen pigeons, two to a hole. The prover has no short proof of that, so it outlasts a limit
+/// on any machine. It needs `atoms at(1..17, 1..8)`.
+pub const CROWDED: &str = "((forall p in 1..17: exists h in 1..8: at(p, h))
+    & forall h in 1..8, p in 1..17, q in 1..p - 1, r in 1..q - 1: !(at(p, h) & at(q, h) & at(r, h)))";
+
 #[derive(Debug)]
 pub struct Output {
     pub status: i32,

@@ -22,6 +22,7 @@ mod harness;
 mod invariance;
 mod language;
 mod large_groups;
+mod large_input;
 mod lemmas;
 mod line_ends;
 mod local;

@@ -309,3 +309,32 @@ fn bad_files_are_refused() {
         assert_refused(&solve(AXIOMS, &["--logic", logic]), &["KD45", "LTL"]);
     }
 }
+
+#[test]
+fn what_holds_in_the_end_is_merged_and_nothing_else() {
+    for (formula, expected) in [
+        ("F G p & F G ~p", "u"),
+        ("F G p & q & F G (p => r) & G F ~r", "u"),
+        ("F G p & F G q & ~p & X ~q", "s"),
+        ("G F p & G F ~p", "s"),
+        ("F p & F G ~p", "s"),
+        ("(F G p | F G ~p) & G F p", "s"),
+        ("(G F p | G F q) & F G ~p", "s"),
+        ("(G F p | G F q) & F G ~p & F G ~q", "u"),
+    ] {
+        assert_eq!(answers(formula, &LTL), expected, "{formula}");
+    }
+    assert_eq!(answers("begin <r1>[r1]p1 & <r1>[r1]~p1 & [r1]<r1>true end", &["--logic", "S4"]), "s");
+}
+
+#[test]
+fn a_model_too_large_to_list_is_found_and_checked() {
+    let level = |at: usize| {
+        let kept = (0..at).map(|bit| format!("(p{bit} -> [r1]p{bit}) & (~p{bit} -> [r1]~p{bit}) & "));
+        format!("{}({}<r1>p{at} & <r1>~p{at})", "[r1]".repeat(at), String::from_iter(kept))
+    };
+    let tree = Vec::from_iter((0..40).map(level)).join(" & ");
+    let leaves = "[r1]".repeat(40);
+    assert_eq!(answers(&format!("begin {tree} & {leaves}(p3 | ~p7 | p50) end"), &[]), "s");
+    assert_eq!(answers(&format!("begin {tree} & {leaves}(p3 | ~p7 | p39) end"), &[]), "u");
+}

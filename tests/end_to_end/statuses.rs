@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::harness::{Output, assert_has, check, feed_in, folder_with, run, run_in};
+use crate::harness::{CROWDED, Output, assert_has, check, feed_in, folder_with, run, run_in};
 
 const PROTOCOL: &str =
     "agents A, B actions ask states asked, closed\nrule start <-> [A.ask(B)] (asked & closed)\n";
@@ -134,8 +134,7 @@ fn axioms_may_clash_for_one_claim_alone() {
 #[test]
 fn a_test_of_consistency_that_gives_up_is_unknown() {
     // No process fits in one megabyte, so the search ends as soon as it looks at the gauge.
-    let theory = "atoms at(0..13, 1..13) axiom forall p in 0..13: exists h in 1..13: at(p, h)
-        axiom forall h in 1..13, p, q in 0..13: p < q -> !(at(p, h) & at(q, h)) theorem t: true";
+    let theory = format!("atoms at(1..17, 1..8) axiom {CROWDED} theorem t: true");
     let folder = folder_with(&[("t.anml", theory)]);
     let ask = |args: &[&str]| {
         let output = run_in(folder.path(), &[args, &["--memory", "1", "--timeout", "inf"]].concat());

@@ -6,7 +6,7 @@
 use anml_kernel::Lemma;
 use rustc_hash::FxHashSet;
 
-use super::{Core, Lit, ProofLog, Solver};
+use super::{Core, Lit, Progress, ProofLog, Solver};
 use crate::budget::{Budget, SearchResult};
 
 /// Resolution does well enough on clauses that are shorter.
@@ -67,18 +67,19 @@ impl Solver {
         }
         let (assumptions, progress) = (self.assumptions.clone(), std::mem::take(&mut self.progress));
         let mut census = Census { solver: self, log, budget, assumptions, choices, excludes: Vec::new() };
-        let taken: SearchResult<()> = census.take();
+        let taken: SearchResult<bool> = census.take();
         let assumptions: Vec<Lit> = census.assumptions;
         self.assume(&assumptions);
-        (self.progress, self.kept) = (progress, None);
-        taken
+        (self.progress, self.kept) = (Progress { is_matched: taken == Ok(true), ..progress }, None);
+        taken.map(drop)
     }
 }
 
 impl<L: ProofLog> Census<'_, L> {
-    fn take(&mut self) -> SearchResult<()> {
+    /// Tells whether it has found a matching.
+    fn take(&mut self) -> SearchResult<bool> {
         if !self.find_exclusions()? {
-            return Ok(());
+            return Ok(false);
         }
         let holes: Vec<usize> = self.holes();
         let mut sitters: Vec<Option<usize>> = vec![None; self.choices.len()];
@@ -87,14 +88,14 @@ impl<L: ProofLog> Census<'_, L> {
             if !self.seat(pigeon, &holes, &mut sitters, &mut is_tried) {
                 let full: Vec<usize> = (0..sitters.len()).filter(|&hole| is_tried[hole]).collect();
                 let seated = full.iter().filter_map(|&hole| Some(self.choices[sitters[hole]?].pigeon));
-                return self.refute(&Vec::from_iter(seated.chain([pigeon])), &full, &holes);
+                return self.refute(&Vec::from_iter(seated.chain([pigeon])), &full, &holes).map(|()| false);
             }
         }
         self.solver.assume(&self.assumptions);
         for (at, choice) in self.choices.iter().enumerate() {
             self.solver.trail.prefer(choice.literal.negated_if(sitters[holes[at]] != Some(at)));
         }
-        Ok(())
+        Ok(true)
     }
 
     fn clash(&mut self, literals: &[Lit]) -> SearchResult<Option<Core>> {

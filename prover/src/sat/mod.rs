@@ -120,6 +120,8 @@ struct Progress {
     conflicts_since_restart: u64,
     /// The conflicts at the last try to count.
     counted_at: u64,
+    /// That try has suggested a matching, and there has been no restart since.
+    is_matched: bool,
 }
 
 #[derive(Default)]
@@ -193,6 +195,10 @@ impl Solver {
         self.add_clause(clause, lemma, log);
         clause.iter().for_each(|literal| self.order.bump(literal.variable()));
         self.count_conflict();
+        // The matching has shown an exclusion that was missing, so another may show the next.
+        if self.progress.is_matched {
+            self.progress = Progress { conflicts: self.progress.conflicts, ..Progress::default() };
+        }
     }
 
     /// Switches off for good the clauses that `selector` guards. It occurs only negated, so no
@@ -252,6 +258,7 @@ impl Solver {
                         >= RESTART_UNIT * luby(self.progress.restarts) =>
                 {
                     self.progress.restarts += 1;
+                    self.progress.is_matched = false;
                     self.progress.conflicts_since_restart = 0;
                     self.backtrack(assumptions.len() as u32);
                     if self.progress.conflicts >= 2 * self.progress.counted_at {

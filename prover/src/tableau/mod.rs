@@ -23,6 +23,8 @@ mod prefixes;
 mod probe;
 mod scope;
 mod succinct;
+#[cfg(test)]
+mod tests;
 mod unwind;
 mod walk;
 mod world;
@@ -155,7 +157,7 @@ impl<'a> Tableau<'a> {
 
     /// Tells whether most of its worlds live, and they are many for its size.
     pub(crate) fn is_sprawling(&self) -> bool {
-        u64::from(self.worlds.next_id()) > 2 * self.worlds.kills + self.size / 8
+        u64::from(self.worlds.next_id()) > 2 * self.worlds.kills + self.size / 2
     }
 
     /// Returns the context of a world that holds `formulas`, and their literals there.

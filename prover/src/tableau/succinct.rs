@@ -181,7 +181,10 @@ impl Tableau<'_> {
             let child: ContextId = self.child(parent, link)?;
             let context: &Context = &self.contexts[parent as usize];
             let boxes = modal.iter().filter(|&&other| !other.is_negated() && context.link(other) == link);
-            let asked: Vec<Lit> = boxes.chain([&literal]).map(|it| context.images[it.index()].body).collect();
+            let mut asked: Vec<Lit> =
+                boxes.chain([&literal]).map(|it| context.images[it.index()].body).collect();
+            // Its choice comes first, or the others might put it off.
+            asked.rotate_right(usize::from(context.images[literal.index()].is_eventuality));
             match self.find_place(sharing, child, asked)? {
                 Ok(place) => edges.push((action, place)),
                 Err(clash) => return Ok(Err(self.lifted(parent, literal, action, child, clash))),

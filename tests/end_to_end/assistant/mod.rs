@@ -6,7 +6,7 @@ mod relations;
 
 use fastrand::Rng;
 
-use crate::harness::{anml, assert_has, assert_refused, check, feed, feed_in, folder_with, run_in};
+use crate::harness::{CROWDED, anml, assert_has, assert_refused, check, feed, feed_in, folder_with, run_in};
 
 const NO_FILES: &[(&str, &str)] = &[];
 
@@ -171,8 +171,7 @@ fn random_tactics_prove_every_true_goal_and_no_false_one() {
 #[cfg(unix)]
 #[test]
 fn a_terminal_has_completion_history_and_ctrl_c() {
-    let hard = "atoms at(1..15, 1..14)\ndefine hard = !((forall p in 1..15: exists h in 1..14: at(p, h)) &
-        forall h in 1..14, p in 1..15, q in 1..15: p < q -> !(at(p, h) & at(q, h)))";
+    let hard = format!("atoms at(1..17, 1..8)\ndefine hard = !{CROWDED}");
     let folder = folder_with(&[("pigeons.anml", hard)]);
     let mut command = anml(folder.path(), &["repl", "--timeout", "inf"]);
     command.env("TERM", "xterm");

@@ -14,7 +14,7 @@ use crate::tableau::Tableau;
 
 /// How many cubes a guess may lead to before it is given up.
 const GUESS_LIMIT: usize = 64;
-/// With so many moves, the first guess that takes this much work for each is put off for a sweep.
+/// With so many moves, the first cube that takes this much work for each is put off for a sweep.
 const MANY_MOVES: usize = 1000;
 const PATIENCE_PER_MOVE: Work = 10;
 /// Pairs are drawn from this many literals.
@@ -257,7 +257,7 @@ impl SymbolicProver<'_> {
         givens: &[Formula],
         moves: &[u32],
     ) -> Attempt<BlockingLemma> {
-        let Some(run) = self.run_into(cube, pivot, givens)? else {
+        let Some(run) = self.run_into_or_sweep(cube, pivot, givens)? else {
             return self.known_fact(cube).ok_or(NoProof::Inconclusive);
         };
         let is_possible = self.sweeper.is_possible(&self.derivation.terms, &run, givens, moves);
@@ -266,6 +266,27 @@ impl SymbolicProver<'_> {
         } else {
             NoProof::Inconclusive
         })
+    }
+
+    /// A guess about a whole group may cost the square of its size, and a sweep only its size.
+    fn run_into_or_sweep(
+        &mut self,
+        cube: &Cube,
+        pivot: Option<Formula>,
+        givens: &[Formula],
+    ) -> Attempt<Option<Vec<u32>>> {
+        let (budget, moves): (&Budget, usize) = (self.budget, self.system.moves().len());
+        if moves > MANY_MOVES && !self.has_swept {
+            let attempt = || match self.run_into(cube, pivot, givens) {
+                Err(NoProof::Limit(limit)) => Err(limit),
+                other => Ok(other),
+            };
+            if let Some(attempt) = budget.turn(PATIENCE_PER_MOVE * moves as Work, attempt)? {
+                return attempt;
+            }
+            (self.has_swept, self.is_resuming) = (true, true);
+        }
+        self.run_into(cube, pivot, givens)
     }
 
     /// Returns a run to one of the cases of `givens`, or `None` once a fact rules out `cube`.
@@ -285,21 +306,8 @@ impl SymbolicProver<'_> {
             return Ok(Some(run));
         }
         let mut hints: Vec<Vec<u32>> = Vec::new();
-        // A guess about a whole group may cost the square of its size, and a sweep only its size.
-        let (budget, is_wide): (&Budget, bool) =
-            (self.budget, cube.len() > WIDE && self.system.moves().len() > MANY_MOVES);
-        let patience: Work = if is_wide && !self.has_swept {
-            PATIENCE_PER_MOVE * self.system.moves().len() as Work
-        } else {
-            Work::MAX
-        };
-        match budget.turn(patience, || self.exclude_by_a_part(cube, pivot, &mut hints))? {
-            Some(Some(_)) => return Ok(None),
-            Some(None) => {}
-            None => {
-                (self.has_swept, self.is_resuming) = (true, true);
-                return self.run_into(cube, pivot, givens);
-            }
+        if self.exclude_by_a_part(cube, pivot, &mut hints)?.is_some() {
+            return Ok(None);
         }
         // A counter is a chain of cubes as long as it has states.
         let limit = 4 * GUESS_LIMIT + self.system.bits().len();
