@@ -63,10 +63,7 @@ pub fn run(args: &Args, folder: &Path) -> io::Result<()> {
         own.add(measure_with_input(anml().args(flags).arg(&file), None, limit)?, is_satisfiable);
         if let Some(program) = &args.aalta {
             let text: String = std::fs::read_to_string(&file)?.replace('\n', " ");
-            std::fs::write(
-                &input,
-                text.replace("=>", "->") + "\n",
-            )?;
+            std::fs::write(&input, text.replace("=>", "->") + "\n")?;
             aalta.add(measure_with_input(&mut Command::new(program), Some(&input), limit)?, is_satisfiable);
         }
     }

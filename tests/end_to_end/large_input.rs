@@ -163,7 +163,7 @@ fn axioms_that_sleep_still_count() {
 fn a_long_script_is_one_proof() {
     let premises = Vec::from_iter((0..40).map(|at| format!("(p({at}) & q -> p({}))", at + 1))).join(" -> ");
     let steps = lines(40, |at| format!("intro step{at}"))
-        + "intro h0\nuse sure\n"
+        + "intro h0\nuse sure as known\n"
         + &lines(40, |at| format!("apply step{at} to h{at} as h{}", at + 1));
     let theory = |goal: usize| {
         format!("atoms p(0..41), q axiom sure: q theorem t: {premises} -> p(0) -> p({goal}) by {{\n{steps}}}")
@@ -196,7 +196,7 @@ fn piped_declarations_are_answered_as_if_one_by_one() {
     let [apart, together] = ["goals", "# next"].map(|between| {
         feed(&["repl"], entries.iter().map(|it| format!("{it}\n{between}\n")).collect::<String>()).stdout
     });
-    assert_has(&together, &["t19: proved", "t21: refuted", "It is not kept.", "Declared: atoms r29"]);
+    assert_has(&together, &["t19: proved", "t21: refuted", "It is not kept.", "Declared: atoms r28"]);
     assert_eq!(together, apart);
 }
 

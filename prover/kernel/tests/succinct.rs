@@ -147,10 +147,10 @@ fn a_formula_holds_just_if_it_does_in_the_listed_model() {
         let random_place = |at: u32| Place {
             literals: atoms
                 .iter()
-                .filter_map(|atom| rng.bool().then(|| atom.negated_if(rng.bool())))
+                .filter_map(|&atom| [None, None, Some(atom), Some(!atom)][rng.usize(..4)])
                 .collect(),
             edges: (0..at)
-                .filter_map(|to| (rng.u32(..3) > 0).then(|| (actions[rng.usize(..3) / 2], to)))
+                .filter_map(|to| Some((*[actions[0], actions[0], actions[1]].get(rng.usize(..4))?, to)))
                 .collect(),
         };
         let places: Vec<Place> = (0..6).map(random_place).collect();

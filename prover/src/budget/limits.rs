@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use anml_elaborate::{Allowance, Gauges};
 
-/// A reading gets this long even if a claim gets less, so that a short limit does not keep an ordinary file from being read.
+/// A reading gets this much even if a claim gets less, so that a short limit does not keep an ordinary file from being read.
 const LEAST_READING_TIME: Duration = Duration::from_secs(1);
+const LEAST_READING_MB: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -40,7 +41,11 @@ impl Limits {
 
     /// Returns the limits on reading a file.
     pub fn allowance(&self) -> Allowance {
-        Allowance { gauges: self.gauges, time: self.time.max(LEAST_READING_TIME), memory_mb: self.memory_mb }
+        Allowance {
+            gauges: self.gauges,
+            time: self.time.max(LEAST_READING_TIME),
+            memory_mb: self.memory_mb.max(LEAST_READING_MB),
+        }
     }
 }
 

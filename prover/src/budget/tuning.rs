@@ -10,14 +10,16 @@ pub(crate) struct Tuning {
     pub(crate) activity_share: u64,
     /// A world's diamonds are at first tried from the last to the first.
     pub(crate) is_reversed: bool,
+    /// The tableau's rivals do not wait until it has worked for as long as its formulas are large.
+    pub(crate) is_impatient: bool,
 }
 
 impl Tuning {
     pub(crate) const ALL: [Self; 4] = [
-        Self { first_turn: 10_000, activity_share: 1, is_reversed: false },
-        Self { first_turn: 30, activity_share: 1000, is_reversed: true },
-        Self { first_turn: 1 << 40, activity_share: 0, is_reversed: true },
-        Self { first_turn: 300, activity_share: 4, is_reversed: false },
+        Self { first_turn: 10_000, activity_share: 1, is_reversed: false, is_impatient: false },
+        Self { first_turn: 30, activity_share: 1000, is_reversed: true, is_impatient: true },
+        Self { first_turn: 1 << 40, activity_share: 0, is_reversed: true, is_impatient: false },
+        Self { first_turn: 300, activity_share: 4, is_reversed: false, is_impatient: false },
     ];
 
     pub(crate) fn follows_heuristic(&self, conflicts: u64) -> bool {

@@ -24,6 +24,8 @@ const WORK: usize = 4_000_000;
 const STYLES: u64 = 32;
 const SWEEPS: std::ops::Range<usize> = 16..400;
 const PRIORITIES: u32 = 4;
+/// A sweep with a longer queue of moves watches the limits.
+const LONG_QUEUE: usize = 100_000;
 
 /// Where a run is to end.
 pub(super) enum End<'e> {
@@ -363,7 +365,7 @@ impl<'a> Sweeper<'a> {
         // Without ageing a run that does not end must repeat itself; with it, no loop holds a run up.
         let ageing: u32 = if matches!(end, End::Loop(_)) { 0 } else { self.random.u32(1..=2 * PRIORITIES) };
         let Replayed { mut run, mut is_met } = self.replay(terms, opening.iter().copied(), end);
-        let style: u64 = self.setting.style;
+        let (style, budget): (u64, &Budget) = (self.setting.style, self.budget);
         let simulator = self.simulator(terms);
         simulator.work += priorities.len();
         let mut queue: BinaryHeap<Reverse<(Priority, u32)>> = simulator
@@ -378,6 +380,10 @@ impl<'a> Sweeper<'a> {
                 simulator.take(&simulator.pick(move_id, style));
                 run.push(move_id);
                 priorities[move_id as usize].level += ageing;
+                // A move may open thousands of others, so one sweep may outlast a limit.
+                if queue.len() > LONG_QUEUE {
+                    budget.check().ok()?;
+                }
                 queue.extend(
                     simulator
                         .opened()

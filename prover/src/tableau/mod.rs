@@ -18,6 +18,7 @@ mod halting;
 mod ids;
 mod induct;
 mod laws;
+mod pacing;
 mod pigeonhole;
 mod prefixes;
 mod probe;
@@ -34,7 +35,6 @@ use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, SearchResult, Work};
 use crate::sat::Lit;
-use crate::verdict::Unknown;
 use crate::verdict::derivation::{Derivation, Fact};
 use context::{Context, Image, Modality};
 use definitions::{Definitions, Ending};
@@ -52,8 +52,6 @@ pub(crate) use succinct::Sharing;
 /// The search first reverses its order after it has expanded this many worlds.
 const FIRST_REVERSAL: u64 = 1024;
 
-/// A search is laboured once it has done this much work, and a unit for each of its variables.
-const LABOURED: Work = 300;
 /// What the budget is charged for making a world.
 const LITERALS_PER_UNIT: Work = 32;
 
@@ -134,30 +132,6 @@ impl<'a> Tableau<'a> {
         tableau.definitions.ending = ending;
         tableau.definitions.opaque.clone_from(&self.definitions.opaque);
         tableau
-    }
-
-    /// Sets whether [`Self::satisfy`] ends its turn once it is laboured, and has doubled its work. It can then be called again.
-    pub(crate) fn pause_when_laboured(&mut self, pauses: bool) {
-        self.pause = pauses.then(|| 2 * (self.budget.work() - self.started));
-    }
-
-    /// A turn that ended anywhere else could cut a probe short, which is not tried twice.
-    fn pause_if_due(&self) -> SearchResult<()> {
-        match self.pause {
-            Some(work) if self.budget.work() - self.started > work.max(LABOURED + self.size) => {
-                Err(Unknown::Time(self.budget.limits().time))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub(crate) fn has_dead_clusters(&self) -> bool {
-        !self.impossible_clusters.is_empty()
-    }
-
-    /// Tells whether most of its worlds live, and they are many for its size.
-    pub(crate) fn is_sprawling(&self) -> bool {
-        u64::from(self.worlds.next_id()) > 2 * self.worlds.kills + self.size / 2
     }
 
     /// Returns the context of a world that holds `formulas`, and their literals there.

@@ -5,6 +5,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::budget::Limits;
+use crate::verdict::Unknown;
 
 fn random_formula(rng: &mut Rng, terms: &mut Terms, programs: &[Program], depth: u32) -> Formula {
     let formula = match rng.u32(..5) {

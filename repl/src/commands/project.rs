@@ -15,6 +15,7 @@ use crate::args::{LimitArgs, Reading};
 use crate::errors::{refuse, refuse_unknown};
 use crate::reading::read_with;
 use crate::terminal;
+use crate::watchdog::guarded;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,13 +42,17 @@ pub fn run(args: &Args) -> io::Result<Status> {
 
 fn text(args: &Args) -> Result<String, Status> {
     let theory: Theory = read_with(&args.theory, &args.reading.options(args.limits.get()))?;
+    guarded(Some(args.limits.get().allowance()), "the roles were not listed", || projected(args, &theory))
+}
+
+fn projected(args: &Args, theory: &Theory) -> Result<String, Status> {
     let name = args.theory.display();
     if theory.has_network() {
         let help = "its agents have states of their own, so `anml check` finds its races";
         return Err(refuse(&format!("`{name}` has a network already"), help));
     }
     // A move that would err would be missing from the roles.
-    with_safe_runs(&theory, &Budget::start(args.limits.get()))
+    with_safe_runs(theory, &Budget::start(args.limits.get()))
         .map_err(|reason| refuse_unknown("the protocol's states cannot be listed", &reason))?;
     let roles: &Roles = match theory.roles() {
         Some(roles) => {
@@ -60,5 +65,5 @@ fn text(args: &Args) -> Result<String, Status> {
     let claimed: Link = theory.delay_links().next().unwrap_or(Link::reliable(Order::Fifo, None));
     let order: Order = if args.unordered { Order::Unordered } else { claimed.order };
     let link = Link::reliable(order, args.capacity.map(NonZeroUsize::get).or(claimed.capacity));
-    Ok(project(&theory, roles, link, &args.theory.file_name().unwrap_or_default().to_string_lossy()))
+    Ok(project(theory, roles, link, &args.theory.file_name().unwrap_or_default().to_string_lossy()))
 }

@@ -18,8 +18,10 @@ use crate::statechart::Statechart;
 pub use names::{Namer, as_name};
 
 const MAX_STATES: usize = 50_000;
-/// So many transitions may be looked at, for the views of all the roles together.
+/// So many transitions may be looked at, for the views of all the roles together, and as many steps go to listing the
+/// states.
 const MAX_WORK: usize = 50_000_000;
+const WRITES_PER_STEP: usize = 4;
 
 /// A reachable state of the protocol, by its position.
 pub type StateId = u32;
@@ -199,11 +201,16 @@ fn explore(terms: &Terms, system: &Arc<System>, chart: &Statechart) -> Result<Ro
         all,
         observer,
     };
+    let mut work: usize = 0;
     while let Some(state) = roles.states.get_index(roles.transitions.len()) {
+        if work > MAX_WORK {
+            return Err(TooLarge::Views);
+        }
         let (from, mut onward): (StateId, Vec<Transition>) = (roles.transitions.len() as StateId, Vec::new());
         stepper.enter(state);
         roles.is_closed.push(chart.closed.is_some_and(|closed| stepper.is_true(terms, closed)));
         stepper.successors(terms, 0..system.moves().len() as u32, |taken, next| {
+            work += 1 + system.moves()[taken.move_id as usize].writes.len() / WRITES_PER_STEP;
             let to: usize =
                 roles.states.get_index_of(next).unwrap_or_else(|| roles.states.insert_full(next.into()).0);
             onward.push(Transition {

@@ -31,6 +31,10 @@ impl ExclusiveTree {
         parents_of: impl Fn(Formula) -> usize,
         has_children: impl Fn(Formula) -> bool,
     ) -> Option<Self> {
+        // What a move must justify depends on all that it leaves.
+        if !sorted.meanings.is_empty() {
+            return None;
+        }
         let mut roots = sorted
             .definitions
             .keys()
