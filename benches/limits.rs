@@ -1,6 +1,7 @@
 //! Work that would outlast a limit, each in another phase, and how soon it ends.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -25,12 +26,14 @@ struct Work {
     name: &'static str,
     command: &'static str,
     text: String,
+    /// The file has the text so many times. A long string here would count as the memory of every later run.
+    repeats: usize,
 }
 
 fn endless() -> Vec<Work> {
-    let work = |name, command, text| Work { name, command, text };
+    let work = |name, command, text| Work { name, command, text, repeats: 1 };
     vec![
-        work("Parsing", "check", format!("atoms p\n{}", "theorem p -> p\n".repeat(5_000_000))),
+        Work { repeats: 5000, ..work("Parsing", "check", "theorem true -> true\n".repeat(1000)) },
         work("Expanding", "check", QUANTIFIERS.to_owned()),
         work("Warnings", "check", one_of(2000, "true") + "theorem true"),
         work("The solver", "check", PIGEONS.to_owned()),
@@ -51,8 +54,9 @@ pub fn run(folder: &Path) -> io::Result<()> {
     let path: PathBuf = folder.join("endless.anml");
     let (timeout, memory): (String, String) = (TIMEOUT.join(" "), MEMORY.join(" "));
     println!("| Phase | With `{timeout}` | Memory | With `{memory}` too | Memory |\n|---|---|---|---|---|");
-    for Work { name, command, text } in endless() {
-        std::fs::write(&path, text)?;
+    for Work { name, command, text, repeats } in endless() {
+        let mut file = File::create(&path)?;
+        (0..repeats).try_for_each(|_| file.write_all(text.as_bytes()))?;
         let limited = |flags: &[&str]| -> io::Result<Measured> {
             measure(anml().args(command.split(' ')).arg(&path).args(TIMEOUT).args(flags), LIMIT)
         };
