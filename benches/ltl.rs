@@ -64,7 +64,9 @@ pub fn run(args: &Args, folder: &Path) -> io::Result<()> {
         if let Some(program) = &args.aalta {
             let text: String = std::fs::read_to_string(&file)?.replace('\n', " ");
             std::fs::write(&input, text.replace("=>", "->") + "\n")?;
-            aalta.add(measure_with_input(&mut Command::new(program), Some(&input), limit)?, is_satisfiable);
+            // It leaves a file where it runs.
+            let mut command = Command::new(program.canonicalize()?);
+            aalta.add(measure_with_input(command.current_dir(folder), Some(&input), limit)?, is_satisfiable);
         }
     }
     println!("| Prover | Solved | Wrong | Time for those solved | Memory |\n|---|---|---|---|---|");
