@@ -189,8 +189,8 @@ fn piped_declarations_are_answered_as_if_one_by_one() {
     entries.extend(
         (0..30).map(|at| format!("theorem t{at}: p{at} & r{at} -> [a]p{}", at + 1 + at / 20 * (at % 2))),
     );
-    entries.extend((0..30).map(|at| format!("define d{} = B_j{at} s(j{at})", at % 25)));
     entries.extend((0..12).map(|at| format!("nontheorem u{at}\n")));
+    entries.extend((0..30).map(|at| format!("define d{} = B_j{at} s(j{at})", at % 25)));
     entries.extend(["axiom u0", "theorem u0 |\n  u1", "undo 3", "show"].map(str::to_owned));
     // A command ends a run of declarations, and this one prints only an error. A comment does not.
     let [apart, together] = ["goals", "# next"].map(|between| {

@@ -110,9 +110,10 @@ impl Assistant {
         let theory: Rc<Theory> = self.session.try_read(&origin(text), &only).0.ok()?.into();
         let mut inferred: Vec<Vec<Inferred>> = vec![Vec::new(); starts.len()];
         for name in &theory.session.inferred {
+            // An inferred family ranges over the agents of later lines too, and so does a schema.
+            name.domains.is_empty().then_some(())?;
             if let Some(at) = starts.partition_point(|&start| start <= name.offset).checked_sub(1) {
-                // A family ranges over the agents of later lines too, and so does a schema.
-                (name.domains.is_empty() && !(has_claims && name.keyword == "agents")).then_some(())?;
+                (!has_claims || name.keyword != "agents").then_some(())?;
                 inferred[at].push(name.clone());
             }
         }
