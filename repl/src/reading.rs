@@ -70,6 +70,12 @@ pub fn read_into(sources: &mut Sources, origin: &Origin, options: &Options<'_>) 
     read_by(sources, options, |sources| read_theory(sources, origin, options))
 }
 
+/// Reads without the watchdog, for a command that goes on after a reading has passed its limits.
+pub fn read_unguarded(origin: &Origin, options: &Options<'_>) -> Result<Theory, Status> {
+    let mut sources = Sources::default();
+    read_theory(&mut sources, origin, options).map_err(|bad| refuse_input(&sources, &bad))
+}
+
 /// Runs a way to read within the limits of `options`, and reports its errors.
 pub fn read_by<T>(
     sources: &mut Sources,

@@ -185,6 +185,17 @@ fn watch_checks_again_when_an_import_changes() {
 }
 
 #[test]
+fn watch_outlives_a_file_that_cannot_be_parsed_within_the_limits() {
+    let folder = folder_with(&[("t.anml", &"theorem true -> true\n".repeat(800_000))]);
+    let mut child = spawn(folder.path(), &["check", "t.anml", "--watch", "--memory", "32"]);
+    read_until(child.stderr.as_mut().unwrap(), "Watching for changes");
+    std::fs::write(folder.path().join("t.anml"), "theorem small: true").unwrap();
+    read_until(child.stdout.as_mut().unwrap(), "small: ");
+    child.kill().unwrap();
+    child.wait().unwrap();
+}
+
+#[test]
 fn the_grammar_for_editors_has_every_keyword_and_tactic() {
     let text = include_str!("../../editors/anml.tmLanguage.json");
     assert_eq!(serde_json::from_str::<Value>(text).unwrap()["scopeName"], "source.anml");

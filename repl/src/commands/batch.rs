@@ -18,7 +18,7 @@ use crate::errors::{refuse, refuse_nothing_to_check, refuse_range, require_param
 use crate::files::Disk;
 use crate::folders::theories_under;
 use crate::progress::Progress;
-use crate::reading::{locate, read, refuse_ambiguous, standard_text};
+use crate::reading::{locate, read, read_unguarded, refuse_ambiguous, standard_text};
 use crate::reporting::{report_file, reporter};
 use crate::{parallel, terminal};
 
@@ -67,6 +67,14 @@ pub trait Method: Sync {
     }
 }
 
+/// What the theories are read for.
+#[derive(Clone, Copy)]
+pub struct Purpose {
+    pub is_for_certificates: bool,
+    /// Whether the command waits for changes afterwards, so that no file may end it.
+    pub is_watching: bool,
+}
+
 /// The theories of one run.
 pub struct Batch<'a> {
     args: &'a Args,
@@ -74,6 +82,7 @@ pub struct Batch<'a> {
     files: Vec<File>,
     /// The names of those that could not be read, which has been reported.
     unreadable: Vec<String>,
+    /// The worst that reading them gave.
     status: Status,
 }
 
@@ -91,7 +100,9 @@ enum Outcome<'a> {
 
 impl<'a> Batch<'a> {
     /// Reads the theories that the `arguments` name, each once. One that cannot be read stops no other.
-    pub fn read(arguments: &[PathBuf], args: &'a Args, is_for_certificates: bool) -> Result<Self, Status> {
+    pub fn read(arguments: &[PathBuf], args: &'a Args, purpose: Purpose) -> Result<Self, Status> {
+        let Purpose { is_for_certificates, is_watching } = purpose;
+        let read = if is_watching { read_unguarded } else { read };
         let only: Vec<String> = args.only.iter().map(|name| normalise(name)).collect();
         let options =
             Options { only: only.clone(), is_for_certificates, ..args.reading.options(args.limits.get())? };

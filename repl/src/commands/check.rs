@@ -8,7 +8,7 @@ use anml_elaborate::Claim;
 use anml_prover::Limits;
 use anml_workbench::status::{Assessment, Assessor, Status};
 
-use super::batch::{self, Batch, File, Method};
+use super::batch::{self, Batch, File, Method, Purpose};
 use crate::certificates::Folder;
 use crate::folders::theories_under;
 use crate::watch;
@@ -59,7 +59,8 @@ fn files_to_watch(path: &Path) -> Vec<PathBuf> {
 }
 
 fn check_once(args: &Args, stop: Option<&'static AtomicBool>) -> io::Result<Status> {
-    let batch = match Batch::read(&args.paths, &args.batch, args.certificates.is_some()) {
+    let purpose = Purpose { is_for_certificates: args.certificates.is_some(), is_watching: args.watch };
+    let batch = match Batch::read(&args.paths, &args.batch, purpose) {
         Ok(batch) => batch,
         Err(refusal) => return Ok(refusal),
     };

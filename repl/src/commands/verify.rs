@@ -9,7 +9,7 @@ use anml_prover::{Report, Unknown, Verdict};
 use anml_syntax::Sources;
 use anml_workbench::status::{Assessment, Assessor, Status};
 
-use super::batch::{self, Batch, File, Method};
+use super::batch::{self, Batch, File, Method, Purpose};
 use crate::certificates::Folder;
 use crate::errors::refuse;
 use crate::files::read_file;
@@ -55,7 +55,8 @@ impl Method for Replay {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let batch = match Batch::read(&args.paths, &args.batch, true) {
+    let purpose = Purpose { is_for_certificates: true, is_watching: false };
+    let batch = match Batch::read(&args.paths, &args.batch, purpose) {
         Ok(batch) => batch,
         Err(refusal) => return Ok(refusal),
     };
