@@ -19,7 +19,6 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use crate::args::Reading;
 use crate::errors::{refuse, require_parameters};
 use crate::files::note_input;
-use crate::gauges::GAUGES;
 use crate::reading::{locate, read_into};
 
 /// Past this many, the records that cannot be read are only counted.
@@ -159,21 +158,18 @@ pub fn monitor(
     argument: &Path,
     reading: &Reading,
     args: &LogArgs,
-    memory_mb: usize,
+    limits: Limits,
 ) -> Result<Monitor, Status> {
-    let (origin, options, mut sources): (Origin, _, Sources) = (
-        locate(argument)?,
-        reading.options(Limits { memory_mb, ..Limits::new(GAUGES) }).without_claims(),
-        Sources::default(),
-    );
+    let (origin, options, mut sources): (Origin, _, Sources) =
+        (locate(argument)?, reading.options(limits).without_claims(), Sources::default());
     let theory: Theory = read_into(&mut sources, &origin, &options)?;
     require_parameters(&options, [&theory].into_iter())?;
     let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
     let resizer = Resizer::new(origin, options, theory.parameters.iter().map(|it| &it.name).filter(is_free));
     let rulebook = Rulebook { name: &argument.to_string_lossy(), theory, sources: &sources, resizer };
     let resources = Resources {
-        memory_used: GAUGES.memory_used,
-        memory_mb,
+        memory_used: limits.gauges.memory_used,
+        memory_mb: limits.memory_mb,
         new_scratch: || Ok(Box::new(tempfile::tempfile()?)),
     };
     let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };

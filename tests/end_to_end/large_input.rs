@@ -222,4 +222,6 @@ fn a_reading_that_would_never_end_keeps_to_the_time_limit() {
     let output = check(endless, &["--timeout", "0.1", "--max-expansion", "10000000000000000"]);
     assert_eq!(output.status, 3, "{output:?}");
     assert_has(&output.stderr, &["--timeout"]);
+    let flags = ["responses", "t.anml", "A", "--timeout", "0.1", "--max-expansion", "10000000000000000"];
+    assert_eq!(run_with(&[("t.anml", endless)], &flags).status, 3);
 }

@@ -122,12 +122,8 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
             return Err(refuse("a log is drawn as a sequence", "leave out --as"));
         }
         (_, Some(log)) => {
-            let monitor = recording::monitor(
-                &args.theory,
-                &args.reading,
-                &args.recording,
-                args.limits.get().memory_mb,
-            )?;
+            let monitor =
+                recording::monitor(&args.theory, &args.reading, &args.recording, args.limits.get())?;
             let draw_log::Drawn { id, sequence, status } =
                 draw_log::sequence(&Source::new(log), monitor, args.conversation.as_deref().map(normalise))?;
             (format!("{name}: {id}"), Picture::Sequence(sequence), status)

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
+use anml_prover::Limits;
 use anml_syntax::log::BadRecord;
 use anml_workbench::monitor::{Ending, Interests, Monitor, Observer, Report, Totals, Violation};
 use anml_workbench::report::Reporter;
@@ -16,6 +18,7 @@ use clap::ValueEnum;
 
 use crate::args::{MemoryArg, Reading};
 use crate::errors::refuse;
+use crate::gauges::GAUGES;
 use crate::proxy::{self, Plan};
 use crate::recording::{self, LogArgs, Source};
 use crate::terminal::{self, Escaping};
@@ -117,8 +120,10 @@ pub fn run(args: &Args) -> io::Result<Status> {
         unread: 0,
         cases: Vec::new(),
     };
+    // This command has no flag that could raise a limit on time.
+    let limits = Limits { time: Duration::MAX, memory_mb: args.memory.megabytes, ..Limits::new(GAUGES) };
     let monitor: Result<Monitor, Status> =
-        recording::monitor(&args.theory, &args.reading, &args.recording, args.memory.megabytes);
+        recording::monitor(&args.theory, &args.reading, &args.recording, limits);
     let is_of_wire: bool = monitor.as_ref().is_ok_and(Monitor::is_of_wire);
     let totals: Result<Totals, Status> =
         monitor.map_or_else(|refusal| Ok(Err(refusal)), |it| source.watch(it, &mut printer))?;

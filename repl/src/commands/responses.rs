@@ -3,13 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_prover::Limits;
 use anml_syntax::normalise;
 use anml_workbench::status::Status;
 
-use crate::args::Reading;
+use crate::args::{LimitArgs, Reading};
 use crate::errors::require_known;
-use crate::gauges::GAUGES;
 use crate::reading::read_with;
 use crate::terminal;
 
@@ -21,6 +19,8 @@ pub struct Args {
     agent: String,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    limits: LimitArgs,
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn rules(args: &Args) -> Result<Vec<String>, Status> {
-    let theory = read_with(&args.theory, &args.reading.options(Limits::new(GAUGES)).without_claims())?;
+    let theory = read_with(&args.theory, &args.reading.options(args.limits.get()).without_claims())?;
     let agent: String = normalise(&args.agent);
     require_known(
         [&*agent].into_iter(),
