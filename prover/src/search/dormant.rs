@@ -29,7 +29,6 @@ pub(crate) struct Triggers {
 }
 
 /// The triggers of a search, and those that have fired.
-#[derive(Default)]
 pub(super) struct Dormant {
     pub(super) triggers: Arc<Triggers>,
     pub(super) fired: FxHashSet<Formula>,

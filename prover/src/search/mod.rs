@@ -212,7 +212,7 @@ impl<'a> Search<'a> {
     pub(crate) fn is_satisfiable(&mut self, formula: Formula) -> SearchResult<bool> {
         if self.derivation.frames.is_empty()
             || self.has_triggers()
-            || self.needs_refinement(&self.subterms(&[formula]))
+            || self.understood_subterms(&[formula]).is_none()
         {
             return Ok(self.satisfy(&[formula])?.is_ok());
         }
@@ -222,9 +222,7 @@ impl<'a> Search<'a> {
     fn take_turns(&mut self, formulas: &[Formula]) -> SearchResult<Result<Model, Clash>> {
         self.facts.truncate(self.axioms);
         self.generations.clear();
-        let subterms: Vec<Term> =
-            if self.is_citable.contains(&true) { Vec::new() } else { self.subterms(formulas) };
-        if !self.needs_refinement(&subterms) {
+        if let Some(subterms) = self.understood_subterms(formulas) {
             let is_belief =
                 |formula: Formula| matches!(self.derivation.terms.node(formula), Node::Believes(..));
             let has_beliefs: bool = subterms.iter().filter_map(|term| term.formula()).any(is_belief);
@@ -304,7 +302,11 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn needs_refinement(&self, subterms: &[Term]) -> bool {
+    /// Returns the subterms of `formulas` and the facts, if the tableau needs no refinement to decide them.
+    fn understood_subterms(&self, formulas: &[Formula]) -> Option<Vec<Term>> {
+        if self.is_citable.contains(&true) {
+            return None;
+        }
         let is_opaque = |formula: Formula| {
             matches!(
                 self.derivation.terms.node(formula),
@@ -321,11 +323,12 @@ impl<'a> Search<'a> {
                     && (properties.has(Property::Symmetric) || properties.has(Property::Transitive))
             }
         };
-        self.is_citable.contains(&true)
-            || subterms.iter().any(|&term| match term {
-                Term::Formula(formula) => is_opaque(formula),
-                Term::Program(program) => may_merge(program),
-            })
+        let subterms: Vec<Term> = self.subterms(formulas);
+        let needs_refinement: bool = subterms.iter().any(|&term| match term {
+            Term::Formula(formula) => is_opaque(formula),
+            Term::Program(program) => may_merge(program),
+        });
+        (!needs_refinement).then_some(subterms)
     }
 
     /// Returns the subterms of `formulas` and the facts.
