@@ -37,7 +37,7 @@ fn decide(
     budget: &Budget,
 ) -> SearchResult<(Satisfiability, Duration)> {
     let mut search = Search::new(theory, budget);
-    let found = search.satisfy_unread(!goal, has_beliefs)?;
+    let found = search.satisfy_benchmark(!goal, has_beliefs)?;
     let searched = budget.elapsed();
     let answer = match found {
         Found::Model(model) => Satisfiability::Satisfiable(search.refute(goal, model)?),

@@ -31,7 +31,8 @@ struct Choice {
     pigeon: usize,
 }
 
-struct Census<'a, L> {
+/// Looks for a matching of pigeons to holes.
+struct Matcher<'a, L> {
     solver: &'a mut Solver,
     log: &'a mut L,
     budget: &'a Budget,
@@ -66,18 +67,18 @@ impl Solver {
             return Ok(());
         }
         let (assumptions, progress) = (self.assumptions.clone(), std::mem::take(&mut self.progress));
-        let mut census = Census { solver: self, log, budget, assumptions, choices, excludes: Vec::new() };
-        let taken: SearchResult<bool> = census.take();
-        let assumptions: Vec<Lit> = census.assumptions;
+        let mut matcher = Matcher { solver: self, log, budget, assumptions, choices, excludes: Vec::new() };
+        let is_matched: SearchResult<bool> = matcher.run();
+        let assumptions: Vec<Lit> = matcher.assumptions;
         self.assume(&assumptions);
-        (self.progress, self.kept) = (Progress { is_matched: taken == Ok(true), ..progress }, None);
-        taken.map(drop)
+        (self.progress, self.kept) = (Progress { is_matched: is_matched == Ok(true), ..progress }, None);
+        is_matched.map(drop)
     }
 }
 
-impl<L: ProofLog> Census<'_, L> {
+impl<L: ProofLog> Matcher<'_, L> {
     /// Tells whether it has found a matching.
-    fn take(&mut self) -> SearchResult<bool> {
+    fn run(&mut self) -> SearchResult<bool> {
         if !self.find_exclusions()? {
             return Ok(false);
         }
@@ -195,8 +196,8 @@ impl<L: ProofLog> Census<'_, L> {
         };
         let options: Vec<Vec<Option<Lit>>> = pigeons.iter().map(options_of).collect();
         let mut cited: FxHashSet<Lit> = FxHashSet::default();
-        let mut lemma_against = |census: &mut Self, literals: &[Lit]| -> SearchResult<Lemma> {
-            let core: Core = census.clash(literals)?.expect("propagation has refuted them before");
+        let mut lemma_against = |matcher: &mut Self, literals: &[Lit]| -> SearchResult<Lemma> {
+            let core: Core = matcher.clash(literals)?.expect("propagation has refuted them before");
             cited.extend(core.assumptions);
             Ok(core.lemma)
         };

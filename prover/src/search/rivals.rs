@@ -5,7 +5,7 @@ use anml_kernel::{Formula, Model, Place, Theory};
 use super::Search;
 use super::small_model::{ModelFinder, Shape};
 use crate::budget::{Budget, SearchResult, Work};
-use crate::tableau::{Clash, Sharing, Tableau};
+use crate::tableau::{Clash, SuccinctSearch, Tableau};
 use crate::verdict::Unknown;
 use crate::verdict::derivation::Derivation;
 
@@ -26,7 +26,7 @@ enum Rival<'a> {
     /// This looks for a clash with smaller clusters.
     Lax,
     /// This looks for a model too large to list.
-    Succinct(Box<Sharing>),
+    Succinct(Box<SuccinctSearch>),
 }
 
 enum Outcome {
@@ -38,7 +38,7 @@ enum Outcome {
 
 impl Search<'_> {
     /// Decides a formula of a benchmark, whose model nobody reads.
-    pub(crate) fn satisfy_unread(&mut self, formula: Formula, has_beliefs: bool) -> SearchResult<Found> {
+    pub(crate) fn satisfy_benchmark(&mut self, formula: Formula, has_beliefs: bool) -> SearchResult<Found> {
         self.run_tableau(&[formula], has_beliefs, true)
     }
 
@@ -111,8 +111,8 @@ impl<'a> Rival<'a> {
             Self::Lax if tableau.has_dead_clusters() => tableau
                 .lax_clash(formulas)?
                 .map_or(Outcome::GivesUp, |clash| Outcome::Found(Found::Clash(clash))),
-            Self::Succinct(sharing) if tableau.is_sprawling() => {
-                match tableau.satisfy_succinctly(sharing, formulas) {
+            Self::Succinct(search) if tableau.is_sprawling() => {
+                match tableau.satisfy_succinctly(search, formulas) {
                     Err(Unknown::Incomplete(_)) => Outcome::GivesUp,
                     answer => Outcome::Found(answer?.map_or_else(Found::Clash, Found::Succinct)),
                 }

@@ -73,7 +73,7 @@ impl Tableau<'_> {
             asked.pop();
             match core {
                 Some(core) if core.assumptions.contains(&wanted) => {
-                    let clash = Clash { formulas: context.formulas(&core.assumptions), lemma: core.lemma };
+                    let clash = Clash::of_core(&core, context);
                     let own: Vec<Formula> = self.own_beliefs(failed.world, &clash);
                     clashes.push(self.lifted_to_cluster(id, demanded, &own, clash));
                 }

@@ -34,7 +34,7 @@ use anml_kernel::{Formula, Lemma, Node, Program};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{Budget, SearchResult, Work};
-use crate::sat::Lit;
+use crate::sat::{Core, Lit};
 use crate::verdict::derivation::{Derivation, Fact};
 use context::{Context, Image, Modality};
 use definitions::{Definitions, Ending};
@@ -47,7 +47,7 @@ use world::{DemandId, Kind, Status, Witness, World, Worlds};
 pub(crate) use closure::close;
 pub(crate) use definitions::as_box;
 pub(crate) use extract::Candidate;
-pub(crate) use succinct::Sharing;
+pub(crate) use succinct::SuccinctSearch;
 
 /// The search first reverses its order after it has expanded this many worlds.
 const FIRST_REVERSAL: u64 = 1024;
@@ -63,6 +63,11 @@ pub(crate) struct Clash {
 }
 
 impl Clash {
+    /// Names the formulas of a `core` that the solver of `context` has found.
+    fn of_core(core: &Core, context: &Context) -> Self {
+        Self { formulas: context.formulas(&core.assumptions), lemma: core.lemma }
+    }
+
     fn clause(&self) -> Vec<Formula> {
         self.formulas.iter().map(|&formula| !formula).collect()
     }
@@ -290,7 +295,7 @@ impl<'a> Tableau<'a> {
         }
         self.budget.check()?;
         if let Some(core) = context.solve(self.derivation, asked, self.budget)? {
-            return Ok(Err(Clash { formulas: context.formulas(&core.assumptions), lemma: core.lemma }));
+            return Ok(Err(Clash::of_core(&core, context)));
         }
         let needed: Vec<Lit> = context.needed().to_vec();
         self.budget.charge(needed.len() as Work / LITERALS_PER_UNIT);

@@ -8,8 +8,8 @@ use anml_kernel::{Formula, Lemma};
 use crate::sat::{Crowding, Lit};
 use crate::verdict::derivation::Derivation;
 
-/// Each lemma holds unless `unless` does.
-struct Loft {
+/// An instance of the pigeonhole principle. Each lemma holds unless `unless` does.
+struct Instance {
     unless: Formula,
     /// By pigeon and hole, that it sits there.
     sits: Vec<Vec<Formula>>,
@@ -19,7 +19,7 @@ struct Loft {
     exclusions: Vec<Vec<Vec<Lemma>>>,
 }
 
-/// That a pigeon sits in a hole of the smaller loft, because it `stayed` or has `moved`.
+/// That a pigeon sits in a hole of the smaller instance, because it `stayed` or has `moved`.
 struct Seat {
     sits: Formula,
     moved: Formula,
@@ -55,11 +55,11 @@ pub(super) fn refute(
     let exclusions = table(sits.len(), |hole, one, other| {
         restated(vec![!sits[one][hole], !sits[other][hole]], crowding.exclusions[hole][one][other])
     });
-    let mut loft = Loft { unless: !together, sits, placements, exclusions };
-    while loft.sits.len() > 1 {
-        loft = loft.smaller(derivation);
+    let mut instance = Instance { unless: !together, sits, placements, exclusions };
+    while instance.sits.len() > 1 {
+        instance = instance.smaller(derivation);
     }
-    let premises: [Lemma; 2] = [derivation.join(together), loft.placements[0]];
+    let premises: [Lemma; 2] = [derivation.join(together), instance.placements[0]];
     derivation.resolve(Vec::from_iter(assumptions.into_iter().map(|it| !it)), premises)
 }
 
@@ -69,7 +69,7 @@ fn table(pigeons: usize, mut entry: impl FnMut(usize, usize, usize) -> Lemma) ->
     (0..pigeons - 1).map(|hole| (0..pigeons).map(|one| row(hole, one)).collect()).collect()
 }
 
-impl Loft {
+impl Instance {
     fn smaller(&self, derivation: &mut Derivation) -> Self {
         let (last, last_hole): (usize, usize) = (self.sits.len() - 1, self.sits.len() - 2);
         let mut seat = |pigeon: usize, hole: usize| {

@@ -21,7 +21,7 @@ const NOT_SUCCINCT: Unknown = Unknown::Incomplete("the formula has no succinct m
 
 /// What the search keeps from one turn to the next.
 #[derive(Default)]
-pub(crate) struct Sharing {
+pub(crate) struct SuccinctSearch {
     model: SuccinctModel,
     by_depth: Vec<Vec<u32>>,
     /// The atoms that hold at the end of the present path.
@@ -31,7 +31,7 @@ pub(crate) struct Sharing {
     path: FxHashSet<(ContextId, Vec<Lit>)>,
 }
 
-impl Sharing {
+impl SuccinctSearch {
     fn flip(&mut self, literals: &[Formula]) {
         for atom in literals.iter().map(|literal| literal.unsigned()) {
             if !self.holding.remove(&atom) {
@@ -68,57 +68,62 @@ impl Tableau<'_> {
     /// Returns the places of a model of `formulas`, or some of them that clash. There must be no facts and no frames.
     pub(crate) fn satisfy_succinctly(
         &mut self,
-        sharing: &mut Sharing,
+        search: &mut SuccinctSearch,
         formulas: &[Formula],
     ) -> SearchResult<Result<Vec<Place>, Clash>> {
         let (context, asked): (ContextId, Vec<Lit>) = self.question(formulas)?;
-        sharing.path.clear();
-        sharing.holding.clear();
-        sharing.truths.forget();
-        Ok(self.find_place(sharing, context, asked)?.map(|root| sharing.reached_from(root)))
+        search.path.clear();
+        search.holding.clear();
+        search.truths.forget();
+        Ok(self.find_place(search, context, asked)?.map(|root| search.reached_from(root)))
     }
 
     fn find_place(
         &mut self,
-        sharing: &mut Sharing,
+        search: &mut SuccinctSearch,
         id: ContextId,
         asked: Vec<Lit>,
     ) -> SearchResult<Result<u32, Clash>> {
-        let depth: usize = sharing.path.len();
-        sharing.by_depth.resize(sharing.by_depth.len().max(depth + 1), Vec::new());
+        let depth: usize = search.path.len();
+        search.by_depth.resize(search.by_depth.len().max(depth + 1), Vec::new());
         let formulas: Vec<Formula> = self.contexts[id as usize].formulas(&asked);
-        for at in 0..sharing.by_depth[depth].len() {
-            let place: u32 = sharing.by_depth[depth][at];
-            if self.serves(sharing, place, &formulas)? {
-                sharing.by_depth[depth][..=at].rotate_right(1);
+        for at in 0..search.by_depth[depth].len() {
+            let place: u32 = search.by_depth[depth][at];
+            if self.serves(search, place, &formulas)? {
+                search.by_depth[depth][..=at].rotate_right(1);
                 return Ok(Ok(place));
             }
         }
         let question: (ContextId, Vec<Lit>) = (id, asked);
-        if !sharing.path.insert(question.clone()) {
+        if !search.path.insert(question.clone()) {
             return Err(NOT_SUCCINCT);
         }
-        let made: Result<Place, Clash> = deep(|| self.make_place(sharing, id, &question.1))?;
-        sharing.path.remove(&question);
+        let made: Result<Place, Clash> = deep(|| self.make_place(search, id, &question.1))?;
+        search.path.remove(&question);
         let place: u32 = match made {
-            Ok(place) => self.budget.explained(sharing.model.add(place))?,
+            Ok(place) => self.budget.explained(search.model.add(place))?,
             Err(clash) => return Ok(Err(clash)),
         };
-        sharing.by_depth[depth].insert(0, place);
-        sharing.by_depth[depth].truncate(CANDIDATES);
+        search.by_depth[depth].insert(0, place);
+        search.by_depth[depth].truncate(CANDIDATES);
         Ok(Ok(place))
     }
 
-    fn serves(&mut self, sharing: &mut Sharing, place: u32, formulas: &[Formula]) -> SearchResult<bool> {
+    fn serves(
+        &mut self,
+        search: &mut SuccinctSearch,
+        place: u32,
+        formulas: &[Formula],
+    ) -> SearchResult<bool> {
         self.budget.spend(formulas.len() as u64 / 16)?;
         let terms = &mut self.derivation.terms;
         for &formula in formulas.iter().rev() {
-            let condition: Formula = match sharing.model.condition(terms, formula, place, self.budget) {
+            let condition: Formula = match search.model.condition(terms, formula, place, self.budget) {
                 Err(Rejection::Malformed(_)) => return Err(NOT_SUCCINCT),
                 other => self.budget.explained(other)?,
             };
-            let value = |part: Formula| terms.is_atom(part).then(|| sharing.holding.contains(&part));
-            if sharing.truths.of(terms, condition, &value) != Some(true) {
+            let value = |part: Formula| terms.is_atom(part).then(|| search.holding.contains(&part));
+            if search.truths.of(terms, condition, &value) != Some(true) {
                 return Ok(false);
             }
         }
@@ -127,7 +132,7 @@ impl Tableau<'_> {
 
     fn make_place(
         &mut self,
-        sharing: &mut Sharing,
+        search: &mut SuccinctSearch,
         id: ContextId,
         asked: &[Lit],
     ) -> SearchResult<Result<Place, Clash>> {
@@ -135,14 +140,14 @@ impl Tableau<'_> {
             self.budget.check()?;
             let context: &mut Context = &mut self.contexts[id as usize];
             if let Some(core) = context.solve(self.derivation, asked, self.budget)? {
-                return Ok(Err(Clash { formulas: context.formulas(&core.assumptions), lemma: core.lemma }));
+                return Ok(Err(Clash::of_core(&core, context)));
             }
             let (mut literals, mut modal): (Vec<Formula>, Vec<Lit>) = (Vec::new(), Vec::new());
             for &literal in context.needed() {
                 let formula: Formula = context.formula(literal);
                 match context.role(literal) {
                     Role::Atomic if !self.derivation.terms.is_atom(formula) => return Err(NOT_SUCCINCT),
-                    Role::Atomic if sharing.holding.contains(&formula.unsigned()) == formula.is_negated() => {
+                    Role::Atomic if search.holding.contains(&formula.unsigned()) == formula.is_negated() => {
                         literals.push(formula)
                     }
                     Role::Modal(_) => modal.push(literal),
@@ -151,9 +156,9 @@ impl Tableau<'_> {
             }
             literals.sort_unstable();
             modal.sort_unstable();
-            sharing.flip(&literals);
-            let edges: Result<Vec<(Program, u32)>, Clash> = self.find_edges(sharing, id, &modal)?;
-            sharing.flip(&literals);
+            search.flip(&literals);
+            let edges: Result<Vec<(Program, u32)>, Clash> = self.find_edges(search, id, &modal)?;
+            search.flip(&literals);
             match edges {
                 Ok(edges) => return Ok(Ok(Place { literals, edges })),
                 Err(clash) => self.contexts[id as usize].learn(self.derivation, &clash.clause(), clash.lemma),
@@ -164,7 +169,7 @@ impl Tableau<'_> {
     /// Returns an edge for each diamond among the `modal` literals of a world, or those of them that clash.
     fn find_edges(
         &mut self,
-        sharing: &mut Sharing,
+        search: &mut SuccinctSearch,
         parent: ContextId,
         modal: &[Lit],
     ) -> SearchResult<Result<Vec<(Program, u32)>, Clash>> {
@@ -185,7 +190,7 @@ impl Tableau<'_> {
                 boxes.chain([&literal]).map(|it| context.images[it.index()].body).collect();
             // Its choice comes first, or the others might put it off.
             asked.rotate_right(usize::from(context.images[literal.index()].is_eventuality));
-            match self.find_place(sharing, child, asked)? {
+            match self.find_place(search, child, asked)? {
                 Ok(place) => edges.push((action, place)),
                 Err(clash) => return Ok(Err(self.lifted(parent, literal, action, child, clash))),
             }

@@ -48,7 +48,7 @@ fn the_succinct_search_finds_a_model_or_a_clash_unless_it_needs_a_loop() {
         let (mut derivation, budget) =
             (Derivation::new(theory.terms().clone()), Budget::start(Limits::default()));
         match Tableau::new(&mut derivation, &[], &budget)
-            .satisfy_succinctly(&mut Sharing::default(), &[formula])
+            .satisfy_succinctly(&mut SuccinctSearch::default(), &[formula])
         {
             Ok(Ok(places)) => {
                 theory.refute_succinctly(&mut derivation.terms, !formula, &places, &|| false).unwrap();
