@@ -1,6 +1,7 @@
 //! Reads a run of piped or pasted declarations together, since reading the session anew for each would be quadratic.
 //!
-//! They are still answered one by one. If the run has an error, or reading it together could show, each is read in its turn.
+//! They are still answered one by one. If the run has an error, or a later line could change the answer to an earlier one,
+//! each is read in its turn.
 
 use std::collections::VecDeque;
 use std::io;
@@ -111,9 +112,13 @@ impl Assistant {
         let mut inferred: Vec<Vec<Inferred>> = vec![Vec::new(); starts.len()];
         for name in &theory.session.inferred {
             // An inferred family ranges over the agents of later lines too, and so does a schema.
-            name.domains.is_empty().then_some(())?;
+            if !name.domains.is_empty() {
+                return None;
+            }
             if let Some(at) = starts.partition_point(|&start| start <= name.offset).checked_sub(1) {
-                (!has_claims || name.keyword != "agents").then_some(())?;
+                if has_claims && name.keyword == "agents" {
+                    return None;
+                }
                 inferred[at].push(name.clone());
             }
         }
@@ -121,7 +126,9 @@ impl Assistant {
             (0..theory.claims.len()).filter(|&at| !theory.claims[at].is_default).collect();
         let is_named =
             |(&at, name): (&usize, &String)| is_selected(&theory.claims[at].name, std::slice::from_ref(name));
-        (claims.len() == names.len() && claims.iter().zip(&names).all(is_named)).then_some(())?;
+        if claims.len() != names.len() || !claims.iter().zip(&names).all(is_named) {
+            return None;
+        }
         self.session.names = theory.session.visible.clone();
         let vetted = |(at, (line, inferred))| Vetted {
             line,
