@@ -53,6 +53,9 @@ enum Command {
     /// Print the replies that an agent can give, whatever its guards
     #[command(after_help = "Example: anml responses negotiators B")]
     Responses(commands::responses::Args),
+    /// Print a protocol in BSPL, Scribble or Mermaid as a theory
+    #[command(after_help = "Example: anml import purchase.bspl > purchase.anml")]
+    Import(commands::import::Args),
     /// Print the roles of a protocol as a theory with a network
     #[command(after_help = "Example: anml project fipa-request > roles.anml")]
     Project(commands::project::Args),
@@ -114,6 +117,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Simulate(args) => commands::simulate::run(&args),
         Command::Run(args) => commands::run::run(&args),
         Command::Responses(args) => commands::responses::run(&args),
+        Command::Import(args) => commands::import::run(&args),
         Command::Project(args) => commands::project::run(&args),
         Command::Draw(args) => commands::draw::run(&args),
         Command::Monitor(args) if args.has_server() => return commands::monitor::serve(&args),

@@ -38,17 +38,19 @@ pub fn is_standard_input(path: &Path) -> bool {
 /// Reads a file, unless it is past the limit on size.
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
+    require_size(file.metadata()?.len())?;
+    read_limited(file)
+}
+
+/// A pipe or a device has no length, so the read is bounded too.
+pub fn read_limited(stream: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes: Vec<u8> = Vec::new();
-    // A pipe or a device has no length, so the read is bounded too.
-    if file.metadata()?.len() > MAX_FILE_BYTES
-        || file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES
-    {
-        return Err(io::Error::other(format!(
-            "it passes the file size limit of {} MB",
-            MAX_FILE_BYTES >> 20
-        )));
-    }
-    Ok(bytes)
+    require_size(stream.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64).map(|()| bytes)
+}
+
+fn require_size(bytes: u64) -> io::Result<()> {
+    let message = || format!("it passes the file size limit of {} MB", MAX_FILE_BYTES >> 20);
+    if bytes > MAX_FILE_BYTES { Err(io::Error::other(message())) } else { Ok(()) }
 }
 
 /// The files as they are on the disk now.

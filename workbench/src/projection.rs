@@ -10,10 +10,10 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use crate::report::printable::printable;
+use crate::wrapping::list;
 
 /// The text uses these as built-in names, so nothing of its own may have one.
 const RESERVED: [&str; 6] = ["closed", "receive", "deadlock-free", "all-received", "can-close", "network"];
-const COLUMNS: usize = 110;
 /// A comment names no more of the states in a view.
 const MAX_STATES: usize = 4;
 
@@ -69,21 +69,6 @@ pub fn project(theory: &Theory, roles: &Roles, link: Link, name: &str) -> String
     let closed: String =
         format!("states closed\n{}", list("rule closed <-> ", &closings(roles, &views), " |", ""));
     [vec![head.join("\n")], sections, vec![closed, claims.join("\n")]].concat().join("\n\n") + "\n"
-}
-
-/// Joins items after a head, in as many lines as they need.
-fn list<'i>(head: &str, items: impl IntoIterator<Item = &'i String>, joint: &str, tail: &str) -> String {
-    let mut lines: Vec<String> = vec![head.to_owned()];
-    for (at, item) in items.into_iter().enumerate() {
-        let line: &mut String = lines.last_mut().expect("the head is there");
-        *line += if at == 0 { "" } else { joint };
-        match at {
-            0 => *line += item,
-            _ if line.len() + item.len() < COLUMNS => *line += &format!(" {item}"),
-            _ => lines.push(format!("    {item}")),
-        }
-    }
-    lines.join("\n") + tail
 }
 
 /// Lists the ways in which some one closed state is in every view.

@@ -136,3 +136,9 @@ pub enum BadInput {
     /// The reading ran out of its allowance here. The text may be right.
     Exhausted(Diagnostic),
 }
+
+impl From<Diagnostic> for BadInput {
+    fn from(error: Diagnostic) -> Self {
+        Self::Errors(vec![error])
+    }
+}

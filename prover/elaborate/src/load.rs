@@ -102,11 +102,10 @@ impl<'a> Loader<'a> {
         text: &str,
         imports: &[FileId],
     ) -> Result<(FileId, ExprId), BadInput> {
-        let refuse = |error: Diagnostic| BadInput::Errors(vec![error]);
-        let importer: FileId = self.sources.add(name, text.as_bytes()).map_err(refuse)?;
+        let importer: FileId = self.sources.add(name, text.as_bytes())?;
         self.items
             .extend(imports.iter().map(|&file| Item::Import(Import { importer, file, is_local: false })));
-        let formula: ExprId = parse_formula(self.sources, importer, &mut self.tree).map_err(refuse)?;
+        let formula: ExprId = parse_formula(self.sources, importer, &mut self.tree)?;
         Ok((importer, formula))
     }
 

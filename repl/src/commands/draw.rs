@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anml_elaborate::{Allowance, Claim, Options, Theory};
+use anml_elaborate::{Allowance, Claim, Options, Origin, Theory};
 use anml_prover::{Budget, Counterexample, Unknown, Verdict, with_safe_runs};
 use anml_syntax::normalise;
 use anml_workbench::Resizer;
 use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph, traffic_run};
+use anml_workbench::import::complete_picture;
 use anml_workbench::picture::{dot, graph_svg, mermaid, pnml, sequence_svg};
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
@@ -130,11 +131,20 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
         }
         _ => {
             let theory: Theory = read_with(&args.theory, &options)?;
-            (
-                name,
-                guarded(allowance, NOT_DRAWN, || protocol(args, &theory, format, options))?,
-                Status::AsStated,
-            )
+            let drawn = || match protocol(args, &theory, format, options.clone())? {
+                Picture::Graph(graph) if format == Format::Mermaid && args.kind != Some(Kind::Petri) => {
+                    let origin: Origin = locate(&args.theory)?;
+                    Ok(complete_picture(
+                        mermaid::graph(&graph),
+                        &theory,
+                        &origin,
+                        &options,
+                        args.limits.get(),
+                    ))
+                }
+                picture => written(&name, picture, format),
+            };
+            return Ok((guarded(allowance, NOT_DRAWN, drawn)?, Status::AsStated));
         }
     };
     Ok((guarded(allowance, NOT_DRAWN, || written(&title, picture, format))?, status))

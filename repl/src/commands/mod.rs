@@ -4,6 +4,7 @@ mod batch;
 pub mod check;
 pub mod draw;
 mod draw_log;
+pub mod import;
 pub mod monitor;
 pub mod project;
 pub mod prove;

@@ -5,6 +5,18 @@ use super::sequence_svg::keyword;
 use super::{LABEL_COLUMNS, NOTE_COLUMNS, children, wrapped};
 use crate::diagram::{Arrival, Edge, Event, Graph, Node, Sequence, Shape};
 
+/// The class of the states where a run may stop, and the id of the box with the notes.
+pub(crate) const CLOSED_CLASS: &str = "closed";
+pub(crate) const NOTES_ID: &str = "notes";
+
+fn class_definition(name: &str, (fill, line): (&str, &str)) -> String {
+    format!("classDef {name} fill:{fill},stroke:{line},color:#000")
+}
+
+pub(crate) fn closed_class_definition() -> String {
+    class_definition(CLOSED_CLASS, GREEN)
+}
+
 /// Whatever might be Mermaid's syntax, HTML or Markdown becomes a character's number.
 fn escaped(lines: &[String], columns: usize) -> String {
     let escape = |line: &String| {
@@ -26,11 +38,11 @@ fn label(lines: &[String]) -> String {
 pub fn graph(graph: &Graph) -> String {
     let is_net = graph.nodes.iter().any(|node| matches!(node.shape, Shape::Place | Shape::Transition));
     let mut lines: Vec<String> = if is_net { flowchart(graph) } else { state_diagram(graph) };
-    for (shape, name, (fill, line)) in [(Shape::Closed, "closed", GREEN), (Shape::Fault, "fault", FAULT)] {
+    for (shape, name, colours) in [(Shape::Closed, CLOSED_CLASS, GREEN), (Shape::Fault, "fault", FAULT)] {
         let nodes = graph.nodes.iter().enumerate().filter(|node| node.1.shape == shape);
         let nodes: Vec<String> = nodes.map(|node| format!("n{}", node.0)).collect();
         if !nodes.is_empty() {
-            lines.push(format!("  classDef {name} fill:{fill},stroke:{line},color:#000"));
+            lines.push(format!("  {}", class_definition(name, colours)));
             lines.push(format!("  class {} {name}", nodes.join(",")));
         }
     }
@@ -63,7 +75,7 @@ fn state_diagram(graph: &Graph) -> Vec<String> {
     }
     lines.extend(
         (!graph.notes.is_empty())
-            .then(|| format!("  state \"{}\" as notes", escaped(&graph.notes, NOTE_COLUMNS))),
+            .then(|| format!("  state \"{}\" as {NOTES_ID}", escaped(&graph.notes, NOTE_COLUMNS))),
     );
     lines
 }
