@@ -56,9 +56,14 @@ enum Command {
     /// Print a protocol in BSPL, Scribble or Mermaid as a theory
     #[command(after_help = "Example: anml import purchase.bspl > purchase.anml")]
     Import(commands::import::Args),
-    /// Print the roles of a protocol as a theory with a network
-    #[command(after_help = "Example: anml project fipa-request > roles.anml")]
+    /// Print the roles of a protocol as a theory with a network, or one role's state machine
+    #[command(
+        after_help = "Examples:\n  anml project fipa-request > roles.anml\n  anml project fipa-request --role P"
+    )]
     Project(commands::project::Args),
+    /// Print logs to test with: runs that cover every move, and near misses
+    #[command(after_help = "Example: anml tests fipa-request --only runs | anml monitor fipa-request")]
+    Tests(commands::tests::Args),
     /// Draw a protocol, a counterexample or a recorded conversation
     #[command(after_help = "Example: anml draw cnp --as statechart -o cnp.svg")]
     Draw(commands::draw::Args),
@@ -119,6 +124,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Responses(args) => commands::responses::run(&args),
         Command::Import(args) => commands::import::run(&args),
         Command::Project(args) => commands::project::run(&args),
+        Command::Tests(args) => commands::tests::run(&args),
         Command::Draw(args) => commands::draw::run(&args),
         Command::Monitor(args) if args.has_server() => return commands::monitor::serve(&args),
         Command::Monitor(args) => commands::monitor::run(&args),

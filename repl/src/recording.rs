@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{channel, sync_channel};
 use std::thread::{self, JoinHandle};
 
-use anml_elaborate::{Origin, Theory};
+use anml_elaborate::{Options, Origin, Theory};
 use anml_prover::Limits;
 use anml_syntax::log::{BadRecord, Batch, Field, Fields, Form, read_batches};
 use anml_syntax::{Sources, normalise};
@@ -16,7 +16,6 @@ use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::args::Reading;
 use crate::errors::{refuse, require_parameters};
 use crate::files::note_input;
 use crate::reading::{locate, read_into};
@@ -26,7 +25,7 @@ const MAX_SHOWN: usize = 50;
 
 const BATCHES_AHEAD: usize = 4;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Reading a log of ACL messages or flat JSON records")]
 pub struct LogArgs {
     /// Read a performative of the log as an action of the protocol; repeatable
@@ -156,23 +155,34 @@ impl<'a> Source<'a> {
 
 pub fn monitor(
     argument: &Path,
-    reading: &Reading,
+    options: Options<'static>,
     args: &LogArgs,
     limits: Limits,
 ) -> Result<Monitor, Status> {
     let (origin, options, mut sources): (Origin, _, Sources) =
-        (locate(argument)?, reading.options(limits).without_claims(), Sources::default());
+        (locate(argument)?, options.without_claims(), Sources::default());
     let theory: Theory = read_into(&mut sources, &origin, &options)?;
     require_parameters(&options, [&theory].into_iter())?;
-    let is_free = |name: &&String| reading.settings.iter().all(|setting| setting.0 != **name);
-    let resizer = Resizer::new(origin, options, theory.parameters.iter().map(|it| &it.name).filter(is_free));
+    let is_free = |name: &&String| options.settings.iter().all(|setting| setting.0 != **name);
+    let free: Vec<&String> = theory.parameters.iter().map(|it| &it.name).filter(is_free).collect();
+    let resizer = Resizer::new(origin, options, free.into_iter());
     let rulebook = Rulebook { name: &argument.to_string_lossy(), theory, sources: &sources, resizer };
-    let resources = Resources {
+    let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
+    Monitor::new(rulebook, fields, args.mapping(), resources(limits))
+        .map_err(|halt| refuse_halt(argument, halt))
+}
+
+pub fn resources(limits: Limits) -> Resources {
+    Resources {
         memory_used: limits.gauges.memory_used,
         memory_mb: limits.memory_mb,
         new_scratch: || Ok(Box::new(tempfile::tempfile()?)),
-    };
-    let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
-    Monitor::new(rulebook, fields, args.mapping(), resources)
-        .map_err(|halt| Source::new(argument).refuse(halt).unwrap_or(Status::BadInput))
+    }
+}
+
+/// Reports why a monitor of the theory `argument` has stopped, where no log is being read.
+pub fn refuse_halt(argument: &Path, halt: Halt) -> Status {
+    Source::new(argument)
+        .refuse(halt)
+        .unwrap_or_else(|error| refuse(&error.to_string(), "check the temporary folder"))
 }

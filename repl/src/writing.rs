@@ -4,7 +4,11 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use anml_workbench::status::Status;
+
+use crate::errors::refuse;
 use crate::files::input_at;
+use crate::terminal;
 
 /// A longer chain of symbolic links is taken for a loop.
 const MAX_LINKS: usize = 40;
@@ -14,6 +18,17 @@ const MAX_LINKS: usize = 40;
 pub enum IfPresent {
     Replace,
     Refuse,
+}
+
+/// Writes a command's result to the file of its `-o`, or else to standard output. Returns `status` if that succeeds.
+pub fn emit(output: Option<&Path>, text: &str, status: Status) -> io::Result<Status> {
+    let Some(path) = output.filter(|&path| path != "-") else {
+        return terminal::stdout().write_all(text.as_bytes()).map(|()| status);
+    };
+    let refusal = |error: io::Error| {
+        refuse(&format!("cannot write `{}`: {error}", path.display()), "give -o another name")
+    };
+    Ok(write_output(path, text.as_bytes()).map_or_else(refusal, |()| status))
 }
 
 /// Writes a result of a command, unless that would overwrite one of its inputs.

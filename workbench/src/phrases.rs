@@ -1,8 +1,13 @@
-//! Lists of names, for messages.
+//! Counts and lists of names, for messages.
 
 use anml_syntax::nearest;
 
 const MAX_LISTED: usize = 12;
+
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural: &str = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
+}
 
 pub fn listed(names: &[String]) -> String {
     match names.len().checked_sub(MAX_LISTED) {

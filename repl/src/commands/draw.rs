@@ -1,6 +1,6 @@
 //! `anml draw`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anml_elaborate::{Allowance, Claim, Options, Origin, Theory};
@@ -21,9 +21,8 @@ use crate::errors::{refuse, refuse_unknown};
 use crate::files::is_standard_input;
 use crate::reading::{locate, read_with};
 use crate::recording::{self, LogArgs, Source};
-use crate::terminal;
 use crate::watchdog::guarded;
-use crate::writing::write_output;
+use crate::writing::emit;
 
 /// If a protocol has too many states to list, its groups get this many members.
 const FEW_MEMBERS: usize = 3;
@@ -92,22 +91,7 @@ enum Picture {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let (text, status): (String, Status) = match draw(args) {
-        Ok(drawn) => drawn,
-        Err(refusal) => return Ok(refusal),
-    };
-    match args.output.as_deref().filter(|&path| path != "-") {
-        None => terminal::stdout().write_all(text.as_bytes())?,
-        Some(path) => {
-            if let Err(error) = write_output(path, text.as_bytes()) {
-                return Ok(refuse(
-                    &format!("cannot write `{}`: {error}", path.display()),
-                    "give -o another name",
-                ));
-            }
-        }
-    }
-    Ok(status)
+    draw(args).map_or_else(Ok, |(text, status)| emit(args.output.as_deref(), &text, status))
 }
 
 /// The picture of a log is drawn even if some of its records cannot be read.
@@ -123,8 +107,7 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
             return Err(refuse("a log is drawn as a sequence", "leave out --as"));
         }
         (_, Some(log)) => {
-            let monitor =
-                recording::monitor(&args.theory, &args.reading, &args.recording, args.limits.get())?;
+            let monitor = recording::monitor(&args.theory, options, &args.recording, args.limits.get())?;
             let draw_log::Drawn { id, sequence, status } =
                 draw_log::sequence(&Source::new(log), monitor, args.conversation.as_deref().map(normalise))?;
             (format!("{name}: {id}"), Picture::Sequence(sequence), status)

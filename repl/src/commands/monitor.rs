@@ -123,7 +123,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
     // This command has no flag that could raise a limit on time.
     let limits = Limits { time: Duration::MAX, memory_mb: args.memory.megabytes, ..Limits::new(GAUGES) };
     let monitor: Result<Monitor, Status> =
-        recording::monitor(&args.theory, &args.reading, &args.recording, limits);
+        recording::monitor(&args.theory, args.reading.options(limits), &args.recording, limits);
     let is_of_wire: bool = monitor.as_ref().is_ok_and(Monitor::is_of_wire);
     let totals: Result<Totals, Status> =
         monitor.map_or_else(|refusal| Ok(Err(refusal)), |it| source.watch(it, &mut printer))?;

@@ -232,6 +232,18 @@ impl Machine {
         });
     }
 
+    /// Lists each possible move with a state that it leads to.
+    pub(super) fn successors(&self, state: &[u64]) -> Vec<(u32, Bits)> {
+        let (mut stepper, mut found) = (self.stepper.borrow_mut(), Vec::new());
+        stepper.enter(state);
+        let moves = 0..self.system().moves().len() as u32;
+        let Ok(()) = stepper.successors::<Infallible>(self.terms(), moves, |taken, next| {
+            found.push((taken.move_id, Bits::from_slice(next)));
+            Ok(())
+        });
+        found
+    }
+
     /// If the action would err, that is the theory's fault and not the log's.
     fn note_errors(&self, state: &[u64], action: Program) {
         for hazards in [None, Some(action)].iter().filter_map(|moment| self.hazards.get(moment)) {

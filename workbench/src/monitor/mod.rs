@@ -5,6 +5,7 @@ mod findings;
 mod flat;
 mod machine;
 mod store;
+mod suite;
 mod watch;
 mod wire;
 
@@ -13,5 +14,6 @@ pub use findings::{
     Allowed, BrokenRule, Ending, Halt, Heard, Interests, Observer, Report, Standing, Totals, Violation,
 };
 pub use flat::{Mapping, Pin};
+pub use suite::{Conversation, MAX_STATES, Suite, test_suite};
 pub use watch::{Monitor, Resources, Rulebook};
 pub use wire::Wire;

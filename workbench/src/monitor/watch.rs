@@ -93,6 +93,11 @@ impl Monitor {
         matches!(self.kind, Kind::Wire(_))
     }
 
+    /// Tells whether it takes each pair of parties for a conversation of their own.
+    pub(super) fn is_between_two(&self) -> bool {
+        matches!(&self.kind, Kind::Flat(monitor) if monitor.is_between_two)
+    }
+
     /// How its log is to be read.
     pub fn form(&self) -> Form {
         self.form.clone()

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use super::junit::Case;
 use super::printable::printable;
 use crate::monitor::{Allowed, BrokenRule, Ending, Report, Standing, Totals, Violation};
+use crate::phrases::counted;
 use crate::phrases::listed;
 
 /// Past this many, the messages that may follow are only counted.
@@ -123,10 +124,6 @@ pub fn case(log: &str, report: &Report, allows_open: bool) -> Case {
         details: Vec::from_iter(violations.chain((summary != message).then_some(summary))).join("\n"),
         ..Case::new(&printable(&report.title), report.ending().status(allows_open), &message)
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Says how many messages were of other protocols, if any were.

@@ -19,14 +19,14 @@ pub enum Markup {
 }
 
 #[derive(Clone)]
-pub(super) enum Cell {
+pub(crate) enum Cell {
     Words(String),
     Names(Vec<String>),
     Formula(String),
 }
 
 impl Cell {
-    pub(super) fn name(name: &str) -> Self {
+    pub(crate) fn name(name: &str) -> Self {
         Self::Names(vec![name.to_owned()])
     }
 
@@ -47,13 +47,13 @@ impl Cell {
     }
 }
 
-pub(super) struct Column {
-    pub(super) heading: &'static str,
+pub(crate) struct Column {
+    pub(crate) heading: &'static str,
     /// Its part of the width of a page, in hundredths.
-    pub(super) share: usize,
+    pub(crate) share: usize,
 }
 
-pub(super) fn grid(markup: Markup, columns: &[Column], rows: &[Vec<Cell>]) -> Vec<String> {
+pub(crate) fn grid(markup: Markup, columns: &[Column], rows: &[Vec<Cell>]) -> Vec<String> {
     let heading: Vec<String> = columns.iter().map(|column| column.heading.to_owned()).collect();
     let written = |row: &Vec<Cell>| Vec::from_iter(row.iter().map(|cell| cell.written(markup)));
     match markup {
@@ -108,7 +108,7 @@ fn tabular(columns: &[Column], rows: impl Iterator<Item = Vec<String>>) -> Vec<S
 }
 
 /// A sentence that stands alone. Its terms are between backquotes.
-pub(super) fn sentence(markup: Markup, text: &str) -> String {
+pub(crate) fn sentence(markup: Markup, text: &str) -> String {
     let piece = |(at, piece): (usize, &str)| match at % 2 {
         0 => Cell::Words(piece.to_owned()).written(markup),
         _ => Cell::Formula(piece.to_owned()).written(markup),
@@ -120,7 +120,7 @@ pub(super) fn sentence(markup: Markup, text: &str) -> String {
 }
 
 /// Lines that keep their columns.
-pub(super) fn preformatted(markup: Markup, lines: &[String]) -> Vec<String> {
+pub(crate) fn preformatted(markup: Markup, lines: &[String]) -> Vec<String> {
     match markup {
         Markup::Text => lines.iter().map(|line| printable(line)).collect(),
         Markup::Markdown => lines.iter().map(|line| format!("    {}", printable(line))).collect(),

@@ -167,9 +167,9 @@ impl Writer<'_> {
     fn region(&mut self, name: &str, start: NodeId, is_outermost: bool) -> Result<Vec<String>, Diagnostic> {
         let flow: &Flow = self.flow;
         let Members { places, parallels } = self.members(start, is_outermost);
-        let outlooks = |place: &NodeId| flow.outlook(*place).may_end;
-        let has_one_end: bool =
-            is_outermost && parallels.is_empty() && places.keys().copied().filter(outlooks).count() == 1;
+        let after = |&parallel: &NodeId| flow.successors(parallel).pop();
+        let ends = places.keys().copied().chain(parallels.iter().filter_map(after));
+        let has_one_end: bool = is_outermost && ends.filter(|&node| flow.outlook(node).may_end).count() == 1;
         let (mut members, mut endings): (Vec<String>, Vec<String>) = Default::default();
         self.declared.push(name.to_owned());
         for (&place, steps) in &places {

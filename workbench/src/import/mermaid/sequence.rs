@@ -31,6 +31,11 @@ pub(super) fn translate<'a>(sources: &'a Sources, diagram: &Diagram<'_>) -> Resu
     participants.iter().for_each(|(id, shown)| _ = names.agent_shown_as(id, shown));
     let subject: String = diagram.title.as_ref().map_or(String::new(), |title| format!(" \"{title}\""));
     let mut draft = Draft::new(sources, diagram.heading.span(), &format!("The sequence diagram{subject}"));
+    if flow.nodes.iter().any(|node| matches!(node, Node::Branch { .. })) {
+        draft.comment(
+            "Conditions are not evaluated: any branch may be taken, and a loop may run any number of times.",
+        );
+    }
     flow::write(&flow, "interaction", &remarks, &mut names, &mut draft)?;
     declarations::copy(&diagram.declarations, &mut draft);
     Ok(draft)

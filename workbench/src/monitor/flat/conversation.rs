@@ -142,10 +142,19 @@ impl Conversation {
         let counts = (newcomers.saturating_sub(2).max(1)..=newcomers).map(|more| more as u32);
         let groups: usize = self.account.size.members.len();
         let growths = counts.flat_map(|more| (0..groups).map(move |group| (group, more)));
-        for (group, more) in IndexSet::<(usize, u32)>::from_iter(
-            growths.map(|(group, more)| (group, more.max(self.lacking(sizes, group)))),
-        ) {
-            match self.grow(sizes, group, more, deliveries) {
+        let mut larger: IndexSet<(usize, Size)> = growths
+            .map(|(group, more)| (group, self.resized(group, more.max(self.lacking(sizes, group)))))
+            .collect();
+        // The sender may be new to one group, and the receivers to another.
+        for (group, size) in larger.clone() {
+            for other in (0..groups).filter(|&other| other != group) {
+                let mut both: Size = size.clone();
+                both.members[other] += self.lacking(sizes, other).max(1);
+                larger.insert((group, both));
+            }
+        }
+        for (group, size) in larger {
+            match self.grow(sizes, group, &size, deliveries) {
                 Ok(()) => return Ok(()),
                 Err(Stuck { broken }) => stuck.broken = stuck.broken.or(broken),
             }
@@ -217,11 +226,10 @@ impl Conversation {
         &mut self,
         sizes: &mut Sizes,
         group: usize,
-        more: u32,
+        size: &Size,
         deliveries: &[Delivery],
     ) -> Result<(), Stuck> {
-        let size: Size = self.resized(group, more);
-        self.account = self.replay(sizes, &size, deliveries)?;
+        self.account = self.replay(sizes, size, deliveries)?;
         let (members, parties): (u32, usize) = (size.members[group], self.people.len());
         let is_call: bool = self.ends_with_call(deliveries, members as usize);
         let spare: Option<Account> = (members >= LARGE_GROUP && !is_call)

@@ -29,3 +29,4 @@ mod vocabulary;
 
 pub use mapping::{Mapping, Pin};
 pub(super) use monitor::Monitor;
+pub(super) use table::{Agent, Label, Operand, Table};

@@ -39,7 +39,7 @@ pub(in crate::monitor) struct Monitor {
     start: Account,
     /// The words with which a conversation may open.
     openers: FxHashSet<Word>,
-    is_between_two: bool,
+    pub(in crate::monitor) is_between_two: bool,
     /// Whether the log has had JSON records, and ACL messages. From the first of those on, letter case does not matter.
     has_json: bool,
     has_acl: bool,

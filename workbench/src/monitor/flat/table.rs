@@ -10,14 +10,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::monitor::machine::Machine;
 
 /// A position among the theory's agents.
-pub(super) type Agent = u32;
+pub(in crate::monitor) type Agent = u32;
 /// The name of an action, by its position among those that the monitor has met.
-pub(super) type Word = u32;
-pub(super) type Words = IndexSet<String, FxBuildHasher>;
+pub(in crate::monitor) type Word = u32;
+pub(in crate::monitor) type Words = IndexSet<String, FxBuildHasher>;
 
 /// An argument other than the receivers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Operand {
+pub(in crate::monitor) enum Operand {
     Agents(Vec<Agent>),
     /// A number or a word, or a set of them.
     Values(Vec<String>),
@@ -26,23 +26,23 @@ pub(super) enum Operand {
 }
 
 /// An action as a message. Its first argument that names agents is its receivers. Agents are in order.
-pub(super) struct Label {
-    pub(super) program: Program,
-    pub(super) word: Word,
+pub(in crate::monitor) struct Label {
+    pub(in crate::monitor) program: Program,
+    pub(in crate::monitor) word: Word,
     /// A joint move has several.
-    pub(super) senders: Vec<Agent>,
-    pub(super) receivers: Vec<Agent>,
-    pub(super) operands: Vec<Operand>,
-    pub(super) is_silent: bool,
+    pub(in crate::monitor) senders: Vec<Agent>,
+    pub(in crate::monitor) receivers: Vec<Agent>,
+    pub(in crate::monitor) operands: Vec<Operand>,
+    pub(in crate::monitor) is_silent: bool,
 }
 
 /// `None` stands for an action that names no such agent.
 type Address = (Word, Option<Agent>, Option<Agent>);
 
-pub(super) struct Table {
-    pub(super) machine: Machine,
+pub(in crate::monitor) struct Table {
+    pub(in crate::monitor) machine: Machine,
     /// Receipts come first among the silent ones, and mishaps last, since a likely reading takes them in that order.
-    pub(super) labels: Vec<Label>,
+    pub(in crate::monitor) labels: Vec<Label>,
     index: FxHashMap<Address, Vec<u32>>,
     /// Whether some action names no sender, and whether some names no receiver.
     pub(super) has_open_end: [bool; 2],
@@ -84,7 +84,7 @@ impl Label {
 }
 
 impl Table {
-    pub(super) fn new(machine: Machine, words: &mut Words) -> Self {
+    pub(in crate::monitor) fn new(machine: Machine, words: &mut Words) -> Self {
         let theory: &Theory = machine.theory();
         let network: Option<&Network> = theory.wiring.as_ref().map(|wiring| wiring.network());
         let delivery = |action: Program| Some(network?.delivered(action)?.delivery);
@@ -138,7 +138,7 @@ impl Table {
         self.index.keys().map(|address| address.0)
     }
 
-    pub(super) fn agent_names(&self) -> &[String] {
+    pub(in crate::monitor) fn agent_names(&self) -> &[String] {
         &self.machine.theory().agents
     }
 

@@ -15,6 +15,8 @@ pub(super) enum Need {
     Always,
     /// The guards and the effects on the arrows may use it.
     ForData,
+    /// A label does not say in which order agents were declared, or which of its arguments are no agents.
+    ForActions,
     ForRules,
 }
 
@@ -126,7 +128,9 @@ impl Gatherer<'_> {
     }
 
     fn need(&self, kind: &DeclarationKind) -> Option<Need> {
-        use DeclarationKind::{Define, Fairness, Frame, Means, Param, Schema, Sees, Silent, Variables};
+        use DeclarationKind::{
+            Actions, Agents, Define, Fairness, Frame, Means, Param, Schema, Sees, Silent, Variables,
+        };
         match kind {
             DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, ..) | Means { .. } => None,
             DeclarationKind::Statement(Statement::Axiom, ..) | Schema { .. } | Frame(_) => {
@@ -136,6 +140,7 @@ impl Gatherer<'_> {
                 Some(Need::Always)
             }
             Param(..) | Variables(_) | Define { .. } | Sees(_) => Some(Need::ForData),
+            Agents(_) | Actions(_) => Some(Need::ForActions),
             _ => Some(Need::ForRules),
         }
     }

@@ -31,7 +31,7 @@ pub fn complete_picture(
             .chain(kept.map(|line| format!("  {DECLARATION} {}\n", escaped(&line.text))))
             .collect()
     };
-    let mut attempts: Vec<String> = [Need::Always, Need::ForData].map(with_comments).into();
+    let mut attempts: Vec<String> = [Need::Always, Need::ForData, Need::ForActions].map(with_comments).into();
     attempts.dedup();
     let is_same = |text: &String| {
         read_back(text, &options).is_some_and(|copy| likeness::has_same_runs(theory, &copy, limits))

@@ -57,6 +57,8 @@ pub(super) struct Arrow<'a> {
     pub(super) label: Option<Piece<'a>>,
     /// An arrow that leaves a frame with no label waits until each region of the frame has ended.
     pub(super) awaits_end: bool,
+    /// Where it starts as it is drawn, which may be a choice that has been dissolved since.
+    pub(super) branches_from: End,
     pub(super) span: Span,
 }
 

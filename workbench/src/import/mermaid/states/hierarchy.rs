@@ -43,6 +43,7 @@ impl<'a> Hierarchy<'a> {
             }
         }
         hierarchy.members.sort_keys();
+        hierarchy.members.values_mut().for_each(|all| all.sort_by_key(|&it| chart.vertices[it].span));
         for &region in hierarchy.members.keys() {
             region
                 .frame

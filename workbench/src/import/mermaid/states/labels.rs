@@ -1,39 +1,45 @@
-//! What the label of an arrow means.
-//!
-//! Mermaid gives a label no meaning, so most are just the name of a move. One in anml's own words, as `anml draw`
-//! writes them, is `action [guard] / effect`, and several of those may stand on the lines of one label.
+//! The syntax of an arrow's label: `event [guard] / effect`, where each part may be missing.
 
 use anml_syntax::tree::{Expr, ExprId, Name, Operator, Tree};
 use anml_syntax::{FileId, Sources, parse_formula};
 use indexmap::IndexSet;
 
-/// A label in anml's words.
-#[derive(Default)]
-pub(super) struct Formal {
-    pub(super) program: String,
+pub(super) struct Label {
+    pub(super) text: String,
+    /// `anml draw` wrote it, so it is never mere words.
+    pub(super) is_drawn: bool,
+    pub(super) event: String,
+    /// The names in the event, if it has the form of an action, or of a choice or a sequence of them.
+    pub(super) program: Option<Program>,
     pub(super) guard: Option<String>,
     pub(super) effect: Option<String>,
+    /// The names in the guard and the effect, if those have the form of formulas.
+    pub(super) mentions: Option<Vec<String>>,
+}
+
+#[derive(Default)]
+pub(super) struct Program {
     pub(super) actions: Vec<String>,
     pub(super) performers: Vec<String>,
     pub(super) arguments: Vec<String>,
-    /// The names in the guard and the effect.
-    pub(super) mentions: Vec<String>,
 }
 
-/// Reads the lines of a label as one move or more, if they are written as moves.
-pub(super) fn formal_moves(lines: &[String]) -> Option<Vec<Formal>> {
-    let (mut moves, mut text): (Vec<Formal>, String) = (Vec::new(), String::new());
+/// Reads the lines of a label. They are several moves if each has the form of one, and either has a performer or
+/// `is_drawn` by anml. Otherwise they are one sentence.
+pub(super) fn read_labels(lines: &[String], is_drawn: bool) -> Vec<Label> {
+    let is_move = |label: &Label| label.mentions.is_some() && label.sure_program().is_some();
+    let (mut moves, mut text): (Vec<Label>, String) = (Vec::new(), String::new());
     for line in lines {
         if line.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '{'))
-            && let Some(whole) = formal(&text)
+            && let Some(whole) = Some(Label::read(&text, is_drawn)).filter(is_move)
         {
             moves.push(whole);
             text.clear();
         }
         text += &format!(" {line}");
     }
-    moves.push(formal(&text)?);
-    Some(moves)
+    moves.push(Label::read(&text, is_drawn));
+    if moves.iter().all(is_move) { moves } else { vec![Label::read(&lines.join(" "), is_drawn)] }
 }
 
 /// Finds the first of some signs that stands outside all brackets.
@@ -46,27 +52,6 @@ fn find_outermost(text: &str, signs: &[char]) -> Option<usize> {
     })
 }
 
-fn formal(text: &str) -> Option<Formal> {
-    let (program, mut rest): (&str, &str) =
-        text.split_at(find_outermost(text, &['[', '/']).unwrap_or(text.len()));
-    let mut formal = Formal { program: program.trim().to_owned(), ..Formal::default() };
-    if let Some(inside) = rest.strip_prefix('[') {
-        let end: usize = find_outermost(inside, &[']'])?;
-        (formal.guard, rest) = (Some(inside[..end].trim().to_owned()), inside[end + 1..].trim());
-    }
-    if !rest.is_empty() {
-        formal.effect = Some(rest.strip_prefix('/')?.trim().to_owned());
-    }
-    let mut tree = Tree::default();
-    let program: ExprId = parsed(program, &mut tree)?;
-    formal.add_program(&tree, program)?;
-    for part in formal.guard.iter().chain(&formal.effect) {
-        let root: ExprId = parsed(part, &mut tree)?;
-        formal.mentions.extend(free_names(&tree, root));
-    }
-    Some(formal)
-}
-
 /// A `#` would hide the rest of its line in the theory.
 fn parsed(text: &str, tree: &mut Tree) -> Option<ExprId> {
     let mut sources = Sources::default();
@@ -74,9 +59,10 @@ fn parsed(text: &str, tree: &mut Tree) -> Option<ExprId> {
     parse_formula(&sources, file, tree).ok().filter(|_| !text.contains(|c: char| c == '#' || c.is_control()))
 }
 
-fn free_names(tree: &Tree, root: ExprId) -> Vec<String> {
+fn free_names(formula: &str) -> Option<Vec<String>> {
+    let mut tree = Tree::default();
+    let mut pending: Vec<ExprId> = vec![parsed(formula, &mut tree)?];
     let (mut names, mut bound): (IndexSet<&str>, IndexSet<&str>) = Default::default();
-    let mut pending: Vec<ExprId> = vec![root];
     while let Some(expr) = pending.pop().map(|id| tree.expr(id)) {
         match expr {
             Expr::Name(name, _) => _ = names.insert(&name.text),
@@ -87,13 +73,45 @@ fn free_names(tree: &Tree, root: ExprId) -> Vec<String> {
         }
         pending.extend(expr.children());
     }
-    names.difference(&bound).map(|&name| name.to_owned()).collect()
+    Some(names.difference(&bound).map(|&name| name.to_owned()).collect())
 }
 
-impl Formal {
-    /// Accepts an action, or a choice or a sequence of them.
-    fn add_program(&mut self, tree: &Tree, root: ExprId) -> Option<()> {
-        let mut pending: Vec<ExprId> = vec![root];
+impl Label {
+    /// Returns the program, if the event cannot be meant as plain words.
+    pub(super) fn sure_program(&self) -> Option<&Program> {
+        self.program.as_ref().filter(|it| self.is_drawn || it.shows_performer())
+    }
+
+    fn read(text: &str, is_drawn: bool) -> Self {
+        let text: String = text.split_whitespace().collect::<Vec<&str>>().join(" ");
+        let (event, mut rest): (&str, &str) =
+            text.split_at(find_outermost(&text, &['[', '/']).unwrap_or(text.len()));
+        let mut guard: Option<String> = None;
+        if let Some(inside) = rest.strip_prefix('[')
+            && let Some(end) = find_outermost(inside, &[']'])
+        {
+            (guard, rest) = (Some(inside[..end].trim().to_owned()), inside[end + 1..].trim());
+        }
+        let effect: Option<String> = rest.strip_prefix('/').map(|it| it.trim().to_owned());
+        let mentions: Option<Vec<Vec<String>>> =
+            guard.iter().chain(&effect).map(|it| free_names(it)).collect();
+        let mentions = mentions.filter(|_| rest.is_empty() || effect.is_some()).map(|each| each.concat());
+        Self {
+            event: event.trim().to_owned(),
+            program: Program::read(event),
+            guard,
+            effect,
+            mentions,
+            is_drawn,
+            text,
+        }
+    }
+}
+
+impl Program {
+    fn read(text: &str) -> Option<Self> {
+        let (mut program, mut tree): (Self, Tree) = Default::default();
+        let mut pending: Vec<ExprId> = vec![parsed(text, &mut tree)?];
         while let Some(expr) = pending.pop().map(|id| tree.expr(id)) {
             let (action, arguments): (&Name, &[ExprId]) = match expr {
                 Expr::Binary(Operator::Plus | Operator::Sequence, first, second) => {
@@ -102,22 +120,26 @@ impl Formal {
                 }
                 Expr::Name(action, arguments) => (action, arguments),
                 Expr::Performed { performer, action, arguments } => {
-                    self.performers.extend(agents(tree, *performer)?);
+                    program.performers.extend(agents(&tree, *performer)?);
                     (action, arguments)
                 }
                 _ => return None,
             };
-            self.actions.push(action.text.to_string());
+            program.actions.push(action.text.to_string());
             for &argument in arguments.iter().filter(|&&it| !matches!(tree.expr(it), Expr::Number(_))) {
-                self.arguments.extend(agents(tree, argument)?);
+                program.arguments.extend(agents(&tree, argument)?);
             }
         }
-        Some(())
+        Some(program)
     }
 
     /// `order.created` is more likely the name of an event, so a performer must have a capital or a receiver.
-    pub(super) fn shows_performer(&self) -> bool {
+    fn shows_performer(&self) -> bool {
         self.performers.iter().any(|it| !it.starts_with(char::is_lowercase) || !self.arguments.is_empty())
+    }
+
+    pub(super) fn parties(&self) -> impl Iterator<Item = &String> {
+        self.performers.iter().chain(&self.arguments)
     }
 }
 

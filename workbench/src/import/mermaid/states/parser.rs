@@ -86,9 +86,9 @@ impl<'a> Parser<'a> {
             "class" => self.apply_class(operands),
             "note" => {
                 let is_whole: bool = operands.text.contains(':') || operands.text.starts_with('"');
-                let last: Option<Piece<'_>> =
-                    if is_whole { None } else { until(line, lines, "end note")?.pop() };
-                self.chart.remarks.push(line.span().to(last.unwrap_or(line).span()));
+                let further: Vec<Piece<'_>> =
+                    if is_whole { Vec::new() } else { until(line, lines, "end note")? };
+                self.chart.remarks.extend([line].into_iter().chain(further).map(Piece::span));
                 return Ok(nothing);
             }
             "state" => return Ok(self.state(line, statement, operands)?.unwrap_or(rest)),
@@ -177,6 +177,7 @@ impl<'a> Parser<'a> {
                     to,
                     label,
                     awaits_end: label.is_none(),
+                    branches_from: from,
                     span: statement.span(),
                 });
             }

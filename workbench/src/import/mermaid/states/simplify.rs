@@ -62,7 +62,7 @@ fn region_state(chart: &mut Chart<'_>, region: Region, word: &str, span: Span) -
 }
 
 fn plain<'a>(from: End, to: End, span: Span) -> Arrow<'a> {
-    Arrow { from, to, label: None, awaits_end: true, span }
+    Arrow { from, to, label: None, awaits_end: true, branches_from: from, span }
 }
 
 /// Where a region starts with a move, or in one of several ways, it needs a state to be in before that.

@@ -1,131 +1,193 @@
 //! The names of a chart's states, and the moves that its labels stand for.
+//!
+//! Mermaid gives a label no meaning, so one in plain words is just the name of a move. What is in anml's words keeps
+//! its meaning. A label that is between the two is refused.
 
 use anml_elaborate::built_in_names;
 use anml_syntax::Diagnostic;
 use indexmap::IndexSet;
 
-use super::chart::{Arrow, Chart, End, Vertex, VertexKind};
-use super::labels::{Formal, formal_moves};
+use super::chart::{Arrow, Chart, End, Vertex, VertexId, VertexKind};
+use super::labels::{Label, Program, read_labels};
 use crate::import::names::{Names, is_name};
 
 pub(super) struct Vocabulary {
     pub(super) names: Names,
     /// Of each vertex. One that is no state has none.
     pub(super) states: Vec<String>,
-    /// Of each arrow. One that has no label has none.
-    pub(super) moves: Vec<Vec<Formal>>,
+    /// Of each arrow.
+    pub(super) moves: Vec<Vec<Move>>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Move {
+    /// With none, the move is silent and has yet to be named.
+    pub(super) program: Option<String>,
+    pub(super) guard: Option<String>,
+    pub(super) effect: Option<String>,
+}
+
+/// What the names in a label may stand for.
+struct Scope<'a> {
+    /// By the diagram's comments.
+    declared: &'a IndexSet<String>,
+    agents: IndexSet<String>,
+    /// Without their arguments.
+    states: IndexSet<String>,
+}
+
+fn family(state: &str) -> &str {
+    state.split('(').next().unwrap_or(state)
 }
 
 /// `declared` are the names that the diagram's comments declare, and `closed` is the vertex that may have that name.
 pub(super) fn vocabulary(
     chart: &Chart<'_>,
     declared: &IndexSet<String>,
-    closed: Option<usize>,
+    closed: Option<VertexId>,
 ) -> Result<Vocabulary, Diagnostic> {
-    let read = |arrow: &Arrow<'_>| arrow.label.and_then(|label| formal_moves(&label.shown_lines()));
-    let mut formals: Vec<Option<Vec<Formal>>> = chart.arrows.iter().map(read).collect();
     let is_drawn = |arrow: &Arrow<'_>| chart.is_numbered(arrow.from) || chart.is_numbered(arrow.to);
-    let mut agents: IndexSet<String> = IndexSet::new();
-    for (arrow, moves) in chart.arrows.iter().zip(&formals) {
-        let sure = moves.iter().flatten().filter(|it| is_drawn(arrow) || it.shows_performer());
-        agents.extend(sure.flat_map(|it| it.performers.iter().chain(&it.arguments)).cloned());
-    }
-    agents.retain(|name| !declared.contains(name));
+    let read = |arrow: &Arrow<'_>| {
+        arrow.label.map_or(Vec::new(), |it| read_labels(&it.shown_lines(), is_drawn(arrow)))
+    };
+    let labels: Vec<Vec<Label>> = chart.arrows.iter().map(read).collect();
+    let parties = labels.iter().flatten().filter_map(Label::sure_program).flat_map(Program::parties);
+    let agents: IndexSet<String> = parties.filter(|&name| !declared.contains(name)).cloned().collect();
     let mut names = Names::new();
     declared.iter().for_each(|name| names.reserve(name));
     agents.iter().for_each(|agent| _ = names.agent(agent));
     let states: Vec<String> = name_states(chart, &agents, closed, &mut names);
-    let families = states.iter().filter_map(|state| state.split('(').next());
-    let known: IndexSet<&str> = families.chain(declared.iter().chain(&agents).map(String::as_str)).collect();
-    for (arrow, moves) in chart.arrows.iter().zip(&mut formals) {
-        let is_agent = |name: &String| agents.contains(name) || declared.contains(name);
-        let is_meant = |it: &Formal| {
-            let assigns: bool = it.effect.as_ref().is_some_and(|effect| effect.contains(":="));
-            let is_known: bool = it.mentions.iter().all(|name| known.contains(&**name));
-            it.performers.iter().chain(&it.arguments).all(is_agent)
-                && (!it.performers.is_empty() || assigns || is_known)
-        };
-        // Words on several lines are one sentence, unless something shows that they are moves.
-        let is_plain = |all: &[Formal]| {
-            !is_drawn(arrow)
-                && all.iter().all(|it| it.performers.is_empty())
-                && all.iter().map(|it| it.actions.len()).sum::<usize>() > 1
-        };
-        moves.take_if(|all| !is_drawn(arrow) && !all.iter().all(is_meant) || is_plain(all));
-        require_known(arrow, moves.as_deref(), is_drawn(arrow), &known)?;
-        for action in moves.iter().flatten().flat_map(|it| &it.actions).filter(|&it| !declared.contains(it)) {
-            names.action(action);
-        }
+    let scope = Scope { declared, agents, states: states.iter().map(|it| family(it).to_owned()).collect() };
+    // A name that is written as one goes before any that is made from words.
+    let programs =
+        labels.iter().flatten().filter(|it| scope.has_meaning(it)).filter_map(|it| scope.program(it));
+    for action in programs.flat_map(|it| &it.actions).filter(|&it| !declared.contains(it)) {
+        names.action(action);
     }
-    let mut moves: Vec<Vec<Formal>> = Vec::new();
-    for (Arrow { label, .. }, formal) in chart.arrows.iter().zip(formals) {
-        let mut named = |text: &str| vec![Formal { program: names.action(text), ..Formal::default() }];
-        moves.push(match (formal, label) {
-            // A word that the theory needs for itself gets another name.
-            (Some(all), _)
-                if all.len() == 1 && is_name(&all[0].program) && !declared.contains(&all[0].program) =>
-            {
-                all.into_iter().map(|it| Formal { program: names.action(&it.program), ..it }).collect()
-            }
-            (Some(all), _) => all,
-            (None, Some(label)) => named(&label.shown()),
-            (None, None) => Vec::new(),
-        });
+    let mut moves: Vec<Vec<Move>> = Vec::new();
+    for (at, arrow) in chart.arrows.iter().enumerate() {
+        let meant = |label: &Label| match otherwise(chart, &labels, at, &scope) {
+            Some(guard) => Ok(Move { guard: Some(guard), ..Move::default() }),
+            None => scope.move_of(label, &mut names).map_err(|Refusal { message, help }| {
+                Diagnostic::new(arrow.label.map_or(arrow.span, |it| it.span()), message, help)
+            }),
+        };
+        let mut own: Vec<Move> = labels[at].iter().map(meant).collect::<Result<_, _>>()?;
+        own.extend(own.is_empty().then(Move::default));
+        moves.push(own);
     }
     Ok(Vocabulary { names, states, moves })
 }
 
-/// What `anml draw` wrote is never read as mere words, nor is a guard beside a performer.
-fn require_known(
-    arrow: &Arrow<'_>,
-    moves: Option<&[Formal]>,
-    is_drawn: bool,
-    known: &IndexSet<&str>,
-) -> Result<(), Diagnostic> {
-    let Some(label) = arrow.label else { return Ok(()) };
-    let Some(moves) = moves else {
-        let text: String = label.shown();
-        let head: Option<Vec<Formal>> =
-            text.split(['[', '/']).next().and_then(|head| formal_moves(&[head.to_owned()]));
-        let is_move: bool = is_drawn && text.contains(['(', '['])
-            || head.is_some_and(|all| all.iter().any(Formal::shows_performer));
-        let help: &str =
-            "write `A.action(B) [guard] / effect` in anml's words, or use plain words with no performer";
-        return if is_move { Err(label.error("this label cannot be read as a move", help)) } else { Ok(()) };
-    };
-    let is_unknown =
-        |name: &&String| !known.contains(name.as_str()) && !built_in_names().any(|it| it == *name);
-    let may_be_value = |it: &Formal| it.mentions.iter().any(|name| !is_unknown(&name));
-    moves.iter().filter(|it| !may_be_value(it)).flat_map(|it| &it.mentions).find(is_unknown).map_or(
-        Ok(()),
-        |name| {
-            let help: String = format!("declare it in a comment, as with `%% anml: var {name} in 0..3`");
-            Err(label.error(format!("`{name}` is no state of this diagram, and no variable"), help))
-        },
-    )
+/// Returns the guard of an `[else]`, if the other branches from its state have real guards.
+fn otherwise(chart: &Chart<'_>, labels: &[Vec<Label>], arrow: usize, scope: &Scope<'_>) -> Option<String> {
+    let is_else = |label: &Label| label.text.eq_ignore_ascii_case("[else]");
+    labels[arrow].first().filter(|it| is_else(it))?;
+    let beside = chart
+        .arrows
+        .iter()
+        .zip(labels)
+        .filter(|(other, _)| other.branches_from == chart.arrows[arrow].branches_from);
+    let branches = beside.flat_map(|(_, labels)| labels).filter(|it| it.event.is_empty() && !is_else(it));
+    let guard = |label: &Label| label.guard.clone().filter(|_| scope.has_meaning(label));
+    let guards: IndexSet<String> =
+        branches.map(|it| guard(it).map(|it| format!("!({it})"))).collect::<Option<_>>()?;
+    (!guards.is_empty()).then(|| Vec::from_iter(guards).join(" & "))
+}
+
+struct Refusal {
+    message: String,
+    help: String,
+}
+
+impl Scope<'_> {
+    fn knows(&self, name: &str) -> bool {
+        self.declared.contains(name) || self.agents.contains(name) || self.states.contains(name)
+    }
+
+    /// Tells whether the guard and the effect, if there are any, are in anml's words.
+    fn has_meaning(&self, label: &Label) -> bool {
+        let Some(names) = &label.mentions else { return false };
+        let has_known: bool = names.iter().any(|name| self.knows(name));
+        let is_meant = |name: &String| self.knows(name) || built_in_names().any(|it| it == name);
+        match (&label.guard, &label.effect) {
+            (None, None) => true,
+            // An unknown name beside a variable may be one of its values.
+            _ if names.iter().any(|name| self.declared.contains(name)) => true,
+            _ if label.sure_program().is_some() => names.iter().all(is_meant),
+            // `GET /orders` has no effect, even beside a state `orders`.
+            (_, effect) => effect.is_none() && has_known && names.iter().all(is_meant),
+        }
+    }
+
+    /// Returns the event as a program, unless it only looks like one, as `deposit(amount)` and `read + write` do.
+    fn program<'l>(&self, label: &'l Label) -> Option<&'l Program> {
+        label.program.as_ref().filter(|it| {
+            let has_agents: bool =
+                it.parties().all(|name| self.agents.contains(name) || self.declared.contains(name));
+            has_agents && (label.is_drawn || it.actions.len() == 1 || !it.performers.is_empty())
+        })
+    }
+
+    fn move_of(&self, label: &Label, names: &mut Names) -> Result<Move, Refusal> {
+        let program: Option<&Program> = self.program(label);
+        let Label { text, event, guard, effect, is_drawn, .. } = label;
+        if *is_drawn && program.is_none() && event.contains(['(', '.']) {
+            let help: String =
+                "write it as `A.action(B)`, with agents and numbers as its arguments".to_owned();
+            return Err(Refusal { message: format!("`{event}` cannot be read as a move"), help });
+        } else if self.has_meaning(label) {
+            // A word that the theory needs for itself gets another name.
+            let is_kept: bool = program.is_some() && (!is_name(event) || self.declared.contains(event));
+            let program: Option<String> =
+                (!event.is_empty()).then(|| if is_kept { event.clone() } else { names.action(event) });
+            return Ok(Move { program, guard: guard.clone(), effect: effect.clone() });
+        }
+        let compares: bool =
+            !event.is_empty() && guard.as_ref().is_some_and(|it| it.contains(['<', '>', '=', '≤', '≥', '≠']));
+        let words = text[event.len()..].split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-'));
+        let names_variable: bool = words.into_iter().any(|word| self.declared.contains(word));
+        let has_performer: bool = program.is_some_and(|it| *is_drawn || !it.performers.is_empty());
+        if !(compares || names_variable || has_performer || text.contains(":=")) {
+            return Ok(Move { program: Some(names.action(text)), ..Move::default() });
+        }
+        let free: &str = "or say it all in plain words, with no brackets, to make the move a free choice";
+        Err(match label.mentions.iter().flatten().find(|name| !self.knows(name)) {
+            Some(name) => Refusal {
+                message: format!(
+                    "this guard or effect cannot be translated, since `{name}` is no state and no variable"
+                ),
+                help: format!("declare it in a comment, as with `%% anml: var {name} in 0..3`; {free}"),
+            },
+            None => Refusal {
+                message: "this guard or effect cannot be translated".to_owned(),
+                help: format!("write it as in `retry [tries < 3] / tries := tries + 1`; {free}"),
+            },
+        })
+    }
 }
 
 fn name_states(
     chart: &Chart<'_>,
     agents: &IndexSet<String>,
-    closed: Option<usize>,
+    closed: Option<VertexId>,
     names: &mut Names,
 ) -> Vec<String> {
-    let family = |shown: &str| shown.split('(').next().unwrap_or_default().to_owned();
-    let mut seen: IndexSet<String> = IndexSet::new();
-    let repeated: IndexSet<String> =
-        chart.vertices.values().map(|it| family(&it.shown)).filter(|it| !seen.insert(it.clone())).collect();
-    let name = |(vertex, own): (usize, &Vertex)| {
-        let arguments = own.shown.strip_suffix(')').and_then(|call| call.split_once('(')).map(|call| call.1);
+    let mut seen: IndexSet<&str> = IndexSet::new();
+    let repeated: IndexSet<&str> =
+        chart.vertices.values().map(|it| family(&it.shown)).filter(|it| !seen.insert(it)).collect();
+    let name = |(vertex, Vertex { shown, .. }): (VertexId, &Vertex)| {
         // A state such as `agreed(P)` keeps its argument.
-        let is_family: bool = !repeated.contains(&family(&own.shown))
-            && arguments.is_some_and(|all| all.split(',').all(|it| agents.contains(it.trim())));
-        match chart.kind(End::Vertex(vertex)) {
-            Some(VertexKind::State) if closed == Some(vertex) => "closed".to_owned(),
-            Some(VertexKind::State) if is_family => {
-                format!("{}({})", names.state(&family(&own.shown)), arguments.unwrap_or_default())
+        let arguments: Option<&str> = shown.strip_suffix(')').and_then(|call| Some(call.split_once('(')?.1));
+        let arguments = arguments.filter(|all| {
+            !repeated.contains(family(shown)) && all.split(',').all(|it| agents.contains(it.trim()))
+        });
+        match (chart.kind(End::Vertex(vertex)), arguments) {
+            (Some(VertexKind::State), _) if closed == Some(vertex) => "closed".to_owned(),
+            (Some(VertexKind::State), Some(arguments)) => {
+                format!("{}({arguments})", names.state(family(shown)))
             }
-            Some(VertexKind::State) => names.state(&own.shown),
+            (Some(VertexKind::State), None) => names.state(shown),
             _ => String::new(),
         }
     };

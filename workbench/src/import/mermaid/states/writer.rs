@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::chart::{Arrow, Chart, End, Region, VertexId};
 use super::hierarchy::{Change, Hierarchy};
-use super::labels::Formal;
-use super::vocabulary::{Vocabulary, vocabulary};
+use super::vocabulary::{Move, Vocabulary, vocabulary};
 use crate::import::draft::{Draft, either, move_rule};
 use crate::import::limits::require_mentions;
 use crate::import::mermaid::declarations::{self, declared_names};
@@ -56,6 +55,14 @@ pub(super) fn write(
     let closings: Vec<String> = writer.nest_all();
     let mut silent: IndexSet<String> = IndexSet::new();
     let rules: Vec<Rule> = writer.rules(&mut silent)?;
+    let is_free = |(arrow, moves): (&Arrow<'_>, &Vec<Move>)| {
+        arrow.label.is_some_and(|it| it.text.contains('[')) && moves.iter().all(|it| it.guard.is_none())
+    };
+    if chart.arrows.iter().zip(&writer.vocabulary.moves).any(is_free) {
+        draft.comment(
+            "A condition in plain words is a part of its move's name, and that move may always be made.",
+        );
+    }
     draft.declare_cast(&writer.vocabulary.names);
     draft.declare("states", &writer.declared);
     draft.part();
@@ -196,22 +203,20 @@ impl Writer<'_> {
         self.endings.get(&state).unwrap_or(&self.vocabulary.states[state]).clone()
     }
 
-    /// An arrow with no label gets a move of its own, which is added to the `silent` ones.
+    /// An arrow with no event gets a move of its own, which is added to the `silent` ones.
     fn rules(&mut self, silent: &mut IndexSet<String>) -> Result<Vec<Rule>, Diagnostic> {
         let (mut rules, mut mentions): (Vec<Rule>, usize) = (Vec::new(), 0);
         for (at, arrow) in self.hierarchy.chart.arrows.iter().enumerate() {
             let Some(change) = self.hierarchy.change(arrow).transpose()? else { continue };
-            if arrow.label.is_none() {
+            let Vocabulary { names, moves, .. } = &mut self.vocabulary;
+            for unnamed in moves[at].iter_mut().filter(|it| it.program.is_none()) {
                 let shown = |end: End| {
                     if let End::Vertex(it) = end { &*self.hierarchy.chart.vertices[it].shown } else { "" }
                 };
-                let program: String = self.vocabulary.names.silent_action(&format!(
-                    "{} to {}",
-                    shown(arrow.from),
-                    shown(arrow.to)
-                ));
+                let program: String =
+                    names.silent_action(&format!("{} to {}", shown(arrow.from), shown(arrow.to)));
                 silent.insert(program.clone());
-                self.vocabulary.moves[at] = vec![Formal { program, ..Formal::default() }];
+                unnamed.program = Some(program);
             }
             mentions += self.vocabulary.moves[at].len() * (change.sources.len() + change.entered.len());
             require_mentions(mentions, arrow.span)?;
@@ -225,12 +230,7 @@ impl Writer<'_> {
         Ok(rules)
     }
 
-    fn rule(
-        &self,
-        arrow: &Arrow<'_>,
-        change: &Change,
-        Formal { program, guard, effect, .. }: &Formal,
-    ) -> String {
+    fn rule(&self, arrow: &Arrow<'_>, change: &Change, Move { program, guard, effect }: &Move) -> String {
         let states: &[String] = &self.vocabulary.states;
         let is_join: bool = arrow.from != End::Vertex(change.sources[0]);
         let source = |&state: &VertexId| {
@@ -241,7 +241,7 @@ impl Writer<'_> {
         let entered = change.entered.iter().map(|&state| states[state].clone());
         let left = change.left.iter().map(|&state| format!("!{}", states[state]));
         let effects: Vec<String> = entered.chain(left).chain(effect.as_deref().map(as_conjunct)).collect();
-        move_rule(&conditions, " &", program, &effects)
+        move_rule(&conditions, " &", program.as_deref().unwrap_or_default(), &effects)
     }
 }
 

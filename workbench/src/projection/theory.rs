@@ -3,25 +3,21 @@
 use anml_elaborate::Theory;
 use anml_elaborate::network::Link;
 use anml_elaborate::print::print_argument;
-use anml_elaborate::roles::{Namer, Role, Roles, View, as_name};
+use anml_elaborate::roles::{Namer, Role, Roles, as_name};
 use anml_kernel::{Action, Argument, Program, Symbol, Terms};
-use anml_prover::Narrator;
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashSet;
 
+use super::shared::Describer;
 use crate::report::printable::printable;
 use crate::wrapping::list;
 
 /// The text uses these as built-in names, so nothing of its own may have one.
 const RESERVED: [&str; 6] = ["closed", "receive", "deadlock-free", "all-received", "can-close", "network"];
-/// A comment names no more of the states in a view.
-const MAX_STATES: usize = 4;
 
 struct Projector<'a> {
     theory: &'a Theory,
     terms: &'a Terms,
-    roles: &'a Roles,
-    narrator: Narrator<'a>,
+    describer: Describer<'a>,
     things: Namer,
     action_names: Namer,
     /// What each agent and each action is called here, by its own name.
@@ -31,13 +27,11 @@ struct Projector<'a> {
 
 /// `theory` has the protocol alone, and is called `name`.
 pub fn project(theory: &Theory, roles: &Roles, link: Link, name: &str) -> String {
-    let narrator = Narrator::new(theory).expect("roles are of a protocol");
     let (things, action_names, agents, actions) = Default::default();
     let mut projector = Projector {
         theory,
         terms: theory.kernel.terms(),
-        roles,
-        narrator,
+        describer: Describer::new(theory, roles),
         things,
         action_names,
         agents,
@@ -103,7 +97,7 @@ impl<'a> Projector<'a> {
             format!("initially {}", names[0]),
         ];
         for (view, name) in role.views.iter().zip(names) {
-            lines.push(format!("# {name}: {}", self.meaning(view)));
+            lines.push(format!("# {name}: {}", self.describer.describe(view)));
             let step = |&(action, next): &(Program, usize)| {
                 let (text, is_own): (String, bool) =
                     (self.action(action), self.performer(action) == role.agent);
@@ -118,24 +112,6 @@ impl<'a> Projector<'a> {
             lines.extend((!steps.is_empty()).then(|| list(&format!("rule {name} <-> "), &steps, " |", "")));
         }
         lines.join("\n")
-    }
-
-    fn meaning(&mut self, view: &View) -> String {
-        let basic =
-            self.theory.statechart.iter().flat_map(|chart| &chart.states).filter(|it| it.atom == it.formula);
-        let basic: FxHashSet<&String> = basic.map(|state| &state.name).collect();
-        let describe = |&state: &u32| {
-            self.narrator.enter(&self.roles.states[state as usize]);
-            let states = self.narrator.states().into_iter().filter(|name| basic.contains(name));
-            let holding: Vec<String> = states.chain(self.narrator.values()).collect();
-            if holding.is_empty() { "start".to_owned() } else { holding.join(" & ") }
-        };
-        let mut each: Vec<String> = view.states.iter().take(MAX_STATES).map(describe).collect();
-        each.extend(
-            (view.states.len() > MAX_STATES)
-                .then(|| format!("one of {} more", view.states.len() - MAX_STATES)),
-        );
-        each.join(", or ")
     }
 
     fn performer(&self, action: Program) -> Symbol {
