@@ -71,6 +71,15 @@ fn closure(
     found
 }
 
+/// Returns the roles of the messages from `first` on, unless the flow gets from there to a node before `own`.
+fn roles_within(flow: &Flow, first: NodeId, own: NodeId) -> Option<IndexSet<String>> {
+    let reached: IndexSet<NodeId> =
+        closure([first], |node| if node < own { Vec::new() } else { flow.successors(node) });
+    let steps = reached.iter().filter_map(|&node| flow.step(node));
+    let roles = steps.flat_map(|step| [&step.sender].into_iter().chain(&step.receivers)).cloned();
+    reached.iter().all(|&node| node >= own).then(|| roles.collect())
+}
+
 /// A message that nothing leads to would be missing from the theory.
 fn require_reachable(flow: &Flow) -> Result<(), Diagnostic> {
     let reached: IndexSet<NodeId> = closure([flow.start], |node| flow.successors(node));
@@ -84,7 +93,7 @@ fn require_reachable(flow: &Flow) -> Result<(), Diagnostic> {
     })
 }
 
-/// A loop with no message and no way out is the end, for all that any role can tell.
+/// A recursion with no message and no way out is the end, for all that any role can tell.
 fn end_empty_loops(flow: &mut Flow, end: NodeId) {
     let mut predecessors: Vec<Vec<NodeId>> = vec![Vec::new(); flow.nodes.len()];
     for node in 0..flow.nodes.len() {
@@ -208,7 +217,45 @@ impl<'a> Unfolder<'a> {
         {
             return Err(refusal.clone());
         }
-        statements.iter().try_rfold(next, |next, statement| deep(|| self.statement(statement, scope, next)))
+        let mut rest: NodeId = next;
+        for (at, statement) in statements.iter().enumerate().rev() {
+            let own: NodeId = self.flow.nodes.len();
+            let first: NodeId = deep(|| self.statement(statement, scope, rest))?;
+            rest = match roles_within(&self.flow, first, own) {
+                // A loop with no message holds nobody up.
+                Some(busy) if busy.is_empty() => rest,
+                Some(busy) if rest != next && matches!(self.flow.nodes[next], Node::End) => {
+                    self.beside_endless(&statements[at..], &busy, scope, next)?.unwrap_or(first)
+                }
+                _ => first,
+            };
+        }
+        Ok(rest)
+    }
+
+    /// The first statement never ends, but holds up only the roles that are `busy` in it. If the rest is all about
+    /// others, it goes on meanwhile.
+    fn beside_endless(
+        &mut self,
+        statements: &'a [Statement],
+        busy: &IndexSet<String>,
+        scope: &mut Scope<'a>,
+        next: NodeId,
+    ) -> Result<Option<NodeId>, Diagnostic> {
+        let end: NodeId = self.flow.add(Node::End);
+        let rest: NodeId = self.sequence(&statements[1..], scope, end)?;
+        if !roles_within(&self.flow, rest, end)
+            .is_some_and(|others| !others.is_empty() && others.is_disjoint(busy))
+        {
+            return Ok(None);
+        }
+        let never: NodeId = self.flow.add(Node::End);
+        let endless: NodeId = self.statement(&statements[0], scope, never)?;
+        Ok(Some(self.flow.add(Node::Parallel {
+            branches: vec![endless, rest],
+            next,
+            span: scope.instance.protocol,
+        })))
     }
 
     fn statement(
