@@ -92,7 +92,7 @@ fn legal(text: &str, kind: &str) -> String {
     }
     let is_in_word = |c: char| c.is_ascii_alphanumeric() || c != '-' && is_name(&format!("a{c}"));
     let mut words: Vec<&str> = Vec::new();
-    for word in text.split(|c: char| !is_in_word(c)).filter(|word| !word.is_empty()) {
+    for word in text.split(|c: char| !is_in_word(c)).filter(|word| word.contains(char::is_alphanumeric)) {
         if words.iter().map(|word| word.len() + 1).sum::<usize>() > MAX_LENGTH {
             break;
         }

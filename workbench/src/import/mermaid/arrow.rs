@@ -2,7 +2,7 @@
 
 use anml_syntax::{Diagnostic, normalise};
 
-use super::piece::Piece;
+use super::piece::{Piece, plain_spaces};
 use crate::import::flow::Step;
 
 /// What may stand after `-` or `--`, in the order in which it is looked for. `x` is last, since a name may have `-x`.
@@ -39,11 +39,11 @@ pub(super) fn read(statement: Piece<'_>) -> Result<Step, Diagnostic> {
 
 /// Leaves out the rest of the arrow's line, and the marks for activations and central connections.
 fn participant(end: Piece<'_>, parties: Piece<'_>) -> Result<String, Diagnostic> {
-    let is_mark = |c: char| c.is_whitespace() || matches!(c, '-' | '+');
+    let is_mark = |c: char| c.is_whitespace() || matches!(c, '-' | '+' | '–' | '—' | '−');
     let id: &str = end.text.trim_matches(is_mark);
     let id: &str = id.trim_start_matches("()").trim_end_matches("()").trim_matches(is_mark);
     if id.is_empty() || id.contains(['<', '>', ',']) {
         return Err(parties.error("a message goes from one participant to one", FORM));
     }
-    Ok(normalise(id))
+    Ok(plain_spaces(&normalise(id)))
 }

@@ -4,12 +4,12 @@ use anml_syntax::{Diagnostic, FileId, Sources, Span};
 
 use super::piece::{Piece, Signs};
 
-/// A comment that starts so holds text of the theory.
-pub(super) const DECLARATION: &str = "%% anml:";
-/// One that starts so says that those comments hold the whole protocol, and for which picture.
-pub(super) const CHECKSUM: &str = "%% anml-checksum:";
-/// One that starts so says that neither the picture nor the comments do.
-pub(super) const INCOMPLETE: &str = "%% anml-incomplete:";
+/// A comment that starts with this and a colon holds text of the theory.
+pub(super) const DECLARATION: &str = "anml";
+/// This one says that those comments hold the whole protocol, and for which picture.
+pub(super) const CHECKSUM: &str = "anml-checksum";
+/// This one says that neither the picture nor the comments do.
+pub(super) const INCOMPLETE: &str = "anml-incomplete";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -43,9 +43,9 @@ impl<'a> Diagram<'a> {
         }
         let (mut kept, mut declarations, mut checksum, mut incomplete) = (Vec::new(), Vec::new(), None, None);
         while let Some(line) = lines.next() {
-            declarations.extend(line.strip_prefix(DECLARATION).or(line.strip_prefix("%%anml:")));
-            checksum = checksum.or(line.strip_prefix(CHECKSUM));
-            incomplete = incomplete.or(line.strip_prefix(INCOMPLETE));
+            declarations.extend(marked(line, DECLARATION));
+            checksum = checksum.or(marked(line, CHECKSUM));
+            incomplete = incomplete.or(marked(line, INCOMPLETE));
             let (keyword, rest): (String, Piece<'_>) = line.keyword();
             match &*keyword {
                 "%%" if rest.text.starts_with('{')
@@ -80,6 +80,24 @@ impl<'a> Diagram<'a> {
         title = own_title.map(Piece::shown).or(title);
         Ok(Self { kind, heading, title, lines: kept, declarations, checksum, incomplete })
     }
+}
+
+/// Returns what follows `%% mark:`, however that is spaced.
+fn marked<'a>(line: Piece<'a>, mark: &str) -> Option<Piece<'a>> {
+    let (word, rest): (Piece<'_>, Piece<'_>) = line.strip_prefix("%%")?.split_once(":")?;
+    word.text.eq_ignore_ascii_case(mark).then_some(rest)
+}
+
+/// A control character would become a part of some name, unseen.
+pub(super) fn require_plain(lines: &[Piece<'_>]) -> Result<(), Diagnostic> {
+    let control = |line: &Piece<'_>| {
+        let (at, c): (usize, char) = line.text.char_indices().find(|&(_, c)| c.is_control() && c != '\t')?;
+        Some(line.after(at).error(
+            format!("this line has the control character `{c}`"),
+            "remove it; is this a copy of a terminal's output?",
+        ))
+    };
+    lines.iter().find_map(control).map_or(Ok(()), Err)
 }
 
 /// Reads a sequence diagram's `title …` or `title: …`.

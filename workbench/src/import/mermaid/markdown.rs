@@ -12,7 +12,10 @@ pub(in crate::import) fn in_markdown(
     file: FileId,
 ) -> Result<Vec<Diagram<'_>>, Diagnostic> {
     let text: &str = &sources.get(file).text;
-    let mut events = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
+    // The parser does not take a lone CR for a line end. Each offset stays as it is.
+    let with_line_feeds: String = text.replace("\r\n", " \n").replace('\r', "\n");
+    let mut events =
+        Parser::new_ext(&with_line_feeds, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
     let (mut diagrams, mut section): (Vec<Diagram<'_>>, Option<String>) = (Vec::new(), None);
     while let Some((event, range)) = events.next() {
         match event {

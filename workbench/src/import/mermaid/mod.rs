@@ -19,7 +19,7 @@ use super::draft::Draft;
 use super::request::Request;
 use super::selection::{Candidate, select};
 pub(super) use diagram::in_plain_file;
-use diagram::{Diagram, Kind};
+use diagram::{Diagram, Kind, require_plain};
 pub(super) use markdown::in_markdown;
 pub use round_trip::complete_picture;
 
@@ -30,6 +30,7 @@ pub(super) fn translate<'a>(
     request: &Request<'_>,
 ) -> Result<Draft<'a>, BadInput> {
     let diagram: &Diagram<'_> = &diagrams[choose(&diagrams, request.protocol)?];
+    require_plain(&diagram.lines)?;
     let mut draft: Draft<'_> = match diagram.kind {
         Kind::Sequence => sequence::translate(sources, diagram)?,
         Kind::States => states::translate(sources, diagram)?,

@@ -15,6 +15,11 @@ fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200B}' | '\u{FEFF}')
 }
 
+/// Makes each run of white space one space.
+pub(super) fn plain_spaces(text: &str) -> String {
+    text.split(is_blank).filter(|word| !word.is_empty()).collect::<Vec<&str>>().join(" ")
+}
+
 impl<'a> Piece<'a> {
     fn new(file: FileId, start: usize, text: &'a str) -> Self {
         let rest: &str = text.trim_start_matches(is_blank);
@@ -112,9 +117,9 @@ impl<'a> Piece<'a> {
         lines
     }
 
-    /// Returns the text as it is shown, with one space for each run of white space.
+    /// Returns the text as it is shown, on one line.
     pub(super) fn shown(self) -> String {
-        self.shown_lines().iter().flat_map(|line| line.split_whitespace()).collect::<Vec<&str>>().join(" ")
+        plain_spaces(&self.shown_lines().join(" "))
     }
 
     pub(super) fn error(self, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {

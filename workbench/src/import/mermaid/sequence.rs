@@ -28,6 +28,7 @@ pub(super) fn translate<'a>(sources: &'a Sources, diagram: &Diagram<'_>) -> Resu
     flow.start = add_items(&mut flow, &items, end, Surroundings { exit: Some(end), is_in_par: false })?;
     shorten_calls(&mut flow);
     let mut names = Names::new();
+    declarations::declared_names(&diagram.declarations)?.iter().for_each(|name| names.reserve(name));
     participants.iter().for_each(|(id, shown)| _ = names.agent_shown_as(id, shown));
     let subject: String = diagram.title.as_ref().map_or(String::new(), |title| format!(" \"{title}\""));
     let mut draft = Draft::new(sources, diagram.heading.span(), &format!("The sequence diagram{subject}"));

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::arrow;
 use super::diagram::{title_in, unquoted};
-use super::piece::{Piece, Signs};
+use super::piece::{Piece, Signs, plain_spaces};
 use crate::import::flow::Step;
 use crate::import::limits::{require_depth, require_parts};
 
@@ -153,7 +153,7 @@ impl<'a> Parser<'a> {
                 "write `participant A`, or `participant A as Any text`",
             ));
         }
-        self.participants.insert(normalise(id.text), unquoted(&shown.shown()));
+        self.participants.insert(plain_spaces(&normalise(id.text)), unquoted(&shown.shown()));
         Ok(())
     }
 

@@ -28,7 +28,7 @@ pub fn complete_picture(
         let kept = lines.iter().filter(|line| line.need <= need);
         [picture.clone()]
             .into_iter()
-            .chain(kept.map(|line| format!("  {DECLARATION} {}\n", escaped(&line.text))))
+            .chain(kept.map(|line| format!("  %% {DECLARATION}: {}\n", escaped(&line.text))))
             .collect()
     };
     let mut attempts: Vec<String> = [Need::Always, Need::ForData, Need::ForActions].map(with_comments).into();
@@ -39,12 +39,12 @@ pub fn complete_picture(
     let editable: Option<String> = attempts.into_iter().filter(|_| !theory.is_staged()).find(is_same);
     let whole = || {
         let checksum: String = with_diagram(&picture, |_, diagram| states::checksum(diagram).ok())?;
-        let text: String = format!("{}  {CHECKSUM} {checksum}\n", with_comments(Need::ForRules));
+        let text: String = format!("{}  %% {CHECKSUM}: {checksum}\n", with_comments(Need::ForRules));
         read_back(&text, &options).filter(|copy| likeness::has_same_moves(theory, copy)).map(|_| text)
     };
     editable
         .or_else(whole)
-        .unwrap_or_else(|| format!("{picture}  {INCOMPLETE} this picture cannot be imported\n"))
+        .unwrap_or_else(|| format!("{picture}  %% {INCOMPLETE}: this picture cannot be imported\n"))
 }
 
 fn with_diagram<T>(text: &str, look: impl FnOnce(&Sources, &Diagram<'_>) -> Option<T>) -> Option<T> {

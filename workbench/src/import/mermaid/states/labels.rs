@@ -4,6 +4,8 @@ use anml_syntax::tree::{Expr, ExprId, Name, Operator, Tree};
 use anml_syntax::{FileId, Sources, parse_formula};
 use indexmap::IndexSet;
 
+use crate::import::mermaid::piece::plain_spaces;
+
 pub(super) struct Label {
     pub(super) text: String,
     /// `anml draw` wrote it, so it is never mere words.
@@ -83,7 +85,7 @@ impl Label {
     }
 
     fn read(text: &str, is_drawn: bool) -> Self {
-        let text: String = text.split_whitespace().collect::<Vec<&str>>().join(" ");
+        let text: String = plain_spaces(text);
         let (event, mut rest): (&str, &str) =
             text.split_at(find_outermost(&text, &['[', '/']).unwrap_or(text.len()));
         let mut guard: Option<String> = None;

@@ -39,7 +39,7 @@ pub(super) fn write(
 ) -> Result<(), Diagnostic> {
     let hierarchy = Hierarchy::new(chart)?;
     let first: IndexSet<VertexId> = hierarchy.first_states(diagram.heading.span())?;
-    let declared: IndexSet<String> = declared_names(&diagram.declarations);
+    let declared: IndexSet<String> = declared_names(&diagram.declarations)?;
     let finals: Finals = finals(chart);
     let closed: Option<VertexId> = closed_state(&hierarchy, &finals).filter(|_| !declared.contains("closed"));
     let vocabulary: Vocabulary = vocabulary(chart, &declared, closed)?;
