@@ -4,6 +4,7 @@ mod acts;
 mod every_n;
 mod everyday;
 mod growth;
+mod imports;
 mod limits;
 mod ltl;
 mod monitor;
@@ -24,7 +25,7 @@ const STACK_BYTES: usize = 1 << 30;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench measure --")]
 struct Args {
-    /// [default: all but `ltl`]
+    /// [default: all but `ltl` and `imports`]
     #[command(subcommand)]
     part: Option<Part>,
     /// Cargo passes this
@@ -38,6 +39,8 @@ enum Part {
     Race(Box<race::Args>),
     /// Formulas of linear temporal logic, against Aalta
     Ltl(ltl::Args),
+    /// Protocols in BSPL and Scribble, against the verdicts of their own tools
+    Imports(imports::Args),
     /// Contract Net from 100 to 10,000 contractors, and against Spin if that is installed
     Protocols,
     /// Contract Net over a network, and against Spin if that is installed
@@ -60,6 +63,7 @@ fn run(part: &Part, folder: &Path) -> io::Result<()> {
     match part {
         Part::Race(args) => race::run(args, folder),
         Part::Ltl(args) => ltl::run(args, folder),
+        Part::Imports(args) => imports::run(args, folder),
         Part::Protocols => protocols::run(folder),
         Part::Networks => protocols::run_networks(folder),
         Part::EveryN => every_n::run(),

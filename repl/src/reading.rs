@@ -6,6 +6,7 @@ use anml_elaborate::{BadInput, Options, Origin, Theory, read_theory};
 use anml_syntax::lines::split_lines;
 use anml_syntax::tree::{Declaration, DeclarationKind, Import};
 use anml_syntax::{FileId, Source, Sources};
+use anml_workbench::import::is_for_import;
 use anml_workbench::library::THEORIES;
 use anml_workbench::status::Status;
 
@@ -24,6 +25,13 @@ pub fn locate(argument: &Path) -> Result<Origin, Status> {
     let name = argument.to_string_lossy();
     if let Some(name) = name.strip_prefix(STANDARD_PREFIX) {
         return Ok(Origin::Standard(name.to_owned()));
+    }
+    if is_for_import(argument) {
+        let help: String = format!(
+            "translate it first: `anml import {name} > {}`",
+            argument.with_extension("anml").display()
+        );
+        return Err(refuse(&format!("`{name}` is a protocol in another language, and no theory"), &help));
     }
     if argument.extension().is_some() || name.contains(std::path::is_separator) {
         return Ok(Origin::File(argument.to_owned()));

@@ -167,17 +167,13 @@ pub fn monitor(
     let free: Vec<&String> = theory.parameters.iter().map(|it| &it.name).filter(is_free).collect();
     let resizer = Resizer::new(origin, options, free.into_iter());
     let rulebook = Rulebook { name: &argument.to_string_lossy(), theory, sources: &sources, resizer };
-    let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
-    Monitor::new(rulebook, fields, args.mapping(), resources(limits))
-        .map_err(|halt| refuse_halt(argument, halt))
-}
-
-pub fn resources(limits: Limits) -> Resources {
-    Resources {
+    let resources = Resources {
         memory_used: limits.gauges.memory_used,
         memory_mb: limits.memory_mb,
         new_scratch: || Ok(Box::new(tempfile::tempfile()?)),
-    }
+    };
+    let fields = Fields { paths: args.paths.clone(), defaults: args.defaults.clone() };
+    Monitor::new(rulebook, fields, args.mapping(), resources).map_err(|halt| refuse_halt(argument, halt))
 }
 
 /// Reports why a monitor of the theory `argument` has stopped, where no log is being read.

@@ -19,6 +19,8 @@ mod fairness;
 mod generality;
 mod hard_input;
 mod harness;
+mod implementers;
+mod import;
 mod invariance;
 mod language;
 mod large_groups;

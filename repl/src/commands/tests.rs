@@ -15,7 +15,7 @@ use crate::args::{LimitArgs, Reading};
 use crate::errors::{refuse, refuse_run_error};
 use crate::files::Snapshot;
 use crate::reading::read_with;
-use crate::recording::{self, LogArgs, refuse_halt, resources};
+use crate::recording::{self, LogArgs, refuse_halt};
 use crate::terminal;
 use crate::watchdog::guarded;
 
@@ -113,7 +113,7 @@ fn suite(args: &Args, options: &Options<'static>) -> Result<Suite, Status> {
         Err(Unknown::RunError(error)) => return Err(refuse_run_error(&error)),
         Err(_) => None,
     };
-    let search = || test_suite(theory, slots.unwrap_or(FEW_SLOTS), monitors, resources(limits));
+    let search = || test_suite(theory, slots.unwrap_or(FEW_SLOTS), monitors, limits);
     let mut suite: Suite = guarded(options.allowance, "the tests were not found", search)
         .map_err(|halt| refuse_halt(&args.theory, halt))?;
     suite.is_partial |= slots.is_none();
@@ -125,7 +125,8 @@ fn suite(args: &Args, options: &Options<'static>) -> Result<Suite, Status> {
 }
 
 fn summary(suite: &Suite) -> Vec<String> {
-    let Suite { runs, near_misses, covered, unmade, unlogged, unconfirmed, is_partial } = suite;
+    let Suite { runs, near_misses, covered, unmade, unlogged, unconfirmed, is_partial, lacks_near_misses } =
+        suite;
     let total: usize = covered + unmade.len() + unlogged.len() + unconfirmed.len();
     let mut lines: Vec<String> = vec![format!(
         "{}, with {covered} of {}; {}",
@@ -149,6 +150,8 @@ fn summary(suite: &Suite) -> Vec<String> {
     );
     note(unlogged, "these come in runs that have no message, and so leave no log");
     note(unconfirmed, "the runs with these are left out, since `monitor` does not accept their logs");
+    let shortfall: &str = "Note: the later messages have no near misses, since those would be too long, or take too long to judge";
+    lines.extend(lacks_near_misses.then(|| shortfall.to_owned()));
     let open: usize = runs.iter().filter(|run| run.is_open()).count();
     let cause: String = if *is_partial {
         format!("no way to close was found {limit}")

@@ -145,3 +145,14 @@ fn a_uniform_group_is_judged_as_the_listed_one_is() {
     }
     assert!(statuses.len() == 3 && statuses.values().all(|&count| count > 200), "{statuses:?}");
 }
+
+#[test]
+fn one_message_may_bring_newcomers_to_two_groups() {
+    let call =
+        json!({"conversation": 1, "sender": "p2", "receiver": ["a1", "a2", "a3"], "performative": "prepare"});
+    let judged = feed(&["monitor", "paxos", "--format", "json"], format!("{call}\n")).objects().remove(0);
+    assert_eq!(
+        json!([judged["status"], judged["roles"]["p2"], judged["roles"]["a3"]]),
+        json!(["open", "p2", "a3"])
+    );
+}

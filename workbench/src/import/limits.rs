@@ -5,9 +5,15 @@ use anml_syntax::{Diagnostic, Span};
 /// Of blocks, references or frames inside each other.
 pub(super) const MAX_DEPTH: usize = 100;
 /// Of messages, arrows and blocks, with each protocol that is referred to written out.
-pub(super) const MAX_PARTS: usize = 10_000;
+const MAX_PARTS: usize = 10_000;
 /// Of the states that all the guards and effects name together.
-pub(super) const MAX_MENTIONS: usize = 1_000_000;
+const MAX_MENTIONS: usize = 1_000_000;
+/// Of the bytes in the label of a state diagram's arrow.
+const MAX_LABEL: usize = 10_000;
+
+pub(super) fn require_short_label(label: Span) -> Result<(), Diagnostic> {
+    require(label.range().len(), MAX_LABEL, "on the bytes of a label", label)
+}
 
 pub(super) fn require_depth(depth: usize, span: Span) -> Result<(), Diagnostic> {
     require(depth, MAX_DEPTH, "on nesting in an import", span)

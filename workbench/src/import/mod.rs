@@ -18,6 +18,7 @@ mod selection;
 use std::path::Path;
 
 use anml_elaborate::BadInput;
+use anml_syntax::lines::split_lines;
 use anml_syntax::{FileId, Source, Sources};
 
 use draft::Draft;
@@ -43,23 +44,38 @@ pub fn import(sources: &mut Sources, file: FileId, request: &Request<'_>) -> Res
     draft.read(request.options).map(|_| draft.text())
 }
 
+/// Tells whether the ending of a file's name says that it is in one of the other languages.
+pub fn is_for_import(path: &Path) -> bool {
+    by_ending(path).is_some_and(|language| language != Language::Markdown)
+}
+
+fn by_ending(path: &Path) -> Option<Language> {
+    match &*path.extension()?.to_string_lossy().to_lowercase() {
+        "bspl" => Some(Language::Bspl),
+        "scr" | "scribble" | "nuscr" => Some(Language::Scribble),
+        "mmd" | "mermaid" => Some(Language::Mermaid),
+        "md" | "markdown" | "mdx" => Some(Language::Markdown),
+        _ => None,
+    }
+}
+
 /// The ending of the file's name says, or else the words that no text in that language can lack.
 fn language(Source { name, text, .. }: &Source) -> Result<Language, BadInput> {
-    let ending: String = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let has = |word: &str| text.split_whitespace().any(|it| it.starts_with(word));
-    match &*ending {
-        "bspl" => Ok(Language::Bspl),
-        "scr" | "scribble" | "nuscr" => Ok(Language::Scribble),
-        "mmd" | "mermaid" | "md" | "markdown" | "mdx" if has("```") || has("~~~") => Ok(Language::Markdown),
-        "md" | "markdown" | "mdx" if !has("sequenceDiagram") && !has("stateDiagram") => {
-            Ok(Language::Markdown)
-        }
-        "mmd" | "mermaid" => Ok(Language::Mermaid),
-        _ if has("```") && text.contains("mermaid") => Ok(Language::Markdown),
+    let is_fence = |line: &str| {
+        (line.contains("```") || line.contains("~~~")) && line.to_lowercase().contains("mermaid")
+    };
+    let is_fenced: bool = split_lines(text).any(is_fence);
+    match by_ending(Path::new(name)) {
+        Some(language @ (Language::Bspl | Language::Scribble)) => Ok(language),
+        // People save a diagram with its fence as `.mmd`, and without one as `.md`.
+        _ if is_fenced => Ok(Language::Markdown),
+        Some(Language::Markdown) if !text.trim_start().starts_with(['s', '%']) => Ok(Language::Markdown),
         _ if has("sequenceDiagram") || has("stateDiagram") => Ok(Language::Mermaid),
-        _ if has("global") && has("protocol") => Ok(Language::Scribble),
-        _ if has("roles") && has("parameters") => Ok(Language::Bspl),
-        _ => Err(BadInput::Unreadable {
+        Some(language) => Ok(language),
+        None if has("global") && has("protocol") => Ok(Language::Scribble),
+        None if has("roles") && has("parameters") => Ok(Language::Bspl),
+        None => Err(BadInput::Unreadable {
             message: format!("`{name}` is in no language that anml imports"),
             help: "it reads BSPL (.bspl), Scribble (.scr) and Mermaid (.mmd, or inside .md)".to_owned(),
         }),

@@ -61,7 +61,7 @@ pub fn project(theory: &Theory, roles: &Roles, link: Link, name: &str) -> String
     let mut claims: Vec<&str> = vec!["theorem deadlock-free", "theorem all-received"];
     claims.extend(roles.can_always_close().then_some("theorem can-close"));
     let closed: String =
-        format!("states closed\n{}", list("rule closed <-> ", &closings(roles, &views), " |", ""));
+        format!("states closed\n{}", list("rule closed <-> ", closings(roles, &views), " |", ""));
     [vec![head.join("\n")], sections, vec![closed, claims.join("\n")]].concat().join("\n\n") + "\n"
 }
 

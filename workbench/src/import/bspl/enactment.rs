@@ -151,6 +151,11 @@ impl<'a> Enactment<'a> {
         let rivals: IndexSet<Vec<&str>> =
             new_keys.map(|key| self.rival_binders(message, &key.name.text)).collect();
         barred.extend(rivals.iter().filter(|_| rivals.len() == 1).flatten());
+        // What must not have happened is no way to know a parameter.
+        let needed: IndexSet<Vec<&str>> = needed
+            .into_iter()
+            .map(|states| states.into_iter().filter(|it| !barred.contains(it)).collect())
+            .collect();
         let owned = |states: &Vec<&str>| states.iter().map(|&it| it.to_owned()).collect::<Vec<String>>();
         let is_implied = |states: &&Vec<&str>| {
             needed

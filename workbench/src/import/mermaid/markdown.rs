@@ -12,10 +12,8 @@ pub(in crate::import) fn in_markdown(
     file: FileId,
 ) -> Result<Vec<Diagram<'_>>, Diagnostic> {
     let text: &str = &sources.get(file).text;
-    // The parser does not take a lone CR for a line end. Each offset stays as it is.
-    let with_line_feeds: String = text.replace("\r\n", " \n").replace('\r', "\n");
-    let mut events =
-        Parser::new_ext(&with_line_feeds, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
+    let tidy: String = with_plain_line_ends(text);
+    let mut events = Parser::new_ext(&tidy, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter();
     let (mut diagrams, mut section): (Vec<Diagram<'_>>, Option<String>) = (Vec::new(), None);
     while let Some((event, range)) = events.next() {
         match event {
@@ -43,6 +41,15 @@ pub(in crate::import) fn in_markdown(
         return Err(Diagnostic::new(Span::new(file, 0..0), "this file has no Mermaid diagram", help));
     }
     Ok(diagrams)
+}
+
+/// The parser takes no lone CR for a line end, and no line with a tab after it for a fence. Each offset stays as it is.
+fn with_plain_line_ends(text: &str) -> String {
+    let line = |line: &str| {
+        let kept: &str = line.trim_end_matches([' ', '\t', '\r']);
+        format!("{}{}", kept.replace('\r', "\n"), " ".repeat(line.len() - kept.len()))
+    };
+    text.split('\n').map(line).collect::<Vec<String>>().join("\n")
 }
 
 /// Some tools write `{mermaid}`, or options after the word.

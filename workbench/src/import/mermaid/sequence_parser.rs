@@ -122,7 +122,9 @@ impl<'a> Parser<'a> {
                 self.remarks.push(statement.span())
             }
             "link" | "links" | "properties" | "details"
-                if !rest.text.split(':').take(1).any(|it| it.contains("->")) => {}
+                if rest.split_once(":").is_some_and(|(id, _)| {
+                    self.participants.contains_key(id.text) || arrow::read(statement).is_err()
+                }) => {}
             "activate" | "deactivate" | "destroy" | "autonumber" if !rest.text.contains(':') => {}
             "title" if title_in(statement).is_some() => {}
             _ => {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io;
 
-use anml_syntax::log::{BadRecord, Batch, read_batches};
+use anml_syntax::log::{BadRecord, Batch, Form, read_batches};
 use serde_json::Value;
 
 use super::records::Conversation;
@@ -53,37 +53,41 @@ impl Observer for Listener {
     }
 }
 
-/// Tells of each conversation whether it comes to what it expects. A violation must be its last message.
-/// An open one is changed to closed where some other reading of its messages closes.
-pub(super) fn confirm(monitor: Monitor, conversations: &mut [Conversation]) -> Result<Vec<bool>, Halt> {
-    let records = conversations
-        .iter()
-        .enumerate()
-        .flat_map(|(at, it)| it.records.iter().map(move |record| record.bare().to_json(&at.to_string())));
-    let log: String = records.map(|record| format!("{}\n", Value::Object(record))).collect();
-    let Listener(findings) = listen(monitor, &log, Listener(vec![Findings::default(); conversations.len()]))?;
-    let mut last_line: usize = 0;
+/// Tells of each conversation whether it comes to what it expects, but leaves out those that come when it `is_late`.
+/// A violation must be the last message. An open one is changed to closed where another reading of its messages closes.
+pub(super) fn confirm(
+    mut monitor: Monitor,
+    conversations: &mut [Conversation],
+    is_late: &dyn Fn() -> bool,
+) -> Result<Vec<bool>, Halt> {
+    let mut listener = Listener(Vec::new());
+    for (at, conversation) in conversations.iter().enumerate().take_while(|_| !is_late()) {
+        listener.0.push(Findings::default());
+        for mut batch in batches(conversation, at, monitor.form())? {
+            monitor.hear(&mut batch, &mut listener)?;
+        }
+    }
+    monitor.finish(&mut listener)?;
     let is_confirmed =
         |(conversation, Findings { worst, first_violation }): (&mut Conversation, Findings)| {
-            last_line += conversation.records.len();
             if conversation.is_open() && worst == Some(Ending::Closed) {
                 conversation.expected = Ending::Closed;
             }
-            worst == Some(conversation.expected) && first_violation.is_none_or(|line| line == last_line)
+            worst == Some(conversation.expected)
+                && first_violation.is_none_or(|line| line == conversation.records.len())
         };
-    Ok(conversations.iter_mut().zip(findings).map(is_confirmed).collect())
+    Ok(conversations.iter_mut().zip(listener.0).map(is_confirmed).collect())
 }
 
-fn listen(monitor: Monitor, log: &str, listener: Listener) -> Result<Listener, Halt> {
-    let form = monitor.form();
-    let (parts, halt): (RefCell<(Monitor, Listener)>, RefCell<Option<Halt>>) =
-        (RefCell::new((monitor, listener)), RefCell::default());
-    read_batches(&mut log.as_bytes(), form, &|mut batch: Batch| {
-        let (monitor, listener): &mut (Monitor, Listener) = &mut parts.borrow_mut();
-        let goes_on: bool =
-            monitor.hear(&mut batch, listener).map_err(|it| halt.replace(Some(it))).unwrap_or(false);
-        goes_on.then_some(batch)
+/// The records go through their text, so that what is judged is what will be printed.
+fn batches(conversation: &Conversation, id: usize, form: Form) -> io::Result<Vec<Batch>> {
+    let records =
+        conversation.records.iter().map(|record| Value::Object(record.bare().to_json(&id.to_string())));
+    let (log, found): (String, RefCell<Vec<Batch>>) =
+        (records.map(|it| format!("{it}\n")).collect(), RefCell::default());
+    read_batches(&mut log.as_bytes(), form, &|batch: Batch| {
+        found.borrow_mut().push(batch);
+        Some(Batch::default())
     })?;
-    let (monitor, mut listener): (Monitor, Listener) = parts.into_inner();
-    halt.into_inner().map_or_else(|| monitor.finish(&mut listener), Err).map(|_| listener)
+    Ok(found.into_inner())
 }

@@ -9,14 +9,17 @@ mod space;
 mod tour;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use anml_elaborate::Theory;
+use anml_prover::Limits;
 use indexmap::IndexSet;
 
 use super::findings::Halt;
 use super::flat::Table;
 use super::machine::{Machine, Troubles};
-use super::watch::{Monitor, Resources};
+use super::watch::Monitor;
+use near_misses::NearMisses;
 pub use records::Conversation;
 use space::{Edge, Space};
 
@@ -35,6 +38,8 @@ pub struct Suite {
     pub unconfirmed: Vec<String>,
     /// Some states were not listed, at a limit on their number or on a channel.
     pub is_partial: bool,
+    /// Some messages were not tried out of place, at a limit on time or on the number of records.
+    pub lacks_near_misses: bool,
 }
 
 /// `theory` must have a protocol, and each of its channels gets so many `slots`. The monitors must be of the same theory.
@@ -42,9 +47,11 @@ pub fn test_suite(
     theory: Theory,
     slots: usize,
     monitors: [Monitor; 2],
-    resources: Resources,
+    limits: Limits,
 ) -> Result<Suite, Halt> {
-    let troubles: Rc<Troubles> = Rc::new(Troubles::new(resources.memory_used, resources.memory_mb));
+    let troubles: Rc<Troubles> = Rc::new(Troubles::new(limits.gauges.memory_used, limits.memory_mb));
+    // To reject a log may take a monitor much longer than to accept one, and that must not cost the runs.
+    let deadline: Duration = (limits.gauges.now)().saturating_add(limits.time / 2);
     let machine: Machine = Machine::new(Rc::new(theory), slots, &troubles).expect("a monitor has a protocol");
     let table = Table::new(machine, &mut IndexSet::default());
     let space = Space::list(&table, monitors[0].is_between_two());
@@ -53,7 +60,7 @@ pub fn test_suite(
         .into_iter()
         .partition(|run| run.iter().any(|&edge| space.is_message(edge)));
     let mut drafts: Vec<Conversation> = logged.iter().map(|run| Conversation::of_run(&space, run)).collect();
-    let is_confirmed: Vec<bool> = judge::confirm(for_runs, &mut drafts)?;
+    let is_confirmed: Vec<bool> = judge::confirm(for_runs, &mut drafts, &|| false)?;
     let moves = |runs: &mut dyn Iterator<Item = &Vec<Edge>>| -> IndexSet<u32> {
         runs.flatten().map(|it| it.covers).collect()
     };
@@ -72,6 +79,7 @@ pub fn test_suite(
     }
     suite.runs = drafts.into_iter().zip(is_confirmed).filter(|it| it.1).map(|it| it.0).collect();
     suite.runs.sort_by_key(Conversation::is_open);
-    suite.near_misses = near_misses::find(&space, for_near_misses)?;
-    Ok(suite)
+    let NearMisses { logs, is_complete } =
+        near_misses::find(&space, for_near_misses, &|| (limits.gauges.now)() > deadline)?;
+    Ok(Suite { near_misses: logs, lacks_near_misses: !is_complete, ..suite })
 }

@@ -11,7 +11,7 @@ use crate::monitor::watch::Monitor;
 /// A message is tried at so many places before its own, at so many after it, and beside so many alternatives.
 const REACH: usize = 4;
 /// No more records than this are tried.
-const MAX_RECORDS: usize = 500_000;
+const MAX_RECORDS: usize = 100_000;
 
 /// For each message, at most one near miss of each kind is kept.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,7 +29,17 @@ struct Candidate {
     kind: Kind,
 }
 
-pub(super) fn find(space: &Space<'_>, monitor: Monitor) -> Result<Vec<Conversation>, Halt> {
+pub(super) struct NearMisses {
+    pub(super) logs: Vec<Conversation>,
+    /// Every message was tried.
+    pub(super) is_complete: bool,
+}
+
+pub(super) fn find(
+    space: &Space<'_>,
+    monitor: Monitor,
+    is_late: &dyn Fn() -> bool,
+) -> Result<NearMisses, Halt> {
     // One member of a group stands for all, and the first edge is the nearest to the start.
     let mut firsts: IndexMap<_, Edge> = IndexMap::new();
     for &edge in space.edges.iter().flatten().filter(|&&edge| space.is_message(edge)) {
@@ -44,13 +54,15 @@ pub(super) fn find(space: &Space<'_>, monitor: Monitor) -> Result<Vec<Conversati
             logs.push(log);
         }
     }
-    let is_rejected: Vec<bool> = confirm(monitor, &mut logs)?;
+    let is_rejected: Vec<bool> = confirm(monitor, &mut logs, is_late)?;
+    let is_complete: bool = size < MAX_RECORDS && is_rejected.len() == logs.len();
     let (mut served, mut seen): (IndexSet<(usize, Kind)>, IndexSet<Vec<Record>>) = Default::default();
     let is_kept = |(log, (Candidate { message, kind }, is_rejected)): (Conversation, (Candidate, bool))| {
         let is_first: bool = is_rejected && served.insert((message, kind));
         (is_first && seen.insert(log.records.iter().map(Record::bare).collect())).then_some(log)
     };
-    Ok(logs.into_iter().zip(candidates.into_iter().zip(is_rejected)).filter_map(is_kept).collect())
+    let logs = logs.into_iter().zip(candidates.into_iter().zip(is_rejected)).filter_map(is_kept).collect();
+    Ok(NearMisses { logs, is_complete })
 }
 
 /// Lists the logs that have the message of `edge` a little out of place, the nearest of each kind first.

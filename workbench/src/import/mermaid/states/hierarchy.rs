@@ -158,12 +158,10 @@ impl<'a> Hierarchy<'a> {
         }))
     }
 
-    /// Returns the states that the chart starts in. With no arrow from `[*]`, a frame that holds all others is entered.
+    /// Returns the states that the chart starts in.
     pub(super) fn first_states(&self, heading: Span) -> Result<IndexSet<VertexId>, Diagnostic> {
-        let only: Option<VertexId> =
-            self.chart.sole_frame().filter(|_| !self.starts.contains_key(&Region::TOP));
         let mut entered: IndexSet<VertexId> = IndexSet::new();
-        self.enter(Region::TOP, only.as_slice(), heading, &mut entered).map(|()| entered)
+        self.enter(Region::TOP, &[], heading, &mut entered).map(|()| entered)
     }
 
     /// Enters a region at some `targets` that are in it, or else at its start.

@@ -36,9 +36,10 @@ pub(super) fn translate<'a>(sources: &'a Sources, diagram: &Diagram<'_>) -> Resu
                 "the picture has changed since it was drawn, and the rules in its comments have not";
             return Err(stated.error(message, "change the theory and draw it again; or delete the `%% anml` lines, to import the arrows alone"));
         }
-        draft.comment(
-            "Its comments have these declarations, since the picture cannot show all that they say.",
-        );
+        let line: usize = sources.line(diagram.declarations.first().unwrap_or(&stated).span());
+        draft.comment(&format!(
+            "These are its comments from line {line} on, since the picture cannot show all that they say."
+        ));
         declarations::copy(&diagram.declarations, &mut draft);
         return Ok(draft);
     } else if chart.arrows.is_empty() {
@@ -91,7 +92,10 @@ fn require_whole_picture(chart: &mut Chart<'_>) -> Result<(), Diagnostic> {
         let is_count: bool =
             shown.strip_suffix(" reachable states").is_some_and(|count| count.parse::<usize>().is_ok());
         let missing: &str = match &**shown {
-            _ if id == NOTES_ID && is_count => {
+            _ if id == NOTES_ID
+                && is_count
+                && !chart.arrows.iter().any(|it| [it.from, it.to].contains(&End::Vertex(vertex))) =>
+            {
                 *kind = VertexKind::Note;
                 continue;
             }

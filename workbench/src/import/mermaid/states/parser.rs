@@ -210,7 +210,8 @@ impl<'a> Parser<'a> {
                 "draw an arrow to each state that it may stand for",
             ));
         } else if id.is_empty()
-            || written.text.contains("-->")
+            || written.text.contains("--")
+            || id.text.trim_matches(['-', '–', '—']) != id.text
             || id.text.contains(|c: char| c.is_whitespace() || "{}[]<>\"".contains(c))
         {
             return Err(written.error("this is not the id of a state", ID));

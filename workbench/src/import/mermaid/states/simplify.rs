@@ -1,13 +1,14 @@
 //! Rewrites a chart so that each arrow with a label joins real states, and each region has one plain start.
 
 use anml_syntax::{Diagnostic, Span};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::chart::{Arrow, Chart, End, Region, Vertex, VertexId, VertexKind};
 use crate::import::limits::require_parts;
 
 pub(super) fn simplify(chart: &mut Chart<'_>) -> Result<(), Diagnostic> {
     dissolve_choices(chart)?;
+    link_sole_frame(chart);
     add_start_states(chart);
     add_states_between(chart);
     Ok(())
@@ -65,39 +66,56 @@ fn plain<'a>(from: End, to: End, span: Span) -> Arrow<'a> {
     Arrow { from, to, label: None, awaits_end: true, branches_from: from, span }
 }
 
-/// Where a region starts with a move, or in one of several ways, it needs a state to be in before that.
-fn add_start_states(chart: &mut Chart<'_>) {
+/// Tells whether the arrows from a region's `[*]` are more than a plain pointer to where it starts.
+fn are_moves(chart: &Chart<'_>, region: Region, openings: &[usize]) -> bool {
+    let is_inside = |end: End| match end {
+        End::Vertex(vertex) => chart.ancestry(vertex).any(|it| chart.vertices[it].region == region),
+        End::Terminal(_) => false,
+    };
+    let first: End = chart.arrows[openings[0]].to;
+    !is_inside(first)
+        || openings.iter().map(|&at| &chart.arrows[at]).any(|it| it.label.is_some() || it.to != first)
+}
+
+/// Lists the arrows from the `[*]` of each region, by position.
+fn openings(chart: &Chart<'_>) -> IndexMap<Region, Vec<usize>> {
     let mut openings: IndexMap<Region, Vec<usize>> = IndexMap::new();
     for (at, arrow) in chart.arrows.iter().enumerate() {
         if let End::Terminal(region) = arrow.from {
             openings.entry(region).or_default().push(at);
         }
     }
-    let has_top_start: bool = openings.contains_key(&Region::TOP);
-    for (region, arrows) in openings {
-        let Arrow { span, .. } = chart.arrows[arrows[0]];
-        let targets: IndexSet<End> = arrows.iter().map(|&at| chart.arrows[at].to).collect();
-        let is_inside = |end: &End| match *end {
-            End::Vertex(vertex) => chart.ancestry(vertex).any(|it| chart.vertices[it].region == region),
-            End::Terminal(_) => false,
-        };
-        if targets.len() > 1
-            || !targets.iter().all(is_inside)
-            || arrows.iter().any(|&at| chart.arrows[at].label.is_some())
-        {
-            // A frame that holds the whole diagram is not entered before its first move.
-            let is_all: bool = !has_top_start
-                && chart.sole_frame().is_some_and(|frame| region.frame == Some(frame))
-                && chart.vertices.values().all(|it| it.region.frame != region.frame || it.region == region);
-            let (inner, region): (Region, Region) = (region, if is_all { Region::TOP } else { region });
+    openings
+}
+
+/// A frame that holds the whole diagram needs no arrows outside it: the diagram starts and ends as it does.
+fn link_sole_frame(chart: &mut Chart<'_>) {
+    let Some(frame) = chart.sole_frame() else { return };
+    let (top, span, openings) = (End::Terminal(Region::TOP), chart.vertices[frame].span, openings(chart));
+    let ends_in = |frame: Option<VertexId>| {
+        chart.arrows.iter().any(|it| matches!(it.to, End::Terminal(region) if region.frame == frame))
+    };
+    if ends_in(Some(frame)) && !ends_in(None) {
+        chart.arrows.push(plain(End::Vertex(frame), top, span));
+    }
+    match Vec::from_iter(openings.iter().filter(|it| it.0.frame.is_none_or(|it| it == frame)))[..] {
+        _ if openings.contains_key(&Region::TOP) => {}
+        // It is not entered before its first move.
+        [(&only, arrows)] if are_moves(chart, only, arrows) => {
+            arrows.iter().for_each(|&at| chart.arrows[at].from = top)
+        }
+        _ => chart.arrows.push(plain(top, End::Vertex(frame), span)),
+    }
+}
+
+/// Where a region starts with a move, or in one of several ways, it needs a state to be in before that.
+fn add_start_states(chart: &mut Chart<'_>) {
+    for (region, arrows) in openings(chart) {
+        if are_moves(chart, region, &arrows) {
+            let Arrow { span, .. } = chart.arrows[arrows[0]];
             let ready: End = region_state(chart, region, "ready", span);
             arrows.into_iter().for_each(|at| chart.arrows[at].from = ready);
             chart.arrows.push(plain(End::Terminal(region), ready, span));
-            if is_all && chart.arrows.iter().any(|it| it.to == End::Terminal(inner)) {
-                chart
-                    .arrows
-                    .extend(inner.frame.map(|frame| plain(End::Vertex(frame), End::Terminal(region), span)));
-            }
         }
     }
 }

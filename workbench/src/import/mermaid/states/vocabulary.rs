@@ -4,12 +4,13 @@
 //! its meaning. A label that is between the two is refused.
 
 use anml_elaborate::built_in_names;
-use anml_syntax::Diagnostic;
+use anml_syntax::{Diagnostic, Lexeme, lex};
 use indexmap::IndexSet;
 
 use super::chart::{Arrow, Chart, End, Vertex, VertexId, VertexKind};
 use super::labels::{Label, Program, read_labels};
-use crate::import::names::{Names, is_name};
+use crate::import::limits::require_short_label;
+use crate::import::names::Names;
 
 pub(super) struct Vocabulary {
     pub(super) names: Names,
@@ -46,6 +47,7 @@ pub(super) fn vocabulary(
     declared: &IndexSet<String>,
     closed: Option<VertexId>,
 ) -> Result<Vocabulary, Diagnostic> {
+    chart.arrows.iter().flat_map(|it| it.label).try_for_each(|label| require_short_label(label.span()))?;
     let is_drawn = |arrow: &Arrow<'_>| chart.is_numbered(arrow.from) || chart.is_numbered(arrow.to);
     let read = |arrow: &Arrow<'_>| {
         arrow.label.map_or(Vec::new(), |it| read_labels(&it.shown_lines(), is_drawn(arrow)))
@@ -129,6 +131,26 @@ impl Scope<'_> {
         })
     }
 
+    /// Spells a program in the theory's names, which differ where the theory needs a word for itself.
+    fn renamed(&self, event: &str, program: &Program, names: &mut Names) -> String {
+        let (mut text, mut end): (String, usize) = (String::new(), 0);
+        for Lexeme { range, .. } in lex(event) {
+            let word: &str = &event[range.clone()];
+            let is_party: bool =
+                self.agents.contains(word) && !text.ends_with('.') && program.parties().any(|it| it == word);
+            text += &event[end..range.start];
+            text += &match word {
+                _ if is_party => names.agent(word),
+                _ if program.actions.iter().any(|it| it == word) && !self.declared.contains(word) => {
+                    names.action(word)
+                }
+                _ => word.to_owned(),
+            };
+            end = range.end;
+        }
+        text
+    }
+
     fn move_of(&self, label: &Label, names: &mut Names) -> Result<Move, Refusal> {
         let program: Option<&Program> = self.program(label);
         let Label { text, event, guard, effect, is_drawn, .. } = label;
@@ -137,10 +159,10 @@ impl Scope<'_> {
                 "write it as `A.action(B)`, with agents and numbers as its arguments".to_owned();
             return Err(Refusal { message: format!("`{event}` cannot be read as a move"), help });
         } else if self.has_meaning(label) {
-            // A word that the theory needs for itself gets another name.
-            let is_kept: bool = program.is_some() && (!is_name(event) || self.declared.contains(event));
-            let program: Option<String> =
-                (!event.is_empty()).then(|| if is_kept { event.clone() } else { names.action(event) });
+            let program: Option<String> = match program {
+                Some(program) => Some(self.renamed(event, program, names)),
+                None => (!event.is_empty()).then(|| names.action(event)),
+            };
             return Ok(Move { program, guard: guard.clone(), effect: effect.clone() });
         }
         let compares: bool =

@@ -1,5 +1,7 @@
 //! Writes a simplified chart as a statechart.
 
+use std::collections::BTreeSet;
+
 use anml_syntax::{Diagnostic, Span};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
@@ -82,7 +84,11 @@ pub(super) fn write(
     draft.declare("silent", silent);
     declarations::copy(&diagram.declarations, draft);
     draft.part();
-    let (mut remarks, mut cited) = (chart.remarks.iter().copied().peekable(), None);
+    // An arrow that is no move, such as one from `[*]`, is quoted as a note is.
+    let mut remarks: BTreeSet<Span> =
+        chart.arrows.iter().map(|it| it.span).chain(chart.remarks.iter().copied()).collect();
+    rules.iter().for_each(|rule| _ = remarks.remove(&rule.span));
+    let (mut remarks, mut cited) = (remarks.into_iter().peekable(), None);
     for Rule { span, text } in rules {
         std::iter::from_fn(|| remarks.next_if(|&it| it < span)).for_each(|remark| draft.cite(remark));
         if cited.replace(span) != Some(span) {
@@ -130,8 +136,7 @@ impl Writer<'_> {
         let mut closings: Vec<String> = match hierarchy.chart.sole_frame() {
             Some(only) => {
                 self.nest_state(only);
-                let is_final: bool = self.finals.contains_key(&Region::TOP);
-                Vec::from_iter(self.endings.get(&only).cloned().or(is_final.then(|| self.ended(only))))
+                self.finals.get(&Region::TOP).into_iter().flatten().map(|&state| self.ended(state)).collect()
             }
             None => {
                 let whole: String = self.vocabulary.names.state("diagram");
