@@ -25,7 +25,10 @@ fn a_file_reads_the_same_however_it_is_saved() {
             text.replace('\n', "\r").into_bytes(),
             text.replace('\n', " \t\n").into_bytes(),
             format!("\u{feff}{}", text.trim_end()).into_bytes(),
-            text.replacen("Web server", "Web\u{a0}server", 1).replace(": ", ":\u{a0}").into_bytes(),
+            text.replacen("Web server", "Web\u{a0}server", 1)
+                .replace(": ", ":\u{a0}")
+                .replace("var ", "var\u{a0}")
+                .into_bytes(),
             utf_16,
         ];
         for form in forms {

@@ -155,13 +155,16 @@ struct Chart {
 
 type Active = BTreeSet<usize>;
 
+/// Later states are no frames, since the comparison of runs is exponential in the regions.
+const MOST_FRAMES: usize = 10;
+
 impl Chart {
     fn add_state(&mut self, rng: &mut Rng, frame: Option<usize>, depth: usize) -> usize {
         let own = self.states.len();
         self.states.push(State { frame, regions: Vec::new(), is_final: false });
         let count = if frame.is_none() {
             1
-        } else if depth > 0 {
+        } else if depth > 0 && own < MOST_FRAMES {
             rng.choice([0, 0, 1, 2]).unwrap()
         } else {
             0

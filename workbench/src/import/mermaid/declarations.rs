@@ -4,7 +4,7 @@ use anml_syntax::tree::{Declaration, Tree};
 use anml_syntax::{Diagnostic, FileId, Parsed, Sources, parse_theory};
 use indexmap::IndexSet;
 
-use super::piece::{Piece, decoded};
+use super::piece::{Piece, decoded, plain_spaces};
 use crate::import::draft::Draft;
 use crate::report::printable::is_unprintable;
 
@@ -14,7 +14,7 @@ fn parsed(lines: &[Piece<'_>], sources: &mut Sources) -> Parsed {
 }
 
 fn text_of(line: Piece<'_>) -> String {
-    decoded(line.text).replace(is_unprintable, " ")
+    plain_spaces(&decoded(line.text).replace(is_unprintable, " "))
 }
 
 pub(super) fn declared_names(lines: &[Piece<'_>]) -> Result<IndexSet<String>, Diagnostic> {
