@@ -96,7 +96,16 @@ pub fn read_by<T>(
 
 /// Reads the only theory of a command, which must have each `param` that is set.
 pub fn read_with(argument: &Path, options: &Options<'_>) -> Result<Theory, Status> {
-    let theory = read(&locate(argument)?, options)?;
+    read_with_texts(&mut Sources::default(), argument, options)
+}
+
+/// The same, for a caller that needs the texts too.
+pub fn read_with_texts(
+    sources: &mut Sources,
+    argument: &Path,
+    options: &Options<'_>,
+) -> Result<Theory, Status> {
+    let theory = read_into(sources, &locate(argument)?, options)?;
     require_parameters(options, [&theory].into_iter()).map(|()| theory)
 }
 

@@ -3,12 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anml_elaborate::{Allowance, Claim, Options, Origin, Theory};
+use anml_elaborate::{Allowance, Claim, Options, Theory};
 use anml_prover::{Budget, Counterexample, Unknown, Verdict, with_safe_runs};
-use anml_syntax::normalise;
+use anml_syntax::{Sources, normalise};
 use anml_workbench::Resizer;
 use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph, traffic_run};
-use anml_workbench::import::complete_picture;
+use anml_workbench::import::{TheoryTexts, complete_picture};
 use anml_workbench::picture::{dot, graph_svg, mermaid, pnml, sequence_svg};
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
@@ -19,7 +19,7 @@ use super::selection::read_failing_claim;
 use crate::args::{LimitArgs, Reading};
 use crate::errors::{refuse, refuse_unknown};
 use crate::files::is_standard_input;
-use crate::reading::{locate, read_with};
+use crate::reading::{imported_by, locate, read_with_texts};
 use crate::recording::{self, LogArgs, Source};
 use crate::watchdog::guarded;
 use crate::writing::emit;
@@ -113,17 +113,12 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
             (format!("{name}: {id}"), Picture::Sequence(sequence), status)
         }
         _ => {
-            let theory: Theory = read_with(&args.theory, &options)?;
+            let mut sources = Sources::default();
+            let theory: Theory = read_with_texts(&mut sources, &args.theory, &options)?;
             let drawn = || match protocol(args, &theory, format, options.clone())? {
                 Picture::Graph(graph) if format == Format::Mermaid && args.kind != Some(Kind::Petri) => {
-                    let origin: Origin = locate(&args.theory)?;
-                    Ok(complete_picture(
-                        mermaid::graph(&graph),
-                        &theory,
-                        &origin,
-                        &options,
-                        args.limits.get(),
-                    ))
+                    let texts = TheoryTexts { sources: &sources, imported_by };
+                    Ok(complete_picture(mermaid::graph(&graph), &theory, texts, &options, args.limits.get()))
                 }
                 picture => written(&name, picture, format),
             };

@@ -4,7 +4,7 @@ use anml_workbench::library::THEORIES;
 
 use super::runs::{Automaton, automaton, closed_runs, read};
 use super::{import, imported};
-use crate::harness::{assert_has, assert_refused, run, run_with};
+use crate::harness::{assert_has, assert_refused, feed, run, run_with};
 
 const KINDS: [&[&str]; 3] = [&[], &["--unfold"], &["--as", "states"]];
 
@@ -127,4 +127,14 @@ fn imports_are_copied_without_what_is_local_to_them() {
 fn a_variable_after_a_block_stays_the_protocols() {
     let text = "agents A, B actions m states closed\nagent A when start do A.m(B)\ntheorem true\nvar x\nrule !x <-> [A.m(B)] (closed & x := true)";
     assert_eq!(assert_round_trips("t", text), KINDS.len());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_theory_from_a_pipe_gets_the_same_comments() {
+    for name in ["request", "cnp"] {
+        let piped = feed(&["draw", "/dev/stdin", "--format", "mermaid"], run(&["show", name]).stdout).stdout;
+        assert_has(&piped, &["%% anml: silent"]);
+        assert_eq!(piped, run(&["draw", name, "--format", "mermaid"]).stdout);
+    }
 }

@@ -1,8 +1,5 @@
 //! The declarations that make up a theory's protocol, as one text that imports no file.
 
-use std::path::{Path, PathBuf};
-
-use anml_elaborate::{Options, Origin};
 use anml_syntax::lines::{on_one_line, split_lines};
 use anml_syntax::tree::{Declaration, DeclarationKind, Import, Statement, Tree};
 use anml_syntax::{FileId, Sources, parse_theory};
@@ -25,26 +22,35 @@ pub(super) struct Line {
     pub(super) need: Need,
 }
 
+/// The texts that a theory was read from. The first is its main file.
+#[derive(Clone, Copy)]
+pub struct TheoryTexts<'a> {
+    pub sources: &'a Sources,
+    /// Finds the text that a declaration imports.
+    pub imported_by: fn(&Sources, &Declaration) -> Option<FileId>,
+}
+
 struct Gatherer<'a> {
-    options: &'a Options<'a>,
+    texts: TheoryTexts<'a>,
+    /// The values that `param`s were given in place of their own.
+    settings: &'a [(String, i64)],
     /// Axioms say what an agent's atoms may be, but nothing about a protocol.
     needs_laws: bool,
-    seen: FxHashSet<Origin>,
+    seen: FxHashSet<FileId>,
     lines: Vec<Line>,
-    /// Where the blocks start that the lines end in.
+    /// If the last lines are `agent` blocks, the position of the first of those.
     trailing_blocks: Option<usize>,
 }
 
 /// It leaves out the claims and the comments. The caller must check the result, since local names may clash in it.
-pub(super) fn protocol_lines(origin: &Origin, options: &Options<'_>, needs_laws: bool) -> Vec<Line> {
-    let mut gatherer = Gatherer {
-        options,
-        needs_laws,
-        seen: FxHashSet::default(),
-        lines: Vec::new(),
-        trailing_blocks: None,
-    };
-    gatherer.add_file(origin, true);
+pub(super) fn protocol_lines(
+    texts: TheoryTexts<'_>,
+    settings: &[(String, i64)],
+    needs_laws: bool,
+) -> Vec<Line> {
+    let (seen, lines, trailing_blocks) = Default::default();
+    let mut gatherer = Gatherer { texts, settings, needs_laws, seen, lines, trailing_blocks };
+    gatherer.add_file(texts.sources.files().next().expect("a theory has a text"), true);
     gatherer.lines
 }
 
@@ -67,41 +73,26 @@ fn only_names(kind: &DeclarationKind) -> bool {
 }
 
 impl Gatherer<'_> {
-    fn parsed(&self, origin: &Origin) -> Option<(Sources, Vec<Declaration>)> {
-        let bytes: Vec<u8> = match origin {
-            Origin::File(path) => self.options.files.read(path).ok()?,
-            Origin::Standard(name) => self.options.library.iter().find(|it| it.0 == name)?.1.into(),
-            Origin::Text { text, .. } => text.clone().into(),
-        };
-        let mut sources = Sources::default();
-        let file: FileId = sources.add("", &bytes).ok()?;
-        let declarations: Vec<Declaration> = parse_theory(&sources, file, &mut Tree::default()).declarations;
-        Some((sources, declarations))
+    fn declarations(&self, file: FileId) -> Vec<Declaration> {
+        parse_theory(self.texts.sources, file, &mut Tree::default()).declarations
     }
 
-    fn add_file(&mut self, origin: &Origin, is_main: bool) {
-        let identity: Origin = if let Origin::File(path) = origin {
-            Origin::File(self.options.files.identity(path))
-        } else {
-            origin.clone()
-        };
-        let Some((sources, declarations)) = self.seen.insert(identity).then(|| self.parsed(origin)).flatten()
-        else {
+    fn add_file(&mut self, file: FileId, is_main: bool) {
+        if !self.seen.insert(file) {
             return;
-        };
-        for Declaration { span, is_local, kind, .. } in &declarations {
-            let written: &str = sources.text(*span);
+        }
+        for declaration @ Declaration { span, is_local, kind, .. } in &self.declarations(file) {
+            let written: &str = self.texts.sources.text(*span);
             let written: &str = written.strip_prefix("local").filter(|_| *is_local).unwrap_or(written);
             match kind {
                 _ if *is_local && !is_main && !only_names(kind) => {}
-                DeclarationKind::Import(import) if let Some(imported) = self.to_be_copied(origin, import) => {
+                _ if let Some(imported) = self.to_be_copied(declaration) => {
                     if is_main || !is_local {
-                        self.add_file(&imported, false)
+                        self.add_file(imported, false)
                     }
                 }
                 DeclarationKind::Param(name, _)
-                    if let Some((_, value)) =
-                        self.options.settings.iter().rfind(|it| *it.0 == *name.text) =>
+                    if let Some((_, value)) = self.settings.iter().rfind(|it| *it.0 == *name.text) =>
                 {
                     self.add(&format!("param {} = {value}", name.text), kind)
                 }
@@ -110,21 +101,19 @@ impl Gatherer<'_> {
         }
     }
 
-    /// A standard theory of pure logic stays an import, and so must one that has an alias.
-    fn to_be_copied(&self, importer: &Origin, import: &Import) -> Option<Origin> {
-        let folder: PathBuf =
-            if let Origin::File(path) = importer { path.with_file_name("") } else { PathBuf::new() };
-        let origin: Origin = match import.is_file {
-            true => Origin::File(folder.join(Path::new(&*import.name.text))),
-            false => Origin::Standard(import.name.text.to_string()),
+    /// Returns the text to copy in place of an import. A standard theory of pure logic stays an import, and so
+    /// must one that has an alias.
+    fn to_be_copied(&self, declaration: &Declaration) -> Option<FileId> {
+        let DeclarationKind::Import(Import { is_file, alias: None, .. }) = declaration.kind else {
+            return None;
         };
-        let is_of_protocol = |Declaration { kind, is_local, .. }: &Declaration| match kind {
-            DeclarationKind::Import(inner) => !is_local && self.to_be_copied(&origin, inner).is_some(),
-            DeclarationKind::Param(..) | DeclarationKind::States(_) | DeclarationKind::Agent(_) => !is_local,
-            _ => false,
+        let is_of_protocol = |inner: &Declaration| match inner.kind {
+            _ if inner.is_local => false,
+            DeclarationKind::Param(..) | DeclarationKind::States(_) | DeclarationKind::Agent(_) => true,
+            _ => self.to_be_copied(inner).is_some(),
         };
-        let is_copied: bool = import.is_file || self.parsed(&origin)?.1.iter().any(is_of_protocol);
-        (is_copied && import.alias.is_none()).then_some(origin)
+        let file: Option<FileId> = (self.texts.imported_by)(self.texts.sources, declaration);
+        file.filter(|&file| is_file || self.declarations(file).iter().any(is_of_protocol))
     }
 
     fn need(&self, kind: &DeclarationKind) -> Option<Need> {

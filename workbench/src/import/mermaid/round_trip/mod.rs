@@ -6,24 +6,25 @@
 mod likeness;
 mod lines;
 
-use anml_elaborate::{Options, Origin, Theory};
+use anml_elaborate::{Options, Theory};
 use anml_prover::Limits;
 use anml_syntax::{FileId, Sources};
 
 use super::diagram::{CHECKSUM, DECLARATION, Diagram, INCOMPLETE, in_plain_file};
 use super::states;
+pub use lines::TheoryTexts;
 use lines::{Line, Need, protocol_lines};
 
-/// Returns the Mermaid text of a picture of `theory` with the comments that it needs. `theory` was read from `origin`.
+/// Returns the Mermaid text of a picture of `theory` with the comments that it needs.
 pub fn complete_picture(
     picture: String,
     theory: &Theory,
-    origin: &Origin,
+    texts: TheoryTexts<'_>,
     options: &Options<'_>,
     limits: Limits,
 ) -> String {
     let options: Options<'_> = options.clone().without_claims();
-    let lines: Vec<Line> = protocol_lines(origin, &options, theory.has_agent_blocks());
+    let lines: Vec<Line> = protocol_lines(texts, &options.settings, theory.has_agent_blocks());
     let with_comments = |need: Need| -> String {
         let kept = lines.iter().filter(|line| line.need <= need);
         [picture.clone()]
