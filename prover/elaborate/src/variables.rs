@@ -116,6 +116,14 @@ impl Variables {
         format!("{} = {}", variable.name, self.spell(variable.kind, variable.number.value(holds)))
     }
 
+    /// The same for a list of what holds, in which a Boolean is just named, and only if it is true.
+    pub fn listed_setting(&self, variable: &Variable, holds: impl FnMut(Formula) -> bool) -> Option<String> {
+        match variable.kind {
+            Kind::Boolean => (variable.number.value(holds) == 1).then(|| variable.name.clone()),
+            _ => Some(self.setting(variable, holds)),
+        }
+    }
+
     /// The literals that hold at first of the variables of one block, or of the protocol's.
     pub(crate) fn first_literals(
         &self,

@@ -7,7 +7,7 @@ use anml_elaborate::{Allowance, Claim, Options, Theory};
 use anml_prover::{Budget, Counterexample, Unknown, Verdict, with_safe_runs};
 use anml_syntax::{Sources, normalise};
 use anml_workbench::Resizer;
-use anml_workbench::diagram::{Graph, MAX_NODES, Net, Sequence, Subject, TooLarge, model_graph, traffic_run};
+use anml_workbench::diagram::{Graph, Net, Sequence, Subject, TooLarge, model_graph, traffic_run};
 use anml_workbench::import::{TheoryTexts, complete_picture};
 use anml_workbench::picture::{dot, graph_svg, mermaid, pnml, sequence_svg};
 use anml_workbench::report::printable::printable;
@@ -177,14 +177,7 @@ fn format(args: &Args) -> Result<Format, Status> {
 }
 
 fn refuse_size(too_large: TooLarge) -> Status {
-    let message: String = match too_large {
-        TooLarge::Graph => {
-            format!("the picture passes the limit of {MAX_NODES} nodes or {} arrows", 3 * MAX_NODES)
-        }
-        TooLarge::States(limit) => format!("the protocol passes the limit of {limit} states to list"),
-        TooLarge::Nesting(limit) => format!("the states pass the limit of {limit} on nesting in a picture"),
-    };
-    refuse(&message, "make it smaller, as with --set n=2, or draw it another way with --as")
+    refuse(&too_large.to_string(), "make it smaller, as with --set n=2, or draw it another way with --as")
 }
 
 fn subject<'a>(args: &Args, theory: &'a Theory) -> Result<Subject<'a>, Status> {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use anml_workbench::diagram::{Graph, MAX_NODES};
 use anml_workbench::picture::{dot, graph_svg, mermaid};
 use anml_workbench::projection::{RoleMachine, machine_graph, machine_json, machine_table};
 use anml_workbench::report::grid::Markup;
@@ -46,13 +45,8 @@ impl Format {
 
 pub fn written(machine: &RoleMachine, title: &str, format: Format) -> Result<String, Status> {
     let table = |markup: Markup| machine_table(machine, markup).join("\n") + "\n";
-    let graph = || -> Result<Graph, Status> {
-        machine_graph(machine).map_err(|_| {
-            let message: String =
-                format!("the picture passes the limit of {MAX_NODES} nodes or {} arrows", 3 * MAX_NODES);
-            refuse(&message, "make it smaller, as with --set n=2, or use --format json")
-        })
-    };
+    let help: &str = "make it smaller, as with --set n=2, or use --format json";
+    let graph = || machine_graph(machine).map_err(|too_large| refuse(&too_large.to_string(), help));
     Ok(match format {
         Format::Table => table(Markup::Text),
         Format::Markdown => table(Markup::Markdown),

@@ -14,6 +14,7 @@ mod system;
 mod traffic;
 mod written;
 
+use std::fmt;
 use std::time::Duration;
 
 use anml_elaborate::Theory;
@@ -141,6 +142,20 @@ pub enum TooLarge {
     States(usize),
     /// States lie more than this many deep in each other.
     Nesting(usize),
+}
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Graph => {
+                write!(out, "the picture passes the limit of {MAX_NODES} nodes or {} arrows", 3 * MAX_NODES)
+            }
+            Self::States(limit) => write!(out, "the protocol passes the limit of {limit} states to list"),
+            Self::Nesting(limit) => {
+                write!(out, "the states pass the limit of {limit} on nesting in a picture")
+            }
+        }
+    }
 }
 
 /// A protocol, ready to be drawn.

@@ -1,7 +1,7 @@
 //! The graph of the reachable states, as one member of each role sees it.
 
 use anml_elaborate::statechart::{State, StateArgument};
-use anml_elaborate::variables::{Kind, Variable};
+use anml_elaborate::variables::Variable;
 use anml_kernel::{Formula, Stepper, Transition};
 use indexmap::IndexMap;
 
@@ -36,10 +36,7 @@ impl Subject<'_> {
             let holds = |bit: Formula| self.system.get(state, bit) == Some(true);
             let mut held: Vec<String> =
                 shown.iter().filter(|it| holds(it.atom)).map(|it| it.name.clone()).collect();
-            held.extend(variables.iter().filter_map(|variable| match variable.kind {
-                Kind::Boolean => (variable.number.value(holds) == 1).then(|| variable.name.clone()),
-                _ => Some(self.theory.variables.setting(variable, holds)),
-            }));
+            held.extend(variables.iter().filter_map(|it| self.theory.variables.listed_setting(it, holds)));
             // At most one of the states that mark a place in a sequence holds.
             let midway: Option<usize> = self.statechart.midway.iter().position(|&atom| holds(atom));
             let node: usize = *views.entry((held, midway)).or_insert_with_key(|(held, _)| {

@@ -24,15 +24,14 @@ pub(super) fn add_standard(draft: &mut Draft<'_>, request: &Request<'_>) -> Resu
     if theory.statechart.is_none() {
         return Ok(());
     }
-    let is_wanted = |name: &str| !draft.has_claim(name);
-    let standard: Vec<&str> = STANDARD.into_iter().filter(|name| is_wanted(name)).collect();
-    let (wants_termination, last): (bool, &str) =
-        (is_wanted("terminates"), if theory.has_network() { "all-received" } else { "survives-delay" });
-    let last: Option<&str> = Some(last).filter(|name| is_wanted(name));
     let loops: Loops = if theory.has_network() { Loops::default() } else { loops(&theory, request.limits) };
     draft.part();
-    standard.into_iter().for_each(|name| add(draft, name));
-    if wants_termination {
+    for name in STANDARD {
+        if !draft.has_claim(name) {
+            add(draft, name);
+        }
+    }
+    if !draft.has_claim("terminates") {
         if loops.exist {
             draft.comment(
                 "The protocol has a loop. It ends only if some `fair` line says that the loop is left.",
@@ -40,7 +39,10 @@ pub(super) fn add_standard(draft: &mut Draft<'_>, request: &Request<'_>) -> Resu
         }
         add(draft, "terminates");
     }
-    last.into_iter().for_each(|name| add_delay(draft, name, loops));
+    let about_delay: &str = if theory.has_network() { "all-received" } else { "survives-delay" };
+    if !draft.has_claim(about_delay) {
+        add_delay(draft, about_delay, loops);
+    }
     Ok(())
 }
 

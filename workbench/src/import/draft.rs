@@ -83,6 +83,12 @@ impl<'a> Draft<'a> {
         self.declare("actions", names.actions());
     }
 
+    /// A run may stop where any of the conditions holds.
+    pub(super) fn define_closed(&mut self, conditions: &[String]) {
+        let never: Option<&str> = conditions.is_empty().then_some("false");
+        self.add(&list("define closed = ", conditions.iter().map(String::as_str).chain(never), " |", ""));
+    }
+
     pub(super) fn has_claim(&self, label: &str) -> bool {
         let is_claim = |line: &Line| {
             let mut words = line.text.split([' ', ':']).filter(|word| !word.is_empty());

@@ -10,7 +10,9 @@ mod flow;
 mod growth;
 mod limits;
 mod mermaid;
+mod name_errors;
 mod names;
+mod reach;
 mod request;
 mod scribble;
 mod selection;
@@ -66,11 +68,13 @@ fn language(Source { name, text, .. }: &Source) -> Result<Language, BadInput> {
         (line.contains("```") || line.contains("~~~")) && line.to_lowercase().contains("mermaid")
     };
     let is_fenced: bool = split_lines(text).any(is_fence);
+    // As `sequenceDiagram`, `stateDiagram` and a `%%` comment do.
+    let opens_as_diagram: bool = text.trim_start().starts_with(['s', '%']);
     match by_ending(Path::new(name)) {
         Some(language @ (Language::Bspl | Language::Scribble)) => Ok(language),
         // People save a diagram with its fence as `.mmd`, and without one as `.md`.
         _ if is_fenced => Ok(Language::Markdown),
-        Some(Language::Markdown) if !text.trim_start().starts_with(['s', '%']) => Ok(Language::Markdown),
+        Some(Language::Markdown) if !opens_as_diagram => Ok(Language::Markdown),
         _ if has("sequenceDiagram") || has("stateDiagram") => Ok(Language::Mermaid),
         Some(language) => Ok(language),
         None if has("global") && has("protocol") => Ok(Language::Scribble),

@@ -1,10 +1,10 @@
 //! Chooses one of the protocols in a file.
 
 use anml_elaborate::BadInput;
-use anml_syntax::tree::Name;
 use anml_syntax::{Diagnostic, Span, normalise};
 use indexmap::IndexSet;
 
+use super::reach::reachable;
 use crate::phrases::{choose_among, listed};
 
 pub(super) struct Candidate<'a> {
@@ -31,37 +31,17 @@ pub(super) fn select(candidates: &[Candidate<'_>], wanted: Option<&str>) -> Resu
         major.extend(0..candidates.len());
     }
     let covers_all = |&first: &usize| {
-        let (mut reached, mut next): (IndexSet<usize>, usize) = (IndexSet::from([first]), 0);
-        while let Some(&at) = reached.get_index(next) {
-            reached.extend(&candidates[at].parts);
-            next += 1;
-        }
+        let reached: IndexSet<usize> = reachable([first], |at| candidates[at].parts.clone());
         major.iter().all(|at| reached.contains(at))
     };
     major.iter().copied().find(covers_all).ok_or_else(|| {
         let quoted: Vec<String> = major.iter().map(|&at| format!("`{}`", names[at])).collect();
         let first: &str = names[major[0]];
         let quote: &str = if first.contains(' ') { "'" } else { "" };
-        BadInput::Errors(vec![Diagnostic::new(
+        BadInput::from(Diagnostic::new(
             candidates[major[1]].span,
             format!("a theory holds one protocol, and this file has {}: {}", major.len(), listed(&quoted)),
             format!("choose one, as with `--protocol {quote}{first}{quote}`"),
-        )])
+        ))
     })
-}
-
-/// Refuses a list in which a name stands twice.
-pub(super) fn require_distinct<'a>(
-    names: impl IntoIterator<Item = &'a Name>,
-    kind: &str,
-) -> Result<(), Diagnostic> {
-    let mut seen: IndexSet<&str> = IndexSet::new();
-    names.into_iter().find(|name| !seen.insert(&name.text)).map_or(Ok(()), |Name { text, span }| {
-        Err(Diagnostic::new(*span, format!("the {kind} `{text}` is here twice"), "rename or remove one"))
-    })
-}
-
-pub(super) fn undeclared<'a>(name: &Name, kind: &str, known: impl Iterator<Item = &'a str>) -> Diagnostic {
-    let help: String = choose_among(&name.text, &known.collect::<Vec<&str>>(), kind);
-    Diagnostic::new(name.span, format!("no {kind} is named `{}` here", name.text), help)
 }

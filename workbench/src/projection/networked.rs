@@ -5,7 +5,7 @@ use anml_elaborate::network::{Delivered, Delivery, Network};
 use anml_elaborate::print::print_formula;
 use anml_elaborate::roles::{Namer, as_name};
 use anml_elaborate::statechart::Statechart;
-use anml_elaborate::variables::{Kind, Variable};
+use anml_elaborate::variables::Variable;
 use anml_kernel::{Formula, Move, Program, Symbol, System, Transition};
 use anml_prover::{Budget, Explored, Narrator, Unknown, explore};
 use indexmap::{IndexMap, IndexSet};
@@ -55,7 +55,7 @@ fn own_bits(whole: &Theory, system: &System, chart: &Statechart, agent: Symbol) 
 
 /// Lists what holds of some bits in a state of the system. No channel is among it.
 fn holdings(
-    narrator: &mut Narrator<'_>,
+    narrator: &Narrator<'_>,
     whole: &Theory,
     chart: &Statechart,
     bits: &FxHashSet<Formula>,
@@ -66,10 +66,8 @@ fn holdings(
     let states =
         chart.states.iter().filter(|it| bits.contains(&it.atom) && holds(it.atom)).map(|it| it.name.clone());
     let is_own = |variable: &&Variable| variable.number.bits.iter().any(|bit| bits.contains(bit));
-    let values = whole.variables.all.iter().filter(is_own).filter_map(|variable| match variable.kind {
-        Kind::Boolean => (variable.number.value(holds) == 1).then(|| variable.name.clone()),
-        _ => Some(whole.variables.setting(variable, holds)),
-    });
+    let values =
+        whole.variables.all.iter().filter(is_own).filter_map(|it| whole.variables.listed_setting(it, holds));
     let replies = whole.cast.blocks.iter().flat_map(|block| &block.replies);
     let due = replies.filter(|it| bits.contains(&it.is_due) && holds(it.is_due));
     let midway = chart.midway.iter().enumerate().filter(|(_, bit)| bits.contains(bit) && holds(**bit));
@@ -101,7 +99,7 @@ pub fn networked_machine(
     let mut local_of: Vec<usize> = Vec::new();
     for state in &states {
         narrator.enter(state);
-        let entry = may_stop.entry(holdings(&mut narrator, whole, chart, &bits, state));
+        let entry = may_stop.entry(holdings(&narrator, whole, chart, &bits, state));
         local_of.push(entry.index());
         *entry.or_default() |= narrator.is_closed();
     }

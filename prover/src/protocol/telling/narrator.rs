@@ -6,7 +6,7 @@ use anml_elaborate::Theory;
 use anml_elaborate::network::Channel;
 use anml_elaborate::print::{print_formula, print_program};
 use anml_elaborate::statechart::Statechart;
-use anml_elaborate::variables::{Kind, Variable};
+use anml_elaborate::variables::Variable;
 use anml_kernel::{Formula, Program, System, Taken, Terms};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
@@ -183,12 +183,8 @@ impl<'a> Narrator<'a> {
 
     /// The values of the variables. A Boolean is named if it is true.
     pub fn values(&self) -> Vec<String> {
-        let value = |variable: &Variable| match variable.kind {
-            Kind::Boolean => {
-                (variable.number.value(|bit| self.is_set(bit)) == 1).then(|| variable.name.clone())
-            }
-            _ => Some(self.setting(variable)),
-        };
+        let value =
+            |variable: &Variable| self.theory.variables.listed_setting(variable, |bit| self.is_set(bit));
         self.variables().filter_map(value).collect()
     }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::parser::{Adornment, Item, Message, Parameter, Protocol, Reference};
 use crate::import::limits::{require_depth, require_parts};
-use crate::import::selection::{require_distinct, undeclared};
+use crate::import::name_errors::{require_distinct, undeclared};
 
 /// A message in the names of the outermost protocol, with each of its keys marked.
 pub(super) struct FlatMessage {

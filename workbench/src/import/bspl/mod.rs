@@ -8,7 +8,8 @@ use anml_elaborate::BadInput;
 use anml_syntax::{FileId, Sources};
 
 use super::draft::Draft;
-use super::selection::{Candidate, require_distinct, select};
+use super::name_errors::require_distinct;
+use super::selection::{Candidate, select};
 use parser::{Item, Protocol};
 
 pub(super) fn translate<'a>(

@@ -13,6 +13,7 @@ use super::{BranchId, Flow, Node, NodeId, Opening, Outlook, Step};
 use crate::import::draft::{Draft, either, move_rule};
 use crate::import::limits::require_mentions;
 use crate::import::names::{Names, addressed};
+use crate::import::reach::reachable;
 use crate::wrapping::list;
 
 /// The conditions under which a step may come, by the regions that it must empty.
@@ -61,12 +62,7 @@ pub(in crate::import) fn write(
     writer.structure.iter().for_each(|line| draft.add(line));
     draft.add(&format!("initially {}", writer.state(flow.start)));
     if closings != ["closed"] {
-        draft.add(&list(
-            "define closed = ",
-            closings.iter().map(|it| &**it).chain(closings.is_empty().then_some("false")),
-            " |",
-            "",
-        ));
+        draft.define_closed(&closings);
     }
     let is_silent = |node: &&Reverse<NodeId>| flow.step(node.0).is_some_and(|step| step.receivers.is_empty());
     let silent: IndexSet<&String> =
@@ -118,14 +114,10 @@ impl Writer<'_> {
     }
 
     fn members(&self, start: NodeId, is_outermost: bool) -> Members {
-        let (mut found, mut at): (IndexSet<NodeId>, usize) = (IndexSet::from([start]), 0);
-        while let Some(&node) = found.get_index(at) {
-            match self.flow.nodes[node] {
-                Node::Parallel { next, .. } => _ = found.insert(next),
-                _ => found.extend(self.flow.successors(node)),
-            }
-            at += 1;
-        }
+        let mut found: IndexSet<NodeId> = reachable([start], |node| match self.flow.nodes[node] {
+            Node::Parallel { next, .. } => vec![next],
+            _ => self.flow.successors(node),
+        });
         found.sort_by_key(|&node| Reverse(node));
         let mut members = Members::default();
         members.places.extend(is_outermost.then(|| (self.place(start), Vec::new())));

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::parser::{Import, Module, Protocol, parse};
 use crate::import::limits::require_parts;
-use crate::import::selection::{require_distinct, undeclared};
+use crate::import::name_errors::{require_distinct, undeclared};
 
 /// By their names. The first is the one that was asked for. One that cannot be read is an error only if it is used.
 pub(super) struct Modules(IndexMap<Box<str>, Result<Module, Diagnostic>>);

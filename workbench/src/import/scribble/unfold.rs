@@ -10,7 +10,8 @@ use super::modules::{Found, Modules};
 use super::parser::{Argument, Call, Message, Protocol, RoleArgument, Statement};
 use crate::import::flow::{Flow, Node, NodeId, Step};
 use crate::import::limits::require_parts;
-use crate::import::selection::{require_distinct, undeclared};
+use crate::import::name_errors::{require_distinct, undeclared};
+use crate::import::reach::reachable;
 
 /// A protocol with what its roles and its parameters stand for.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -59,22 +60,10 @@ pub(super) fn unfold<'a>(modules: &'a Modules, found: Found<'a>) -> Result<(Flow
     Ok((flow, choices))
 }
 
-fn closure(
-    first: impl IntoIterator<Item = NodeId>,
-    further: impl Fn(NodeId) -> Vec<NodeId>,
-) -> IndexSet<NodeId> {
-    let (mut found, mut next): (IndexSet<NodeId>, usize) = (first.into_iter().collect(), 0);
-    while let Some(&node) = found.get_index(next) {
-        found.extend(further(node));
-        next += 1;
-    }
-    found
-}
-
 /// Returns the roles of the messages from `first` on, unless the flow gets from there to a node before `own`.
 fn roles_within(flow: &Flow, first: NodeId, own: NodeId) -> Option<IndexSet<String>> {
     let reached: IndexSet<NodeId> =
-        closure([first], |node| if node < own { Vec::new() } else { flow.successors(node) });
+        reachable([first], |node| if node < own { Vec::new() } else { flow.successors(node) });
     let steps = reached.iter().filter_map(|&node| flow.step(node));
     let roles = steps.flat_map(|step| [&step.sender].into_iter().chain(&step.receivers)).cloned();
     reached.iter().all(|&node| node >= own).then(|| roles.collect())
@@ -82,7 +71,7 @@ fn roles_within(flow: &Flow, first: NodeId, own: NodeId) -> Option<IndexSet<Stri
 
 /// A message that nothing leads to would be missing from the theory.
 fn require_reachable(flow: &Flow) -> Result<(), Diagnostic> {
-    let reached: IndexSet<NodeId> = closure([flow.start], |node| flow.successors(node));
+    let reached: IndexSet<NodeId> = reachable([flow.start], |node| flow.successors(node));
     let mut is_reached: IndexMap<Span, bool> = IndexMap::new();
     for (node, step) in (0..flow.nodes.len()).rev().filter_map(|node| Some((node, flow.step(node)?))) {
         *is_reached.entry(step.span).or_default() |= reached.contains(&node);
@@ -100,7 +89,7 @@ fn end_empty_loops(flow: &mut Flow, end: NodeId) {
         flow.successors(node).into_iter().for_each(|next| predecessors[next].push(node));
     }
     let events = (0..flow.nodes.len()).filter(|&node| !matches!(flow.nodes[node], Node::Branch { .. }));
-    let leading: IndexSet<NodeId> = closure(events, |node| predecessors[node].clone());
+    let leading: IndexSet<NodeId> = reachable(events, |node| predecessors[node].clone());
     for node in (0..flow.nodes.len()).filter(|node| !leading.contains(node)) {
         flow.nodes[node] = Node::Branch { options: vec![end], label: None };
     }

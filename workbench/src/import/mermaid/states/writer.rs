@@ -74,12 +74,7 @@ pub(super) fn write(
         if closings.is_empty() {
             draft.comment("No arrow leads to the last `[*]`, so there is no state in which a run may stop.");
         }
-        draft.add(&list(
-            "define closed = ",
-            closings.iter().map(|it| &**it).chain(closings.is_empty().then_some("false")),
-            " |",
-            "",
-        ));
+        draft.define_closed(&closings);
     }
     draft.declare("silent", silent);
     declarations::copy(&diagram.declarations, draft);
