@@ -21,8 +21,8 @@ mod verdict;
 pub use budget::{Budget, Gauges, Limits, SearchResult};
 pub use check::*;
 pub use protocol::{
-    Explored, MetHazard, Narrator, SearchCache, explore, first_state_with, first_states, fitted, met_hazards,
-    protocol_warnings, with_safe_runs,
+    Explored, MetHazard, Narrator, SearchCache, explore, first_state_with, first_states, fitted, letters,
+    met_hazards, protocol_warnings, with_safe_runs,
 };
 pub use rewrite::operands;
 pub use verdict::{

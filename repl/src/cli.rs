@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anml_workbench::flags::LimitArgs;
 use anml_workbench::report::printable::is_unprintable;
 use anml_workbench::status::Status;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::args::LimitArgs;
+use crate::gauges::GAUGES;
 use crate::{commands, lsp, terminal};
 
 const STATUSES: &str = "Exit status: 0 all is as stated, 1 something fails, 2 bad input or nothing to check, 3 something is unknown.";
@@ -128,7 +129,7 @@ pub fn run_command_line() -> ExitCode {
         Command::Draw(args) => commands::draw::run(&args),
         Command::Monitor(args) if args.has_server() => return commands::monitor::serve(&args),
         Command::Monitor(args) => commands::monitor::run(&args),
-        Command::Lsp { limits, .. } => lsp::serve(limits.get()),
+        Command::Lsp { limits, .. } => lsp::serve(limits.get(GAUGES)),
         Command::Completions { shell } => completions(shell),
         Command::List => commands::standard::list(),
         Command::Show { name } => commands::standard::show(&name),

@@ -1,11 +1,11 @@
 //! Reads users' files, and remembers which were read.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use anml_elaborate::FileSource;
 use anml_syntax::MAX_FILE_BYTES;
@@ -53,56 +53,28 @@ fn require_size(bytes: u64) -> io::Result<()> {
     if bytes > MAX_FILE_BYTES { Err(io::Error::other(message())) } else { Ok(()) }
 }
 
+/// It changes when a file does, and is `None` for a file that is missing.
+pub type Stamp = Option<(SystemTime, u64)>;
+
+pub fn stamp(path: &Path) -> Stamp {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
 /// The files as they are on the disk now.
 #[derive(Debug)]
 pub struct Disk;
 
 impl FileSource for Disk {
-    /// A pipe has no canonical path, and a missing file is reported when it is read.
+    /// A pipe has no canonical path, nor has a file that an editor has yet to save.
     fn identity(&self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+        let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         note_input(path);
         read_file(path)
-    }
-}
-
-/// The files as they were when first read, or as an editor holds them unsaved.
-#[derive(Debug, Default)]
-pub struct Snapshot(Mutex<HashMap<PathBuf, Vec<u8>>>);
-
-impl Snapshot {
-    fn texts(&self) -> MutexGuard<'_, HashMap<PathBuf, Vec<u8>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn insert(&mut self, path: &Path, bytes: &[u8]) {
-        self.texts().insert(Disk.identity(path), bytes.to_vec());
-    }
-
-    pub fn forget(&mut self, path: &Path) {
-        self.texts().remove(&Disk.identity(path));
-    }
-}
-
-impl Clone for Snapshot {
-    fn clone(&self) -> Self {
-        Self(Mutex::new(self.texts().clone()))
-    }
-}
-
-impl FileSource for Snapshot {
-    fn identity(&self, path: &Path) -> PathBuf {
-        Disk.identity(path)
-    }
-
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        match self.texts().entry(Disk.identity(path)) {
-            Entry::Occupied(known) => Ok(known.get().clone()),
-            Entry::Vacant(place) => Ok(place.insert(read_file(path)?).clone()),
-        }
     }
 }
 

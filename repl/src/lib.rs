@@ -23,12 +23,10 @@
 //! ```
 
 mod api;
-mod args;
-mod assistant;
 mod certificates;
-mod checking;
 mod cli;
 mod commands;
+mod dialogue;
 mod errors;
 mod files;
 mod folders;
@@ -42,10 +40,10 @@ mod proxy;
 mod reading;
 mod recording;
 mod reporting;
+mod saving;
 mod stepping;
 mod terminal;
 mod text_style;
-mod walk;
 mod watch;
 mod watchdog;
 mod writing;

@@ -94,7 +94,7 @@ impl Prompt {
     }
 
     /// Up to so many of the next lines, as far as they can be had without waiting.
-    pub fn lines_at_hand(&mut self, count: usize) -> io::Result<Vec<String>> {
+    pub fn next_lines(&mut self, count: usize) -> io::Result<Vec<String>> {
         self.look_ahead(count).map(|()| self.waiting.iter().take(count).cloned().collect())
     }
 

@@ -5,9 +5,18 @@ use std::io::{self, Write};
 use anml_workbench::report::printable::printable;
 use anml_workbench::report::{Reporter, json, junit, text};
 use anml_workbench::status::{Status, TheoryAssessment};
+use clap::ValueEnum;
 
-use crate::args::Format;
 use crate::terminal;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    /// One object a line, for each claim
+    Json,
+    /// The XML that CI servers read
+    Junit,
+}
 
 pub fn reporter(format: Format, is_quiet: bool) -> Box<dyn Reporter> {
     match format {

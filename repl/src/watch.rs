@@ -2,28 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anml_syntax::tree::{DeclarationKind, Import, Tree};
 use anml_syntax::{Sources, parse_theory};
 use anml_workbench::status::Status;
 
-use crate::files::read_file;
+use crate::files::{Stamp, read_file, stamp};
 
 const POLL: Duration = Duration::from_millis(100);
 const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 
 static HAS_CHANGED: AtomicBool = AtomicBool::new(false);
-
-/// `None` for a file that is missing.
-type Stamp = Option<(SystemTime, u64)>;
-
-fn stamp(path: &Path) -> Stamp {
-    let metadata = path.metadata().ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
-}
 
 /// The `theories` and all that they import, missing files included.
 fn stamps(mut pending: Vec<PathBuf>) -> BTreeMap<PathBuf, Stamp> {

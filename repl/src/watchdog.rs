@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use anml_elaborate::Allowance;
 use anml_prover::Unknown;
+use anml_workbench::refusal::Refusal;
 
-use crate::errors::refuse_unknown;
+use crate::errors::reported;
 
 const POLL: Duration = Duration::from_millis(20);
 /// Work that polls its own limits gets this much more, since it can say where it was and let the command go on.
@@ -28,7 +29,7 @@ pub fn guarded<T>(allowance: Option<Allowance>, failure: &str, work: impl FnOnce
             } else {
                 continue;
             };
-            std::process::exit(refuse_unknown(failure, &limit).code().into());
+            std::process::exit(reported(Refusal::of_unknown(failure, &limit)).code().into());
         }
     };
     thread::scope(|scope| {

@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 use crate::lines::{LineIndex, is_line_end, on_one_line};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
-pub const MAX_NESTING: u32 = 100_000;
+/// A browser has a small stack, which cannot grow.
+pub const MAX_NESTING: u32 = if cfg!(target_family = "wasm") { 200 } else { 100_000 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);

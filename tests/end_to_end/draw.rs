@@ -91,12 +91,10 @@ fn names_from_a_log_stay_text_and_its_violation_is_marked() {
     assert_has(&all, &["</text><script>&\"", "Violation at line 2"]);
     let mermaid =
         run_in(folder.path(), &["draw", "fipa-request", "--log", "log", "--format", "mermaid"]).stdout;
-    assert!(
-        !["<script", "<b>", "%%", "; end"]
-            .iter()
-            .any(|part| mermaid.replace("#59;", "").replace("#34;", "").contains(part)),
-        "{mermaid}"
-    );
+    assert!(!["<script", "<b>", "%%"].iter().any(|part| mermaid.contains(part)), "{mermaid}");
+    // A semicolon that closes no entity would end a statement.
+    let opens_entity = |part: &str| part.trim_end_matches(char::is_numeric).ends_with('#');
+    assert!(mermaid.rsplit(';').skip(1).all(opens_entity), "{mermaid}");
 }
 
 const RECORD: &str =
@@ -130,4 +128,36 @@ fn the_ids_of_a_log_do_not_drive_the_terminal() {
     let output =
         run_with(&[("log", RECORD)], &["draw", "fipa-request", "--log", "log", "--conversation", "nope"]);
     assert_refused(&output, &["choose among \\u{1b}[31m"]);
+}
+
+#[test]
+fn a_move_that_enters_two_states_is_one_arrow_to_a_fork() {
+    let theory = "agents A actions both, one states idle, left, right, closed initially idle
+        rule idle <-> [A.both] (left & right & !idle) | [A.one] (closed & !idle)";
+    let text = run_with(&[("t.anml", theory)], &["draw", "t.anml", "--format", "mermaid"]).stdout;
+    let fork =
+        text.lines().find_map(|line| line.trim().strip_prefix("state ")?.strip_suffix(" <<fork>>")).unwrap();
+    let count =
+        |part: String| text.lines().filter(|line| !line.contains("%%") && line.contains(&part)).count();
+    assert_eq!(
+        [count(format!("--> {fork}: A.both")), count("A.both".to_owned()), count(format!("{fork} --> "))],
+        [1, 1, 2]
+    );
+    for format in ["svg", "dot"] {
+        let picture = run_with(&[("t.anml", theory)], &["draw", "t.anml", "--format", format]).stdout;
+        assert_eq!(picture.matches("A.both").count(), 1);
+    }
+    let both_at_first = theory.replace("initially idle", "initially idle & right");
+    let text = run_with(&[("t.anml", both_at_first)], &["draw", "t.anml", "--format", "mermaid"]).stdout;
+    assert_eq!((text.matches("[*] -->").count(), text.matches("<<fork>>").count()), (1, 2));
+}
+
+#[test]
+fn messages_of_which_one_is_owed_read_as_alternatives() {
+    let log = r#"{"sender": "c", "receiver": "s", "performative": "order", "conversation": 1}"#;
+    let files = [("log", log), ("t.anml", include_str!("../../docs/examples/order.anml"))];
+    let lines = Vec::from_iter(
+        texts(&run_with(&files, &["draw", "t.anml", "--log", "log"]).stdout).into_iter().map(|it| it.0),
+    );
+    assert_has(&lines.join("\n"), &["one of these is owed:\ns → c: ship\nor c → s: cancel"]);
 }

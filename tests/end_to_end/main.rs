@@ -16,6 +16,7 @@ mod draw;
 mod editor;
 mod every_n;
 mod fairness;
+mod flow;
 mod generality;
 mod hard_input;
 mod harness;

@@ -62,3 +62,16 @@ pub const THEORIES: Library<'static> = embed![
     "quetl",
     "knowledge-and-belief"
 ];
+
+/// The theory of a formula or a session that names none.
+pub const DEFAULT_THEORY: &str = "pdl-bi";
+
+pub fn standard_text(name: &str) -> Option<&'static str> {
+    THEORIES.iter().find(|&&(known, _)| known == name).map(|&(_, text)| text)
+}
+
+/// The first sentence of the comment that a theory opens with.
+pub fn summary(text: &str) -> String {
+    let comment: Vec<&str> = text.lines().map_while(|line| line.strip_prefix("# ")).collect();
+    comment.join(" ").split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned()
+}

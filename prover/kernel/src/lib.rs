@@ -76,7 +76,15 @@ pub use unroll::ByAction;
 pub use verdict::{Law, Proved, Refuted};
 
 /// Runs `work` with room on the stack. Every recursion on the depth of a term goes through this.
+#[cfg(not(target_family = "wasm"))]
 #[inline]
 pub fn deep<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 * 1024, 8 * 1024 * 1024, work)
+}
+
+/// A browser's stack cannot grow. Running out of it ends the whole program there, with no verdict.
+#[cfg(target_family = "wasm")]
+#[inline]
+pub fn deep<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }

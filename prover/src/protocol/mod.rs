@@ -41,4 +41,4 @@ pub use safety::{SearchCache, with_safe_runs};
 pub(crate) use sequences::{Sequences, at_most_one};
 pub use survey::{explore, first_state_with, first_states};
 pub(crate) use symbolic::{Eventually, Given, Means, Peeled, Peeling, TailArgument, as_eventually};
-pub use telling::{MetHazard, Narrator, met_hazards};
+pub use telling::{MetHazard, Narrator, letters, met_hazards};

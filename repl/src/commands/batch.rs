@@ -9,17 +9,20 @@ use std::sync::atomic::Ordering;
 use anml_elaborate::{Claim, FileSource, Options, Origin, Theory};
 use anml_prover::Limits;
 use anml_syntax::normalise;
+use anml_workbench::flags::{LimitArgs, RangedReading};
+use anml_workbench::library::standard_text;
+use anml_workbench::refusal::{Refusal, require_parameters};
 use anml_workbench::report::Reporter;
+use anml_workbench::selection::require_claims;
 use anml_workbench::status::{Assessment, Assessor, Status, TheoryAssessment};
 
-use super::selection::require_claims;
-use crate::args::{Format, LimitArgs, RangedReading};
-use crate::errors::{refuse, refuse_nothing_to_check, refuse_range, require_parameters};
+use crate::errors::{refuse, refuse_range, reported};
 use crate::files::Disk;
 use crate::folders::theories_under;
+use crate::gauges::GAUGES;
 use crate::progress::Progress;
-use crate::reading::{locate, read, read_unguarded, refuse_ambiguous, standard_text};
-use crate::reporting::{report_file, reporter};
+use crate::reading::{ambiguity, locate, read, read_unguarded};
+use crate::reporting::{Format, report_file, reporter};
 use crate::{parallel, terminal};
 
 #[derive(clap::Args)]
@@ -104,8 +107,11 @@ impl<'a> Batch<'a> {
         let Purpose { is_for_certificates, is_watching } = purpose;
         let read = if is_watching { read_unguarded } else { read };
         let only: Vec<String> = args.only.iter().map(|name| normalise(name)).collect();
-        let options =
-            Options { only: only.clone(), is_for_certificates, ..args.reading.options(args.limits.get())? };
+        let options = Options {
+            only: only.clone(),
+            is_for_certificates,
+            ..args.reading.options(args.limits.get(GAUGES), &Disk).map_err(reported)?
+        };
         let mut batch =
             Self { args, only, files: Vec::new(), unreadable: Vec::new(), status: Status::AsStated };
         let mut seen = HashSet::new();
@@ -130,8 +136,8 @@ impl<'a> Batch<'a> {
         // A name may be missing only because its file could not be read.
         if batch.unreadable.is_empty() {
             let theories = || batch.files.iter().map(|file| &file.theory);
-            require_parameters(&options, theories())?;
-            require_claims(&batch.only, theories())?;
+            require_parameters(&options, theories()).map_err(reported)?;
+            require_claims(&batch.only, theories()).map_err(reported)?;
         }
         Ok(batch)
     }
@@ -165,7 +171,7 @@ impl<'a> Batch<'a> {
         drop(progress);
         reporter.finish(&mut terminal::stdout())?;
         Ok(if count == 0 && worst < Status::Failed && self.unreadable.is_empty() {
-            refuse_nothing_to_check()
+            reported(Refusal::nothing_to_check())
         } else {
             worst
         })
@@ -233,7 +239,7 @@ fn origins_at(argument: &Path) -> Vec<Result<Origin, Status>> {
         |error: walkdir::Error| refuse(&error.to_string(), "check the folder's links and permissions");
     match (standard_text(&name), found.is_empty()) {
         (Some(_), true) => vec![locate(argument)],
-        (Some(_), false) => vec![Err(refuse_ambiguous(&name, "folder", argument))],
+        (Some(_), false) => vec![Err(reported(ambiguity(&name, "folder", argument)))],
         (None, true) => vec![Err(refuse(
             &format!("there is no theory under `{name}`"),
             "the name of a theory file ends in `.anml`",

@@ -11,6 +11,7 @@ use anml_workbench::status::{Assessment, Assessor, Status};
 use super::batch::{self, Batch, File, Method, Purpose};
 use crate::certificates::Folder;
 use crate::folders::theories_under;
+use crate::gauges::GAUGES;
 use crate::watch;
 
 #[derive(clap::Args)]
@@ -65,7 +66,9 @@ fn check_once(args: &Args, stop: Option<&'static AtomicBool>) -> io::Result<Stat
         Err(refusal) => return Ok(refusal),
     };
     match args.certificates.as_deref().map(Folder::create).transpose() {
-        Ok(certificates) => batch.run(&Search { certificates }, Limits { stop, ..args.batch.limits.get() }),
+        Ok(certificates) => {
+            batch.run(&Search { certificates }, Limits { stop, ..args.batch.limits.get(GAUGES) })
+        }
         Err(refusal) => Ok(refusal),
     }
 }

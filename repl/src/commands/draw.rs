@@ -3,29 +3,27 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anml_elaborate::{Allowance, Claim, Options, Theory};
-use anml_prover::{Budget, Counterexample, Unknown, Verdict, with_safe_runs};
+use anml_elaborate::{Allowance, Options, Theory};
+use anml_prover::Limits;
+use anml_syntax::log::BadRecord;
 use anml_syntax::{Sources, normalise};
-use anml_workbench::Resizer;
-use anml_workbench::diagram::{Graph, Net, Sequence, Subject, TooLarge, model_graph, traffic_run};
-use anml_workbench::import::{TheoryTexts, complete_picture};
-use anml_workbench::picture::{dot, graph_svg, mermaid, pnml, sequence_svg};
+use anml_workbench::drawing::{
+    DrawnLog, Format, Kind, LogDrawing, Picture, ProtocolDrawing, counterexample_picture,
+};
+use anml_workbench::flags::{LimitArgs, Reading};
+use anml_workbench::monitor::{Monitor, Totals};
+use anml_workbench::recording::LogArgs;
+use anml_workbench::refusal::require_parameters;
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
-use clap::ValueEnum;
 
-use super::draw_log;
-use super::selection::read_failing_claim;
-use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse, refuse_unknown};
-use crate::files::is_standard_input;
-use crate::reading::{imported_by, locate, read_with_texts};
-use crate::recording::{self, LogArgs, Source};
+use crate::errors::{refuse, reported};
+use crate::files::{Disk, is_standard_input};
+use crate::gauges::GAUGES;
+use crate::reading::{locate, read_claim, read_into};
+use crate::recording::{self, Source};
 use crate::watchdog::guarded;
 use crate::writing::emit;
-
-/// If a protocol has too many states to list, its groups get this many members.
-const FEW_MEMBERS: usize = 3;
 
 const NOT_DRAWN: &str = "the picture was not drawn";
 
@@ -62,34 +60,6 @@ pub struct Args {
     recording: LogArgs,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Kind {
-    /// Nested states, and the moves between them
-    Statechart,
-    /// Who sends what to whom
-    Sequence,
-    /// Places and transitions
-    Petri,
-    /// The reachable states; with --claim, the worlds of the countermodel
-    States,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Svg,
-    /// For Graphviz; not for sequences
-    Dot,
-    Mermaid,
-    /// For Petri net tools
-    Pnml,
-}
-
-enum Picture {
-    Graph(Graph),
-    Sequence(Sequence),
-    Net(Net),
-}
-
 pub fn run(args: &Args) -> io::Result<Status> {
     draw(args).map_or_else(Ok, |(text, status)| emit(args.output.as_deref(), &text, status))
 }
@@ -99,33 +69,56 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
     let format = format(args)?;
     spare_standard_input(args)?;
     let name = printable(&args.theory.file_stem().unwrap_or_default().to_string_lossy());
-    let options = args.reading.options(args.limits.get()).without_claims();
+    let limits: Limits = args.limits.get(GAUGES);
+    let options: Options<'static> = args.reading.options(limits, &Disk);
     let allowance: Option<Allowance> = options.allowance;
     let (title, picture, status): (String, Picture, Status) = match (&args.claim, args.log.as_deref()) {
-        (Some(claim), _) => (format!("{name}: {claim}"), counterexample(args, claim)?, Status::AsStated),
+        (Some(claim), _) => {
+            let selected = read_claim(&args.theory, claim, options)?.at_failing_size(limits);
+            let found = selected.counterexample(limits).map_err(reported)?;
+            let picture =
+                counterexample_picture(&selected.theory, &found, args.kind, args.unfold).map_err(reported)?;
+            (format!("{name}: {claim}"), picture, Status::AsStated)
+        }
         (_, Some(_)) if args.kind.is_some_and(|kind| kind != Kind::Sequence) => {
             return Err(refuse("a log is drawn as a sequence", "leave out --as"));
         }
         (_, Some(log)) => {
-            let monitor = recording::monitor(&args.theory, options, &args.recording, args.limits.get())?;
-            let draw_log::Drawn { id, sequence, status } =
-                draw_log::sequence(&Source::new(log), monitor, args.conversation.as_deref().map(normalise))?;
-            (format!("{name}: {id}"), Picture::Sequence(sequence), status)
+            let monitor = recording::monitor(&args.theory, options, &args.recording, limits)?;
+            let (DrawnLog { id, picture }, status) = draw_log(args, &Source::new(log), monitor)?;
+            (format!("{name}: {id}"), picture, status)
         }
         _ => {
-            let mut sources = Sources::default();
-            let theory: Theory = read_with_texts(&mut sources, &args.theory, &options)?;
-            let drawn = || match protocol(args, &theory, format, options.clone())? {
-                Picture::Graph(graph) if format == Format::Mermaid && args.kind != Some(Kind::Petri) => {
-                    let texts = TheoryTexts { sources: &sources, imported_by };
-                    Ok(complete_picture(mermaid::graph(&graph), &theory, texts, &options, args.limits.get()))
-                }
-                picture => written(&name, picture, format),
+            let (origin, options, sources) =
+                (&locate(&args.theory)?, &options.without_claims(), &mut Sources::default());
+            let theory: &Theory = &read_into(sources, origin, options)?;
+            require_parameters(options, [theory]).map_err(reported)?;
+            let drawing = ProtocolDrawing {
+                name: &name,
+                theory,
+                sources,
+                origin,
+                options,
+                limits,
+                kind: args.kind,
+                is_unfolded: args.unfold,
             };
-            return Ok((guarded(allowance, NOT_DRAWN, drawn)?, Status::AsStated));
+            return Ok((
+                guarded(allowance, NOT_DRAWN, || drawing.written(format)).map_err(reported)?,
+                Status::AsStated,
+            ));
         }
     };
-    Ok((guarded(allowance, NOT_DRAWN, || written(&title, picture, format))?, status))
+    Ok((guarded(allowance, NOT_DRAWN, || picture.written(&title, format)).map_err(reported)?, status))
+}
+
+fn draw_log(args: &Args, source: &Source<'_>, monitor: Monitor) -> Result<(DrawnLog, Status), Status> {
+    let refuse_record = |record: &BadRecord, earlier: usize| source.refuse_record(record, earlier);
+    let wanted: Option<String> = args.conversation.as_deref().map(normalise);
+    let mut drawing = LogDrawing::new(&monitor, wanted, &refuse_record).map_err(reported)?;
+    let totals: Totals = source.watch(monitor, &mut drawing).unwrap_or(Err(Status::BadInput))?;
+    let drawn: DrawnLog = drawing.finish(&source.name, &totals).map_err(reported)?;
+    Ok((drawn, if totals.unread > 0 { Status::BadInput } else { Status::AsStated }))
 }
 
 /// The file that standard input comes from has no name, so it is not among the recorded inputs.
@@ -137,23 +130,6 @@ fn spare_standard_input(args: &Args) -> Result<(), Status> {
             "give -o another name",
         )),
         None => Ok(()),
-    }
-}
-
-fn written(title: &str, picture: Picture, format: Format) -> Result<String, Status> {
-    match (picture, format) {
-        (Picture::Graph(graph), Format::Svg) => Ok(graph_svg::write(title, &graph)),
-        (Picture::Graph(graph), Format::Dot) => Ok(dot::write(title, &graph)),
-        (Picture::Graph(graph), Format::Mermaid) => Ok(mermaid::graph(&graph)),
-        (Picture::Sequence(sequence), Format::Svg) => Ok(sequence_svg::write(title, &sequence)),
-        (Picture::Sequence(sequence), Format::Mermaid) => Ok(mermaid::sequence(&sequence)),
-        (Picture::Sequence(_), Format::Dot) => {
-            Err(refuse("DOT has no sequence diagrams", "use --format svg or --format mermaid"))
-        }
-        (Picture::Net(net), _) => Ok(pnml::write(title, &net)),
-        (_, Format::Pnml) => {
-            Err(refuse("PNML is only for a protocol as a Petri net", "use --as petri, or another format"))
-        }
     }
 }
 
@@ -172,96 +148,6 @@ fn format(args: &Args) -> Result<Format, Status> {
         (None, Some(other)) => Err(refuse(
             &format!("anml draws no `.{other}` files"),
             "end the name in .svg, .dot, .mmd or .pnml, or say which with --format",
-        )),
-    }
-}
-
-fn refuse_size(too_large: TooLarge) -> Status {
-    refuse(&too_large.to_string(), "make it smaller, as with --set n=2, or draw it another way with --as")
-}
-
-fn subject<'a>(args: &Args, theory: &'a Theory) -> Result<Subject<'a>, Status> {
-    Subject::new(theory, args.unfold).ok_or_else(|| {
-        let help: &str = "a protocol has `states` and `rule`s; for a countermodel, use --claim NAME";
-        refuse(&format!("`{}` has no protocol", args.theory.display()), help)
-    })
-}
-
-fn protocol(
-    args: &Args,
-    theory: &Theory,
-    format: Format,
-    options: Options<'static>,
-) -> Result<Picture, Status> {
-    let is_of_agents: bool = theory.is_staged()
-        && (args.kind == Some(Kind::States) || args.kind.is_none() && Subject::new(theory, false).is_none());
-    if theory.has_network() && (args.kind == Some(Kind::Petri) || format == Format::Pnml) {
-        return Err(refuse(
-            "a Petri net would lack the channels of this theory",
-            "use --as statechart, or --as states",
-        ));
-    }
-    let mut listed: &Theory = if is_of_agents { theory.whole() } else { theory };
-    let unknown = |reason: Unknown| refuse_unknown("the system's states cannot be listed", &reason);
-    // A move that would err would be missing from the picture.
-    if is_of_agents || args.kind == Some(Kind::States) || format == Format::Pnml {
-        listed = with_safe_runs(listed, &Budget::start(args.limits.get())).map_err(unknown)?;
-    }
-    if is_of_agents {
-        return anml_workbench::diagram::system_graph(listed, args.limits.get())
-            .map_err(unknown)?
-            .map(Picture::Graph)
-            .map_err(refuse_size);
-    }
-    let whole: Subject<'_> = subject(args, theory)?;
-    let drawn: Result<Picture, TooLarge> = match (args.kind, format) {
-        (None | Some(Kind::Petri), Format::Pnml) => whole.net().map(Picture::Net),
-        (None | Some(Kind::Statechart), _) => whole.statechart().map(Picture::Graph),
-        (Some(Kind::Sequence), _) => whole.sequence().map(Picture::Sequence),
-        (Some(Kind::Petri), _) => whole.petri().map(Picture::Graph),
-        (Some(Kind::States), _) => match whole.states() {
-            Err(too_large @ TooLarge::States(limit)) if !args.unfold => {
-                let resizer =
-                    Resizer::new(locate(&args.theory)?, options, theory.parameters.iter().map(|it| &it.name));
-                let smaller: Theory = resizer.read(|_| FEW_MEMBERS).map_err(|_| refuse_size(too_large))?;
-                subject(args, &smaller)?.states().map(|mut graph| {
-                    graph
-                        .notes
-                        .push(format!("At the size that was asked for there are over {limit} states."));
-                    Picture::Graph(graph)
-                })
-            }
-            other => other.map(Picture::Graph),
-        },
-    };
-    drawn.map_err(refuse_size)
-}
-
-fn counterexample(args: &Args, name: &str) -> Result<Picture, Status> {
-    let (theory, claim): &(Theory, Claim) =
-        &read_failing_claim(&args.theory, name, args.reading.options(args.limits.get()), args.limits.get())?;
-    let found: Box<Counterexample> = match anml_prover::check(theory, claim, args.limits.get()).verdict {
-        Verdict::Refuted(_, found) => found,
-        Verdict::Proved(..) => {
-            let message = format!("`{}` is proved, so it has no counterexample", claim.name);
-            return Err(refuse(&message, "`anml why` prints its proof"));
-        }
-        Verdict::Unknown(reason) => {
-            return Err(refuse_unknown(&format!("`{}` is neither proved nor refuted", claim.name), &reason));
-        }
-    };
-    match (args.kind, &found.run, &found.model) {
-        (None | Some(Kind::Sequence), Some(run), _) => Ok(Picture::Sequence(match &found.account {
-            _ if !run.letters.is_empty() => traffic_run(theory, run, &found),
-            Some(account) => anml_workbench::diagram::system_run(theory, run, account),
-            None => subject(args, theory)?.run(run, found.remark.as_deref()),
-        })),
-        (None | Some(Kind::States), _, Some(model)) => {
-            model_graph(model).map(Picture::Graph).map_err(refuse_size)
-        }
-        _ => Err(refuse(
-            &format!("the counterexample to `{}` cannot be drawn that way", claim.name),
-            "leave out --as",
         )),
     }
 }

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 
 use anml_elaborate::{BadInput, Options};
 use anml_syntax::{FileId, Sources};
+use anml_workbench::flags::LimitArgs;
 use anml_workbench::import::{Request, import};
 use anml_workbench::library::THEORIES;
+use anml_workbench::refusal::Refusal;
 use anml_workbench::status::Status;
 
-use crate::args::LimitArgs;
-use crate::errors::{refuse, refuse_input};
+use crate::errors::{refuse, reported};
 use crate::files::{Disk, read_file, read_limited};
+use crate::gauges::GAUGES;
 use crate::terminal;
 use crate::watchdog::guarded;
 
@@ -41,14 +43,15 @@ fn text(args: &Args) -> Result<String, Status> {
     };
     let bytes: Vec<u8> =
         bytes.map_err(|error| refuse(&format!("cannot read `{name}`: {error}"), "check the path"))?;
-    let allowance = Some(args.limits.get().allowance());
+    let allowance = Some(args.limits.get(GAUGES).allowance());
     let options = Options { library: THEORIES, files: &Disk, allowance, ..Options::default() };
     let request =
-        Request { protocol: args.protocol.as_deref(), options: &options, limits: args.limits.get() };
+        Request { protocol: args.protocol.as_deref(), options: &options, limits: args.limits.get(GAUGES) };
     let mut sources = Sources::default();
     let translate = || -> Result<String, BadInput> {
         let file: FileId = sources.add(&name, &bytes)?;
         import(&mut sources, file, &request)
     };
-    guarded(allowance, "the protocol was not imported", translate).map_err(|bad| refuse_input(&sources, &bad))
+    guarded(allowance, "the protocol was not imported", translate)
+        .map_err(|bad| reported(Refusal::of_input(sources, bad)))
 }

@@ -3,7 +3,6 @@
 mod batch;
 pub mod check;
 pub mod draw;
-mod draw_log;
 pub mod import;
 pub mod monitor;
 pub mod project;
@@ -12,7 +11,6 @@ pub mod repl;
 pub mod responses;
 mod role;
 pub mod run;
-mod selection;
 pub mod simulate;
 pub mod solve;
 pub mod standard;

@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use anml_prover::Limits;
 use anml_syntax::log::BadRecord;
+use anml_workbench::flags::{MemoryArg, Reading};
 use anml_workbench::monitor::{Ending, Interests, Monitor, Observer, Report, Totals, Violation};
+use anml_workbench::recording::LogArgs;
 use anml_workbench::report::Reporter;
 use anml_workbench::report::conversations as report;
 use anml_workbench::report::junit::{Case, Suites};
@@ -16,11 +18,11 @@ use anml_workbench::report::printable::{printable, printable_json};
 use anml_workbench::status::Status;
 use clap::ValueEnum;
 
-use crate::args::{MemoryArg, Reading};
 use crate::errors::refuse;
+use crate::files::Disk;
 use crate::gauges::GAUGES;
 use crate::proxy::{self, Plan};
-use crate::recording::{self, LogArgs, Source};
+use crate::recording::{self, Source};
 use crate::terminal::{self, Escaping};
 
 /// Of each conversation. Text reports them all as they come, and keeps only the first.
@@ -123,7 +125,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
     // This command has no flag that could raise a limit on time.
     let limits = Limits { time: Duration::MAX, memory_mb: args.memory.megabytes, ..Limits::new(GAUGES) };
     let monitor: Result<Monitor, Status> =
-        recording::monitor(&args.theory, args.reading.options(limits), &args.recording, limits);
+        recording::monitor(&args.theory, args.reading.options(limits, &Disk), &args.recording, limits);
     let is_of_wire: bool = monitor.as_ref().is_ok_and(Monitor::is_of_wire);
     let totals: Result<Totals, Status> =
         monitor.map_or_else(|refusal| Ok(Err(refusal)), |it| source.watch(it, &mut printer))?;

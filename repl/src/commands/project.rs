@@ -5,20 +5,23 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anml_elaborate::Theory;
-use anml_elaborate::network::{Link, Order};
+
 use anml_elaborate::roles::Roles;
 use anml_prover::{Budget, Unknown, with_safe_runs};
 use anml_syntax::normalise;
+use anml_workbench::flags::{LimitArgs, Reading};
 use anml_workbench::phrases::choose_among;
 use anml_workbench::projection::{
-    MAX_STATES, RoleMachine, networked_machine, networked_roles, project, shared_machine, shared_roles,
+    Channels, MAX_STATES, RoleMachine, listed_roles, networked_machine, networked_roles, roles_theory,
+    shared_machine, shared_roles, unlisted,
 };
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 
 use super::role::{self, Format};
-use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse, refuse_unknown};
+use crate::errors::{refuse, reported};
+use crate::files::Disk;
+use crate::gauges::GAUGES;
 use crate::reading::read_with;
 use crate::watchdog::guarded;
 use crate::writing::emit;
@@ -57,11 +60,12 @@ fn text(args: &Args) -> Result<String, Status> {
         return Err(refuse("the role would overwrite a theory file", "give -o another name"));
     }
     let format: Format = args.format.map_or_else(|| Format::of(args.output.as_deref()), Ok)?;
-    let options = args.reading.options(args.limits.get());
+    let options = args.reading.options(args.limits.get(GAUGES), &Disk);
     let theory: Theory =
         read_with(&args.theory, &if args.role.is_some() { options.without_claims() } else { options })?;
-    guarded(Some(args.limits.get().allowance()), "the roles were not listed", || match &args.role {
-        None => all_roles(args, &theory),
+    let channels = Channels { capacity: args.capacity.map(NonZeroUsize::get), is_unordered: args.unordered };
+    guarded(Some(args.limits.get(GAUGES).allowance()), "the roles were not listed", || match &args.role {
+        None => roles_theory(&theory, &args.theory, channels, args.limits.get(GAUGES)).map_err(reported),
         Some(wanted) => {
             let title: String = printable(&format!(
                 "{}: {wanted}",
@@ -72,43 +76,13 @@ fn text(args: &Args) -> Result<String, Status> {
     })
 }
 
-fn refuse_unlisted(reason: Unknown) -> Status {
-    refuse_unknown("the protocol's states cannot be listed", &reason)
-}
-
-fn roles<'a>(args: &Args, theory: &'a Theory) -> Result<&'a Roles, Status> {
-    // A move that would err would be missing from the roles.
-    with_safe_runs(theory, &Budget::start(args.limits.get())).map_err(refuse_unlisted)?;
-    match theory.roles() {
-        Some(roles) => {
-            roles.map_err(|too_large| refuse("the roles cannot be listed", &too_large.to_string()))
-        }
-        None => Err(refuse(
-            &format!("`{}` has no protocol", args.theory.display()),
-            "a protocol has `states` and `rule`s",
-        )),
-    }
-}
-
-fn all_roles(args: &Args, theory: &Theory) -> Result<String, Status> {
-    if theory.has_network() {
-        let help =
-            "its agents have states of their own, so `anml check` finds its races, and --role prints one";
-        return Err(refuse(&format!("`{}` has a network already", args.theory.display()), help));
-    }
-    let roles: &Roles = roles(args, theory)?;
-    let claimed: Link = theory.delay_links().next().unwrap_or(Link::reliable(Order::Fifo, None));
-    let order: Order = if args.unordered { Order::Unordered } else { claimed.order };
-    let link = Link::reliable(order, args.capacity.map(NonZeroUsize::get).or(claimed.capacity));
-    Ok(project(theory, roles, link, &args.theory.file_name().unwrap_or_default().to_string_lossy()))
-}
-
 fn one_role(args: &Args, theory: &Theory, wanted: &str) -> Result<RoleMachine, Status> {
     if !theory.has_network() {
-        let roles: &Roles = roles(args, theory)?;
+        let roles: &Roles = listed_roles(theory, &args.theory, args.limits.get(GAUGES)).map_err(reported)?;
         return Ok(shared_machine(theory, roles, position(theory, &shared_roles(theory, roles), wanted)?));
     }
-    let budget = Budget::start(args.limits.get());
+    let refuse_unlisted = |reason: Unknown| reported(unlisted(reason));
+    let budget = Budget::start(args.limits.get(GAUGES));
     let whole: &Theory = with_safe_runs(theory.whole(), &budget).map_err(refuse_unlisted)?;
     let machine = networked_machine(whole, position(theory, &networked_roles(whole), wanted)?, &budget);
     machine.map_err(refuse_unlisted)?.ok_or_else(|| {

@@ -5,13 +5,17 @@ use std::path::PathBuf;
 
 use anml_elaborate::{Origin, Theory, read_formula};
 use anml_syntax::Sources;
+use anml_workbench::flags::{LimitArgs, Reading};
+use anml_workbench::library::DEFAULT_THEORY;
+use anml_workbench::refusal::require_parameters;
 use anml_workbench::report::text;
 use anml_workbench::status::{Assessor, Status};
 
-use crate::args::{Format, LimitArgs, Reading};
-use crate::errors::{refuse_range, require_parameters};
-use crate::reading::{DEFAULT_THEORY, locate, read_by};
-use crate::reporting::{report_file, reporter};
+use crate::errors::{refuse_range, reported};
+use crate::files::Disk;
+use crate::gauges::GAUGES;
+use crate::reading::{locate, read_by};
+use crate::reporting::{Format, report_file, reporter};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -36,7 +40,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(theory) => theory,
         Err(refusal) => return Ok(refusal),
     };
-    let assessor = Assessor::new(&theory, args.limits.get()).denying_warnings(args.deny_warnings);
+    let assessor = Assessor::new(&theory, args.limits.get(GAUGES)).denying_warnings(args.deny_warnings);
     let assessment = assessor.check(&theory.claims[0]);
     refuse_range(&assessment.report);
     let mut out = terminal::stdout();
@@ -56,10 +60,10 @@ fn read(args: &Args) -> Result<Theory, Status> {
     if imports.is_empty() {
         imports.push(Origin::Standard(DEFAULT_THEORY.to_owned()));
     }
-    let options = args.reading.options(args.limits.get());
+    let options = args.reading.options(args.limits.get(GAUGES), &Disk);
     let theory: Theory = read_by(&mut Sources::default(), &options, |sources| {
         read_formula(sources, &args.formula, &imports, &options)
     })?;
-    require_parameters(&options, [&theory].into_iter())?;
+    require_parameters(&options, [&theory]).map_err(reported)?;
     Ok(theory)
 }

@@ -6,13 +6,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anml_elaborate::Options;
 use anml_prover::Limits;
+use anml_workbench::assistant::{Assistant, Outcome};
+use anml_workbench::flags::{LimitArgs, Reading};
+use anml_workbench::library::DEFAULT_THEORY;
 use anml_workbench::report::printable::printable;
 use anml_workbench::status::Status;
 
-use crate::args::{LimitArgs, Reading};
-use crate::assistant::{Assistant, Outcome};
+use crate::dialogue::next_entry;
+use crate::errors::reported;
+use crate::files::Disk;
+use crate::gauges::GAUGES;
 use crate::prompt::Prompt;
-use crate::reading::DEFAULT_THEORY;
+use crate::saving::{Saved, Saver};
+use crate::stepping::walk;
 use crate::terminal;
 
 /// What a shell reports for a program that Ctrl-C ended.
@@ -45,15 +51,15 @@ pub fn run(args: &Args) -> io::Result<Status> {
         }
     })
     .map_err(io::Error::other)?;
-    let limits = Limits { stop: Some(&STOP), ..args.limits.get() };
-    let mut assistant: Assistant = match Assistant::start(
+    let limits = Limits { stop: Some(&STOP), ..args.limits.get(GAUGES) };
+    let mut assistant: Assistant<Prompt> = match Assistant::start(
         prompt,
         args.theory.as_deref(),
-        Options { stop: Some(&STOP), ..args.reading.options(args.limits.get()) },
+        Options { stop: Some(&STOP), ..args.reading.options(args.limits.get(GAUGES), &Disk) },
         limits,
     ) {
         Ok(assistant) => assistant,
-        Err(refusal) => return Ok(refusal),
+        Err(refusal) => return Ok(reported(refusal)),
     };
     if is_terminal {
         let theory =
@@ -62,15 +68,27 @@ pub fn run(args: &Args) -> io::Result<Status> {
         writeln!(terminal::stdout(), "anml {version}, with {theory}. Type a formula, or `help`.")?;
     }
     let mut worst = Status::AsStated;
-    while let Some(typed) = assistant.next_entry()? {
+    let mut saved: Option<Saved> = None;
+    while let Some(typed) = next_entry(&mut assistant)? {
         STOP.store(false, Ordering::Relaxed);
         IS_WORKING.store(true, Ordering::Relaxed);
-        let outcome = assistant.answer(&typed)?;
-        IS_WORKING.store(false, Ordering::Relaxed);
-        match outcome {
-            Outcome::Done(status) => worst = worst.max(status),
+        let status: Status = match assistant.answer(&typed)? {
+            Outcome::Done(status) => status,
             Outcome::Quit => break,
-        }
+            Outcome::Simulate { theory, from } => {
+                walk(&theory, from.as_deref(), limits, &mut assistant.host)?
+            }
+            Outcome::Save { path, is_forced } => {
+                match (Saver { assistant: &mut assistant, saved: &mut saved }).save(&path, is_forced) {
+                    Ok(told) => {
+                        writeln!(terminal::stdout(), "{}", told.join("\n")).map(|()| Status::AsStated)?
+                    }
+                    Err(refusal) => reported(refusal),
+                }
+            }
+        };
+        IS_WORKING.store(false, Ordering::Relaxed);
+        worst = worst.max(status);
     }
     worst = worst.max(assistant.finish());
     // A slip at the prompt is put right at the prompt.

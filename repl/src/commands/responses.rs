@@ -4,10 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anml_syntax::normalise;
+use anml_workbench::flags::{LimitArgs, Reading};
+use anml_workbench::refusal::require_known;
 use anml_workbench::status::Status;
 
-use crate::args::{LimitArgs, Reading};
-use crate::errors::require_known;
+use crate::errors::reported;
+use crate::files::Disk;
+use crate::gauges::GAUGES;
 use crate::reading::read_with;
 use crate::terminal;
 
@@ -34,12 +37,10 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn rules(args: &Args) -> Result<Vec<String>, Status> {
-    let theory = read_with(&args.theory, &args.reading.options(args.limits.get()).without_claims())?;
+    let theory =
+        read_with(&args.theory, &args.reading.options(args.limits.get(GAUGES), &Disk).without_claims())?;
     let agent: String = normalise(&args.agent);
-    require_known(
-        [&*agent].into_iter(),
-        &anml_workbench::responses::agents_with_blocks(&theory),
-        "agent with a block",
-    )?;
+    require_known([&*agent], &anml_workbench::responses::agents_with_blocks(&theory), "agent with a block")
+        .map_err(reported)?;
     Ok(anml_workbench::responses::response_space(&theory, &agent).unwrap_or_default())
 }

@@ -6,12 +6,15 @@ use std::path::PathBuf;
 use anml_elaborate::{Theory, read_target};
 use anml_prover::Verdict;
 use anml_syntax::Sources;
+use anml_workbench::flags::{LimitArgs, Reading};
+use anml_workbench::refusal::require_parameters;
 use anml_workbench::report::counterexample::run_to_target;
 use anml_workbench::report::text::warning_line;
 use anml_workbench::status::{Assessor, Status};
 
-use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse_range, require_parameters};
+use crate::errors::{refuse_range, reported};
+use crate::files::Disk;
+use crate::gauges::GAUGES;
 use crate::reading::{locate, read_by};
 use crate::terminal;
 
@@ -34,7 +37,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(theory) => theory,
         Err(refusal) => return Ok(refusal),
     };
-    let assessment = Assessor::new(&theory, args.limits.get()).check(&theory.claims[0]);
+    let assessment = Assessor::new(&theory, args.limits.get(GAUGES)).check(&theory.claims[0]);
     if let Some(refusal) = refuse_range(&assessment.report) {
         return Ok(refusal);
     }
@@ -52,9 +55,9 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn read(args: &Args) -> Result<Theory, Status> {
-    let (origin, options) = (locate(&args.theory)?, args.reading.options(args.limits.get()));
+    let (origin, options) = (locate(&args.theory)?, args.reading.options(args.limits.get(GAUGES), &Disk));
     let theory: Theory = read_by(&mut Sources::default(), &options, |sources| {
         read_target(sources, &origin, &args.to, &options)
     })?;
-    require_parameters(&options, [&theory].into_iter()).map(|()| theory)
+    require_parameters(&options, [&theory]).map(|()| theory).map_err(reported)
 }

@@ -3,15 +3,17 @@
 use std::io;
 use std::path::PathBuf;
 
-use anml_elaborate::{Claim, Options, Theory};
-use anml_prover::Counterexample;
+use anml_elaborate::{Options, Theory};
+use anml_prover::{Counterexample, Limits};
+use anml_workbench::flags::{LimitArgs, Reading};
 use anml_workbench::status::Status;
 
-use super::selection::read_failing_claim;
-use crate::args::{LimitArgs, Reading};
+use crate::errors::reported;
+use crate::files::Disk;
+use crate::gauges::GAUGES;
 use crate::prompt::Prompt;
-use crate::reading::read_with;
-use crate::stepping::{run_of, walk};
+use crate::reading::{read_claim, read_with};
+use crate::stepping::walk;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,18 +33,18 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Ok(start) => start,
         Err(refusal) => return Ok(refusal),
     };
-    walk(&theory, run.as_ref(), args.limits.get(), &mut Prompt::open(false)?)
+    walk(&theory, run.as_ref(), args.limits.get(GAUGES), &mut Prompt::open(false)?)
 }
 
 fn start(args: &Args) -> Result<(Theory, Option<Counterexample>), Status> {
+    let limits: Limits = args.limits.get(GAUGES);
+    let options: Options<'_> = args.reading.options(limits, &Disk);
     let Some(name) = &args.claim else {
-        let options =
-            Options { keeps_notation: true, ..args.reading.options(args.limits.get()).without_claims() };
+        let options = Options { keeps_notation: true, ..options.without_claims() };
         let theory = read_with(&args.theory, &options)?;
         return Ok((theory, None));
     };
-    let (theory, claim): (Theory, Claim) =
-        read_failing_claim(&args.theory, name, args.reading.options(args.limits.get()), args.limits.get())?;
-    let run: Counterexample = run_of(&theory, &claim, args.limits.get())?;
-    Ok((theory, Some(run)))
+    let selected = read_claim(&args.theory, name, options)?.at_failing_size(limits);
+    let run: Box<Counterexample> = selected.failing_run(limits).map_err(reported)?;
+    Ok((selected.theory, Some(*run)))
 }

@@ -7,11 +7,13 @@ use std::path::PathBuf;
 use anml_prover::{Limits, Satisfiability, solve};
 use anml_syntax::Sources;
 use anml_syntax::benchmark::{Benchmark, Entry, Logic, parse_benchmark};
+use anml_workbench::flags::LimitArgs;
+use anml_workbench::refusal::Refusal;
 use anml_workbench::status::Status;
 
-use crate::args::LimitArgs;
-use crate::errors::{refuse, refuse_at};
+use crate::errors::{refuse, reported};
 use crate::files::read_file;
+use crate::gauges::GAUGES;
 use crate::parallel;
 use crate::watchdog::guarded;
 
@@ -42,13 +44,15 @@ fn logic(text: &str) -> Result<Logic, String> {
 
 pub fn run(args: &Args) -> io::Result<Status> {
     let benchmark =
-        match guarded(Some(args.limits.get().allowance()), "the file was not read to its end", || read(args))
-        {
+        match guarded(Some(args.limits.get(GAUGES).allowance()), "the file was not read to its end", || {
+            read(args)
+        }) {
             Ok(benchmark) => benchmark,
             Err(refusal) => return Ok(refusal),
         };
     let mut status = Status::AsStated;
-    let limits = Limits { threads: parallel::share(args.jobs, benchmark.entries.len()), ..args.limits.get() };
+    let limits =
+        Limits { threads: parallel::share(args.jobs, benchmark.entries.len()), ..args.limits.get(GAUGES) };
     let work = |&entry: &Entry| solve(&benchmark, entry, limits);
     parallel::in_order(&benchmark.entries, args.jobs, work, |entry, (answer, checking)| {
         if args.stats {
@@ -77,7 +81,7 @@ fn read(args: &Args) -> Result<Benchmark, Status> {
     let mut benchmark = sources
         .add(&name, &bytes)
         .and_then(|file| parse_benchmark(&sources, file, args.logic))
-        .map_err(|error| refuse_at(&sources, &error))?;
+        .map_err(|error| reported(Refusal::of_input(sources, error.into())))?;
     if let Some(wanted) = args.entry {
         let numbers: Vec<u64> = benchmark.entries.iter().filter_map(|entry| entry.number).collect();
         benchmark.entries.retain(|entry| entry.number.unwrap_or(1) == wanted);

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use anml_workbench::library::THEORIES;
+use anml_workbench::library::{THEORIES, standard_text, summary};
+use anml_workbench::refusal::require_known;
 use anml_workbench::report::columns::aligned;
 use anml_workbench::status::Status;
 
-use crate::errors::require_known;
+use crate::errors::reported;
 use crate::terminal;
 
 pub fn list() -> io::Result<Status> {
@@ -15,20 +16,12 @@ pub fn list() -> io::Result<Status> {
     writeln!(terminal::stdout(), "{}", aligned(&rows).join("\n")).map(|()| Status::AsStated)
 }
 
-/// The first sentence of the comment that a theory opens with.
-fn summary(text: &str) -> String {
-    let comment: Vec<&str> = text.lines().map_while(|line| line.strip_prefix("# ")).collect();
-    comment.join(" ").split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned()
-}
-
 pub fn show(name: &str) -> io::Result<Status> {
     let names: Vec<&str> = THEORIES.iter().map(|theory| theory.0).collect();
-    if let Err(refusal) = require_known([name].into_iter(), &names, "standard theory") {
-        return Ok(refusal);
+    if let Err(refusal) = require_known([name], &names, "standard theory") {
+        return Ok(reported(refusal));
     }
-    THEORIES
-        .iter()
-        .filter(|theory| theory.0 == name)
-        .try_for_each(|theory| terminal::stdout().write_all(theory.1.as_bytes()))?;
-    Ok(Status::AsStated)
+    terminal::stdout()
+        .write_all(standard_text(name).unwrap_or_default().as_bytes())
+        .map(|()| Status::AsStated)
 }

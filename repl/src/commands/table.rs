@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anml_elaborate::{Comparison, Options, Origin, Theory, read_comparison};
 use anml_syntax::Sources;
 use anml_workbench::comparison::{Changes, ClauseChange, Version, compare_clauses};
+use anml_workbench::flags::{LimitArgs, Reading};
+use anml_workbench::refusal::{Refusal, require_parameters};
 use anml_workbench::report::grid::Markup;
 use anml_workbench::report::printable::{printable, printable_json};
 use anml_workbench::report::text::warning_line;
@@ -16,8 +18,9 @@ use clap::ValueEnum;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse_nothing_to_check, require_parameters};
+use crate::errors::reported;
+use crate::files::Disk;
+use crate::gauges::GAUGES;
 use crate::parallel;
 use crate::reading::{locate, read, read_by, read_with};
 use crate::terminal;
@@ -65,7 +68,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> io::Result<Status> {
-    let options: Options<'_> = args.reading.options(args.limits.get());
+    let options: Options<'_> = args.reading.options(args.limits.get(GAUGES), &Disk);
     let printed: Result<io::Result<Status>, Status> = match &args.against {
         None => read_with(&args.theory, &options).map(|theory| print_tables(args, &theory)),
         Some(old) => {
@@ -76,11 +79,11 @@ pub fn run(args: &Args) -> io::Result<Status> {
 }
 
 fn print_tables(args: &Args, theory: &Theory) -> io::Result<Status> {
-    let assessor = Assessor::new(theory, args.limits.get());
+    let assessor = Assessor::new(theory, args.limits.get(GAUGES));
     let rows: Vec<Assessment<'_>> = assess_claims(args, theory, &assessor)?;
     let worst: Status = rows.iter().map(Assessment::status).fold(warn(args, &assessor)?, Status::max);
     if theory.acts.is_empty() && rows.is_empty() {
-        return Ok(if worst == Status::Failed { worst } else { refuse_nothing_to_check() });
+        return Ok(if worst == Status::Failed { worst } else { reported(Refusal::nothing_to_check()) });
     }
     match args.format.markup() {
         Some(markup) => {
@@ -108,7 +111,7 @@ fn read_versions(new: &Path, old: &Path, options: &Options<'_>) -> Result<Versio
     let origins: [Origin; 2] = [locate(new)?, locate(old)?];
     let [new, old] = origins.each_ref().map(|origin| read(origin, options));
     let (new, old): (Theory, Theory) = (new?, old?);
-    require_parameters(options, [&new, &old].into_iter())?;
+    require_parameters(options, [&new, &old]).map_err(reported)?;
     let comparison: Comparison = read_by(&mut Sources::default(), options, |sources| {
         read_comparison(sources, &origins[0], &origins[1], options)
     })?;
@@ -117,7 +120,7 @@ fn read_versions(new: &Path, old: &Path, options: &Options<'_>) -> Result<Versio
 
 fn print_changes(args: &Args, Versions { new, old, comparison }: &Versions) -> io::Result<Status> {
     let [of_new, of_old, of_both] =
-        [new, old, &comparison.theory].map(|theory| Assessor::new(theory, args.limits.get()));
+        [new, old, &comparison.theory].map(|theory| Assessor::new(theory, args.limits.get(GAUGES)));
     let mut compared: IndexMap<&str, [ClauseChange; 2]> = IndexMap::new();
     let compare = |pair| compare_clauses(&of_both, pair);
     parallel::in_order(&comparison.acts, args.jobs, compare, |pair, clauses| {
@@ -127,7 +130,11 @@ fn print_changes(args: &Args, Versions { new, old, comparison }: &Versions) -> i
     let (new_claims, old_claims) = (assess_claims(args, new, &of_new)?, assess_claims(args, old, &of_old)?);
     let of_axioms: Status = warn(args, &of_new)?;
     if new.acts.len() + old.acts.len() + new_claims.len() + old_claims.len() == 0 {
-        return Ok(if of_axioms == Status::Failed { of_axioms } else { refuse_nothing_to_check() });
+        return Ok(if of_axioms == Status::Failed {
+            of_axioms
+        } else {
+            reported(Refusal::nothing_to_check())
+        });
     }
     let changes = Changes::new(
         Version { theory: new, claims: &new_claims },
@@ -135,7 +142,7 @@ fn print_changes(args: &Args, Versions { new, old, comparison }: &Versions) -> i
         compared,
     );
     match args.format.markup() {
-        Some(markup) => print_blocks(changes::blocks(markup, &changes).into_iter())?,
+        Some(markup) => print_blocks(changes::blocks(&changes).iter().map(|block| block.lines(markup)))?,
         None => print_objects(changes::objects(&changes).into_iter())?,
     }
     Ok(changes.status().max(of_axioms))

@@ -5,17 +5,22 @@ use std::path::PathBuf;
 
 use anml_elaborate::{Options, Theory};
 use anml_prover::{Budget, Limits, Unknown, with_safe_runs};
+use anml_workbench::files::Snapshot;
+use anml_workbench::flags::{LimitArgs, Reading};
 use anml_workbench::monitor::{Conversation, MAX_STATES, Monitor, Suite, test_suite};
 use anml_workbench::phrases::{counted, listed};
+use anml_workbench::recording::LogArgs;
+use anml_workbench::recording::refusal_of_halt;
+use anml_workbench::refusal::Refusal;
 use anml_workbench::report::printable::printable_json;
 use anml_workbench::status::Status;
 use clap::ValueEnum;
 
-use crate::args::{LimitArgs, Reading};
-use crate::errors::{refuse, refuse_run_error};
-use crate::files::Snapshot;
+use crate::errors::{refuse, reported};
+use crate::files::Disk;
+use crate::gauges::GAUGES;
 use crate::reading::read_with;
-use crate::recording::{self, LogArgs, refuse_halt};
+use crate::recording;
 use crate::terminal;
 use crate::watchdog::guarded;
 
@@ -78,8 +83,8 @@ pub fn run(args: &Args) -> io::Result<Status> {
 /// A monitor takes the size of a group from the log. Where a run does not show it, the monitor must be told.
 fn find(args: &Args) -> Result<Found, Status> {
     // The theory is read several times, and may come from a pipe.
-    let files: &'static Snapshot = Box::leak(Box::default());
-    let options = Options { files, ..args.reading.options(args.limits.get()).without_claims() };
+    let files: &'static Snapshot = Box::leak(Box::new(Snapshot::new(&Disk)));
+    let options = Options { files, ..args.reading.options(args.limits.get(GAUGES), &Disk).without_claims() };
     let first: Suite = suite(args, &options)?;
     let mut settings: Vec<(String, i64)> = Vec::new();
     if !first.unconfirmed.is_empty() {
@@ -96,7 +101,7 @@ fn find(args: &Args) -> Result<Found, Status> {
 }
 
 fn suite(args: &Args, options: &Options<'static>) -> Result<Suite, Status> {
-    let limits: Limits = args.limits.get();
+    let limits: Limits = args.limits.get(GAUGES);
     let monitor = || recording::monitor(&args.theory, options.clone(), &LogArgs::default(), limits);
     let monitors: [Monitor; 2] = [monitor()?, monitor()?];
     if monitors[0].is_of_wire() {
@@ -110,12 +115,12 @@ fn suite(args: &Args, options: &Options<'static>) -> Result<Suite, Status> {
     let running: &Theory = if theory.has_network() { theory.whole() } else { &theory };
     let slots: Option<usize> = match with_safe_runs(running, &Budget::start(limits)) {
         Ok(wide) => Some(wide.slots()),
-        Err(Unknown::RunError(error)) => return Err(refuse_run_error(&error)),
+        Err(Unknown::RunError(error)) => return Err(reported(Refusal::of_run_error(&error))),
         Err(_) => None,
     };
     let search = || test_suite(theory, slots.unwrap_or(FEW_SLOTS), monitors, limits);
     let mut suite: Suite = guarded(options.allowance, "the tests were not found", search)
-        .map_err(|halt| refuse_halt(&args.theory, halt))?;
+        .map_err(|halt| reported(refusal_of_halt(&args.theory.to_string_lossy(), halt)))?;
     suite.is_partial |= slots.is_none();
     if suite.runs.is_empty() && suite.unconfirmed.is_empty() && !suite.is_partial {
         let message: String = format!("no run of `{}` has a message", args.theory.display());

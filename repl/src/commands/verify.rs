@@ -13,6 +13,7 @@ use super::batch::{self, Batch, File, Method, Purpose};
 use crate::certificates::Folder;
 use crate::errors::refuse;
 use crate::files::read_file;
+use crate::gauges::GAUGES;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,7 +62,7 @@ pub fn run(args: &Args) -> io::Result<Status> {
         Err(refusal) => return Ok(refusal),
     };
     match Folder::open(&args.certificates) {
-        Ok(certificates) => batch.run(&Replay { certificates }, args.batch.limits.get()),
+        Ok(certificates) => batch.run(&Replay { certificates }, args.batch.limits.get(GAUGES)),
         Err(error) => {
             let refusal = refuse(
                 &format!("cannot read the folder `{}`: {error}", args.certificates.display()),

@@ -3,14 +3,16 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anml_elaborate::{Claim, Theory};
+use anml_workbench::flags::{LimitArgs, RangedReading};
 use anml_workbench::report::{latex, proof};
-use anml_workbench::status::Status;
+use anml_workbench::selection::Selected;
+use anml_workbench::status::{Assessor, Status};
 use clap::ValueEnum;
 
-use super::selection::read_claim;
-use crate::args::{LimitArgs, RangedReading};
-use crate::checking::check_alone;
+use crate::errors::{refuse_range, reported};
+use crate::files::Disk;
+use crate::gauges::GAUGES;
+use crate::reading::read_claim;
 use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -37,14 +39,16 @@ pub struct Args {
 pub fn run(args: &Args) -> io::Result<Status> {
     let read = args
         .reading
-        .options(args.limits.get())
+        .options(args.limits.get(GAUGES), &Disk)
+        .map_err(reported)
         .and_then(|options| read_claim(&args.theory, &args.name, options));
-    let (theory, claim): (Theory, Claim) = match read {
+    let Selected { theory, claim } = match read {
         Ok(found) => found,
         Err(refusal) => return Ok(refusal),
     };
-    let mut assessment = check_alone(&theory, &claim, args.limits.get());
-    let proof = proof::explain(&theory, &mut assessment, args.limits.get());
+    let mut assessment = Assessor::new(&theory, args.limits.get(GAUGES)).check(&claim);
+    refuse_range(&assessment.report);
+    let proof = proof::explain(&theory, &mut assessment, args.limits.get(GAUGES));
     let lines: Vec<String> = match args.format {
         Format::Text => proof::lines(&assessment, proof.as_ref()),
         Format::Latex => latex::lines(&assessment, proof.as_ref()),

@@ -1,24 +1,27 @@
 //! Checks the open documents in the background, and starts again at each edit.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use anml_elaborate::{Options, Theory};
+use anml_elaborate::{FileSource, Options, Theory};
 use anml_prover::Limits;
-use anml_syntax::tree::{Declaration, DeclarationKind, Statement};
+use anml_workbench::document::Document;
 use anml_workbench::report::text::warning_line;
 use anml_workbench::status::{Assessor, Status};
 use gen_lsp_types::{
     Diagnostic, DiagnosticSeverity as Severity, Position, PublishDiagnosticsParams, Range, Uri,
 };
 use indexmap::IndexSet;
-use lsp_server::{Message, Notification};
+use serde_json::json;
 
 use super::diagnostics::{diagnostic, errors, severity, verdict_diagnostics, verdict_lines};
 use super::places::range;
-use super::workspace::{Reading, Workspace};
+use super::transport::notify;
+use super::workspace::{Dependencies, Workspace, file_of};
+use crate::files::{Disk, stamp};
 
 /// Each publication repeats the earlier ones, so past this many, verdicts are published in batches.
 const UNBATCHED: usize = 100;
@@ -33,10 +36,8 @@ struct Shared {
     stale: IndexSet<Uri>,
     /// By document: each checked claim, with its verdict in full.
     verdicts: HashMap<Uri, Vec<(Range, Vec<String>)>>,
-    /// By document: the names of the files that it was read from.
-    reads: HashMap<Uri, Vec<String>>,
-    /// `None` once the server has stopped.
-    send: Option<Box<dyn Fn(Message) + Send>>,
+    /// By document, unless it has to be read again.
+    dependencies: HashMap<Uri, Dependencies>,
 }
 
 pub struct Checker {
@@ -49,18 +50,16 @@ impl Shared {
     fn publish(&self, uri: &Uri, diagnostics: Vec<Diagnostic>) {
         let version: Option<i32> = self.workspace.documents.get(uri).map(|document| document.version);
         let params = PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics };
-        if let Some(send) = &self.send {
-            send(Notification::new("textDocument/publishDiagnostics".to_owned(), params).into());
-        }
+        // If the editor has gone, the other thread soon learns of it.
+        notify("textDocument/publishDiagnostics", json!(params)).ok();
     }
 }
 
 impl Checker {
-    pub fn start(limits: Limits, send: impl Fn(Message) + Send + 'static) -> Arc<Self> {
-        let shared: Mutex<Shared> = Mutex::new(Shared { send: Some(Box::new(send)), ..Shared::default() });
+    pub fn start(limits: Limits) -> Arc<Self> {
         let checker: Arc<Self> = Arc::new(Self {
             limits: Limits { stop: Some(&STOP), ..limits },
-            shared,
+            shared: Mutex::default(),
             has_work: Condvar::new(),
         });
         let worker: Arc<Self> = Arc::clone(&checker);
@@ -79,25 +78,43 @@ impl Checker {
     /// Checks the document that has changed, and then those that import it.
     pub fn restart(&self, workspace: &Workspace, changed: Uri) {
         let shared: &mut Shared = &mut self.lock();
-        let file_name: Option<std::ffi::OsString> =
-            changed.to_file_path().ok().and_then(|path| Some(path.file_name()?.to_owned()));
-        let is_changed = |name: &String| std::path::Path::new(name).file_name() == file_name.as_deref();
-        let importers =
-            shared.reads.iter().filter(|read| read.1.iter().any(is_changed)).map(|read| read.0.clone());
-        shared.stale.extend(importers);
+        let file: Option<PathBuf> = file_of(&changed).map(|path| Disk.identity(&path));
+        let is_changed = |path: &PathBuf| file.as_ref().is_some_and(|file| Disk.identity(path) == *file);
+        let importers = shared.dependencies.iter().filter(|(_, files)| files.keys().any(is_changed));
+        shared.stale.extend(importers.map(|(uri, _)| uri.clone()));
         shared.stale.shift_insert(0, changed.clone());
-        shared.stale.retain(|uri| workspace.documents.contains_key(uri));
-        shared.verdicts.retain(|uri, _| *uri != changed && !shared.stale.contains(uri));
-        shared.workspace = workspace.clone();
+        self.begin_again(shared, workspace);
         if !workspace.documents.contains_key(&changed) {
             shared.publish(&changed, Vec::new());
         }
+    }
+
+    /// Checks the documents again that import a file which has changed on the disk, or come, or gone.
+    pub fn look_at_files(&self, workspace: &Workspace) {
+        let shared: &mut Shared = &mut self.lock();
+        let has_changed =
+            |files: &Dependencies| files.iter().any(|(path, old)| old.is_some_and(|old| stamp(path) != old));
+        let importers: Vec<Uri> =
+            shared.dependencies.iter().filter(|it| has_changed(it.1)).map(|it| it.0.clone()).collect();
+        if !importers.is_empty() {
+            shared.stale.extend(importers);
+            self.begin_again(shared, workspace);
+        }
+    }
+
+    fn begin_again(&self, shared: &mut Shared, workspace: &Workspace) {
+        shared.verdicts.retain(|uri, _| !shared.stale.contains(uri));
+        shared.dependencies.retain(|uri, _| !shared.stale.contains(uri));
+        shared.stale.retain(|uri| workspace.documents.contains_key(uri));
+        shared.workspace = workspace.clone();
         STOP.store(true, Ordering::Relaxed);
         self.has_work.notify_one();
     }
 
+    /// Nothing is published after this.
     pub fn stop(&self) {
-        *self.lock() = Shared::default();
+        let shared: &mut Shared = &mut self.lock();
+        *shared = Shared::default();
         STOP.store(true, Ordering::Relaxed);
     }
 
@@ -124,15 +141,14 @@ impl Checker {
         STOP.store(false, Ordering::Relaxed);
         drop(shared);
         let mut found: Vec<Diagnostic> = Vec::new();
-        if let Some(reading) = workspace.read(
+        if let Some((document, dependencies)) = workspace.read_with_dependencies(
             &uri,
             Options { stop: Some(&STOP), allowance: Some(self.limits.allowance()), ..Options::default() },
         ) {
-            let names = reading.sources.files().map(|file| reading.sources.get(file).name.clone());
-            self.lock().reads.insert(uri.clone(), names.collect());
-            match &reading.theory {
-                Ok(theory) => self.check(&uri, &reading, theory, &mut found),
-                Err(bad) => found = errors(&reading, bad),
+            self.if_current(|shared| drop(shared.dependencies.insert(uri.clone(), dependencies)));
+            match &document.theory {
+                Ok(theory) => self.check(&uri, &document, theory, &mut found),
+                Err(_) => found = errors(&document),
             }
         }
         self.if_current(|shared| {
@@ -147,18 +163,12 @@ impl Checker {
         (!STOP.load(Ordering::Relaxed)).then(|| record(shared)).is_some()
     }
 
-    fn check(&self, uri: &Uri, reading: &Reading, theory: &Theory, found: &mut Vec<Diagnostic>) {
-        let declarations: Vec<Declaration> = reading.declarations(reading.main);
-        let is_claim = |declaration: &&Declaration| {
-            matches!(
-                declaration.kind,
-                DeclarationKind::Statement(Statement::Theorem | Statement::Nontheorem, ..)
-            )
-        };
-        let mut places =
-            declarations.iter().filter(is_claim).map(|claim| range(&reading.sources, claim.span));
-        let whole_file: Range =
-            declarations.first().map_or_else(Range::default, |first| range(&reading.sources, first.span));
+    fn check(&self, uri: &Uri, document: &Document, theory: &Theory, found: &mut Vec<Diagnostic>) {
+        let mut places = document.claim_places().into_iter().map(|span| range(&document.sources, span));
+        let whole_file: Range = document
+            .declarations(document.main)
+            .first()
+            .map_or_else(Range::default, |first| range(&document.sources, first.span));
         // A long search must not leave the errors of an older text on show.
         self.if_current(|shared| shared.publish(uri, Vec::new()));
         let mut published = Instant::now();
@@ -167,7 +177,7 @@ impl Checker {
             let place: Option<Range> = places.next();
             let assessment = assessor.check(claim);
             let lines: Vec<String> = verdict_lines(&assessment, place.is_none());
-            found.extend(verdict_diagnostics(reading, &assessment, place.unwrap_or(whole_file), &lines[0]));
+            found.extend(verdict_diagnostics(document, &assessment, place.unwrap_or(whole_file), &lines[0]));
             if !self.if_current(|shared| {
                 shared.verdicts.entry(uri.clone()).or_default().push((place.unwrap_or(whole_file), lines))
             }) {

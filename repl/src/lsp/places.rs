@@ -1,7 +1,7 @@
 //! Between bytes and an editor's positions, which count UTF-16 units.
 
 use anml_syntax::{Source, Sources, Span};
-use gen_lsp_types::{Position, Range};
+use gen_lsp_types::{Position, Range, TextDocumentContentChangeEvent as Change};
 
 fn position(source: &Source, offset: usize) -> Position {
     let lines = source.editor_lines();
@@ -26,4 +26,19 @@ pub fn offset(source: &Source, Position { line, character }: Position) -> usize 
         units > character as usize
     };
     bytes.start + text.char_indices().find(is_reached).map_or(text.len(), |found| found.0)
+}
+
+/// The server asks for whole texts, but an edit that it dropped would leave a verdict on a text that is gone.
+pub fn changed(mut text: String, change: Change) -> String {
+    match change {
+        Change::TextDocumentContentChangeWholeDocument(whole) => whole.text,
+        Change::TextDocumentContentChangePartial(edit) => {
+            let mut sources = Sources::default();
+            let file = sources.add_text("", text.clone());
+            let [start, end]: [usize; 2] =
+                [edit.range.start, edit.range.end].map(|it| offset(sources.get(file), it));
+            text.replace_range(start..end.max(start), &edit.text);
+            text
+        }
+    }
 }

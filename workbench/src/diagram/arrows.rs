@@ -136,7 +136,7 @@ impl Reader<'_> {
         let terms = self.subject.terms;
         let mut notation = Notation::default();
         for part in terms.subterms(parts.iter().copied()).into_iter().filter_map(Term::formula) {
-            if terms.is_atom(part) && self.is_start(part) {
+            if terms.is_atom(part) && self.subject.is_start(part) {
                 notation.abbreviate(
                     part.into(),
                     Abbreviation { head: "start".into(), text: "start".into(), row: Row::Postfix },
@@ -223,18 +223,13 @@ impl Reader<'_> {
         truth(self.subject.terms, guard.formula, &|atom| (atom == state).then_some(false)) == Some(false)
     }
 
-    fn is_start(&self, atom: Formula) -> bool {
-        let chart = self.subject.statechart;
-        !self.is_state(atom) && chart.lowered.get(&atom) == chart.start.as_ref()
-    }
-
     fn is_state(&self, atom: Formula) -> bool {
         self.forest.class_of.contains_key(&atom)
     }
 
     fn among_loose(&self, guard: &Guard, source: Option<Formula>, targets: Vec<usize>) -> Arrow {
         let at_start = truth(self.subject.terms, guard.formula, &|atom| {
-            (self.is_start(atom) || self.is_state(atom)).then(|| self.is_start(atom))
+            (self.subject.is_start(atom) || self.is_state(atom)).then(|| self.subject.is_start(atom))
         });
         let source = match source.map(|state| self.forest.class_of[&state]) {
             Some(class) => Tail {
@@ -255,8 +250,9 @@ impl Reader<'_> {
 
         let mut verdicts: FxHashMap<usize, GuardValue> = FxHashMap::default();
         for held in forest.below(top).into_iter().filter(|&state| forest.is_basic(state)) {
-            let value =
-                |atom: Formula| if self.is_start(atom) { Some(false) } else { forest.implied(held, atom) };
+            let value = |atom: Formula| {
+                if self.subject.is_start(atom) { Some(false) } else { forest.implied(held, atom) }
+            };
             let verdict: Option<bool> = truth(self.subject.terms, guard.formula, &value);
             let so_far =
                 verdicts.entry(forest.class_of[&held]).or_insert(GuardValue { may: false, must: true });

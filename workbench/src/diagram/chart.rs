@@ -22,14 +22,21 @@ struct Chart<'a> {
     graph: Graph,
     /// The node of each source. Unless the source is a class, the key has the root of its tree too.
     nodes: FxHashMap<(Option<usize>, Source), usize>,
+    /// The fork that leads to some nodes, for silent moves or for the others.
+    forks: FxHashMap<(Vec<usize>, bool), usize>,
 }
 
 impl Subject<'_> {
     pub fn statechart(&self) -> Result<Graph, TooLarge> {
         let forest = Forest::new(self)?;
         let steps: Vec<Step> = steps(self, &forest, false)?;
-        let mut chart =
-            Chart { subject: self, forest: &forest, graph: Graph::default(), nodes: FxHashMap::default() };
+        let mut chart = Chart {
+            subject: self,
+            forest: &forest,
+            graph: Graph::default(),
+            nodes: FxHashMap::default(),
+            forks: FxHashMap::default(),
+        };
         let mut fans: IndexMap<Vec<usize>, Vec<Head>> = IndexMap::new();
         for step in &steps {
             for arrow in &step.arrows {
@@ -39,8 +46,7 @@ impl Subject<'_> {
                 }
                 for (guard, tails) in by_guard {
                     let head = |to: usize| Head { to, lines: step.lines(guard), is_silent: step.is_silent };
-                    for &target in &arrow.targets {
-                        let to: usize = chart.node(None, Source::Class(target));
+                    if let Some(to) = chart.entry_to(&arrow.targets, arrow.root, step.is_silent) {
                         let (own, others): (Vec<usize>, Vec<usize>) =
                             tails.iter().partition(|&&from| from == to);
                         [others, own]
@@ -56,10 +62,16 @@ impl Subject<'_> {
         for class in (0..forest.classes.len()).filter(|&class| !forest.is_loose(class)) {
             chart.node(None, Source::Class(class));
         }
+        let mut first: IndexMap<Option<usize>, Vec<usize>> = IndexMap::new();
         for class in self.first_classes(&forest) {
-            let root: Option<usize> = (!forest.is_loose(class)).then(|| forest.root(class));
-            let (from, to) = (chart.node(root, Source::Initial), chart.node(None, Source::Class(class)));
-            chart.graph.link(from, to, Vec::new(), false);
+            first.entry((!forest.is_loose(class)).then(|| forest.root(class))).or_default().push(class);
+        }
+        for (root, classes) in first {
+            let from: usize = chart.node(root, Source::Initial);
+            chart
+                .entry_to(&classes, root, false)
+                .into_iter()
+                .for_each(|to| chart.graph.link(from, to, Vec::new(), false));
         }
         fans.into_iter().for_each(|(tails, heads)| chart.fan(tails, heads));
         let is_undrawn = |class: usize| !chart.nodes.contains_key(&(None, Source::Class(class)));
@@ -136,6 +148,33 @@ impl Chart<'_> {
         node
     }
 
+    /// Returns the node that an arrow must lead to, to enter all of `classes` in the tree of `root`. Arrows of their
+    /// own would look like a choice, so several classes get a fork.
+    fn entry_to(&mut self, classes: &[usize], root: Option<usize>, is_silent: bool) -> Option<usize> {
+        let targets: Vec<usize> =
+            classes.iter().map(|&class| self.node(None, Source::Class(class))).collect();
+        if targets.len() < 2 {
+            return targets.first().copied();
+        }
+        if let Some(&known) = self.forks.get(&(targets.clone(), is_silent)) {
+            return Some(known);
+        }
+        let frame: Option<usize> =
+            self.frame_around(&targets).or(root.map(|root| self.node(None, Source::Class(root))));
+        let fork: usize = self.graph.add(Vec::new(), Shape::Fork, frame);
+        targets.iter().for_each(|&target| self.graph.link(fork, target, Vec::new(), is_silent));
+        self.forks.insert((targets, is_silent), fork);
+        Some(fork)
+    }
+
+    /// Returns the innermost frame that holds all of `nodes`.
+    fn frame_around(&self, nodes: &[usize]) -> Option<usize> {
+        let frames = |node: usize| {
+            std::iter::successors(self.graph.nodes[node].parent, |&frame| self.graph.nodes[frame].parent)
+        };
+        frames(nodes[0]).find(|&frame| nodes.iter().all(|&node| frames(node).any(|outer| outer == frame)))
+    }
+
     fn title(&self, class: &Class) -> Vec<String> {
         let mut lines: Vec<String> = vec![class.label.clone()];
         let is_outermost = class.parent.is_none_or(|parent| self.forest.classes[parent].role.is_none());
@@ -149,12 +188,7 @@ impl Chart<'_> {
     /// Links every tail to every head, through a junction if that saves arrows.
     fn fan(&mut self, mut tails: Vec<usize>, heads: Vec<Head>) {
         if tails.len() * heads.len() > tails.len() + heads.len() + 2 {
-            let frames = |node: usize| {
-                std::iter::successors(self.graph.nodes[node].parent, |&frame| self.graph.nodes[frame].parent)
-            };
-            let around: Option<usize> = frames(tails[0])
-                .find(|&frame| tails.iter().all(|&tail| frames(tail).any(|outer| outer == frame)));
-            let junction: usize = self.graph.add(Vec::new(), Shape::Junction, around);
+            let junction: usize = self.graph.add(Vec::new(), Shape::Junction, self.frame_around(&tails));
             tails.drain(..).for_each(|tail| self.graph.link(tail, junction, Vec::new(), false));
             tails.push(junction);
         }

@@ -61,11 +61,11 @@ impl Subject<'_> {
         let actions = steps.filter_map(|step| step.program);
         let lanes = Lanes::new(self, actions, MAX_MEMBERS);
         let fault = |lines: Vec<String>| Event::Note { lane: None, lines, is_fault: true };
-        let mut events: Vec<Event> = self.events(&lanes, &run.steps);
+        let mut events: Vec<Event> = self.events(&lanes, &run.steps, 0);
         if !run.steps.is_empty() && run.then.len() + run.repeats.len() > 0 {
             events.push(fault(vec!["The claim fails here, since this can follow:".to_owned()]));
         }
-        events.extend(self.events(&lanes, &run.then));
+        events.extend(self.events(&lanes, &run.then, run.steps.len()));
         if run.repeats.is_empty() {
             let basic = self.statechart.states.iter().filter(|state| state.formula == state.atom);
             let basic: FxHashSet<&String> = basic.map(|state| &state.name).collect();
@@ -76,18 +76,24 @@ impl Subject<'_> {
             let mut lines: Vec<String> = vec![format!("{verb}: {states}")];
             lines.extend(run.is_stuck.then(|| "No move is possible.".to_owned()));
             lines.extend(remark.map(str::to_owned));
-            events.push(fault(lines));
+            events.extend([Event::Step(run.steps.len() + run.then.len() + 1), fault(lines)]);
         } else {
             events.push(Event::Begin(Frame::Loop, "for ever".to_owned()));
-            events.extend(self.events(&lanes, &run.repeats));
+            events.extend(self.events(&lanes, &run.repeats, run.steps.len() + run.then.len()));
             events.push(Event::End);
         }
-        Sequence { lanes: lanes.names, events }
+        Sequence { lanes: lanes.names, events, notes: Vec::new() }
     }
 
-    /// Turns steps into events. Moves in a row that look alike, by members who share a lane, are one
-    /// event.
-    fn events(&self, lanes: &Lanes<'_>, steps: &[RunStep]) -> Vec<Event> {
+    /// Draws steps that show no fault.
+    pub(super) fn steps(&self, steps: &[RunStep]) -> Sequence {
+        let lanes = Lanes::new(self, steps.iter().filter_map(|step| step.program), MAX_MEMBERS);
+        Sequence { events: self.events(&lanes, steps, 0), lanes: lanes.names, notes: Vec::new() }
+    }
+
+    /// Turns steps into events, after so many `earlier` ones. Moves in a row that look alike, by members who share a
+    /// lane, are one event.
+    fn events(&self, lanes: &Lanes<'_>, steps: &[RunStep], mut earlier: usize) -> Vec<Event> {
         let action = |step: &RunStep| step.program.expect("a move has an action");
         let look = |step: &RunStep| {
             let envelope = self.parties.envelope(action(step));
@@ -102,9 +108,13 @@ impl Subject<'_> {
                 count => format!("{} × {count}", self.caption(first)),
             };
             let notes = alike[0].notes.iter().filter(|_| alike.len() == 1).cloned();
-            lanes.event(&envelope, [text].into_iter().chain(notes).collect())
+            earlier += alike.len();
+            [
+                Event::Step(earlier + 1 - alike.len()),
+                lanes.event(&envelope, [text].into_iter().chain(notes).collect()),
+            ]
         };
-        steps.chunk_by(|one, next| look(one).is_some() && look(one) == look(next)).map(event).collect()
+        steps.chunk_by(|one, next| look(one).is_some() && look(one) == look(next)).flat_map(event).collect()
     }
 }
 

@@ -3,12 +3,11 @@
 mod arrows;
 mod chart;
 mod counterexample;
-
+mod flow;
 mod folded;
 mod lanes;
 mod net;
 mod petri;
-mod rules;
 mod states;
 mod system;
 mod traffic;
@@ -19,14 +18,15 @@ use std::time::Duration;
 
 use anml_elaborate::Theory;
 use anml_elaborate::statechart::Statechart;
-use anml_kernel::{System, Terms};
+use anml_kernel::{Formula, System, Terms};
 use anml_prover::{Budget, Explored, Gauges, Limits, explore};
 
 use crate::parties::Parties;
 
 pub use counterexample::model_graph;
+pub use flow::Flow;
 pub use net::{Net, Place, Transition};
-pub use system::{system_graph, system_run};
+pub use system::{system_graph, system_run, walked_run};
 pub use traffic::traffic_run;
 
 /// Nobody can read a graph with more nodes than this, or with three times as many edges.
@@ -60,6 +60,8 @@ pub enum Shape {
     Initial,
     /// Every edge into it goes on along every edge out of it.
     Junction,
+    /// The move that leads into it enters all that its edges lead to.
+    Fork,
     /// It stands for any state.
     Anywhere,
     Place,
@@ -80,6 +82,8 @@ pub struct Edge {
 pub struct Sequence {
     pub lanes: Vec<String>,
     pub events: Vec<Event>,
+    /// Lines to read with it.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -113,7 +117,10 @@ pub enum Event {
         lines: Vec<String>,
         is_fault: bool,
     },
-    /// Opens a frame, with its condition.
+    /// The events from here on show the step of a run with this number, counted from 1. The end of the run
+    /// is one more.
+    Step(usize),
+    /// Opens a frame, with its condition, which may be empty.
     Begin(Frame, String),
     /// Parts two alternatives.
     Or,
@@ -180,6 +187,18 @@ impl<'a> Subject<'a> {
             parties: Parties::new(theory, statechart, if is_unfolded { usize::MAX } else { 2 }),
             is_unfolded,
         })
+    }
+
+    /// Tells whether a picture shows an agent. It shows all but the second and later members of a role.
+    fn is_followed(&self, agent: &str) -> bool {
+        self.parties.role_of(agent).is_none_or(|role| self.parties.roles[role].members[0] == agent)
+    }
+
+    /// Tells whether an atom of a guard, as it is written, is `start`.
+    fn is_start(&self, atom: Formula) -> bool {
+        let chart: &Statechart = self.statechart;
+        chart.lowered.get(&atom) == chart.start.as_ref()
+            && chart.states.iter().all(|state| state.atom != atom)
     }
 
     fn explore(&self) -> Result<Explored, TooLarge> {

@@ -9,12 +9,6 @@ use super::{Graph, Shape, Subject, TooLarge};
 use crate::parties::Envelope;
 
 impl Subject<'_> {
-    /// Tells whether the picture shows an agent. It shows all but the second and later members of a
-    /// role.
-    fn is_followed(&self, agent: &str) -> bool {
-        self.parties.role_of(agent).is_none_or(|role| self.parties.roles[role].members[0] == agent)
-    }
-
     pub fn states(&self) -> Result<Graph, TooLarge> {
         let explored = self.explore()?;
         let is_hidden = |argument: &StateArgument| matches!(argument, StateArgument::Agent(agent) if !self.is_followed(agent));

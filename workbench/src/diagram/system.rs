@@ -2,10 +2,13 @@
 
 use anml_elaborate::Theory;
 use anml_kernel::{Symbol, Transition};
-use anml_prover::{Account, Budget, Explored, Limits, Line, Narrator, Run, RunStep, Unknown, explore};
+use anml_prover::{
+    Account, Budget, Explored, Limits, Line, Narrator, Run, RunStep, Unknown, explore, letters,
+};
 use indexmap::IndexSet;
 
-use super::{Event, Frame, Graph, MAX_NODES, Sequence, Shape, TooLarge};
+use super::traffic::traffic_run;
+use super::{Event, Frame, Graph, MAX_NODES, Sequence, Shape, Subject, TooLarge};
 
 /// `theory` must have a system.
 pub fn system_graph(theory: &Theory, limits: Limits) -> Result<Result<Graph, TooLarge>, Unknown> {
@@ -51,6 +54,7 @@ pub fn system_run(theory: &Theory, run: &Run, account: &Account) -> Sequence {
             (at == run.steps.len() + run.then.len())
                 .then(|| Event::Begin(Frame::Loop, "for ever".to_owned())),
         );
+        events.push(Event::Step(at + 1));
         let parties = program.and_then(|program| theory.cast.actions.get(&program));
         let performer: Option<Symbol> = parties.and_then(|parties| parties.performer);
         let lane: Option<usize> = performer.map(|performer| lanes.insert_full(performer).0);
@@ -67,11 +71,25 @@ pub fn system_run(theory: &Theory, run: &Run, account: &Account) -> Sequence {
         });
     }
     events.extend((!run.repeats.is_empty()).then_some(Event::End));
+    events.push(Event::Step(run.steps.len() + run.then.len() + run.repeats.len() + 1));
     events.extend(account.lines.last().and_then(|last| match last {
         Line::Sentence(sentence) => Some(note(sentence.clone(), true)),
         Line::Step(..) => None,
     }));
     let mut lanes: Vec<String> = lanes.into_iter().map(|agent| terms.name(agent).to_owned()).collect();
     lanes.extend(lanes.is_empty().then(|| "steps".to_owned()));
-    Sequence { lanes, events }
+    Sequence { lanes, events, notes: Vec::new() }
+}
+
+/// Draws the steps that a simulation of `theory` has taken.
+pub fn walked_run(theory: &Theory, steps: &[RunStep]) -> Sequence {
+    let whole: &Theory = theory.whole();
+    let steps: Vec<RunStep> = steps.iter().filter(|step| step.program.is_some()).cloned().collect();
+    let letters = whole.wiring.as_ref().map(|wiring| letters(wiring.network(), &steps)).unwrap_or_default();
+    let run = Run { steps, letters, ..Run::default() };
+    match Subject::new(theory, false) {
+        _ if !run.letters.is_empty() => traffic_run(whole, &run, None),
+        Some(subject) if !theory.is_staged() => subject.steps(&run.steps),
+        _ => system_run(whole, &run, &Account::default()),
+    }
 }

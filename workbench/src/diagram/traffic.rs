@@ -25,8 +25,8 @@ struct Drawing<'a> {
     events: Vec<Event>,
 }
 
-/// `run` is that of `found`, and has letters.
-pub fn traffic_run(theory: &Theory, run: &Run, found: &Counterexample) -> Sequence {
+/// `run` has letters. If it shows a fault, it is that of `found`.
+pub fn traffic_run(theory: &Theory, run: &Run, found: Option<&Counterexample>) -> Sequence {
     let terms: &Terms = theory.kernel.terms();
     let steps: Vec<&RunStep> = run.steps.iter().chain(&run.then).chain(&run.repeats).collect();
     let endings: FxHashMap<usize, usize> = (run.letters.iter().enumerate())
@@ -55,19 +55,22 @@ pub fn traffic_run(theory: &Theory, run: &Run, found: &Counterexample) -> Sequen
         if at == run.steps.len() + run.then.len() {
             drawing.events.push(Event::Begin(Frame::Loop, "for ever".to_owned()));
         }
+        drawing.events.push(Event::Step(at + 1));
         match endings.get(&at) {
             Some(&letter) => drawing.end(letter, Some(step)),
             None => drawing.step(at, step),
         }
     }
     drawing.events.extend((!run.repeats.is_empty()).then_some(Event::End));
+    drawing.events.push(Event::Step(steps.len() + 1));
     (0..run.letters.len())
         .filter(|&at| run.letters[at].fate == Fate::InFlight)
         .for_each(|at| drawing.end(at, None));
-    drawing.note(conclusion(run, found), true);
+    drawing.note(found.into_iter().flat_map(|found| conclusion(run, found)), true);
     Sequence {
         lanes: drawing.lanes.iter().map(|&agent| terms.name(agent).to_owned()).collect(),
         events: drawing.events,
+        notes: Vec::new(),
     }
 }
 

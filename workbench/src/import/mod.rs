@@ -24,7 +24,7 @@ use anml_syntax::lines::split_lines;
 use anml_syntax::{FileId, Source, Sources};
 
 use draft::Draft;
-pub use mermaid::{TheoryTexts, complete_picture};
+pub(crate) use mermaid::complete_picture;
 pub use request::Request;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

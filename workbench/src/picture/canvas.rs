@@ -7,6 +7,8 @@ use crate::report::markup::xml;
 const COLUMN: f64 = 7.25;
 pub const LINE: f64 = 15.0;
 const MARGIN: f64 = 16.0;
+/// A formula that is too long for a line is broken beside one of these.
+const OPERATORS: [char; 9] = ['&', '|', ',', ':', '=', '<', '>', '+', '-'];
 
 pub const INK: &str = "#24292f";
 pub const GREY: &str = "#57606a";
@@ -76,7 +78,7 @@ impl Canvas {
         for (index, line) in lines.iter().enumerate() {
             let goes_on = index > 0
                 && is_faint
-                && (lines[index - 1].ends_with(['&', '|', ',']) || line.starts_with(['&', '|']));
+                && (lines[index - 1].ends_with(OPERATORS) || line.starts_with(OPERATORS));
             is_faint = line.starts_with(['[', '/']) || goes_on;
             let y: f64 = top + LINE * index as f64 + 11.5;
             let colour: &str = if is_faint { GREY } else { colour };
@@ -102,6 +104,15 @@ impl Canvas {
         };
         self.0 +=
             &format!("<path d=\"M{x:.1} {y:.1}L{}L{}Z\" fill=\"{colour}\"/>\n", corner(3.5), corner(-3.5));
+    }
+
+    /// Marks what follows with an attribute `data-KEY`, by which a page can bring it out.
+    pub fn begin_group(&mut self, key: &str, number: usize) {
+        self.0 += &format!("<g data-{key}=\"{number}\">\n");
+    }
+
+    pub fn end_group(&mut self) {
+        self.0 += "</g>\n";
     }
 
     pub fn append(&mut self, above: &Self) {

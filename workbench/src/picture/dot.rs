@@ -61,6 +61,7 @@ fn look(shape: Shape) -> String {
         Shape::Place => painted(BLUE) + ", shape=ellipse",
         Shape::Initial => "shape=point, width=0.15".to_owned(),
         Shape::Junction => "shape=circle, width=0.15".to_owned(),
+        Shape::Fork => "shape=box, style=filled, fillcolor=black, height=0.06, width=0.6".to_owned(),
         Shape::Anywhere => "shape=plaintext".to_owned(),
         Shape::Transition => "shape=box".to_owned(),
     }

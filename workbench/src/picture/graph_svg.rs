@@ -22,12 +22,14 @@ pub fn write(title: &str, graph: &Graph) -> String {
     for (depth, index) in outermost_first {
         let node: &Node = &graph.nodes[index];
         let area = layout.nodes[index];
+        canvas.begin_group("node", index);
         if children[index].is_empty() {
             shape(&mut canvas, node, area);
         } else {
             canvas.rectangle(area, 12.0, (["#ffffff", "#f6f8fa"][depth % 2], "#8c959f"));
             canvas.text(&node.lines, (area.left + 12.0, area.top + 7.0), INK);
         }
+        canvas.end_group();
     }
     for (edge, mut route) in graph.edges.iter().zip(layout.routes) {
         let (upper, lower): (usize, usize) =
@@ -40,7 +42,9 @@ pub fn write(title: &str, graph: &Graph) -> String {
                 route.points[point].1 += inwards * area.height / 2.0 * (1.0 - (1.0 - aside * aside).sqrt());
             }
         }
+        canvas.begin_group("from", edge.from);
         arrow(&mut canvas, edge, route, !edge.is_mutual && graph.nodes[edge.to].shape != Shape::Junction);
+        canvas.end_group();
     }
     canvas.finish(title, layout.size, &graph.notes)
 }
@@ -55,6 +59,7 @@ fn shape(canvas: &mut Canvas, node: &Node, area: Area) {
         Shape::Fault => canvas.rectangle(area, 9.0, FAULT),
         Shape::Initial => canvas.ellipse(area, (INK, INK)),
         Shape::Junction => canvas.ellipse(area, PLAIN),
+        Shape::Fork => canvas.rectangle(area, 1.0, (INK, INK)),
         Shape::Anywhere => canvas.rectangle(area, area.height / 2.0, (PLAIN.0, GREY)),
         Shape::Place => canvas.ellipse(area, BLUE),
         Shape::Transition => canvas.rectangle(area, 0.0, PLAIN),

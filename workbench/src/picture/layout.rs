@@ -125,6 +125,7 @@ impl Arranger<'_> {
         let least = PITCH * (above.max(below) + 1) as f64;
         let size: Point = match self.graph.nodes[node].shape {
             Shape::Initial | Shape::Junction => (12.0, 12.0),
+            Shape::Fork => (least.max(48.0), 6.0),
             Shape::Place => ((width * 1.2 + 16.0).max(1.3 * least).max(38.0), 38.0),
             Shape::Transition => ((width + 14.0).max(least), height + 10.0),
             _ => ((width + 22.0).max(least), height + 14.0),

@@ -96,6 +96,8 @@ fn states(graph: &Graph, children: &[Vec<usize>], frame: usize, indent: &str, li
         let Node { lines: text, shape, .. } = &graph.nodes[index];
         if *shape == Shape::Junction {
             lines.push(format!("{indent}state n{index} <<choice>>"));
+        } else if *shape == Shape::Fork {
+            lines.push(format!("{indent}state n{index} <<fork>>"));
         } else if children[index].is_empty() {
             lines.push(format!("{indent}state \"{}\" as n{index}", label(text)));
         } else {
@@ -114,11 +116,27 @@ pub fn sequence(sequence: &Sequence) -> String {
     }
     // Mermaid has no slanted arrows, so one stands where its message ends, and a note where that left earlier.
     let mut sent: Vec<(usize, &[String], bool)> = Vec::new();
-    for (at, event) in sequence.events.iter().enumerate() {
+    let closing = sequence.notes.iter().map(|note| Event::Note {
+        lane: None,
+        lines: vec![note.clone()],
+        is_fault: false,
+    });
+    let events: Vec<Event> = sequence
+        .events
+        .iter()
+        .filter(|event| !matches!(event, Event::Step(_)))
+        .cloned()
+        .chain(closing)
+        .collect();
+    let mut depth: usize = 0;
+    for (at, event) in events.iter().enumerate() {
+        let first_line: usize = lines.len();
+        depth -= usize::from(matches!(event, Event::Or | Event::End));
         match *event {
             Event::Sent { first, from, ref to, lines: ref text, is_duplicate, .. } => {
                 sent.extend(to.iter().map(|_| (from, &text[..], is_duplicate)));
-                let ends_at_once = matches!(sequence.events.get(at + 1), Some(&Event::Ended { letter, .. }) if letter == first);
+                let ends_at_once =
+                    matches!(events.get(at + 1), Some(&Event::Ended { letter, .. }) if letter == first);
                 lines.extend(
                     (!ends_at_once || to.len() > 1)
                         .then(|| format!("  Note over a{from}: {} (sent)", label(&text[..1]))),
@@ -138,14 +156,22 @@ pub fn sequence(sequence: &Sequence) -> String {
             Event::Note { lane, lines: ref text, .. } => {
                 let over: String =
                     lane.map_or(format!("a0,a{}", sequence.lanes.len() - 1), |lane| format!("a{lane}"));
-                lines.push(format!("  Note over {over}: {}", label(text)));
+                lines.push(format!(
+                    "  Note over {over}: {}",
+                    escaped(text, lane.map_or(NOTE_COLUMNS * 3 / 4, |_| LABEL_COLUMNS))
+                ));
             }
-            Event::Begin(frame, ref condition) => {
-                lines.push(format!("  {} {}", keyword(frame), label(std::slice::from_ref(condition))))
-            }
+            Event::Begin(frame, ref condition) => lines.push(
+                format!("  {} {}", keyword(frame), label(std::slice::from_ref(condition)))
+                    .trim_end()
+                    .to_owned(),
+            ),
             Event::Or => lines.push("  else".to_owned()),
             Event::End => lines.push("  end".to_owned()),
+            Event::Step(_) => {}
         }
+        lines[first_line..].iter_mut().for_each(|line| line.insert_str(0, &"  ".repeat(depth)));
+        depth += usize::from(matches!(event, Event::Or | Event::Begin(..)));
     }
     lines.join("\n") + "\n"
 }

@@ -1,12 +1,17 @@
 //! A sequence diagram as SVG.
 
-use super::canvas::{Area, BLUE, Canvas, FAULT, GREY, INK, LINE, Paint, Point, RED, YELLOW, measure};
+use super::canvas::{Area, BLUE, Canvas, FAULT, INK, LINE, PLAIN, Paint, Point, RED, YELLOW, measure};
 use super::{LABEL_COLUMNS, NOTE_COLUMNS, wrapped};
 use crate::diagram::{Arrival, Event, Frame, Sequence};
 
 /// The space around a text.
 const ROOM: f64 = 10.0;
+/// How far a frame stands inside the one around it.
+const INSET: f64 = 7.0;
+const FRAME: &str = "#8c959f";
 const LOOP_WIDTH: f64 = 24.0;
+/// Slanted arrows need so much room to be told apart.
+const SLANT_WIDTH: f64 = 190.0;
 /// How far a message that is not received gets, as a share of its way.
 const REACH_OF_LOST: f64 = 0.6;
 const REACH_IN_FLIGHT: f64 = 0.9;
@@ -27,16 +32,26 @@ fn lines(event: &Event) -> Vec<String> {
         | Event::Sent { lines, .. }
         | Event::Ended { lines, .. }
         | Event::Note { lines, .. } => wrapped(lines, LABEL_COLUMNS),
+        Event::Begin(frame, condition) if condition.is_empty() => vec![keyword(*frame).to_owned()],
         Event::Begin(frame, condition) => {
             wrapped(&[format!("{} [{condition}]", keyword(*frame))], NOTE_COLUMNS)
         }
-        Event::Or | Event::End => Vec::new(),
+        Event::Or | Event::End | Event::Step(_) => Vec::new(),
     }
 }
 
 /// Returns the gap that a message's label is in: gap `k` is to the left of lane `k`.
 fn gap_of(from: usize, to: &[usize]) -> usize {
     if to.iter().all(|&lane| lane < from) { from } else { from + 1 }
+}
+
+/// Slanted arrows would cross a label between the lanes, so that of an outer lane stands outside.
+fn gap_of_sent(from: usize, to: &[usize], lanes: usize) -> usize {
+    match from {
+        0 => 0,
+        _ if from + 1 == lanes => lanes,
+        _ => gap_of(from, to),
+    }
 }
 
 /// Returns where each lane is, and then the right edge.
@@ -46,20 +61,30 @@ fn positions(sequence: &Sequence) -> Vec<f64> {
         let half: f64 = measure(std::slice::from_ref(name)).0.max(40.0) / 2.0 + ROOM;
         gaps[lane..=lane + 1].iter_mut().for_each(|gap| *gap += half);
     }
-    let mut least: f64 = 0.0;
+    let (mut least, mut inset, mut deepest): (f64, f64, f64) = Default::default();
     for event in &sequence.events {
         let width: f64 = measure(&lines(event)).0 + 3.0 * ROOM;
         match *event {
             Event::Message { from, ref to, .. } => gaps[gap_of(from, to)] = gaps[gap_of(from, to)].max(width),
-            // Half of the gap stays free for the arrows that cross.
             Event::Sent { from, ref to, .. } => {
-                gaps[gap_of(from, to)] = gaps[gap_of(from, to)].max(1.6 * width)
+                let own: usize = gap_of_sent(from, to, sequence.lanes.len());
+                gaps[own] = gaps[own].max(width);
+                gaps[gap_of(from, to)] = gaps[gap_of(from, to)].max(SLANT_WIDTH);
             }
             Event::Note { lane: Some(lane), .. } | Event::Ended { lane, .. } => {
                 gaps[lane..=lane + 1].iter_mut().for_each(|gap| *gap = gap.max(width / 2.0 + 2.0))
             }
-            _ => least = least.max(width),
+            Event::Begin(..) => inset += INSET,
+            Event::End => inset -= INSET,
+            _ => {}
         }
+        if matches!(event, Event::Begin(..) | Event::Note { lane: None, .. }) {
+            least = least.max(width + 2.0 * inset);
+        }
+        deepest = deepest.max(inset);
+    }
+    for outer in [0, sequence.lanes.len()] {
+        gaps[outer] += deepest;
     }
     let extra = (least - gaps.iter().sum::<f64>()).max(0.0) / gaps.len() as f64;
     let mut x: f64 = 0.0;
@@ -75,8 +100,10 @@ struct Page {
     lanes: Vec<f64>,
     width: f64,
     y: f64,
-    /// The top of the frame that is open.
-    frame: f64,
+    /// The tops of the frames that are open, outermost first.
+    frames: Vec<f64>,
+    /// The step of a run that is being drawn, if any.
+    step: Option<usize>,
     /// Where each message that takes time has left, and whether it is a duplicate.
     departures: Vec<(Point, bool)>,
     /// Their arrows lie under all the text.
@@ -87,9 +114,10 @@ pub fn write(title: &str, sequence: &Sequence) -> String {
     let mut lanes: Vec<f64> = positions(sequence);
     let width: f64 = lanes.pop().unwrap_or_default();
     let header: f64 = LINE + ROOM;
-    let (canvas, departures, arrows) = Default::default();
-    let mut page = Page { canvas, lanes, width, y: header + ROOM, frame: 0.0, departures, arrows };
+    let (canvas, departures, arrows, frames) = Default::default();
+    let mut page = Page { canvas, lanes, width, y: header + ROOM, frames, step: None, departures, arrows };
     sequence.events.iter().for_each(|event| page.event(event));
+    page.begin_step(None);
     let mut canvas = Canvas::default();
     for (name, &x) in sequence.lanes.iter().zip(&page.lanes) {
         let name: &[String] = std::slice::from_ref(name);
@@ -101,10 +129,24 @@ pub fn write(title: &str, sequence: &Sequence) -> String {
     }
     canvas.append(&page.arrows);
     canvas.append(&page.canvas);
-    canvas.finish(title, (width, page.y), &[])
+    canvas.finish(title, (width, page.y), &sequence.notes)
 }
 
 impl Page {
+    fn begin_step(&mut self, step: Option<usize>) {
+        for canvas in [&mut self.canvas, &mut self.arrows] {
+            self.step.inspect(|_| canvas.end_group());
+            step.inspect(|&number| canvas.begin_group("step", number));
+        }
+        self.step = step;
+    }
+
+    /// Returns the full width, inside the frames that are open, from `top` down.
+    fn across(&self, top: f64, height: f64) -> Area {
+        let left: f64 = INSET * self.frames.len() as f64;
+        Area { left, top, width: self.width - 2.0 * left, height }
+    }
+
     fn event(&mut self, event: &Event) {
         let lines: Vec<String> = lines(event);
         let (width, height): Point = measure(&lines);
@@ -117,10 +159,14 @@ impl Page {
                 self.arrows(from, to, colour);
             }
             Event::Sent { from, ref to, is_duplicate, is_fault, .. } => {
-                let left: f64 = self.lanes[from] + if gap_of(from, to) > from { ROOM } else { -ROOM - width };
+                let left: f64 = self.lanes[from]
+                    + if gap_of_sent(from, to, self.lanes.len()) > from { ROOM } else { -ROOM - width };
+                self.canvas.rectangle(Area { left, top: self.y, width, height }, 0.0, (PLAIN.0, "none"));
                 self.canvas.text(&lines, (left, self.y), if is_fault { RED } else { INK });
+                let is_outside: bool = gap_of_sent(from, to, self.lanes.len()) != gap_of(from, to);
+                let departure: f64 = self.y + if is_outside { LINE / 2.0 } else { height + 3.0 };
+                self.departures.extend(to.iter().map(|_| ((self.lanes[from], departure), is_duplicate)));
                 self.y += height + 3.0;
-                self.departures.extend(to.iter().map(|_| ((self.lanes[from], self.y), is_duplicate)));
             }
             Event::Ended { letter, lane, arrival, is_fault, .. } => {
                 self.y += ROOM;
@@ -129,7 +175,7 @@ impl Page {
             Event::Note { lane, is_fault, .. } => {
                 let (left, width): (f64, f64) = match lane {
                     Some(lane) => (self.lanes[lane] - width / 2.0 - ROOM, width + 2.0 * ROOM),
-                    None => (ROOM / 2.0, self.width - ROOM),
+                    None => (self.across(0.0, 0.0).left + ROOM / 2.0, self.across(0.0, 0.0).width - ROOM),
                 };
                 let area = Area { left, top: self.y, width, height: height + 8.0 };
                 let paint: Paint = if is_fault { FAULT } else { YELLOW };
@@ -138,18 +184,25 @@ impl Page {
                 self.y += area.height;
             }
             Event::Begin(..) => {
-                self.frame = self.y;
-                let area = Area { left: 0.0, top: self.y, width: self.width, height: height + 6.0 };
-                self.canvas.rectangle(area, 0.0, ("#f6f8fa", "none"));
-                self.canvas.text(&lines, (6.0, self.y + 3.0), INK);
+                let tab = Area { width: width + 12.0, ..self.across(self.y, height + 6.0) };
+                self.canvas.rectangle(tab, 0.0, ("#f6f8fa", FRAME));
+                self.canvas.centred(&lines, tab);
+                self.frames.push(self.y);
                 self.y += height + 2.0;
             }
-            Event::Or => self.canvas.line(&format!("M0 {:.1}h{:.1}", self.y, self.width), "#8c959f", true),
-            Event::End => {
-                let area =
-                    Area { left: 0.0, top: self.frame, width: self.width, height: self.y - self.frame };
-                self.canvas.rectangle(area, 0.0, ("none", GREY));
+            Event::Or => {
+                let Area { left, width, .. } = self.across(0.0, 0.0);
+                self.canvas.line(
+                    &format!("M{:.1} {:.1}h{:.1}", left - INSET, self.y, width + 2.0 * INSET),
+                    FRAME,
+                    true,
+                )
             }
+            Event::End => {
+                let top: f64 = self.frames.pop().unwrap_or_default();
+                self.canvas.rectangle(self.across(top, self.y - top), 0.0, ("none", FRAME));
+            }
+            Event::Step(number) => return self.begin_step(Some(number)),
         }
         self.y += ROOM;
     }

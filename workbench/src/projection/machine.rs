@@ -1,7 +1,5 @@
 //! The state machine of one role, for those who implement it.
 
-use std::collections::BTreeMap;
-
 use anml_elaborate::Theory;
 use anml_elaborate::print::{print_argument, print_program};
 use anml_elaborate::roles::{Namer, as_name};
@@ -9,9 +7,7 @@ use anml_kernel::{Program, Symbol};
 use indexmap::IndexSet;
 
 use crate::parties::{Envelope, Parties};
-
-/// A machine that takes more looks at its transitions to minimise stays as it is.
-const MAX_WORK: usize = 20_000_000;
+use crate::partition::alike_states;
 
 pub struct RoleMachine {
     pub(super) role: String,
@@ -57,21 +53,15 @@ pub(super) enum EventKind {
 impl RoleMachine {
     /// Makes one of the states that allow the same futures. It must have one transition for each event in a state.
     pub(super) fn minimised(self) -> Self {
-        let size: usize = self.states.iter().map(|state| 1 + state.transitions.len()).sum();
-        let mut classes: Vec<usize> = self.states.iter().map(|state| usize::from(state.may_stop)).collect();
-        for _ in 0..MAX_WORK / size {
-            let mut futures: IndexSet<(usize, BTreeMap<&str, usize>)> = IndexSet::new();
-            let refine = |(at, &class): (usize, &usize)| {
-                let onward = self.states[at].transitions.iter().map(|it| (&*it.event.action, classes[it.to]));
-                futures.insert_full((class, onward.collect())).0
-            };
-            let refined: Vec<usize> = classes.iter().enumerate().map(refine).collect();
-            if refined == classes {
-                return self.merged(&classes);
-            }
-            classes = refined;
+        let may_stop: Vec<bool> = self.states.iter().map(|state| state.may_stop).collect();
+        let onward = self
+            .states
+            .iter()
+            .map(|state| state.transitions.iter().map(|it| (&*it.event.action, it.to)).collect());
+        match alike_states(&may_stop, &Vec::from_iter(onward)) {
+            Some(classes) => self.merged(&classes),
+            None => self,
         }
-        self
     }
 
     /// The classes are numbered in the order of their first states.

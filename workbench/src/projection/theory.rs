@@ -26,7 +26,7 @@ struct Projector<'a> {
 }
 
 /// `theory` has the protocol alone, and is called `name`.
-pub fn project(theory: &Theory, roles: &Roles, link: Link, name: &str) -> String {
+pub(super) fn project(theory: &Theory, roles: &Roles, link: Link, name: &str) -> String {
     let (things, action_names, agents, actions) = Default::default();
     let mut projector = Projector {
         theory,

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::counterexample::model_table;
-use super::grid::{Cell, Column, Markup, grid, preformatted, sentence};
+use super::grid::{Block, Cell, Column};
 use super::json::add_counterexample;
 use super::table::{uses, verdict};
 use crate::comparison::{ActChange, Changes, ClaimChange, ClauseChange, Implication};
@@ -19,31 +19,30 @@ fn directions(change: &ClauseChange) -> [(&'static str, &Implication); 2] {
     [("new", &change.new_implies_old), ("old", &change.old_implies_new)]
 }
 
-/// Blocks of lines, to be set apart by empty ones.
-pub fn blocks(markup: Markup, changes: &Changes<'_>) -> Vec<Vec<String>> {
+pub fn blocks(changes: &Changes<'_>) -> Vec<Block> {
     let columns = |all: [(&'static str, usize); 3]| all.map(|(heading, share)| Column { heading, share });
-    let mut blocks: Vec<Vec<String>> = Vec::new();
+    let mut blocks: Vec<Block> = Vec::new();
     if !changes.acts.is_empty() {
         let row = |act: &ActChange<'_>| {
             let [precondition, effect] = act.words().map(|word| Cell::Words(word.to_owned()));
             vec![Cell::name(act.name()), precondition, effect]
         };
         let rows: Vec<Vec<Cell>> = changes.acts.iter().map(row).collect();
-        blocks.push(grid(markup, &columns([("Act", 35), ("FP", 25), ("RE", 25)]), &rows));
+        blocks.push(Block::Grid { columns: columns([("Act", 35), ("FP", 25), ("RE", 25)]).into(), rows });
     }
     for act in &changes.acts {
         let ActChange::Kept { new, old, clauses } = act else { continue };
         for (clause, change) in clauses.iter().enumerate() {
-            blocks.extend(clause_blocks(markup, [old, new], clause, change));
+            blocks.extend(clause_block([old, new], clause, change));
         }
     }
     if !changes.claims.is_empty() {
         let row =
             |claim: &ClaimChange<'_>| vec![Cell::name(claim.name()), outcome(claim.old), outcome(claim.new)];
         let rows: Vec<Vec<Cell>> = changes.claims.iter().map(row).collect();
-        blocks.push(grid(markup, &columns([("Claim", 29), ("Old", 35), ("New", 35)]), &rows));
+        blocks.push(Block::Grid { columns: columns([("Claim", 29), ("Old", 35), ("New", 35)]).into(), rows });
     }
-    blocks.push(vec![sentence(markup, &summary(changes))]);
+    blocks.push(Block::Remark { sentence: summary(changes), lines: Vec::new() });
     blocks
 }
 
@@ -56,12 +55,7 @@ fn outcome(assessment: Option<&Assessment<'_>>) -> Cell {
 }
 
 /// Explains the word for one clause, unless it is equivalent by logic alone.
-fn clause_blocks(
-    markup: Markup,
-    [old, new]: [&Act; 2],
-    clause: usize,
-    change: &ClauseChange,
-) -> Vec<Vec<String>> {
+fn clause_block([old, new]: [&Act; 2], clause: usize, change: &ClauseChange) -> Option<Block> {
     let mut laws: IndexSet<&str> = IndexSet::new();
     let mut lines: Vec<String> = Vec::new();
     for (premise, implication) in directions(change) {
@@ -80,12 +74,11 @@ fn clause_blocks(
         }
     }
     if laws.is_empty() && lines.is_empty() {
-        return Vec::new();
+        return None;
     }
     let by: String =
         if laws.is_empty() { String::new() } else { format!(", by {}", Vec::from_iter(laws).join(", ")) };
-    let heading: String =
-        sentence(markup, &format!("The {} of `{}` is {}{by}.", CLAUSES[clause], new.form, change.word()));
+    let sentence: String = format!("The {} of `{}` is {}{by}.", CLAUSES[clause], new.form, change.word());
     // Where only an act that it cites has changed, the texts as written would not differ.
     let texts = if old.written[clause] == new.written[clause] {
         [&old.expanded, &new.expanded]
@@ -95,14 +88,7 @@ fn clause_blocks(
     if texts[0][clause] != texts[1][clause] {
         lines.splice(0..0, [format!("old  {}", texts[0][clause]), format!("new  {}", texts[1][clause])]);
     }
-    match markup {
-        Markup::Text => {
-            let indented = preformatted(markup, &lines).into_iter().map(|line| format!("  {line}"));
-            vec![[heading].into_iter().chain(indented).collect()]
-        }
-        _ if lines.is_empty() => vec![vec![heading]],
-        _ => vec![vec![heading], preformatted(markup, &lines)],
-    }
+    Some(Block::Remark { sentence, lines })
 }
 
 fn summary(changes: &Changes<'_>) -> String {

@@ -160,26 +160,54 @@ fn knowledge_line(agent: &str, classes: &[Vec<u32>]) -> String {
     }
 }
 
-pub(super) fn model_table(model: &Countermodel) -> Vec<String> {
-    let mut heading: Vec<String> = vec!["  world".to_owned(), "true there".to_owned()];
-    heading.extend(model.actions.keys().map(|action| format!("{action} leads to")));
-    heading.extend(model.beliefs.keys().map(|agent| format!("{agent} thinks possible")));
-    heading.extend(model.intentions.keys().map(|agent| format!("{agent} intends")));
-    for (attitude, lists) in &model.attitudes {
-        heading.extend(lists.keys().map(|agent| format!("{attitude}({agent}, _)")));
+/// Lists what a model has for one world, each thing with what it is.
+fn world_cells(model: &Countermodel, world: u32) -> Vec<(String, String)> {
+    let atoms =
+        model.atoms.iter().filter(|atom| atom.1.binary_search(&world).is_ok()).map(|atom| atom.0.clone());
+    let successors = |pairs: &[(u32, u32)]| {
+        cell(pairs.iter().filter(|pair| pair.0 == world).map(|pair| pair.1.to_string()))
+    };
+    let sets = |lists: &[(u32, Vec<u32>)]| {
+        cell(lists.iter().filter(|entry| entry.0 == world).map(|entry| set(&entry.1)))
+    };
+    let mut cells: Vec<(String, String)> = vec![("true there".to_owned(), cell(atoms))];
+    cells.extend(
+        model.actions.iter().map(|(action, pairs)| (format!("{action} leads to"), successors(pairs))),
+    );
+    cells.extend(
+        model.beliefs.iter().map(|(agent, pairs)| (format!("{agent} thinks possible"), successors(pairs))),
+    );
+    cells.extend(model.intentions.iter().map(|(agent, lists)| (format!("{agent} intends"), sets(lists))));
+    for (attitude, all) in &model.attitudes {
+        cells.extend(all.iter().map(|(agent, lists)| (format!("{attitude}({agent}, _)"), sets(lists))));
     }
-    let mut rows: Vec<Vec<String>> = vec![heading];
+    cells
+}
+
+/// Tells of one world what the table of a model has in its row, and which worlds look the same from it.
+pub fn world_lines(model: &Countermodel, world: u32) -> Vec<String> {
+    let line = |(heading, text): (String, String)| {
+        format!("{heading}: {}", if text == "-" { "none" } else { &text })
+    };
+    let alike = model.classes().filter_map(|(agent, classes)| {
+        Some(format!(
+            "{agent} cannot tell apart {}",
+            set(classes.iter().find(|class| class.contains(&world))?)
+        ))
+    });
+    world_cells(model, world).into_iter().map(line).chain(alike).collect()
+}
+
+pub(super) fn model_table(model: &Countermodel) -> Vec<String> {
+    let headings = world_cells(model, 0).into_iter().map(|cell| cell.0);
+    let mut rows: Vec<Vec<String>> = vec![["  world".to_owned()].into_iter().chain(headings).collect()];
     for world in 0..MAX_WORLDS.min(model.worlds as u32) {
-        let atoms =
-            model.atoms.iter().filter(|atom| atom.1.binary_search(&world).is_ok()).map(|atom| atom.0.clone());
-        let mut row: Vec<String> = vec![format!("  {world}"), cell(atoms)];
-        for pairs in model.actions.values().chain(model.beliefs.values()) {
-            row.push(cell(pairs.iter().filter(|pair| pair.0 == world).map(|pair| pair.1.to_string())));
-        }
-        for lists in model.intentions.values().chain(model.attitudes.values().flat_map(|all| all.values())) {
-            row.push(cell(lists.iter().filter(|entry| entry.0 == world).map(|entry| set(&entry.1))));
-        }
-        rows.push(row);
+        rows.push(
+            [format!("  {world}")]
+                .into_iter()
+                .chain(world_cells(model, world).into_iter().map(|cell| cell.1))
+                .collect(),
+        );
     }
     let mut lines: Vec<String> = aligned(&rows);
     if model.worlds > MAX_WORLDS as usize {

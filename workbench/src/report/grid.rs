@@ -19,7 +19,7 @@ pub enum Markup {
 }
 
 #[derive(Clone)]
-pub(crate) enum Cell {
+pub enum Cell {
     Words(String),
     Names(Vec<String>),
     Formula(String),
@@ -30,7 +30,7 @@ impl Cell {
         Self::Names(vec![name.to_owned()])
     }
 
-    fn written(&self, markup: Markup) -> String {
+    pub fn written(&self, markup: Markup) -> String {
         let list = |names: &[String], write: fn(&str) -> String| {
             Vec::from_iter(names.iter().map(|name| write(name))).join(", ")
         };
@@ -47,10 +47,41 @@ impl Cell {
     }
 }
 
-pub(crate) struct Column {
-    pub(crate) heading: &'static str,
+pub struct Column {
+    pub heading: &'static str,
     /// Its part of the width of a page, in hundredths.
     pub(crate) share: usize,
+}
+
+/// A part of a report, in no markup yet.
+pub enum Block {
+    Grid {
+        columns: Vec<Column>,
+        rows: Vec<Vec<Cell>>,
+    },
+    /// The terms of the sentence are between backquotes. The lines below it keep their columns.
+    Remark {
+        sentence: String,
+        lines: Vec<String>,
+    },
+}
+
+impl Block {
+    pub fn lines(&self, markup: Markup) -> Vec<String> {
+        let (heading, lines): (String, Vec<String>) = match self {
+            Self::Grid { columns, rows } => return grid(markup, columns, rows),
+            Self::Remark { sentence: text, lines } if lines.is_empty() => {
+                return vec![sentence(markup, text)];
+            }
+            Self::Remark { sentence: text, lines } => (sentence(markup, text), preformatted(markup, lines)),
+        };
+        match markup {
+            Markup::Text => {
+                [heading].into_iter().chain(lines.iter().map(|line| format!("  {line}"))).collect()
+            }
+            Markup::Markdown | Markup::Latex => [vec![heading, String::new()], lines].concat(),
+        }
+    }
 }
 
 pub(crate) fn grid(markup: Markup, columns: &[Column], rows: &[Vec<Cell>]) -> Vec<String> {
@@ -108,7 +139,7 @@ fn tabular(columns: &[Column], rows: impl Iterator<Item = Vec<String>>) -> Vec<S
 }
 
 /// A sentence that stands alone. Its terms are between backquotes.
-pub(crate) fn sentence(markup: Markup, text: &str) -> String {
+fn sentence(markup: Markup, text: &str) -> String {
     let piece = |(at, piece): (usize, &str)| match at % 2 {
         0 => Cell::Words(piece.to_owned()).written(markup),
         _ => Cell::Formula(piece.to_owned()).written(markup),
@@ -120,7 +151,7 @@ pub(crate) fn sentence(markup: Markup, text: &str) -> String {
 }
 
 /// Lines that keep their columns.
-pub(crate) fn preformatted(markup: Markup, lines: &[String]) -> Vec<String> {
+fn preformatted(markup: Markup, lines: &[String]) -> Vec<String> {
     match markup {
         Markup::Text => lines.iter().map(|line| printable(line)).collect(),
         Markup::Markdown => lines.iter().map(|line| format!("    {}", printable(line))).collect(),

@@ -5,7 +5,7 @@ use anml_prover::{Report, Verdict};
 use serde_json::{Value, json};
 
 use super::columns::aligned;
-use super::grid::{Cell, Column, Markup, grid};
+use super::grid::{Block, Cell, Column, Markup, grid};
 use crate::status::{Assessment, Status};
 
 const ACT_COLUMNS: [Column; 3] = [
@@ -31,10 +31,14 @@ pub fn acts(markup: Markup, acts: &[Act], is_expanded: bool) -> Vec<String> {
         };
         return aligned(&Vec::from_iter(acts.iter().flat_map(rows)));
     }
+    acts_grid(acts, is_expanded).lines(markup)
+}
+
+pub fn acts_grid(acts: &[Act], is_expanded: bool) -> Block {
     let row = |act: &Act| {
         [&act.form].into_iter().chain(clauses(act, is_expanded)).cloned().map(Cell::Formula).collect()
     };
-    grid(markup, &ACT_COLUMNS, &Vec::from_iter(acts.iter().map(row)))
+    Block::Grid { columns: ACT_COLUMNS.into(), rows: acts.iter().map(row).collect() }
 }
 
 pub fn act_object(act: &Act, is_expanded: bool) -> Value {

@@ -16,4 +16,5 @@ pub(super) use errors::run_error;
 pub use errors::{MetHazard, met_hazards};
 pub use narrator::Narrator;
 pub(super) use run::describe;
+pub use traffic::letters;
 pub(super) use trials::describe_trial;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::verdict::{Fate, Letter, RunStep};
 
-pub(super) fn letters(network: &Network, steps: &[RunStep]) -> Vec<Letter> {
+pub fn letters(network: &Network, steps: &[RunStep]) -> Vec<Letter> {
     let mut letters: Vec<Letter> = Vec::new();
     // The positions in `letters` of those that are in each channel, from the front.
     let mut queues: Vec<Vec<usize>> = vec![Vec::new(); network.channels.len()];

@@ -21,7 +21,7 @@ use super::selection::{Candidate, select};
 pub(super) use diagram::in_plain_file;
 use diagram::{Diagram, Kind, require_plain};
 pub(super) use markdown::in_markdown;
-pub use round_trip::{TheoryTexts, complete_picture};
+pub use round_trip::complete_picture;
 
 /// There must be a diagram.
 pub(super) fn translate<'a>(

@@ -1,9 +1,12 @@
 //! The declarations that make up a theory's protocol, as one text that imports no file.
 
+use anml_elaborate::{FileSource, Options};
 use anml_syntax::lines::{on_one_line, split_lines};
 use anml_syntax::tree::{Declaration, DeclarationKind, Import, Statement, Tree};
 use anml_syntax::{FileId, Sources, parse_theory};
 use rustc_hash::FxHashSet;
+
+use crate::files::imported_by;
 
 /// When a picture needs a declaration.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,16 +25,10 @@ pub(super) struct Line {
     pub(super) need: Need,
 }
 
-/// The texts that a theory was read from. The first is its main file.
-#[derive(Clone, Copy)]
-pub struct TheoryTexts<'a> {
-    pub sources: &'a Sources,
-    /// Finds the text that a declaration imports.
-    pub imported_by: fn(&Sources, &Declaration) -> Option<FileId>,
-}
-
 struct Gatherer<'a> {
-    texts: TheoryTexts<'a>,
+    /// The first is the theory's main file.
+    sources: &'a Sources,
+    files: &'a dyn FileSource,
     /// The values that `param`s were given in place of their own.
     settings: &'a [(String, i64)],
     /// Axioms say what an agent's atoms may be, but nothing about a protocol.
@@ -43,14 +40,18 @@ struct Gatherer<'a> {
 }
 
 /// It leaves out the claims and the comments. The caller must check the result, since local names may clash in it.
-pub(super) fn protocol_lines(
-    texts: TheoryTexts<'_>,
-    settings: &[(String, i64)],
-    needs_laws: bool,
-) -> Vec<Line> {
+pub(super) fn protocol_lines(sources: &Sources, options: &Options<'_>, needs_laws: bool) -> Vec<Line> {
     let (seen, lines, trailing_blocks) = Default::default();
-    let mut gatherer = Gatherer { texts, settings, needs_laws, seen, lines, trailing_blocks };
-    gatherer.add_file(texts.sources.files().next().expect("a theory has a text"), true);
+    let mut gatherer = Gatherer {
+        sources,
+        files: options.files,
+        settings: &options.settings,
+        needs_laws,
+        seen,
+        lines,
+        trailing_blocks,
+    };
+    gatherer.add_file(sources.files().next().expect("a theory has a text"), true);
     gatherer.lines
 }
 
@@ -74,7 +75,7 @@ fn only_names(kind: &DeclarationKind) -> bool {
 
 impl Gatherer<'_> {
     fn declarations(&self, file: FileId) -> Vec<Declaration> {
-        parse_theory(self.texts.sources, file, &mut Tree::default()).declarations
+        parse_theory(self.sources, file, &mut Tree::default()).declarations
     }
 
     fn add_file(&mut self, file: FileId, is_main: bool) {
@@ -82,7 +83,7 @@ impl Gatherer<'_> {
             return;
         }
         for declaration @ Declaration { span, is_local, kind, .. } in &self.declarations(file) {
-            let written: &str = self.texts.sources.text(*span);
+            let written: &str = self.sources.text(*span);
             let written: &str = written.strip_prefix("local").filter(|_| *is_local).unwrap_or(written);
             match kind {
                 _ if *is_local && !is_main && !only_names(kind) => {}
@@ -112,7 +113,7 @@ impl Gatherer<'_> {
             DeclarationKind::Param(..) | DeclarationKind::States(_) | DeclarationKind::Agent(_) => true,
             _ => self.to_be_copied(inner).is_some(),
         };
-        let file: Option<FileId> = (self.texts.imported_by)(self.texts.sources, declaration);
+        let file: Option<FileId> = imported_by(self.sources, declaration, self.files);
         file.filter(|&file| is_file || self.declarations(file).iter().any(is_of_protocol))
     }
 

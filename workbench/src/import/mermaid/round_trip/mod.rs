@@ -12,19 +12,18 @@ use anml_syntax::{FileId, Sources};
 
 use super::diagram::{CHECKSUM, DECLARATION, Diagram, INCOMPLETE, in_plain_file};
 use super::states;
-pub use lines::TheoryTexts;
 use lines::{Line, Need, protocol_lines};
 
 /// Returns the Mermaid text of a picture of `theory` with the comments that it needs.
 pub fn complete_picture(
     picture: String,
     theory: &Theory,
-    texts: TheoryTexts<'_>,
+    sources: &Sources,
     options: &Options<'_>,
     limits: Limits,
 ) -> String {
     let options: Options<'_> = options.clone().without_claims();
-    let lines: Vec<Line> = protocol_lines(texts, &options.settings, theory.has_agent_blocks());
+    let lines: Vec<Line> = protocol_lines(sources, &options, theory.has_agent_blocks());
     let with_comments = |need: Need| -> String {
         let kept = lines.iter().filter(|line| line.need <= need);
         [picture.clone()]
