@@ -55,6 +55,11 @@ fn typed(line: &str) -> Option<&str> {
 #[test]
 fn sessions_match() {
     let folder = tempfile::tempdir().unwrap();
+    let examples = folder.path().join("docs/examples");
+    std::fs::create_dir_all(&examples).unwrap();
+    for entry in std::fs::read_dir(root().join("docs/examples")).unwrap().map(Result::unwrap) {
+        std::fs::copy(entry.path(), examples.join(entry.file_name())).unwrap();
+    }
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
         let mut updated = text.clone();
@@ -74,7 +79,7 @@ fn sessions_match() {
             let mut transcript = format!("{command}\n");
             reader.read_to_string(&mut transcript).unwrap();
             child.wait().unwrap();
-            assert!(!transcript.contains("is unfinished"), "{transcript}");
+            assert!(!transcript.contains("is unfinished") && transcript.contains("anml> "), "{transcript}");
             updated = updated.replace(block, &transcript);
         }
         if std::env::var("TRYCMD").is_ok_and(|mode| mode == "overwrite") && updated != text {
@@ -100,6 +105,10 @@ fn the_pictures_are_what_anml_draws() {
     for (file, args) in [
         ("cnp.svg", &["draw", "cnp"][..]),
         ("one-winner.svg", &["draw", "cnp", "--claim", "one-winner"]),
+        ("order-flow.svg", &["draw", "docs/examples/order.anml", "--as", "sequence"]),
+        ("rumour.svg", &["draw", "docs/examples/rumour.anml", "--claim", "truthful"]),
+        ("saga.svg", &["draw", "saga", "--as", "sequence"]),
+        ("traffic.svg", &["draw", "mcp", "--log", "docs/examples/traffic.jsonl"]),
         ("order-race.svg", &["draw", "docs/examples/order-delayed.anml", "--claim", "delay"]),
     ] {
         let kept = std::fs::read_to_string(root().join("docs/pictures").join(file)).unwrap();
