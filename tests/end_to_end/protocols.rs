@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{assert_as_stated, claims};
+use crate::harness::{assert_as_stated, assert_has, check, claims};
 
 #[test]
 fn a_move_enters_leaves_and_keeps() {
@@ -150,4 +150,17 @@ fn a_long_chain_from_the_start_terminates_unless_it_leads_back() {
         rule forall k in 1..1999: at(k) -> [go](at(k + 1) & !at(k))";
     assert_as_stated(&format!("{chain} theorem terminates"));
     assert_as_stated(&format!("{chain} rule at(2000) -> [reset]!at(2000) nontheorem terminates"));
+}
+
+#[test]
+fn reachable_may_follow_a_premise_about_sizes_at_every_size() {
+    let theory = "param n = 2 agents G = c[1..n] actions go states gone(G)
+        rule forall i in G: !gone(i) <-> [i.go] gone(i)
+        define closed = gone(G)
+        theorem two: n >= 2 -> reachable(gone(c2))
+        theorem each: n >= 2 -> reachable(gone) & forall i in G: n > 1 -> reachable(!gone(i) & gone)
+        theorem three: n >= 2 -> reachable(count(gone) = 3)";
+    for (size, last) in [("n=1", "three: proved"), ("n=2", "three: refuted"), ("n=3", "three: proved")] {
+        assert_has(&check(theory, &["--set", size]).stdout, &["two: proved", "each: proved", last]);
+    }
 }

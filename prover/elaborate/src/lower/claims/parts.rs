@@ -11,7 +11,7 @@ use crate::fault::Elaborated;
 use crate::ground::grounder::{Binding, Grounder};
 use crate::ground::mentions::Mentions;
 use crate::names::builtin::Builtin;
-use crate::typed::expressions::{self as typed, AboutRuns, FormulaId, Junction};
+use crate::typed::expressions::{self as typed, AboutRuns, Expressions, FormulaId, Junction};
 
 /// A side of a part, with what it speaks of.
 pub(super) struct Side {
@@ -91,6 +91,14 @@ impl Parts {
                 let suspicion = Suspicion::of_premise(grounder, id, left, premise.formula);
                 self.suspicions.push(suspicion);
                 let (conclusion, suspicions): (Side, Vec<Suspicion>) = match premise.formula {
+                    // `reachable` is no formula, so it cannot be left in one.
+                    Formula::FALSE if has_reachable(expressions, right) => {
+                        grounder.require_protocol(Builtin::Reachable, located.span)?;
+                        (
+                            Side { formula: Formula::TRUE, mentions: Mentions::of_protocol(located.span) },
+                            Vec::new(),
+                        )
+                    }
                     // The conclusion may be out of range here, but what it mentions still counts.
                     Formula::FALSE => (Side::of(grounder, id)?, Vec::new()),
                     Formula::TRUE => {
@@ -118,6 +126,20 @@ impl Parts {
         self.parts.push(part);
         Ok(())
     }
+}
+
+/// Tells whether a `reachable` stands where it would be a part of its own.
+fn has_reachable(expressions: &Expressions, id: FormulaId) -> bool {
+    deep(|| match expressions[id].node {
+        typed::Formula::Junction(Junction::All, ref operands) => {
+            operands.iter().any(|&it| has_reachable(expressions, it))
+        }
+        typed::Formula::Quantified(Junction::All, _, body) | typed::Formula::Implies(_, body) => {
+            has_reachable(expressions, body)
+        }
+        typed::Formula::Runs(about) => matches!(about, AboutRuns::Reachable(_)),
+        _ => false,
+    })
 }
 
 /// `reachable(target)`: some run from some first state leads there.
