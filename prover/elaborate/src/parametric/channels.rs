@@ -121,7 +121,10 @@ impl Lifter<'_> {
             };
             if covers(line.from, ends[0])? && covers(line.to, ends[1])? {
                 let capacity: Option<i64> = line.capacity.map(|it| self.fixed_number(it)).transpose()?;
-                let link = Link { capacity: capacity.map(|it| it.max(1) as usize), ..line.link };
+                let Ok(capacity) = capacity.map(|it| usize::try_from(it.max(1))).transpose() else {
+                    return self.refuse(line.span, "has too large a capacity");
+                };
+                let link = Link { capacity, ..line.link };
                 links[usize::from(line.from.or(line.to).is_none())].push(link);
             }
         }
