@@ -107,7 +107,7 @@ export class Openings {
     );
   }
 
-  /** A session or a log sees of a standard theory only what an import brings. */
+  /** A session sees of a standard theory only what an import brings. */
   #filesToImport(theory: string | undefined): TheoryFile[] {
     if (theory === undefined) return [];
     const isStandard: boolean = existsSync(join(this.root, `theories/${theory}.anml`));
@@ -148,7 +148,7 @@ export class Openings {
           accepted: against ? this.#read(against) : "",
         };
       case "monitor":
-        return { files: this.#filesToImport(first), tool: "log", log: this.#read(second) };
+        return { files: this.#files(first), tool: "log", log: this.#read(second) };
       case "import":
         return { tool: "import", source: this.#read(first) };
       case "draw":

@@ -12,6 +12,8 @@ interface Item {
 }
 
 const FENCE: RegExp = /^```(\w*)\n([\s\S]*?)^```$/gm;
+/** mdBook cannot colour these, or would take a `#` or a `>` in them for a prompt. */
+const UNKNOWN_LANGUAGE: RegExp = /^```(session|console|mermaid|tla)$/m;
 
 function escaped(text: string): string {
   // A blank line would end the HTML in Markdown.
@@ -50,9 +52,9 @@ async function rewrite(items: Item[], openings: Openings): Promise<void> {
   for (const chapter of items.flatMap((item) => item.Chapter ?? [])) {
     const blocks: string[] = [];
     for (const [block, language = "", text = ""] of chapter.content.matchAll(FENCE)) {
-      blocks.push(
-        (language === "anml" ? coloured(text) : block) + (await links(openings.of(language, text))),
-      );
+      const shown: string =
+        language === "anml" ? coloured(text) : block.replace(UNKNOWN_LANGUAGE, "```text");
+      blocks.push(shown + (await links(openings.of(language, text))));
     }
     chapter.content = chapter.content.replace(FENCE, () => blocks.shift() ?? "");
     await rewrite(chapter.sub_items, openings);

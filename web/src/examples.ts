@@ -9,9 +9,10 @@ import race from "examples/race.anml";
 import rumour from "examples/rumour.anml";
 import traffic from "examples/traffic.jsonl";
 
-import { button, element, fill, refusalView, showDialog } from "./dom";
+import { button, element, fill, refusalView, showDialog, withCode } from "./dom";
 import { Prover } from "./prover";
 import { type Saved, deleteWork, savedWork } from "./storage";
+import { MCP } from "./wire";
 import { type Work, workFrom } from "./work";
 
 export const FIRST_EXAMPLE: Partial<Work> = { files: [{ name: "race.anml", text: race }] };
@@ -52,7 +53,7 @@ const TOUR: Example[] = [
   {
     title: "MCP traffic",
     summary: "A server reports progress on a call that it has answered",
-    work: { files: [{ name: "rules.anml", text: "import mcp\n" }], tool: "log", log: traffic },
+    work: { files: [MCP], tool: "log", log: traffic },
   },
   {
     title: "A Mermaid diagram",
@@ -69,7 +70,10 @@ export function showExamples(open: (work: Work, saved?: Saved) => void): void {
       dialog.close();
       open(workFrom(work), saved);
     };
-    const label = [element("strong", {}, title), element("span", { class: "aside" }, summary)];
+    const label = [
+      element("strong", {}, title),
+      element("span", { class: "aside" }, ...withCode(summary)),
+    ];
     return element("li", {}, button(label, choose, { class: "example" }));
   };
   const own = (saved: Saved): HTMLElement => {

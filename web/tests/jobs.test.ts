@@ -143,9 +143,12 @@ test("a table is accepted, edited and compared", async ({ site }) => {
 });
 
 test("a pasted log is judged and drawn", async ({ site, page }) => {
-  await site.openText("import mcp", { tool: "log" });
+  await page.goto("./");
+  await site.showTool("Log");
   const log = site.panel.getByRole("textbox", { name: "Log" });
   await site.replace(log, example("traffic.jsonl"));
+  for (const rules of ["MCP", "A2A", "MCP"]) await site.button(`Judge as ${rules}`).click();
+  await expect(page.locator("#files .tab")).toHaveText(["race.anml", "mcp.anml", "a2a.anml"]);
   await expect(site.panel.locator(".badge")).toHaveText(
     "3 conversations: 1 closed, 1 open, 1 with a violation",
   );
@@ -186,5 +189,7 @@ test("each example of the tour opens without an error", async ({ site, page }) =
     await site.button(new RegExp(`^${name}`)).click();
     await expect(site.panel).toContainText(shown);
     await expect(site.panel.locator(".error, .refusal")).toHaveCount(0);
+    await site.settle();
+    await expect(site.status).not.toContainText("unknown");
   }
 });

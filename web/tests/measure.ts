@@ -31,7 +31,7 @@ test("the playground beside the command", async ({ site, page }) => {
   console.log(
     `From the address to the drawn race: ${first}\n\n| Theory | Playground | Command |\n|---|---|---|`,
   );
-  for (const name of ["cnp", "networked-cnp", "cnp-semantics", "paxos"]) {
+  for (const name of ["cnp", "networked-cnp", "paxos", "cnp-semantics"]) {
     await site.openText(readFileSync(join(ROOT, "theories", `${name}.anml`), "utf8"), {
       tool: "import",
     });

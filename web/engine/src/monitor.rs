@@ -6,7 +6,7 @@ use std::io::{self, Cursor};
 use anml_syntax::log::{BadRecord, Batch, read_batches};
 use anml_syntax::normalise;
 use anml_workbench::drawing::{LogDrawing, Picture};
-use anml_workbench::monitor::{Halt, Interests, Monitor, Observer, Report, Totals, Violation};
+use anml_workbench::monitor::{Halt, Monitor, Observer, Report, Totals, Violation};
 use anml_workbench::recording::{Protocol, refusal_of_halt, refusal_of_record};
 use anml_workbench::refusal::Refusal;
 use anml_workbench::report::conversations::{summary_text, totals_line, violation_text};
@@ -39,16 +39,6 @@ impl Findings {
 }
 
 impl Observer for Findings {
-    fn interests(&self) -> Interests {
-        Interests {
-            messages: false,
-            closed_conversations: true,
-            details: false,
-            early_reports: false,
-            violations: 1,
-        }
-    }
-
     fn violation(&mut self, title: &str, violation: &Violation, _: usize) -> io::Result<()> {
         self.add(Status::Failed, Some(violation.line), violation_text(LOG, title, violation));
         Ok(())

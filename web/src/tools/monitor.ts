@@ -1,9 +1,10 @@
 // Judges a pasted log by the protocol in front.
 
-import { type Child, badge, button, element, fill, hint, preformatted } from "../dom";
+import { type Child, badge, button, element, fill, hint, preformatted, toolbar } from "../dom";
 import { goTo } from "../editor";
 import { figure } from "../figure";
-import type { Monitored } from "../protocol";
+import type { Monitored, TheoryFile } from "../protocol";
+import { A2A, MCP } from "../wire";
 import { stemOf } from "../work";
 import { Field, Output, type Page, type Tool } from "./tool";
 
@@ -18,7 +19,11 @@ export class Monitor implements Tool {
     this.#output = new Output(page);
     const placeholder: string = "Paste JSON-RPC traffic, JSON Lines or FIPA ACL messages.";
     this.#log = new Field(page, "log", { label: "Log", placeholder });
-    fill(this.panel, this.#log.element, this.#output.element);
+    const choices: HTMLElement = toolbar(
+      button("Judge as MCP", this.#judgeBy.bind(this, MCP)),
+      button("Judge as A2A", this.#judgeBy.bind(this, A2A)),
+    );
+    fill(this.panel, choices, this.#log.element, this.#output.element);
   }
 
   outdate(): void {
@@ -34,12 +39,20 @@ export class Monitor implements Tool {
     if (log.trim() === "") {
       this.#output.show(
         hint(
-          "The log is judged by the file in front. For MCP, that needs only the line `import mcp`; for A2A, `import a2a`.",
+          "The log is judged by the file in front. The buttons above put the rules of MCP or A2A there.",
         ),
       );
     } else {
       void this.#output.run({ kind: "monitor", log }, (answer) => this.#render(answer));
     }
+  }
+
+  #judgeBy(rules: TheoryFile): void {
+    const present = this.page.work.files.find(({ text }) => text === rules.text);
+    if (present) this.page.showFile(present.name);
+    else this.page.addFile(rules);
+    this.page.showTool(this.name);
+    this.#log.view.focus();
   }
 
   #render({ status, totals, findings, picture }: Monitored): Child[] {

@@ -109,7 +109,16 @@ pub struct Interests {
 }
 
 pub trait Observer {
-    fn interests(&self) -> Interests;
+    /// By default, how each conversation ends, and its first violation.
+    fn interests(&self) -> Interests {
+        Interests {
+            messages: false,
+            closed_conversations: true,
+            details: false,
+            early_reports: false,
+            violations: 1,
+        }
+    }
 
     fn message(&mut self, _: &Heard<'_>) {}
 

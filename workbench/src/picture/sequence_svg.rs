@@ -95,6 +95,13 @@ fn positions(sequence: &Sequence) -> Vec<f64> {
     gaps.into_iter().map(next).collect()
 }
 
+#[derive(Clone, Copy)]
+struct Departure {
+    point: Point,
+    step: Option<usize>,
+    is_duplicate: bool,
+}
+
 struct Page {
     canvas: Canvas,
     lanes: Vec<f64>,
@@ -104,8 +111,8 @@ struct Page {
     frames: Vec<f64>,
     /// The step of a run that is being drawn, if any.
     step: Option<usize>,
-    /// Where each message that takes time has left, and whether it is a duplicate.
-    departures: Vec<(Point, bool)>,
+    /// Those of the messages that take time.
+    departures: Vec<Departure>,
     /// Their arrows lie under all the text.
     arrows: Canvas,
 }
@@ -134,10 +141,8 @@ pub fn write(title: &str, sequence: &Sequence) -> String {
 
 impl Page {
     fn begin_step(&mut self, step: Option<usize>) {
-        for canvas in [&mut self.canvas, &mut self.arrows] {
-            self.step.inspect(|_| canvas.end_group());
-            step.inspect(|&number| canvas.begin_group("step", number));
-        }
+        self.step.inspect(|_| self.canvas.end_group());
+        step.inspect(|&number| self.canvas.begin_group("step", number));
         self.step = step;
     }
 
@@ -164,8 +169,9 @@ impl Page {
                 self.canvas.rectangle(Area { left, top: self.y, width, height }, 0.0, (PLAIN.0, "none"));
                 self.canvas.text(&lines, (left, self.y), if is_fault { RED } else { INK });
                 let is_outside: bool = gap_of_sent(from, to, self.lanes.len()) != gap_of(from, to);
-                let departure: f64 = self.y + if is_outside { LINE / 2.0 } else { height + 3.0 };
-                self.departures.extend(to.iter().map(|_| ((self.lanes[from], departure), is_duplicate)));
+                let point: Point =
+                    (self.lanes[from], self.y + if is_outside { LINE / 2.0 } else { height + 3.0 });
+                self.departures.extend(to.iter().map(|_| Departure { point, step: self.step, is_duplicate }));
                 self.y += height + 3.0;
             }
             Event::Ended { letter, lane, arrival, is_fault, .. } => {
@@ -216,14 +222,17 @@ impl Page {
         colour: &str,
         lines: &[String],
     ) {
-        let ((left, top), is_duplicate): (Point, bool) = self.departures[letter];
+        let Departure { point: (left, top), step, is_duplicate } = self.departures[letter];
         let reach: f64 = match arrival {
             Arrival::Received => 1.0,
             Arrival::Lost => REACH_OF_LOST,
             Arrival::InFlight => REACH_IN_FLIGHT,
         };
         let (x, y): Point = (left + reach * (self.lanes[lane] - left), self.y);
+        // The line belongs to the sending, and its head to the arrival.
+        step.inspect(|&number| self.arrows.begin_group("step", number));
         self.arrows.line(&format!("M{left:.1} {top:.1}L{x:.1} {y:.1}"), colour, is_duplicate);
+        step.inspect(|_| self.arrows.end_group());
         let length: f64 = (x - left).hypot(y - top);
         match arrival {
             Arrival::Lost => {

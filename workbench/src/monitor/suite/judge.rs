@@ -7,7 +7,7 @@ use anml_syntax::log::{BadRecord, Batch, Form, read_batches};
 use serde_json::Value;
 
 use super::records::Conversation;
-use crate::monitor::findings::{Ending, Halt, Interests, Observer, Report, Violation};
+use crate::monitor::findings::{Ending, Halt, Observer, Report, Violation};
 use crate::monitor::watch::Monitor;
 
 /// What has been reported of one conversation. One between two agents is reported for each pair that it has.
@@ -21,16 +21,6 @@ struct Findings {
 struct Listener(Vec<Findings>);
 
 impl Observer for Listener {
-    fn interests(&self) -> Interests {
-        Interests {
-            messages: false,
-            closed_conversations: true,
-            details: false,
-            early_reports: false,
-            violations: 1,
-        }
-    }
-
     fn violation(&mut self, _: &str, _: &Violation, _: usize) -> io::Result<()> {
         Ok(())
     }
