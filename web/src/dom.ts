@@ -4,6 +4,8 @@ import type { Refusal, Status } from "./protocol";
 
 export type Child = Node | string | null | false;
 
+const MAX_BLOCK_LENGTH: number = 200_000;
+
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Record<string, string> = {},
@@ -39,9 +41,19 @@ export function badge(status: Status | "pending", text: string): HTMLElement {
   return element("span", { class: `badge ${status}` }, text);
 }
 
+/** The page stands still while the browser lays a text out, so a long one is cut. */
+export function cut(text: string, most: number): string {
+  const rest: number = text.length - most;
+  return rest > 0 ? `${text.slice(0, most)} … (${rest} more characters are not shown)` : text;
+}
+
 /** Lines that keep their columns. They can be scrolled by keyboard. */
 export function preformatted(lines: string[], className: string = ""): HTMLElement {
-  return element("pre", { class: className, tabindex: "0" }, lines.join("\n"));
+  return element(
+    "pre",
+    { class: className, tabindex: "0" },
+    cut(lines.join("\n"), MAX_BLOCK_LENGTH),
+  );
 }
 
 export function refusalView({ text, status }: Refusal): HTMLElement {

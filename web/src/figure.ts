@@ -1,7 +1,22 @@
 // A picture in the page, with its downloads, and with controls to step through it.
 
-import { type Child, button, download, element, fill, refusalView, toolbar, withCode } from "./dom";
+import {
+  type Child,
+  button,
+  cut,
+  download,
+  element,
+  fill,
+  hint,
+  refusalView,
+  toolbar,
+  withCode,
+} from "./dom";
 import type { Exhibit, Picture, Stop } from "./protocol";
+
+/** The page would stand still while the browser lays out a larger picture. */
+const MAX_SVG_LENGTH: number = 500_000;
+const MAX_CAPTION_LENGTH: number = 2000;
 
 /** The prover escapes all that it puts into a picture, and the page's policy would let no script in it run. */
 function parse(svg: string): Element {
@@ -30,7 +45,10 @@ export function figure(picture: Picture, name: string, ...controls: Child[]): HT
       download(`${name}.mmd`, picture.mermaid);
     }),
   );
-  const paper = element("div", { class: "paper", tabindex: "0" }, parse(picture.svg));
+  const paper: HTMLElement =
+    picture.svg.length > MAX_SVG_LENGTH
+      ? hint("This picture is too large for the page, and can only be downloaded.")
+      : element("div", { class: "paper", tabindex: "0" }, parse(picture.svg));
   return element("figure", {}, ...controls, paper, downloads);
 }
 
@@ -92,7 +110,11 @@ export function steppedFigure(
         " ",
         sourceLink(stop.source),
       );
-      fill(caption, heading, ...stop.lines.map((line) => element("p", {}, ...withCode(line))));
+      fill(
+        caption,
+        heading,
+        ...stop.lines.map((line) => element("p", {}, ...withCode(cut(line, MAX_CAPTION_LENGTH)))),
+      );
     } else {
       fill(
         caption,

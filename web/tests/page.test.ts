@@ -36,7 +36,9 @@ test("Stop in a proof keeps the work so far", async ({ site, page }) => {
   await expect(site.panel.locator(".exchange").last()).toContainText("by { intro h }");
 });
 
-test("the limits on time, memory and nesting each give their reason", async ({ site }) => {
+test("the limits on time, memory, nesting and the stack each give their reason", async ({
+  site,
+}) => {
   await site.openText(SLOW, { flags: "--timeout 0.3" });
   await expect(site.panel).toContainText("the time limit of 0.3 s ran out");
   await site.openText(
@@ -51,12 +53,24 @@ test("the limits on time, memory and nesting each give their reason", async ({ s
   await expect(site.status).toHaveText("1 claim: 1 as stated");
   await site.openText(nested(300));
   await expect(site.panel).toContainText("nesting limit of 200");
+  await site.openText(`atoms p actions a nontheorem [${"a; ".repeat(50_000)}a]p`);
+  await expect(site.panel).toContainText("too deep for a browser's stack");
+  await site.replace(site.editor, "atoms p nontheorem p");
+  await expect(site.status).toHaveText("1 claim: 1 as stated");
 });
 
 test("the page answers while it has thousands of claims", async ({ site }) => {
   await site.openText(`atoms p\n${"theorem p | !p\n".repeat(5000)}theorem last: p`);
   await expect(site.status).toHaveText("5001 claims: 5000 as stated, 1 failed");
   await expect(site.button(/^refuted last/)).toHaveAttribute("aria-expanded", "true");
+});
+
+test("a run too long to lay out is cut, and its picture can be downloaded", async ({ site }) => {
+  await site.openText(`agents A, B actions go var x in 0..9000 define closed = x = 9000
+    rule x < 9000 <-> [A.go(B)] x := x + 1 theorem x < 8999`);
+  await expect(site.panel).toContainText("too large for the page");
+  await expect(site.panel).toContainText("more characters are not shown");
+  expect((await site.download("Download SVG")).text).toContain("x = 8999");
 });
 
 test("edits outlast a reload, another example and another tab", async ({ site, page, context }) => {

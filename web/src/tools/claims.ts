@@ -1,6 +1,6 @@
 // Checks the file in front, whichever tool is shown, and lists its claims or its errors.
 
-import { type Child, badge, button, element, fill, hint, refusalView, withCode } from "../dom";
+import { type Child, badge, button, cut, element, fill, hint, refusalView, withCode } from "../dom";
 import { goTo } from "../editor";
 import { type Judged, offeredWord, rangeOf, showMarks } from "../marks";
 import type { Checked, Progress, Reply, Status, TextError } from "../protocol";
@@ -11,6 +11,7 @@ import type { Page, Tool } from "./tool";
 
 /** Beyond so many claims, only those are listed that are not as stated. */
 const MAX_ROWS: number = 300;
+const MAX_TITLE_LENGTH: number = 200;
 /** Verdicts that come within so many milliseconds are shown together. */
 const BATCH_TIME: number = 60;
 
@@ -177,7 +178,9 @@ export class Claims implements Tool {
       element(
         "strong",
         {},
-        claim.place && claim.name.startsWith("line ") ? claim.statement : claim.name,
+        claim.place && claim.name.startsWith("line ")
+          ? cut(claim.statement, MAX_TITLE_LENGTH)
+          : claim.name,
       ),
       element(
         "span",

@@ -1,6 +1,6 @@
 // What stands below a claim that is opened: its counterexample or its proof.
 
-import { type Child, button, element, preformatted, refusalView, toolbar } from "../dom";
+import { type Child, button, cut, element, preformatted, refusalView, toolbar } from "../dom";
 import { goTo } from "../editor";
 import { ALONG_RUN, THROUGH_MODEL, steppedFigure } from "../figure";
 import type { Claim, Explained, Verdict } from "../protocol";
@@ -10,6 +10,7 @@ import { Output, type Page } from "./tool";
 
 /** The claims that are about a protocol's roles, and so are mended in those. */
 const ABOUT_ROLES: RegExp = /survives-delay|roles-agree|keeps-order/;
+const MAX_STATEMENT_LENGTH: number = 2000;
 
 export class Evidence {
   readonly element: HTMLElement = element("div", { class: "evidence" });
@@ -30,7 +31,7 @@ export class Evidence {
     const statement = element(
       "p",
       { class: "statement" },
-      element("code", {}, claim.statement || claim.name),
+      element("code", {}, cut(claim.statement || claim.name, MAX_STATEMENT_LENGTH)),
     );
     const words: Child = verdict.details.length > 0 && preformatted(verdict.details);
     this.#output.show();
