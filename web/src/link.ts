@@ -3,7 +3,7 @@
 import { type Work, workFrom } from "./work";
 
 /** It says which form the rest has. Links that have been shared must keep opening. */
-export const LINK_PREFIX: string = "#1/";
+const LINK_PREFIX: string = "#1/";
 
 /** A few bytes of a link can stand for very many. */
 export const MAX_TEXT_BYTES: number = 20 * 2 ** 20;
