@@ -47,6 +47,56 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// It stands for a reader's clone, in which commands may write.
+fn folder_with_examples() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let examples = folder.path().join("docs/examples");
+    std::fs::create_dir_all(&examples).unwrap();
+    for entry in std::fs::read_dir(root().join("docs/examples")).unwrap().map(Result::unwrap) {
+        std::fs::copy(entry.path(), examples.join(entry.file_name())).unwrap();
+    }
+    folder
+}
+
+/// These are the commands of `sh` and `yaml` blocks, which show no output. Only those that run anml are tried.
+#[cfg(unix)]
+#[test]
+fn commands_without_a_transcript_run() {
+    let folder = folder_with_examples();
+    let program = Path::new(env!("CARGO_BIN_EXE_anml")).parent().unwrap();
+    let status = |line: &str| {
+        let mut shell = std::process::Command::new("bash");
+        shell.args(["-c", line]).current_dir(folder.path());
+        shell.env("PATH", format!("{}:{}", program.display(), std::env::var("PATH").unwrap()));
+        shell.output().unwrap().status.code().unwrap()
+    };
+    let own_files = "mkdir specs && cd docs/examples && cp order.anml ../../specs && cp rumour.anml ../../mine.anml \
+        && cp acts-accepted.anml ../../acts.anml && cp acts-accepted.anml traffic.jsonl ../..";
+    assert_eq!(status(own_files), 0);
+    let (mut count, mut failing) = (0, Vec::new());
+    for text in pages().iter().map(|page| std::fs::read_to_string(page).unwrap()) {
+        let blocks = ["```sh\n", "```yaml\n"].into_iter().flat_map(|fence| text.split(fence).skip(1));
+        for line in blocks.flat_map(|rest| rest.split("```").next().unwrap().lines()) {
+            let line = line.trim_start_matches("- run: ").replace("cargo run --release --", "anml");
+            if line.starts_with("anml ") || line.contains("| anml ") || line.contains("(anml ") {
+                count += 1;
+                failing.extend(Some(status(&line)).filter(|&it| it != 0).map(|it| format!("{it}: {line}")));
+            }
+        }
+    }
+    failing.sort();
+    assert!(count > 15, "{count}");
+    assert_eq!(
+        failing,
+        [
+            "1: anml check booking.anml",
+            "1: anml check docs/examples/race.anml",
+            "1: anml monitor mcp traffic.jsonl --format junit > protocol.xml",
+            "3: head -n 1 docs/examples/traffic.jsonl | anml monitor mcp -- sh -c 'head -n 1 > /dev/null'",
+        ]
+    );
+}
+
 fn typed(line: &str) -> Option<&str> {
     ["anml> ", "proof> ", "move> ", "  ... "].iter().find_map(|prompt| line.strip_prefix(prompt))
 }
@@ -54,12 +104,7 @@ fn typed(line: &str) -> Option<&str> {
 /// Each `session` block is a run of the REPL, whose first line is its command.
 #[test]
 fn sessions_match() {
-    let folder = tempfile::tempdir().unwrap();
-    let examples = folder.path().join("docs/examples");
-    std::fs::create_dir_all(&examples).unwrap();
-    for entry in std::fs::read_dir(root().join("docs/examples")).unwrap().map(Result::unwrap) {
-        std::fs::copy(entry.path(), examples.join(entry.file_name())).unwrap();
-    }
+    let folder = folder_with_examples();
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
         let mut updated = text.clone();

@@ -157,7 +157,7 @@ fn reachable_may_follow_a_premise_about_sizes_at_every_size() {
     let theory = "param n = 2 agents G = c[1..n] actions go states gone(G)
         rule forall i in G: !gone(i) <-> [i.go] gone(i)
         define closed = gone(G)
-        theorem two: n >= 2 -> reachable(gone(c2))
+        theorem two: n >= 2 -> reachable(gone(c[2]))
         theorem each: n >= 2 -> reachable(gone) & forall i in G: n > 1 -> reachable(!gone(i) & gone)
         theorem three: n >= 2 -> reachable(count(gone) = 3)";
     for (size, last) in [("n=1", "three: proved"), ("n=2", "three: refuted"), ("n=3", "three: proved")] {
