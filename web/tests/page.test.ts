@@ -65,12 +65,17 @@ test("the page answers while it has thousands of claims", async ({ site }) => {
   await expect(site.button(/^refuted last/)).toHaveAttribute("aria-expanded", "true");
 });
 
-test("a run too long to lay out is cut, and its picture can be downloaded", async ({ site }) => {
+test("a picture too large to lay out can be downloaded, and a long text is cut", async ({
+  site,
+}) => {
   await site.openText(`agents A, B actions go var x in 0..9000 define closed = x = 9000
     rule x < 9000 <-> [A.go(B)] x := x + 1 theorem x < 8999`);
   await expect(site.panel).toContainText("too large for the page");
-  await expect(site.panel).toContainText("more characters are not shown");
   expect((await site.download("Download SVG")).text).toContain("x = 8999");
+  await site.openText(`atoms p nontheorem ${"p & ".repeat(1000)}p`);
+  await expect(site.panel.locator(".statement")).toContainText(
+    "2001 more characters are not shown",
+  );
 });
 
 test("edits outlast a reload, another example and another tab", async ({ site, page, context }) => {
