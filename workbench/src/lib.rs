@@ -5,6 +5,7 @@
 
 pub mod assistant;
 pub mod comparison;
+mod components;
 pub mod diagram;
 pub mod document;
 pub mod drawing;

@@ -5,8 +5,9 @@ use anml_elaborate::cast::Action;
 use anml_kernel::Symbol;
 use anml_prover::{Budget, Explored, Limits, explore};
 use indexmap::IndexSet;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::DiGraph;
+
+use crate::components::components;
 
 /// No claim about delay is decided for a larger protocol.
 const MAX_STATES: usize = 50_000;
@@ -45,10 +46,7 @@ pub(super) fn loops(theory: &Theory, limits: Limits) -> Loops {
 
 fn in_loops(mut edges: Vec<Edge<'_>>) -> Vec<Edge<'_>> {
     let graph: DiGraph<(), ()> = DiGraph::from_edges(edges.iter().map(|edge| (edge.from, edge.to)));
-    let mut component_of: Vec<usize> = vec![0; graph.node_count()];
-    for (component, nodes) in kosaraju_scc(&graph).into_iter().enumerate() {
-        nodes.into_iter().for_each(|node: NodeIndex| component_of[node.index()] = component);
-    }
+    let component_of: Vec<usize> = components(&graph);
     edges.retain(|edge| component_of[edge.from as usize] == component_of[edge.to as usize]);
     edges
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
-use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use crate::components::components;
 use crate::partition::alike_states;
 
 /// The position of an arrow or a note among all that a picture may have.
@@ -86,11 +86,7 @@ impl Automaton {
         for (&from, own) in nodes.iter().zip(&self.edges) {
             graph.extend_with_edges(own.iter().map(|edge| (from, nodes[edge.1])));
         }
-        let mut components: Vec<usize> = vec![0; nodes.len()];
-        for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
-            members.into_iter().for_each(|member| components[member.index()] = number);
-        }
-        components
+        components(&graph)
     }
 
     /// Only what leads to a stop is drawn, so a loop with no way out gets one.
