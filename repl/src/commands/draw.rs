@@ -103,10 +103,8 @@ fn draw(args: &Args) -> Result<(String, Status), Status> {
                 kind: args.kind,
                 is_unfolded: args.unfold,
             };
-            return Ok((
-                guarded(allowance, NOT_DRAWN, || drawing.written(format)).map_err(reported)?,
-                Status::AsStated,
-            ));
+            let written = || drawing.written(&drawing.picture(format)?, format);
+            return Ok((guarded(allowance, NOT_DRAWN, written).map_err(reported)?, Status::AsStated));
         }
     };
     Ok((guarded(allowance, NOT_DRAWN, || picture.written(&title, format)).map_err(reported)?, status))

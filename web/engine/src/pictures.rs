@@ -34,5 +34,6 @@ pub fn draw(workspace: &Workspace, kind: &str) -> Result<Value, Refusal> {
         is_unfolded: workspace.flags.unfold,
     };
     let can_split: bool = theory.statechart.is_some() && !theory.has_network();
-    Ok(json!({"drawing": both_forms(|format| drawing.written(format))?, "canSplit": can_split}))
+    let picture: Picture = drawing.picture(Format::Svg)?;
+    Ok(json!({"drawing": both_forms(|format| drawing.written(&picture, format))?, "canSplit": can_split}))
 }

@@ -30,18 +30,13 @@ pub struct ProtocolDrawing<'a> {
 }
 
 impl ProtocolDrawing<'_> {
-    pub fn written(&self, format: Format) -> Result<String, Refusal> {
-        match self.picture(format)? {
-            Picture::Graph(graph) if format == Format::Mermaid && self.kind != Some(Kind::Petri) => {
-                Ok(complete_picture(
-                    mermaid::graph(&graph),
-                    self.theory,
-                    self.sources,
-                    self.options,
-                    self.limits,
-                ))
-            }
-            picture => picture.written(self.name, format),
+    /// `picture` must be [this drawing's](Self::picture).
+    pub fn written(&self, picture: &Picture, format: Format) -> Result<String, Refusal> {
+        match picture {
+            Picture::Graph(graph) if format == Format::Mermaid && self.kind != Some(Kind::Petri) => Ok(
+                complete_picture(mermaid::graph(graph), self.theory, self.sources, self.options, self.limits),
+            ),
+            _ => picture.written(self.name, format),
         }
     }
 
@@ -59,7 +54,8 @@ impl ProtocolDrawing<'_> {
         )
     }
 
-    fn picture(&self, format: Format) -> Result<Picture, Refusal> {
+    /// It is the same for every format but PNML.
+    pub fn picture(&self, format: Format) -> Result<Picture, Refusal> {
         let &Self { theory, kind, limits, .. } = self;
         let is_of_agents: bool = theory.is_staged()
             && (kind == Some(Kind::States) || kind.is_none() && Subject::new(theory, false).is_none());
