@@ -74,6 +74,7 @@ impl LogArgs {
     pub fn protocol(&self) -> Option<&str> {
         self.protocols.last().map(String::as_str)
     }
+
     pub fn monitor(
         &self,
         protocol: Protocol<'_>,

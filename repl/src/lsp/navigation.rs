@@ -210,10 +210,12 @@ pub fn outline(workspace: &Workspace, client: &Client, uri: &Uri) -> Option<Vec<
             let keyword: Option<String> = Some(keyword_of(&document, &declaration).to_owned());
             let [whole, selected] = [whole, name.span].map(|span| range(&document.sources, span));
             let kind: SymbolKind = client.symbol_kind(kind);
-match client.takes_nested_symbols {
-true => json!(DocumentSymbol::new(name.text.into(), keyword, kind, None, None, whole, selected, None)),
-false => json!({"name": &*name.text, "kind": kind, "location": Location { uri: uri.clone(), range: whole }}),
-}
+            if client.takes_nested_symbols {
+                json!(DocumentSymbol::new(name.text.into(), keyword, kind, None, None, whole, selected, None))
+            } else {
+                let location = Location { uri: uri.clone(), range: whole };
+                json!({"name": &*name.text, "kind": kind, "location": location})
+            }
         }));
     }
     Some(symbols)

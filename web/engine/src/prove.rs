@@ -70,7 +70,6 @@ pub fn prove(
         "exchanges": exchanges,
         "prompt": assistant.prompt().trim_end(),
         "isProving": assistant.open_proofs().next().is_some(),
-
         "extendedText": added.transpose()?.map(|lines| extended(own_text(workspace), &lines)),
     }))
 }
